@@ -1,0 +1,75 @@
+interface Operation {
+  readonly access: "read" | "write";
+  /** JSON-RPC names before v1.0. */
+  readonly olderMethods: readonly string[];
+  /** rpc names in the `a2a.v1` gRPC package that differ from the v1.0 name. */
+  readonly olderRpcs?: readonly string[];
+}
+
+const OPERATIONS = {
+  SendMessage: { access: "write", olderMethods: ["message/send", "tasks/send"] },
+  SendStreamingMessage: { access: "write", olderMethods: ["message/stream", "tasks/sendSubscribe"] },
+  GetTask: { access: "read", olderMethods: ["tasks/get"] },
+  // v0.3 names `tasks/list` without binding it to JSON-RPC. A server that answers it lists tasks.
+  ListTasks: { access: "read", olderMethods: ["tasks/list"], olderRpcs: ["ListTask"] },
+  CancelTask: { access: "write", olderMethods: ["tasks/cancel"] },
+  SubscribeToTask: { access: "read", olderMethods: ["tasks/resubscribe"], olderRpcs: ["TaskSubscription"] },
+  CreateTaskPushNotificationConfig: {
+    access: "write",
+    olderMethods: ["tasks/pushNotificationConfig/set", "tasks/pushNotification/set"],
+    olderRpcs: ["CreateTaskPushNotification"],
+  },
+  GetTaskPushNotificationConfig: {
+    access: "read",
+    olderMethods: ["tasks/pushNotificationConfig/get", "tasks/pushNotification/get"],
+    olderRpcs: ["GetTaskPushNotification"],
+  },
+  ListTaskPushNotificationConfigs: {
+    access: "read",
+    olderMethods: ["tasks/pushNotificationConfig/list"],
+    olderRpcs: ["ListTaskPushNotificationConfig", "ListTaskPushNotification"],
+  },
+  DeleteTaskPushNotificationConfig: { access: "write", olderMethods: ["tasks/pushNotificationConfig/delete"] },
+  GetExtendedAgentCard: {
+    access: "read",
+    olderMethods: ["agent/getAuthenticatedExtendedCard"],
+    olderRpcs: ["GetAgentCard"],
+  },
+} as const satisfies Record<string, Operation>;
+
+export type A2aOperation = keyof typeof OPERATIONS;
+export type A2aVersion = "1.0" | "0.3" | "other";
+
+const operations = Object.entries(OPERATIONS) as [A2aOperation, Operation][];
+
+function bySpelling(older: (operation: Operation) => readonly string[]): ReadonlyMap<string, A2aOperation> {
+  return new Map(operations.flatMap(([name, operation]) => [name, ...older(operation)].map((each) => [each, name])));
+}
+
+export const A2A_JSONRPC_METHODS = bySpelling((operation) => operation.olderMethods);
+
+export interface GrpcService {
+  readonly name: string;
+  readonly version: A2aVersion;
+  readonly rpcs: ReadonlyMap<string, A2aOperation>;
+}
+
+export const A2A_GRPC_SERVICES: readonly GrpcService[] = [
+  { name: "lf.a2a.v1.A2AService", version: "1.0", rpcs: bySpelling(() => []) },
+  // Despite the "v1". The v1.0 release candidates kept this package, so their names count here too.
+  { name: "a2a.v1.A2AService", version: "0.3", rpcs: bySpelling((operation) => operation.olderRpcs ?? []) },
+];
+
+/** Method labels that come from the HTTP request, never from a body. */
+export const A2A_RESERVED_METHODS: readonly string[] = ["GetAgentCard", "none", "other"];
+
+export const A2A_READS: ReadonlySet<string> = new Set([
+  ...operations.filter(([, operation]) => operation.access === "read").map(([name]) => name),
+  "GetAgentCard",
+  "none",
+]);
+
+export function a2aVersion(header: string | undefined): A2aVersion {
+  if (!header) return "0.3";
+  return header === "1.0" || header === "0.3" ? header : "other";
+}

@@ -1,0 +1,80 @@
+import type { Address } from "./address.js";
+import type { Protocol } from "./names.js";
+
+export type Access = "read" | "write";
+export type Unlisted = "other" | "refuse" | "pass";
+
+/** The names that the config lists, and what becomes of the rest. */
+export interface NameSet<Entry> {
+  readonly listed: ReadonlyMap<string, Entry>;
+  readonly unlisted: Unlisted;
+}
+
+/** An agent or an MCP server. Its paths have no final slash, so the root is the empty string. */
+export interface Target {
+  readonly protocol: Protocol;
+  readonly name: string;
+  readonly paths: readonly string[];
+  readonly hosts: readonly string[];
+  readonly url: URL | undefined;
+  readonly grpcUrl: URL | undefined;
+  readonly card: URL | undefined;
+  /** The path of `url`. */
+  readonly basePath: string;
+  /** Lower-case sub-paths at which this target's backend serves another target. */
+  readonly foreignPaths: readonly string[];
+  readonly observe: boolean;
+  readonly tool: NameSet<Access>;
+  readonly prompt: NameSet<Access>;
+}
+
+export interface ProtocolConfig {
+  readonly enabled: boolean;
+  readonly prefix: string;
+  readonly extensions: ReadonlySet<string>;
+  readonly targets: NameSet<Target>;
+}
+
+/** A path that puts requests in scope: a target's own, or a protocol's prefix. */
+export interface Mount {
+  readonly protocol: Protocol;
+  readonly path: string;
+  readonly target: Target | undefined;
+}
+
+export interface TlsFiles {
+  readonly cert: string;
+  readonly key: string;
+  readonly clientCa: string | undefined;
+}
+
+/** A checked config with its defaults filled in. It never changes: a reload makes a new one. */
+export interface Config {
+  readonly listen: Address;
+  readonly admin: Address;
+  readonly tls: TlsFiles | undefined;
+  readonly maxBodyBytes: number;
+  readonly shutdown: { readonly delayMs: number; readonly timeoutMs: number };
+  readonly keepHeaders: ReadonlySet<string>;
+  readonly a2a: ProtocolConfig;
+  readonly mcp: ProtocolConfig;
+  /** Of enabled protocols only, like `mounts`. */
+  readonly hosts: ReadonlyMap<string, Target>;
+  /** By lower-case path. */
+  readonly mounts: ReadonlyMap<string, Mount>;
+  /** The most segments in the path of any mount. */
+  readonly mountDepth: number;
+}
+
+export function targetsOf(config: Pick<Config, Protocol>): Target[] {
+  return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
+}
+
+/** Whether `path` is `base` or lies below it, by whole segments. */
+export function isUnder(path: string, base: string): boolean {
+  return path.startsWith(base) && (path.length === base.length || path[base.length] === "/");
+}
+
+export function withoutFinalSlash(path: string): string {
+  return path.endsWith("/") ? path.slice(0, -1) : path;
+}

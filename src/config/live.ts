@@ -1,0 +1,56 @@
+import { unwatchFile, watchFile } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
+import type { Config } from "./config.js";
+import { loadConfig, parseConfig } from "./load.js";
+import type { Overrides } from "./resolve.js";
+import { InputError, messageOf, readText } from "./yaml-file.js";
+
+/** Settings that listeners were built with. */
+const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes"] as const;
+
+const POLL_MS = 500;
+/** Lets a writer that does not rename finish its file. */
+const SETTLE_MS = 100;
+
+export type Reload =
+  | { readonly result: "applied"; readonly config: Config; readonly needRestart: readonly string[] }
+  | { readonly result: "failed"; readonly message: string };
+
+/** The config in force. A reload swaps it whole, or not at all. */
+export class LiveConfig {
+  current: Config;
+
+  constructor(
+    private readonly file: string | undefined,
+    private readonly overrides: Overrides,
+  ) {
+    this.current = loadConfig(file, overrides);
+  }
+
+  reload(): Reload {
+    try {
+      const next = this.read();
+      const needRestart = FIXED_AT_START.filter((key) => !isDeepStrictEqual(next[key], this.current[key]));
+      this.current = { ...next, ...Object.fromEntries(needRestart.map((key) => [key, this.current[key]])) };
+      return { result: "applied", config: this.current, needRestart };
+    } catch (error) {
+      return { result: "failed", message: messageOf(error) };
+    }
+  }
+
+  /** Polls the path rather than watching an inode, so it follows a swapped symlink. Returns a function that stops it. */
+  watch(onChange: () => void): () => void {
+    const { file } = this;
+    if (file === undefined) return () => {};
+    watchFile(file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
+    return () => unwatchFile(file);
+  }
+
+  private read(): Config {
+    if (this.file === undefined) return this.current;
+    const text = readText(this.file);
+    // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
+    if (text.trim() === "") throw new InputError(`${this.file}: the file is empty; write {} to mean the defaults`);
+    return parseConfig(text, this.file, this.overrides);
+  }
+}

@@ -1,0 +1,22 @@
+import { dirname } from "node:path";
+import type { Config } from "./config.js";
+import { conflicts, schemaProblems } from "./problems.js";
+import { type Overrides, resolveConfig } from "./resolve.js";
+import { configSchema } from "./schema.js";
+import { readText, YamlFile } from "./yaml-file.js";
+
+/** Throws an `InputError` that lists every problem with its line. */
+export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {
+  const yaml = new YamlFile(file, text);
+  const settings = configSchema.safeParse(yaml.value() ?? {});
+  if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
+  const config = resolveConfig(settings.data, overrides, dirname(file));
+  const problems = conflicts(config);
+  if (problems.length > 0) throw yaml.error(problems);
+  return config;
+}
+
+/** With no file, the defaults. */
+export function loadConfig(file: string | undefined, overrides: Overrides = {}): Config {
+  return file === undefined ? parseConfig("", "defaults", overrides) : parseConfig(readText(file), file, overrides);
+}

@@ -1,0 +1,39 @@
+// The names that the config and the labels share.
+
+export const OTHER = "other";
+
+export const PROTOCOLS = ["a2a", "mcp"] as const;
+export type Protocol = (typeof PROTOCOLS)[number];
+
+/** An agent's or a server's name. */
+export const TARGET_NAME = /^[\w-][\w.-]{0,127}$/;
+/** A tool's, a prompt's or an extension method's name. */
+export const ITEM_NAME = /^[\w/-][\w./-]{0,127}$/;
+
+/** Each label's metadata key, and its header. */
+export const LABEL_HEADERS = {
+  a2a_agent: "x-a2a-agent",
+  a2a_method: "x-a2a-method",
+  a2a_binding: "x-a2a-binding",
+  a2a_version: "x-a2a-version",
+  a2a_access: "x-a2a-access",
+  mcp_servername: "x-mcp-servername",
+  mcp_method: "x-mcp-method",
+  mcp_toolname: "x-mcp-toolname",
+  mcp_promptname: "x-mcp-promptname",
+  mcp_version: "x-mcp-version",
+  mcp_access: "x-mcp-access",
+} as const;
+
+export type Label = keyof typeof LABEL_HEADERS;
+
+export const METADATA_NAMESPACE = "waybill";
+
+/** Headers that a client may not send. Some backends read an underscore as a hyphen. */
+export const RESERVED_HEADER = /^x[-_](a2a|mcp)[-_]/;
+
+const labelHeaders: ReadonlySet<string> = new Set(Object.values(LABEL_HEADERS));
+
+export function isLabelHeader(lowerCaseName: string): boolean {
+  return labelHeaders.has(lowerCaseName.replaceAll("_", "-"));
+}

@@ -1,0 +1,57 @@
+import type * as z from "zod";
+import type { Config, Target } from "./config.js";
+import { PROTOCOLS } from "./names.js";
+
+/** Something wrong with a config, and the key that it is about. */
+export interface Problem {
+  readonly path: readonly PropertyKey[];
+  readonly message: string;
+}
+
+export function schemaProblems(issues: readonly z.core.$ZodIssue[], parent: readonly PropertyKey[] = []): Problem[] {
+  return issues.flatMap((issue): Problem[] => {
+    const path = [...parent, ...issue.path];
+    const { message } = issue;
+    if (issue.code === "unrecognized_keys") return issue.keys.map((key) => ({ path: [...path, key], message }));
+    if (issue.code === "invalid_key") return schemaProblems(issue.issues, path);
+    // Of a union's forms, the one that the author meant is the one with the right type.
+    const meant =
+      issue.code === "invalid_union" &&
+      issue.errors.find((form) => !form.some((each) => each.code === "invalid_type" && each.path.length === 0));
+    return meant ? schemaProblems(meant, path) : [{ path, message }];
+  });
+}
+
+export function keyOf({ protocol, name }: Target): string[] {
+  return [protocol, protocol === "a2a" ? "agents" : "servers", name];
+}
+
+/** What no two targets may share. Paths ignore case, because some backends do. */
+const CLAIMS: Readonly<Record<string, (target: Target) => readonly string[]>> = {
+  url: ({ url, basePath }) => (url ? [`${url.origin}${basePath}`] : []),
+  grpcUrl: ({ grpcUrl }) => (grpcUrl ? [grpcUrl.origin] : []),
+  host: ({ hosts }) => hosts,
+  path: ({ paths }) => paths.map((path) => path || "/"),
+};
+
+/** Places where one request could belong to two names. */
+export function conflicts(config: Config): Problem[] {
+  const problems: Problem[] = [];
+  if (config.a2a.prefix.toLowerCase() === config.mcp.prefix.toLowerCase()) {
+    problems.push({ path: ["mcp", "prefix"], message: "A2A has the same prefix; give each protocol its own" });
+  }
+  const targets = PROTOCOLS.flatMap((protocol) => [...config[protocol].targets.listed.values()]);
+  for (const [key, claimsOf] of Object.entries(CLAIMS)) {
+    const owners = new Map<string, Target>();
+    for (const target of targets) {
+      for (const claim of claimsOf(target)) {
+        const owner = owners.get(claim.toLowerCase());
+        owners.set(claim.toLowerCase(), owner ?? target);
+        if (!owner) continue;
+        const message = `${claim} already belongs to ${keyOf(owner).join(".")}; give each name its own ${key}`;
+        problems.push({ path: [...keyOf(target), key], message });
+      }
+    }
+  }
+  return problems;
+}

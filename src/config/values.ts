@@ -1,0 +1,69 @@
+// The kinds of value that a config holds. Each message says what to write instead.
+import * as z from "zod";
+import { ADDRESS_FORM, parseAddress } from "./address.js";
+import { withoutFinalSlash } from "./config.js";
+import { ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "./names.js";
+
+function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
+  return z.string(fix).transform((text, context) => {
+    const value = parse(text);
+    if (value === undefined) context.addIssue(fix);
+    return value ?? z.NEVER;
+  });
+}
+
+export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
+
+export const httpUrl = parsed(
+  "write an http:// or https:// URL with no credentials, query or fragment, such as http://weather:8080/a2a",
+  (text) => {
+    const url = /^https?:\/\/[^\s?#]+$/i.test(text) ? URL.parse(text) : null;
+    return url && !url.username && !url.password && /^[\w.:[\]-]+$/.test(url.hostname) ? url : undefined;
+  },
+);
+
+export const publicPath = parsed(
+  "write a path such as /agents/weather: letters, digits and _ . ~ - in each segment, and no . or .. segment",
+  (text) => (/^(?=\/)(\/(?!\.\.?(\/|$))[\w.~-]+)*\/?$/.test(text) ? withoutFinalSlash(text) : undefined),
+);
+
+export const hostName = parsed("write a host name with no scheme, port or wildcard, such as ops.example.com", (text) =>
+  /^[\w-]+(\.[\w-]+)*\.?$/.test(text) ? text.toLowerCase().replace(/\.$/, "") : undefined,
+);
+
+const MILLISECONDS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5 };
+
+/** In milliseconds. */
+export const duration = parsed("write a whole number and a unit (ms, s, m, h or d), such as 10s", (text) => {
+  const [, count, unit = ""] = /^(\d{1,9})(ms|[smhd])$/.exec(text) ?? [];
+  const scale = MILLISECONDS[unit];
+  return scale === undefined ? undefined : Number(count) * scale;
+});
+
+export function byteCount(most: number): z.ZodNumber {
+  const fix = `write a whole number of bytes from 1 to ${most}, such as 16777216`;
+  return z.int(fix).min(1, fix).max(most, fix);
+}
+
+function name(alphabet: RegExp, punctuation: string): z.ZodString {
+  return z
+    .string("write a name")
+    .regex(alphabet, `a name is 1 to 128 letters, digits or ${punctuation} and does not start with a dot`)
+    .refine((text) => text !== OTHER, `"${OTHER}" is the label for unlisted names; choose another name`);
+}
+
+export const targetName = name(TARGET_NAME, "_ . -");
+export const itemName = name(ITEM_NAME, "_ . - /");
+
+export const keptHeader = z
+  .string("write a header name")
+  .toLowerCase()
+  .regex(/^[\w.-]+$/, "write one whole header name, with no wildcard")
+  .refine((text) => RESERVED_HEADER.test(text), "only x-a2a-* and x-mcp-* headers are stripped; remove this one")
+  .refine((text) => !isLabelHeader(text), "a label can never be kept, or clients could forge it; remove this one");
+
+export function oneOrList<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {
+  return z
+    .union([item, z.array(item).min(1, "list at least one, or remove the key")], "write one value or a list")
+    .transform((value) => (Array.isArray(value) ? value : [value]));
+}

@@ -1,0 +1,14 @@
+/** One failure, in the terms of each transport that may have to carry it. */
+export interface Failure {
+  readonly reason: string;
+  readonly message: string;
+  readonly httpStatus: number;
+  readonly rpcCode: number;
+  readonly grpcStatus: { readonly name: string; readonly code: number };
+}
+
+/** `id` is JSON text and goes in unchanged, so an integer past 2^53 keeps its digits. */
+export function jsonRpcError(id: string | undefined, { rpcCode, message }: Failure, data: unknown): string {
+  const error = JSON.stringify({ code: rpcCode, message, data });
+  return `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${id},`}"error":${error}}`;
+}

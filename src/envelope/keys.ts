@@ -1,0 +1,63 @@
+import { BACKSLASH, byteAt, LOWER_CASE_BIT, LOWER_U } from "./tokens.js";
+
+/** A key to look out for, in ASCII letters, and the keys to look out for in its value. */
+export interface Key {
+  readonly name: string;
+  readonly inside: readonly Key[];
+}
+
+export function key(name: string, ...inside: Key[]): Key {
+  return { name, inside };
+}
+
+/** Characters outside ASCII that Go, Java or .NET take for an ASCII letter when they ignore case. */
+const FOLDS_TO_ASCII: ReadonlyMap<number, number> = new Map([
+  [0x017f, 0x73], // long s
+  [0x212a, 0x6b], // Kelvin sign
+  [0x0130, 0x69], // dotted capital I
+  [0x0131, 0x69], // dotless i
+]);
+
+export type Spelling = "exact" | "folded" | "different";
+
+/** Compares the valid JSON string content in [start, end) with `name`, escapes decoded, and builds no string. */
+export function spellingOf(bytes: Uint8Array, start: number, end: number, name: string): Spelling {
+  let spelling: Spelling = "exact";
+  let offset = start;
+  for (let index = 0; index < name.length; index++) {
+    if (offset >= end) return "different";
+    const width = widthAt(bytes, offset);
+    const character = characterAt(bytes, offset, width);
+    const expected = name.charCodeAt(index);
+    if (character !== expected) {
+      const folded = character < 0x80 ? character | LOWER_CASE_BIT : FOLDS_TO_ASCII.get(character);
+      if (folded !== (expected | LOWER_CASE_BIT)) return "different";
+      spelling = "folded";
+    }
+    offset += width;
+  }
+  return offset === end ? spelling : "different";
+}
+
+/** Short escapes and four-byte characters count as one byte: that byte is no letter, which ends the comparison. */
+function widthAt(bytes: Uint8Array, offset: number): number {
+  const byte = byteAt(bytes, offset);
+  if (byte === BACKSLASH) return byteAt(bytes, offset + 1) === LOWER_U ? 6 : 1;
+  if (byte < 0x80 || byte >= 0xf0) return 1;
+  return byte < 0xe0 ? 2 : 3;
+}
+
+function characterAt(bytes: Uint8Array, offset: number, width: number): number {
+  if (width === 1) return byteAt(bytes, offset);
+  if (width === 6) {
+    let unit = 0;
+    for (let index = 2; index < 6; index++) {
+      const digit = byteAt(bytes, offset + index);
+      unit = (unit << 4) | ((digit & 0xf) + (digit >> 6) * 9);
+    }
+    return unit;
+  }
+  let point = byteAt(bytes, offset) & (0x7f >> width);
+  for (let index = 1; index < width; index++) point = (point << 6) | (byteAt(bytes, offset + index) & 0x3f);
+  return point;
+}

@@ -1,0 +1,9 @@
+/** Work that pauses now and then, so that its caller can serve others in between. */
+export type Steps<Result> = Generator<void, Result, void>;
+
+export function finish<Result>(steps: Steps<Result>): Result {
+  for (;;) {
+    const step = steps.next();
+    if (step.done) return step.value;
+  }
+}

@@ -1,0 +1,37 @@
+import type { Label } from "../config/names.js";
+import type { Failure } from "../envelope/error-reply.js";
+import type { Steps } from "../envelope/steps.js";
+import type { Refusal } from "./refusal.js";
+
+export type Labels = Readonly<Partial<Record<Label, string>>>;
+
+/** Metadata beside the labels: for logs, never for rules. */
+export const NOTES = ["reason", "would_refuse", "rpc_id", "raw_method", "raw_name", "mcp_resource"] as const;
+export type Notes = Readonly<Partial<Record<(typeof NOTES)[number], string>>>;
+
+/** What reading a part of a request added to what was known. */
+export interface Finding {
+  readonly labels?: Labels;
+  readonly notes?: Notes;
+  readonly refusal?: Refusal | undefined;
+}
+
+/** One request in scope, as its protocol sees it. */
+export interface Call {
+  /** Every label, with method `other` and access `write`. */
+  readonly unread: Labels;
+  /** Reads a body, which may be empty. */
+  read(body: Uint8Array): Steps<Finding>;
+  errorBody(failure: Failure, id: string | undefined): string;
+}
+
+const MAX_NOTE_BYTES = 128;
+const encoder = new TextEncoder();
+const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+
+/** A client's text made fit for a log: cut between characters, with no control character or lone surrogate. */
+export function asNote(text: string): string {
+  const bytes = new Uint8Array(MAX_NOTE_BYTES);
+  const printable = text.slice(0, MAX_NOTE_BYTES).replace(/[\p{Cc}\u2028\u2029]/gu, "\ufffd");
+  return decoder.decode(bytes.subarray(0, encoder.encodeInto(printable, bytes).written));
+}

@@ -1,0 +1,38 @@
+import { posix } from "node:path";
+import { unescape as percentDecode } from "node:querystring";
+
+/** Text that some proxy or server would rewrite. */
+const UNUSUAL = /[%;#\\]|\/\/|\/\.\.?(\/|$)/;
+
+function removeDotSegments(path: string): string {
+  const kept: string[] = [];
+  for (const segment of path.split("/")) {
+    if (segment === ".." && kept.length > 1) kept.pop();
+    else if (segment !== "." && segment !== "..") kept.push(segment);
+  }
+  return kept.join("/");
+}
+
+/** In the order that servers apply them. */
+const REWRITES: readonly ((path: string) => string)[] = [
+  (path) => path.replace(/#.*|;[^/]*/gs, ""),
+  (path) => percentDecode(path),
+  (path) => path.replaceAll("\\", "/"),
+  (path) => path.replace(/\/{2,}/g, "/"),
+  removeDotSegments,
+];
+
+/** `path` itself, then each other path that a server behind us might take it for. No two do the same rewrites. */
+export function readingsOf(path: string): string[] {
+  if (!UNUSUAL.test(path)) return [path];
+  const readings = new Set([path]);
+  for (const rewrite of REWRITES) {
+    for (const reading of [...readings]) readings.add(rewrite(reading));
+  }
+  return [...readings];
+}
+
+/** Whether dot segments lead above the start of `path`. After a route's rewrite, that can end up anywhere. */
+export function climbsOut(path: string): boolean {
+  return path.includes("/..") && /^\.\.(\/|$)/.test(posix.normalize(`.${path}`));
+}

@@ -1,0 +1,30 @@
+import type { Failure } from "../envelope/error-reply.js";
+
+const INVALID_ARGUMENT = { name: "INVALID_ARGUMENT", code: 3 };
+const PERMISSION_DENIED = { name: "PERMISSION_DENIED", code: 7 };
+const RESOURCE_EXHAUSTED = { name: "RESOURCE_EXHAUSTED", code: 8 };
+const INTERNAL = { name: "INTERNAL", code: 13 };
+
+export const REASONS = {
+  parse_error: { httpStatus: 400, rpcCode: -32700, grpcStatus: INVALID_ARGUMENT },
+  invalid_request: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
+  batch: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
+  ambiguous_body: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
+  ambiguous_path: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
+  header_mismatch: { httpStatus: 400, rpcCode: -32020, grpcStatus: INVALID_ARGUMENT },
+  unsupported_encoding: { httpStatus: 415, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
+  too_large: { httpStatus: 413, rpcCode: -32600, grpcStatus: RESOURCE_EXHAUSTED },
+  unlisted: { httpStatus: 403, rpcCode: -32600, grpcStatus: PERMISSION_DENIED },
+  misconfigured: { httpStatus: 500, rpcCode: -32603, grpcStatus: INTERNAL },
+} as const satisfies Record<string, Omit<Failure, "reason" | "message">>;
+
+export type Reason = keyof typeof REASONS;
+
+/** Why a request cannot be labelled. The message says what to change, and never quotes the request. */
+export interface Refusal extends Failure {
+  readonly reason: Reason;
+}
+
+export function refuse(reason: Reason, message: string): Refusal {
+  return { reason, message, ...REASONS[reason] };
+}

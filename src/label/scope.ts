@@ -1,0 +1,56 @@
+import { routesFor } from "../a2a/routes.js";
+import { type Config, isUnder } from "../config/config.js";
+import { climbsOut, readingsOf } from "./path-readings.js";
+import { foldCase, type Place, placeOf } from "./place.js";
+import { type Refusal, refuse } from "./refusal.js";
+import { type Headers, verbOf } from "./request.js";
+
+export interface Scope {
+  readonly place: Place;
+  /** Set when a server behind us could take the request for another agent, server or operation. */
+  readonly refusal: Refusal | undefined;
+}
+
+const AMBIGUOUS_TARGET = refuse(
+  "ambiguous_path",
+  "Servers could disagree on whom this host and path name. Send them exactly as published: in the same letter " +
+    "case, with no escapes in the name, no doubled slash and no dot segment.",
+);
+const AMBIGUOUS_OPERATION = refuse(
+  "ambiguous_path",
+  "Servers could disagree on which operation this path names. Spell the route as the A2A specification does, with " +
+    "escapes only in ids, and use JSON-RPC for an id that looks like a route.",
+);
+const UNKNOWN_ROUTE = refuse(
+  "ambiguous_path",
+  "This POST fits no A2A route, and a JSON-RPC path cannot hold ':', ';' or '%'. Check the path against the card.",
+);
+
+/** Undefined when no reading of the host and path is MCP or A2A. */
+export function scopeOf(config: Config, headers: Headers): Scope | undefined {
+  const authority = headers.get(":authority") ?? "";
+  const [path = ""] = (headers.get(":path") ?? "").split("?", 1);
+  const places = readingsOf(path).map((reading) => placeOf(config, authority, reading));
+  const place = places.find((each) => each !== undefined);
+  if (!place) return undefined;
+  if (!places.every((each) => each !== undefined && staysAt(place, each))) return { place, refusal: AMBIGUOUS_TARGET };
+  return {
+    place,
+    refusal: place.protocol === "a2a" ? doubtOperation(verbOf(headers), place, places as Place[]) : undefined,
+  };
+}
+
+function staysAt(place: Place, reading: Place): boolean {
+  if (reading.inexact || reading.protocol !== place.protocol || reading.name !== place.name) return false;
+  const foreign = reading.byHost ? [] : (reading.target?.foreignPaths ?? []);
+  return !climbsOut(reading.rest) && !foreign.some((path) => isUnder(foldCase(reading.rest), path));
+}
+
+/** A reading that fits no operation runs nothing, so it is no doubt: that is what lets an id hold `%2F`. */
+function doubtOperation(verb: string, place: Place, readings: readonly Place[]): Refusal | undefined {
+  const routes = routesFor(verb, place.rest, "exact");
+  const method = routes[0]?.method;
+  const differs = ({ rest }: Place): boolean => routesFor(verb, rest, "anyCase").some((each) => each.method !== method);
+  if (routes.length > 1 || readings.some(differs)) return AMBIGUOUS_OPERATION;
+  return verb === "POST" && method === undefined && /[:;%]/.test(place.rest) ? UNKNOWN_ROUTE : undefined;
+}

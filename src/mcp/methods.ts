@@ -1,0 +1,57 @@
+export interface McpMethod {
+  readonly access: "read" | "write";
+  /** The field of `params` that says what the call is about. */
+  readonly subject?: "name" | "uri" | "taskId";
+  /** The `Mcp-Name` header mirrors the subject. */
+  readonly mirrored?: true;
+  /** The subject is a name with a label of its own. */
+  readonly names?: "tool" | "prompt";
+}
+
+const READ: McpMethod = { access: "read" };
+
+/** What a client may send, in any published version and in the official SDK's extensions. */
+export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMethod>([
+  ["initialize", READ],
+  ["ping", READ],
+  ["server/discover", READ],
+  ["subscriptions/listen", READ],
+  ["logging/setLevel", READ],
+  ["completion/complete", READ],
+  ["tools/list", READ],
+  ["tools/call", { access: "write", subject: "name", mirrored: true, names: "tool" }],
+  ["prompts/list", READ],
+  ["prompts/get", { access: "read", subject: "name", mirrored: true, names: "prompt" }],
+  ["resources/list", READ],
+  ["resources/templates/list", READ],
+  ["resources/read", { access: "read", subject: "uri", mirrored: true }],
+  ["resources/subscribe", { access: "read", subject: "uri" }],
+  ["resources/unsubscribe", { access: "read", subject: "uri" }],
+  ["resources/directory/read", { access: "read", subject: "uri" }],
+  ["tasks/list", READ],
+  ["tasks/result", READ],
+  ["tasks/get", { access: "read", subject: "taskId", mirrored: true }],
+  ["tasks/update", { access: "write", subject: "taskId", mirrored: true }],
+  ["tasks/cancel", { access: "write", subject: "taskId", mirrored: true }],
+  ["skills/list", READ],
+  ["skills/get", { access: "read", subject: "uri" }],
+  ["events/list", READ],
+  ["events/poll", { access: "read", subject: "name", mirrored: true }],
+  ["events/stream", { access: "read", subject: "name", mirrored: true }],
+  ["events/subscribe", { access: "write", subject: "name", mirrored: true }],
+  ["events/unsubscribe", { access: "write", subject: "name", mirrored: true }],
+  ["notifications/initialized", READ],
+  ["notifications/cancelled", READ],
+  ["notifications/progress", READ],
+  ["notifications/roots/list_changed", READ],
+  ["notifications/tasks/status", READ],
+]);
+
+export const MCP_METHOD_BY_VERB: ReadonlyMap<string, string> = new Map([
+  ["GET", "stream"],
+  ["DELETE", "terminate"],
+  ["OPTIONS", "none"],
+]);
+
+/** Method labels that no body can claim by spelling them. */
+export const MCP_RESERVED_METHODS: readonly string[] = [...MCP_METHOD_BY_VERB.values(), "response", "other"];
