@@ -54,6 +54,7 @@ export interface Config {
   readonly admin: Address;
   readonly tls: TlsFiles | undefined;
   readonly maxBodyBytes: number;
+  readonly maxHeldBytes: number;
   readonly shutdown: { readonly delayMs: number; readonly timeoutMs: number };
   readonly keepHeaders: ReadonlySet<string>;
   readonly a2a: ProtocolConfig;

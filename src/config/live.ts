@@ -1,4 +1,4 @@
-import { unwatchFile, watchFile } from "node:fs";
+import { watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import type { Config } from "./config.js";
 import { loadConfig, parseConfig } from "./load.js";
@@ -38,12 +38,10 @@ export class LiveConfig {
     }
   }
 
-  /** Polls the path rather than watching an inode, so it follows a swapped symlink. Returns a function that stops it. */
-  watch(onChange: () => void): () => void {
-    const { file } = this;
-    if (file === undefined) return () => {};
-    watchFile(file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
-    return () => unwatchFile(file);
+  /** Polls the path rather than watching an inode, so it follows a swapped symlink. */
+  watch(onChange: () => void): void {
+    if (this.file === undefined) return;
+    watchFile(this.file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
   }
 
   private read(): Config {

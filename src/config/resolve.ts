@@ -50,6 +50,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
       clientCa: tls.clientCa && resolve(folder, tls.clientCa),
     },
     maxBodyBytes: overrides.maxBodyBytes ?? settings.maxBodyBytes,
+    maxHeldBytes: settings.maxHeldBytes,
     shutdown: { delayMs: shutdown.delay, timeoutMs: shutdown.timeout },
     keepHeaders: new Set(settings.keepHeaders),
     ...protocols,

@@ -81,6 +81,9 @@ export const configSchema = section({
     .optional()
     .describe("TLS on the label stage. Paths are relative to this file."),
   maxBodyBytes: bodyLimit.default(16 * 1024 * 1024).describe("Larger bodies are refused with 413."),
+  maxHeldBytes: byteCount(2 ** 40)
+    .default(128 * 1024 * 1024)
+    .describe("The most bytes of large bodies in memory at once. Past it, they get a 503."),
   keepHeaders: z
     .array(keptHeader, "write a list of header names")
     .default(["x-a2a-extensions", "x-a2a-notification-token"])

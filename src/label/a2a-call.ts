@@ -5,11 +5,12 @@ import type { Config } from "../config/config.js";
 import { OTHER } from "../config/names.js";
 import { key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
+import type { Headers } from "../extproc/exchange.js";
 import { asNote, type Call, type Finding } from "./call.js";
 import { EMPTY_BODY, envelopeKeys, envelopeRefusal, readMethod, readObject, withoutBody } from "./json-body.js";
 import type { Place } from "./place.js";
 import { refuse } from "./refusal.js";
-import { type Headers, verbOf } from "./request.js";
+import { verbOf } from "./verb.js";
 
 const ENVELOPE_KEYS = envelopeKeys();
 const REST_KEYS = key("", key("jsonrpc"));

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.js";
+import type { Headers, RequestHead } from "../extproc/exchange.js";
 import { type Refusal, refuse } from "./refusal.js";
-import type { Headers, RequestHead } from "./request.js";
 
 const METHOD_OVERRIDES = ["x-http-method-override", "x-http-method", "x-method-override"].flatMap((name) => [
   name,

@@ -1,6 +1,7 @@
 import type { Config } from "../config/config.js";
 import { OTHER, type Protocol } from "../config/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
+import type { LocalReply, RequestHead } from "../extproc/exchange.js";
 import { a2aCall } from "./a2a-call.js";
 import { asNote, type Call, type Finding, type Notes } from "./call.js";
 import { bodyTooLarge, headRefusals, hidesRequestLine, isUpgrade } from "./head-checks.js";
@@ -8,10 +9,9 @@ import { mcpCall } from "./mcp-call.js";
 import { unlistedRefusal } from "./names.js";
 import type { Place } from "./place.js";
 import { type Reason, type Refusal, refuse } from "./refusal.js";
-import type { RequestHead } from "./request.js";
 import { scopeOf } from "./scope.js";
 import { type Stripping, stripping } from "./strip.js";
-import type { Rejection, Verdict } from "./verdict.js";
+import type { Verdict } from "./verdict.js";
 
 const PROTOCOL_READERS: Readonly<Record<Protocol, { open: typeof a2aCall; targetKind: string }>> = {
   a2a: { open: a2aCall, targetKind: "agent" },
@@ -19,14 +19,16 @@ const PROTOCOL_READERS: Readonly<Record<Protocol, { open: typeof a2aCall; target
 };
 
 /** Even `mode: observe` cannot forward these: it is not known whose request it is, or what would be sent. */
-const ALWAYS_REFUSED: ReadonlySet<Reason> = new Set(["ambiguous_path", "misconfigured"]);
+const ALWAYS_REFUSED: ReadonlySet<Reason> = new Set(["ambiguous_path", "misconfigured", "overloaded"]);
 
 const HIDDEN_REQUEST_LINE = refuse(
   "misconfigured",
   "The gateway cannot see the request's host, verb or path. Its operator must remove forward_rules from the Waybill filter.",
 );
 
-const NO_BODY = new Uint8Array();
+const OVERLOADED = refuse("overloaded", "The gateway has no room for another large body just now. Try again shortly.");
+
+export const NO_BODY = new Uint8Array();
 
 /** One request on its way to a verdict, under one config. Pure: the same input always gives the same verdict. */
 export class Labelling {
@@ -71,6 +73,11 @@ export class Labelling {
     return this.judge(yield* this.find(body));
   }
 
+  /** The final verdict when the body cannot be taken in. */
+  overloaded(): Verdict {
+    return this.judge({ refusal: OVERLOADED });
+  }
+
   /** Sorts the names of this request's headers, or of its trailers. */
   strip(names: Iterable<string>): Stripping {
     return stripping(this.config, names, this.place?.target?.observe === true);
@@ -99,7 +106,7 @@ export class Labelling {
     return { labels, notes: { ...notes, reason: refusal.reason }, rejection: this.reject(refusal, notes.rpc_id) };
   }
 
-  private reject(refusal: Refusal, id: string | undefined): Rejection {
+  private reject(refusal: Refusal, id: string | undefined): LocalReply {
     // Envoy moves the body into `grpc-message` for exactly these content types.
     const isGrpc = /^application\/grpc(\+|$)/.test(this.head.headers.get("content-type") ?? "");
     return this.call && !isGrpc

@@ -1,6 +1,7 @@
 import type { Access, Config, NameSet } from "../config/config.js";
 import { ITEM_NAME, OTHER } from "../config/names.js";
 import type { Member } from "../envelope/member.js";
+import type { Headers } from "../extproc/exchange.js";
 import { mcpError } from "../mcp/errors.js";
 import { MCP_METHOD_BY_VERB, MCP_METHODS, type McpMethod } from "../mcp/methods.js";
 import { nameHeaderSays } from "../mcp/name-header.js";
@@ -18,7 +19,7 @@ import {
 import { unlistedLabel, unlistedRefusal } from "./names.js";
 import type { Place } from "./place.js";
 import { type Refusal, refuse } from "./refusal.js";
-import { type Headers, verbOf } from "./request.js";
+import { verbOf } from "./verb.js";
 
 const ENVELOPE_KEYS = envelopeKeys("name", "uri", "taskId");
 const ITEM_LABELS = { tool: "mcp_toolname", prompt: "mcp_promptname" } as const;
@@ -58,7 +59,7 @@ function isReply(root: Member): boolean {
 function readEnvelope(root: Member, config: Config, place: Place, headers: Headers): Finding {
   const broken = envelopeRefusal(root);
   if (broken) return { refusal: broken };
-  const claimed = headers.get("mcp-method");
+  const claimed = headers.get("mcp-method")?.trim();
   if (isReply(root)) {
     const refusal = claimed === undefined ? undefined : METHOD_MISMATCH;
     return { labels: { mcp_method: "response", mcp_access: "read" }, refusal };
@@ -79,7 +80,7 @@ function readEnvelope(root: Member, config: Config, place: Place, headers: Heade
   return {
     labels: { mcp_method: method, mcp_access: known.access, ...about.labels },
     notes: about.notes,
-    refusal: mismatch ?? nameMismatch(known, subject, headers.get("mcp-name")) ?? about.refusal,
+    refusal: mismatch ?? nameMismatch(known, subject, headers.get("mcp-name")?.trim()) ?? about.refusal,
   };
 }
 

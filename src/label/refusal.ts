@@ -4,6 +4,7 @@ const INVALID_ARGUMENT = { name: "INVALID_ARGUMENT", code: 3 };
 const PERMISSION_DENIED = { name: "PERMISSION_DENIED", code: 7 };
 const RESOURCE_EXHAUSTED = { name: "RESOURCE_EXHAUSTED", code: 8 };
 const INTERNAL = { name: "INTERNAL", code: 13 };
+const UNAVAILABLE = { name: "UNAVAILABLE", code: 14 };
 
 export const REASONS = {
   parse_error: { httpStatus: 400, rpcCode: -32700, grpcStatus: INVALID_ARGUMENT },
@@ -16,6 +17,7 @@ export const REASONS = {
   too_large: { httpStatus: 413, rpcCode: -32600, grpcStatus: RESOURCE_EXHAUSTED },
   unlisted: { httpStatus: 403, rpcCode: -32600, grpcStatus: PERMISSION_DENIED },
   misconfigured: { httpStatus: 500, rpcCode: -32603, grpcStatus: INTERNAL },
+  overloaded: { httpStatus: 503, rpcCode: -32603, grpcStatus: UNAVAILABLE },
 } as const satisfies Record<string, Omit<Failure, "reason" | "message">>;
 
 export type Reason = keyof typeof REASONS;

@@ -1,9 +1,10 @@
 import { routesFor } from "../a2a/routes.js";
 import { type Config, isUnder } from "../config/config.js";
+import type { Headers } from "../extproc/exchange.js";
 import { climbsOut, readingsOf } from "./path-readings.js";
 import { foldCase, type Place, placeOf } from "./place.js";
 import { type Refusal, refuse } from "./refusal.js";
-import { type Headers, verbOf } from "./request.js";
+import { verbOf } from "./verb.js";
 
 export interface Scope {
   readonly place: Place;

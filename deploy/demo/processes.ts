@@ -1,0 +1,137 @@
+// Starts the real programs on free loopback ports, for the demo and the tests.
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import type { AddressInfo, Server } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { setTimeout } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const WAYBILL = join(ROOT, "dist/cli/main.js");
+export const ANY_PORT = "127.0.0.1:0";
+
+export type LogLine = Record<string, unknown>;
+
+const scratch = mkdtempSync(join(tmpdir(), "waybill-"));
+const running = new Set<ChildProcess>();
+let files = 0;
+
+/** Ends whatever is still running, and removes the scratch files. */
+export function cleanUp(): void {
+  for (const child of running) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true, force: true });
+}
+process.on("exit", cleanUp);
+
+export function scratchPath(name: string): string {
+  return join(scratch, `${++files}-${name}`);
+}
+
+export function scratchFile(name: string, content: string | Uint8Array): string {
+  const file = scratchPath(name);
+  writeFileSync(file, content);
+  return file;
+}
+
+export async function until<Value>(
+  what: string,
+  look: () => Value | undefined | false | Promise<Value | undefined | false>,
+  timeoutMs = 20_000,
+): Promise<Value> {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await setTimeout(10)) {
+    const value = await look();
+    if (value !== undefined && value !== false) return value;
+  }
+  throw new Error(`gave up waiting for ${what}`);
+}
+
+/** Listens on loopback, and returns the origin. */
+export async function serve(server: Server, port = 0): Promise<string> {
+  await once(server.listen({ port, host: "127.0.0.1", backlog: 4096 }), "listening");
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** A child process that logs JSON lines. */
+export class Program {
+  readonly child: ChildProcess;
+  readonly lines: LogLine[] = [];
+  /** Standard error, and whatever else is not JSON. */
+  text = "";
+  readonly exited: Promise<unknown[]>;
+
+  constructor(command: string, args: readonly string[], env: NodeJS.ProcessEnv = {}) {
+    const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"], env: { ...process.env, ...env } });
+    this.child = child;
+    running.add(child);
+    this.exited = once(child, "close").finally(() => running.delete(child));
+    createInterface(child.stdout).on("line", (line) => {
+      if (line.startsWith("{")) this.lines.push(JSON.parse(line));
+      else this.text += `${line}\n`;
+    });
+    child.stderr.on("data", (chunk) => {
+      this.text += chunk;
+    });
+  }
+
+  /** Like `until`, but fails at once if the program ends. */
+  wait<Value>(what: string, look: () => Value | undefined | false): Promise<Value> {
+    return until(what, () => {
+      const value = look();
+      if (value || running.has(this.child)) return value;
+      throw new Error(`${this.child.spawnfile} ended before ${what}:\n${this.text}`);
+    });
+  }
+
+  /** The newest line that has these fields. */
+  line(fields: LogLine): Promise<LogLine> {
+    const matches = (line: LogLine): boolean => Object.entries(fields).every(([key, value]) => line[key] === value);
+    return this.wait(`a log line with ${JSON.stringify(fields)}`, () => this.lines.findLast(matches));
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    this.child.kill(signal);
+    await this.exited;
+  }
+}
+
+export type Waybill = Program & { readonly listen: string; readonly admin: string; readonly ready: LogLine };
+
+export async function startWaybill(args: readonly string[], env: NodeJS.ProcessEnv = {}): Promise<Waybill> {
+  const ports = { WAYBILL_LISTEN: ANY_PORT, WAYBILL_ADMIN: ANY_PORT };
+  const program = new Program(process.execPath, [WAYBILL, "serve", ...args], { ...ports, ...env });
+  const ready = await program.line({ msg: "ready" });
+  return Object.assign(program, { listen: String(ready.listen), admin: `http://${ready.admin}`, ready });
+}
+
+/** The bootstrap that `waybill envoy-config` prints, on free ports. */
+export function envoyConfig(args: readonly string[]): string {
+  const ports = ["--listener", ANY_PORT, "--envoy-admin", ANY_PORT];
+  return execFileSync(process.execPath, [WAYBILL, "envoy-config", ...ports, ...args], {
+    encoding: "utf8",
+    stdio: "pipe",
+    maxBuffer: 2 ** 26,
+  });
+}
+
+export function envoyBinary(): string {
+  if (process.env.ENVOY) return process.env.ENVOY;
+  throw new Error("ENVOY is not set. Run this through make, which installs Envoy, or set ENVOY to the binary.");
+}
+
+export type Envoy = Program & { readonly url: string; readonly admin: string };
+
+export async function startEnvoy(bootstrap: string): Promise<Envoy> {
+  const adminFile = scratchPath("admin.txt");
+  const program = new Program(envoyBinary(), [
+    ...["--config-path", scratchFile("envoy.yaml", bootstrap), "--admin-address-path", adminFile],
+    ...["--concurrency", "1", "--disable-hot-restart", "--file-flush-interval-msec", "10", "--log-level", "info"],
+  ]);
+  await program.wait("Envoy was ready", () => program.text.includes("starting workers") && existsSync(adminFile));
+  const admin = `http://${readFileSync(adminFile, "utf8")}`;
+  await until("Envoy's workers", async () => (await fetch(`${admin}/ready`)).ok);
+  const [, address] = (await (await fetch(`${admin}/listeners`)).text()).split(/::|\n/);
+  return Object.assign(program, { url: `http://${address}`, admin });
+}

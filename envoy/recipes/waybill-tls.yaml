@@ -1,0 +1,16 @@
+# Mutual TLS from Envoy to Waybill, for a Waybill config with `tls`. Without `clientCa`, drop tls_certificates.
+clusters:
+  - name: waybill
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        common_tls_context:
+          alpn_protocols: [h2]
+          tls_certificates:
+            - certificate_chain: { filename: /etc/envoy/tls/envoy.crt }
+              private_key: { filename: /etc/envoy/tls/envoy.key }
+          validation_context:
+            trusted_ca: { filename: /etc/envoy/tls/waybill-ca.crt }
+            match_typed_subject_alt_names:
+              - { san_type: DNS, matcher: { exact: waybill.internal } }

@@ -1,0 +1,18 @@
+import type { Command } from "commander";
+import { loadConfig } from "../config/load.js";
+import { configWarnings } from "../config/warnings.js";
+import { configOption } from "./options.js";
+import { print, warn } from "./output.js";
+
+export function addCheck(program: Command): void {
+  program
+    .command("check")
+    .description("validate a config")
+    .addOption(configOption().makeOptionMandatory())
+    .action(({ config: file }: { config: string }) => {
+      const config = loadConfig(file);
+      warn(configWarnings(config));
+      const { a2a, mcp } = config;
+      print([`${file} is valid (agents: ${a2a.targets.listed.size}, MCP servers: ${mcp.targets.listed.size})`]);
+    });
+}

@@ -1,0 +1,56 @@
+import { type Command, Option } from "commander";
+import type { Address } from "../config/address.js";
+import { type Config, targetsOf } from "../config/config.js";
+import { loadConfig } from "../config/load.js";
+import { keyOf } from "../config/problems.js";
+import { type BootstrapOptions, bootstrapFor } from "../wiring/bootstrap.js";
+import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
+import { warn } from "./output.js";
+
+interface Options extends ConfigOptions, Omit<BootstrapOptions, "waybill" | "with"> {
+  readonly for: keyof typeof PLATFORMS;
+  readonly waybill?: readonly Address[];
+  readonly with?: readonly string[];
+}
+
+const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Where a process on the same machine reaches a listener. */
+function reachable(address: Address): Address {
+  return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
+}
+
+const PLATFORMS = {
+  envoy: (config: Config, options: Options): string =>
+    bootstrapFor(config, {
+      ...options,
+      waybill: options.waybill ?? [reachable(config.listen)],
+      with: options.with ?? [],
+    }),
+};
+
+function unroutedWarnings(config: Config): string[] {
+  return targetsOf(config)
+    .filter(({ url }) => url === undefined)
+    .map((target) => `${keyOf(target).join(".")} has no url, so nothing is routed to it. Add a url to route it.`);
+}
+
+export function addEnvoyConfig(program: Command): void {
+  const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
+  withConfigOptions(command)
+    .addOption(new Option("--for <platform>", "what runs Envoy").choices(Object.keys(PLATFORMS)).default("envoy"))
+    .option("--with <file>", "splice in a recipe; repeat for more", (file, files: string[] = []) => [...files, file])
+    .addOption(addressOption("--listener <address>", "where Envoy serves clients", "127.0.0.1:10000"))
+    .addOption(addressOption("--envoy-admin <address>", "Envoy's admin interface", "127.0.0.1:9901"))
+    .option(
+      "--waybill <address>",
+      "where Envoy finds Waybill; repeat for replicas (default: the config's listen)",
+      (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
+    )
+    .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt")
+    .action((options: Options) => {
+      const config = loadConfig(options.config, options);
+      process.stdout.write(PLATFORMS[options.for](config, options));
+      warn(unroutedWarnings(config));
+    });
+}

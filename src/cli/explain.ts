@@ -1,0 +1,119 @@
+import { type Command, InvalidArgumentError } from "commander";
+import type { Config } from "../config/config.js";
+import { loadConfig } from "../config/load.js";
+import { LABEL_HEADERS } from "../config/names.js";
+import { finish } from "../envelope/steps.js";
+import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
+import { Labelling } from "../label/labelling.js";
+import { labelHeaders } from "../label/verdict.js";
+import { type ConfigOptions, withConfigOptions } from "./options.js";
+import { EXIT, print } from "./output.js";
+
+interface Options extends ConfigOptions {
+  readonly request?: string;
+  readonly header?: Pairs;
+  readonly json?: boolean;
+}
+
+interface Explanation {
+  readonly verdict: "labelled" | "refused" | "out_of_scope";
+  /** The headers that Waybill sets. */
+  readonly labels: Readonly<Record<string, string>>;
+  readonly stripped: readonly string[];
+  readonly metadata: Readonly<Record<string, string>>;
+  readonly refusal?: { reason: string; status: number; code: number; message: string; body: string };
+}
+
+interface RequestTarget {
+  readonly host: string;
+  readonly path: string;
+}
+
+const EXAMPLE = `
+The body is read from standard input.
+
+Examples:
+  echo '{"jsonrpc":"2.0","id":1,"method":"tasks/cancel"}' | waybill explain /a2a/weather
+  waybill explain -X GET /a2a/weather/tasks/t1 -H 'a2a-version: 1.0'`;
+
+/** Not through `URL`, which would tidy away the very spellings that are to be explained. */
+function parseTarget(text: string): RequestTarget {
+  const [, host = "localhost", path] = /^(?:https?:\/\/([^/?#]+))?(\/\S*)?$/.exec(text) ?? [];
+  if (path === undefined && !text.startsWith("http")) {
+    throw new InvalidArgumentError("Write a path such as /a2a/weather, or a whole URL, with no space in it.");
+  }
+  return { host, path: path ?? "/" };
+}
+
+function collectHeader(text: string, earlier: Pairs = []): Pairs {
+  const [, name, value] = /^(:?[^\s:]+):(.*)$/.exec(text.trim()) ?? [];
+  if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as 'name: value'.");
+  return [...earlier, [name.toLowerCase(), value.trim()]];
+}
+
+/** Reads no further than is needed to know that the body is too large. */
+async function readBody(limit: number): Promise<Buffer> {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  for await (const chunk of process.stdin.isTTY ? [] : process.stdin) {
+    chunks.push(chunk);
+    length += chunk.length;
+    if (length > limit) break;
+  }
+  return Buffer.concat(chunks);
+}
+
+function requestHeaders(verb: string, { host, path }: RequestTarget, given: Pairs): Headers {
+  const headers = new Map<string, string>();
+  for (const [name, value] of given) addHeader(headers, name === "host" ? ":authority" : name, value);
+  return new Map([[":authority", host], [":method", verb], [":path", path], ...headers]);
+}
+
+function explain(config: Config, headers: Headers, body: Buffer): Explanation {
+  const labelling = new Labelling(config, { headers, continues: body.length > 0, buffered: true });
+  const { labels, notes, rejection } = labelling.awaitsBody ? finish(labelling.readBody(body)) : labelling.verdict;
+  const { stripped } = labelling.strip(headers.keys());
+  const metadata = { ...labels, ...notes };
+  if (rejection) {
+    const { reason, httpStatus: status, rpcCode: code, message } = rejection;
+    const refusal = { reason, status, code, message, body: rejection.body };
+    return { verdict: "refused", labels: {}, stripped, metadata, refusal };
+  }
+  const set = Object.fromEntries(labelHeaders(Object.entries(labels)));
+  return { verdict: labelling.place ? "labelled" : "out_of_scope", labels: set, stripped, metadata };
+}
+
+function describe({ verdict, labels, stripped, metadata, refusal }: Explanation): string[] {
+  if (refusal) {
+    const { reason, status, code, message, body } = refusal;
+    return [`refused: ${reason} (HTTP ${status}, JSON-RPC ${code})`, `  ${message}`, "the client gets", `  ${body}`];
+  }
+  const section = (title: string, lines: readonly string[]): string[] =>
+    lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];
+  const lines = (pairs: Pairs): string[] => pairs.map(([name, value]) => `${name}: ${value}`);
+  return [
+    ...(verdict === "out_of_scope" ? ["out of scope: neither MCP nor A2A, so it is forwarded unread"] : []),
+    ...section("labelled", lines(Object.entries(labels))),
+    ...section("stripped", stripped),
+    ...section("for logs only", lines(Object.entries(metadata).filter(([key]) => !(key in LABEL_HEADERS)))),
+  ];
+}
+
+export function addExplain(program: Command): void {
+  const command = program
+    .command("explain")
+    .description("show what becomes of one request, with no Envoy")
+    .argument("<path>", "the request's path, or its whole URL", parseTarget)
+    .option("-X, --request <verb>", "the HTTP verb (default: POST)")
+    .option("-H, --header <header>", "a header, as 'name: value'; repeat for more", collectHeader)
+    .option("--json", "print JSON")
+    .addHelpText("after", EXAMPLE);
+  withConfigOptions(command).action(async (target: RequestTarget, options: Options) => {
+    const config = loadConfig(options.config, options);
+    const headers = requestHeaders(options.request?.toUpperCase() ?? "POST", target, options.header ?? []);
+    const explanation = explain(config, headers, await readBody(config.maxBodyBytes));
+    if (options.json) console.log(JSON.stringify(explanation, null, 2));
+    else print(describe(explanation));
+    process.exitCode = explanation.refusal ? EXIT.refused : EXIT.fine;
+  });
+}

@@ -1,0 +1,29 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command, CommanderError } from "commander";
+import { InputError } from "../config/yaml-file.js";
+import { addCheck } from "./check.js";
+import { addEnvoyConfig } from "./envoy-config.js";
+import { addExplain } from "./explain.js";
+import { EXIT, printable } from "./output.js";
+import { addServe } from "./serve.js";
+
+const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+
+const program = new Command("waybill")
+  .description("Labels MCP and A2A requests for Envoy, and refuses those that it cannot label.")
+  .version(version)
+  .showHelpAfterError("(add --help for usage)")
+  .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
+  .exitOverride();
+
+for (const add of [addServe, addExplain, addCheck, addEnvoyConfig]) add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? EXIT.fine : EXIT.usage);
+  if (!(error instanceof InputError)) throw error;
+  console.error(printable(error.message));
+  process.exit(EXIT.refused);
+}

@@ -1,0 +1,63 @@
+// Options that several commands share. A flag wins over its variable, which wins over the file.
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type * as z from "zod";
+import type { Address } from "../config/address.js";
+import type { Overrides } from "../config/resolve.js";
+import { bodyLimit } from "../config/schema.js";
+import { address } from "../config/values.js";
+
+export interface ConfigOptions extends Overrides {
+  readonly config?: string;
+}
+
+const BOOLEANS: ReadonlyMap<string, boolean> = new Map([
+  ["true", true],
+  ["1", true],
+  ["false", false],
+  ["0", false],
+]);
+
+function parseBoolean(text: string): boolean {
+  const value = BOOLEANS.get(text.toLowerCase());
+  if (value === undefined) throw new InvalidArgumentError("Write true or false.");
+  return value;
+}
+
+/** Checks a flag by the rule for the same key in the file. */
+function parseWith<Value>(schema: z.ZodType<Value>, input: unknown): Value {
+  const result = schema.safeParse(input);
+  if (!result.success) throw new InvalidArgumentError(`To mend it, ${result.error.issues[0]?.message}.`);
+  return result.data;
+}
+
+export function parseAddressFlag(text: string): Address {
+  return parseWith(address, text);
+}
+
+export function addressOption(flags: string, description: string, fallback: string): Option {
+  return new Option(flags, description).argParser(parseAddressFlag).default(parseAddressFlag(fallback), fallback);
+}
+
+/** An option that `WAYBILL_<NAME>` can also give. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`WAYBILL_${option.name().replaceAll("-", "_").toUpperCase()}`);
+}
+
+export function configOption(): Option {
+  return setting("-c, --config <file>", "the YAML config");
+}
+
+/** Everything that changes a verdict, so that `explain` and `serve` agree. */
+export function withConfigOptions(command: Command): Command {
+  const enable = (protocol: string): Option =>
+    setting(`--enable-${protocol} [boolean]`, `label ${protocol.toUpperCase()} requests (default: true)`)
+      .preset("true")
+      .argParser(parseBoolean);
+  const maxBodyBytes = setting("--max-body-bytes <bytes>", "refuse larger bodies (default: 16777216)");
+  return command
+    .addOption(configOption())
+    .addOption(enable("a2a"))
+    .addOption(enable("mcp"))
+    .addOption(maxBodyBytes.argParser((text) => parseWith(bodyLimit, Number(text))));
+}

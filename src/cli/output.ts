@@ -1,0 +1,14 @@
+export const EXIT = { fine: 0, refused: 1, usage: 2 } as const;
+
+/** Shows what a terminal would obey or hide, such as escape sequences and direction marks. Line ends stay. */
+export function printable(text: string): string {
+  return text.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+export function print(lines: readonly string[]): void {
+  console.log(printable(lines.join("\n")));
+}
+
+export function warn(warnings: readonly string[]): void {
+  for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
+}

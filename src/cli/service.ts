@@ -1,0 +1,102 @@
+// The life of `waybill serve`: start, reload, drain.
+import { setTimeout } from "node:timers/promises";
+import type { Logger } from "pino";
+import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { formatAddress } from "../config/address.js";
+import { listenOn } from "../config/listen.js";
+import { LiveConfig } from "../config/live.js";
+import { configWarnings } from "../config/warnings.js";
+import { BodyBudget } from "../extproc/body-budget.js";
+import { ExtProcServer } from "../extproc/server.js";
+import { REASONS } from "../label/refusal.js";
+import { LabelExchange } from "../label/stage.js";
+import { adminServer, standardPages } from "../telemetry/admin.js";
+import { LabelMonitor } from "../telemetry/label-monitor.js";
+import { createLog } from "../telemetry/log.js";
+import { Tally } from "../telemetry/tally.js";
+import type { ConfigOptions } from "./options.js";
+import { EXIT } from "./output.js";
+
+export interface ServeOptions extends ConfigOptions {
+  readonly logLevel: string;
+}
+
+const RESET_WARNING =
+  "This Node drops a connection after about 1000 requests, and a few of them fail. Set " +
+  "max_requests_per_connection: 900 on Envoy's cluster for Waybill, or run Node 22.10 or later.";
+
+function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcServer {
+  const budget = new BodyBudget(() => live.current.maxHeldBytes);
+  const monitor = new LabelMonitor(registry, log, Object.keys(REASONS), () => budget.held);
+  return new ExtProcServer({
+    maxBodyBytes: live.current.maxBodyBytes,
+    budget,
+    open: () => new LabelExchange(live.current, monitor),
+    onFault: (error) => monitor.fault(error),
+  });
+}
+
+function keepReloading(live: LiveConfig, registry: Registry, log: Logger): void {
+  const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
+  for (const result of ["applied", "failed"]) reloads.add([result], 0);
+  const help = "1 while the config file is invalid, and an older one is in force.";
+  const stale = new Gauge({ name: "waybill_config_stale", help, registers: [registry] });
+
+  let warned: readonly string[] = [];
+  const warnOnce = (): void => {
+    const warnings = configWarnings(live.current);
+    for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
+    warned = warnings;
+  };
+  const reload = (): void => {
+    const outcome = live.reload();
+    reloads.add([outcome.result]);
+    stale.set(Number(outcome.result === "failed"));
+    if (outcome.result === "failed") {
+      log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
+      return;
+    }
+    log.info("config reloaded");
+    for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
+    warnOnce();
+  };
+  warnOnce();
+  live.watch(reload);
+  process.on("SIGHUP", reload);
+}
+
+function stopSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+}
+
+export async function runService(options: ServeOptions): Promise<void> {
+  const live = new LiveConfig(options.config, options);
+  const log = createLog(options.logLevel);
+  const registry = new Registry();
+  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  const stopping = stopSignal();
+  keepReloading(live, registry, log);
+
+  let ready = false;
+  const stage = labelStage(live, registry, log);
+  const admin = adminServer(standardPages(registry, () => ready));
+  const addresses = {
+    admin: formatAddress(await listenOn(admin, "admin", live.current.admin)),
+    listen: formatAddress(await stage.listen(live.current.listen, live.current.tls)),
+  };
+  if (!stage.survivesResets) log.warn(RESET_WARNING);
+  ready = true;
+  log.info(addresses, "ready");
+
+  const signal = await stopping;
+  ready = false;
+  stage.drain();
+  log.info({ signal }, "draining");
+  const { delayMs, timeoutMs } = live.current.shutdown;
+  // Someone at a terminal has no second replica for Envoy to move to.
+  if (signal === "SIGTERM") await setTimeout(delayMs);
+  await stage.close(timeoutMs);
+  log.info("stopped");
+  // Calls that are still open end with their connection, so Envoy refuses their requests.
+  process.exit(EXIT.fine);
+}

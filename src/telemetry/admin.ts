@@ -1,0 +1,28 @@
+import { createServer, type Server } from "node:http";
+import type { Registry } from "prom-client";
+
+export interface Page {
+  readonly status: number;
+  readonly body: string;
+  readonly contentType?: string;
+}
+
+export type Pages = Readonly<Record<string, () => Page | Promise<Page>>>;
+
+export function standardPages(registry: Registry, isReady: () => boolean): Pages {
+  return {
+    "/healthz": () => ({ status: 200, body: "ok\n" }),
+    "/readyz": () => (isReady() ? { status: 200, body: "ready\n" } : { status: 503, body: "not ready\n" }),
+    "/metrics": async () => ({ status: 200, body: await registry.metrics(), contentType: registry.contentType }),
+  };
+}
+
+export function adminServer(pages: Pages): Server {
+  const byPath = new Map(Object.entries(pages));
+  const notFound = (): Page => ({ status: 404, body: `not found; try ${[...byPath.keys()].join(", ")}\n` });
+  return createServer(async (request, response) => {
+    const [path = ""] = (request.url ?? "").split("?", 1);
+    const { status, body, contentType = "text/plain" } = await (byPath.get(path) ?? notFound)();
+    response.writeHead(status, { "content-type": contentType }).end(body);
+  });
+}

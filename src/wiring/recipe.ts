@@ -1,0 +1,108 @@
+// A recipe is a fragment of Envoy config whose top-level keys say where each part goes.
+import { fileURLToPath } from "node:url";
+import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import type { Problem } from "../config/problems.js";
+import { readText, YamlFile } from "../config/yaml-file.js";
+import { bypass } from "./filters.js";
+import { LABEL_FILTER, STRIP_FILTER } from "./settings.js";
+import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
+
+export const ACCESS_LOG_RECIPE = fileURLToPath(new URL("../../envoy/recipes/access-log.yaml", import.meta.url));
+
+/** The places in a bootstrap that recipes can reach. */
+export interface Slots {
+  readonly bootstrap: YAMLMap;
+  readonly listener: YAMLMap;
+  readonly filterChain: YAMLMap;
+  readonly manager: YAMLMap;
+  readonly virtualHosts: readonly YAMLMap[];
+  readonly clusters: YAMLSeq;
+}
+
+/** By type, or by name for Waybill's own. Filters that are not listed run after the rate limits. */
+const FILTER_ORDER = [
+  "Cors",
+  LABEL_FILTER,
+  STRIP_FILTER,
+  "OAuth2",
+  "JwtAuthentication",
+  "RBAC",
+  "ExtAuthz",
+  "LocalRateLimit",
+  "RateLimit",
+  undefined,
+  "Router",
+];
+
+export const LAST_ROUTE = "everything-else";
+
+function rankOf(filter: unknown): number {
+  const type = String((filter as YAMLMap).getIn(["typed_config", "@type"])).replace(/.*\./, "");
+  const rank = FILTER_ORDER.findIndex((entry) => entry === type || (entry && entry === nameOf(filter)));
+  return rank < 0 ? FILTER_ORDER.indexOf(undefined) : rank;
+}
+
+function addFilters({ manager }: Slots, added: YAMLSeq): void {
+  const filters = manager.get("http_filters") as YAMLSeq;
+  filters.items = [...filters.items, ...mergeNamed(filters, added)].sort((one, other) => rankOf(one) - rankOf(other));
+}
+
+/** A new route goes after those of agents and servers, so it cannot shadow them, and never calls Waybill. */
+function addRoutes({ virtualHosts }: Slots, added: YAMLSeq): void {
+  const lists = virtualHosts.map((host) => host.get("routes") as YAMLSeq);
+  const known = new Set(lists.flatMap(({ items }) => items.map(nameOf)));
+  known.delete(undefined);
+  for (const routes of lists) {
+    const fresh = mergeNamed(routes, added).filter((route) => !known.has(nameOf(route))) as YAMLMap[];
+    for (const route of fresh) merge(route, nodeOf({ typed_per_filter_config: bypass() }));
+    if (nameOf(routes.items.at(-1)) === LAST_ROUTE) routes.items.splice(-1, 0, ...fresh);
+  }
+}
+
+const MAP_KEYS: Readonly<Record<string, (slots: Slots) => readonly YAMLMap[]>> = {
+  bootstrap: (slots) => [slots.bootstrap],
+  listener: (slots) => [slots.listener],
+  filter_chain: (slots) => [slots.filterChain],
+  http_connection_manager: (slots) => [slots.manager],
+  virtual_host: (slots) => slots.virtualHosts,
+};
+
+const LIST_KEYS: Readonly<Record<string, (slots: Slots, added: YAMLSeq) => void>> = {
+  http_filters: addFilters,
+  routes: addRoutes,
+  clusters: ({ clusters }, added) => clusters.items.push(...mergeNamed(clusters, added)),
+};
+
+const KEYS = [...Object.keys(LIST_KEYS), ...Object.keys(MAP_KEYS)].join(", ");
+
+function problemWith(key: string, value: unknown): string | undefined {
+  if (Object.hasOwn(MAP_KEYS, key)) return isMap(value) ? undefined : "write a mapping";
+  if (!Object.hasOwn(LIST_KEYS, key)) return `unknown key; a recipe's keys are ${KEYS}`;
+  return isSeq(value) && value.items.every(isMap) ? undefined : "write a list of mappings";
+}
+
+export function readRecipe(file: string): YAMLMap {
+  const yaml = new YamlFile(file, readText(file).replaceAll("\r\n", "\n"));
+  // Refuses aliases that expand without bound, before they are expanded here.
+  yaml.value();
+  const { document } = yaml;
+  // The parts of a recipe go to different places, where an alias could come before its anchor.
+  visit(document, { Alias: (_, alias) => alias.resolve(document)?.clone() as Node });
+  visit(document, { Value: (_, node) => void delete node.anchor });
+  const recipe = document.contents;
+  if (!isMap(recipe)) throw yaml.error([{ path: [], message: `not a recipe; write a mapping of: ${KEYS}` }]);
+  const problems = recipe.items.flatMap(({ key, value }): Problem[] => {
+    const name = String(isScalar(key) ? key.value : key);
+    const message = problemWith(name, value);
+    return message ? [{ path: [name], message }] : [];
+  });
+  if (problems.length > 0) throw yaml.error(problems);
+  return recipe;
+}
+
+export function splice(slots: Slots, recipe: YAMLMap): void {
+  for (const { key, value } of recipe.items) {
+    for (const slot of MAP_KEYS[String(key)]?.(slots) ?? []) merge(slot, value as YAMLMap);
+    LIST_KEYS[String(key)]?.(slots, value as YAMLSeq);
+  }
+}

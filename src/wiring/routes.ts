@@ -1,0 +1,119 @@
+// Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
+import { CARD_PATHS } from "../a2a/routes.js";
+import { type Config, type Mount, type Target, targetsOf } from "../config/config.js";
+import type { Backend } from "./clusters.js";
+import { STREAM_IDLE_TIMEOUT } from "./settings.js";
+
+export interface Route {
+  readonly name: string;
+  readonly match: "path" | "prefix" | "path_separated_prefix";
+  readonly path: string;
+  /** Undefined for a labelled 404. */
+  readonly backend?: Backend;
+  /** Replaces the part of the path that matched. */
+  readonly rewrite?: string;
+}
+
+export interface Site {
+  readonly name: string;
+  readonly hosts: readonly string[];
+  readonly routes: readonly Route[];
+  /** What its own routes leave goes on to the routes of every other host. */
+  readonly fallsThrough: boolean;
+}
+
+const nameOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
+
+function under(path: string): Pick<Route, "match" | "path"> {
+  return path === "" ? { match: "prefix", path: "/" } : { match: "path_separated_prefix", path };
+}
+
+function backendOf(target: Target): Backend | undefined {
+  return target.url && { cluster: nameOf(target), url: target.url };
+}
+
+function cardRoutes(target: Target, path: string): Route[] {
+  if (!target.card) return [];
+  const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
+  const route = { name: nameOf(target), match: "path", backend, rewrite: backend.url.pathname } as const;
+  return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
+}
+
+function targetRoutes(target: Target, path: string): Route[] {
+  const route = { name: nameOf(target), backend: backendOf(target) };
+  if (!target.url) return [{ ...route, ...under(path) }];
+  const { pathname } = target.url;
+  if (path !== "" && !pathname.endsWith("/")) return [{ ...route, ...under(path), rewrite: pathname }];
+  // One rewrite would double or drop the slash.
+  return [
+    { ...route, match: "path", path: path || "/", rewrite: pathname },
+    { ...route, match: "prefix", path: `${path}/`, rewrite: `${target.basePath}/` },
+  ];
+}
+
+function prefixRoutes(config: Config, { protocol, path }: Mount): Route[] {
+  const bare = protocol === "mcp" ? config.mcp.targets.listed.get("default") : undefined;
+  const barePaths = bare?.paths.includes(`${path}/default`) ? [path, `${path}/`].filter(Boolean) : [];
+  return [
+    ...barePaths.map((each): Route => {
+      const target = bare as Target;
+      return {
+        name: nameOf(target),
+        match: "path",
+        path: each,
+        backend: backendOf(target),
+        rewrite: target.url?.pathname,
+      };
+    }),
+    { name: `${protocol}:unknown`, ...under(path) },
+  ];
+}
+
+/** The routes of every host that no agent or server owns. */
+export function pathRoutes(config: Config): Route[] {
+  return [...config.mounts.values()]
+    .sort((one, other) => other.path.length - one.path.length)
+    .flatMap((mount) =>
+      mount.target
+        ? [...cardRoutes(mount.target, mount.path), ...targetRoutes(mount.target, mount.path)]
+        : prefixRoutes(config, mount),
+    );
+}
+
+/** On its own host a backend's paths are not rewritten. */
+function hostRoutes(target: Target): Route[] {
+  const route = { name: nameOf(target), backend: backendOf(target) };
+  if (target.protocol === "mcp") return [{ ...route, ...under(target.basePath) }];
+  const url = target.grpcUrl ?? target.url;
+  const grpc = url ? [{ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } }] : [];
+  return [...cardRoutes(target, ""), ...grpc, { ...route, ...under("") }];
+}
+
+export function sitesOf(config: Config): Site[] {
+  return targetsOf(config)
+    .filter(({ hosts }) => hosts.length > 0)
+    .map((target) => ({
+      name: nameOf(target),
+      hosts: target.hosts,
+      routes: hostRoutes(target),
+      fallsThrough: target.protocol === "mcp" && target.basePath !== "",
+    }));
+}
+
+export function envoyRoute({ name, match, path, backend, rewrite }: Route): object {
+  const matching = { name, match: { [match]: path, ...(backend?.grpc && { grpc: {} }) } };
+  if (!backend) {
+    const body = { inline_string: "No agent or server is published at this path.\n" };
+    return { ...matching, direct_response: { status: 404, body } };
+  }
+  const route = {
+    cluster: backend.cluster,
+    prefix_rewrite: rewrite,
+    host_rewrite_literal: backend.url.host,
+    append_x_forwarded_host: true,
+    // The default of 15 s runs to the end of the response, and would cut every stream.
+    timeout: "0s",
+    idle_timeout: STREAM_IDLE_TIMEOUT,
+  };
+  return { ...matching, route };
+}

@@ -1,0 +1,24 @@
+// The Envoy settings that every platform needs, whatever it calls them.
+import type { Config } from "../config/config.js";
+
+export const LABEL_FILTER = "waybill";
+export const STRIP_FILTER = "waybill.strip";
+export const WAYBILL_CLUSTER = "waybill";
+
+/** Node drops a connection after about 1000 stream resets, and Envoy resets one stream for each request. */
+export const REQUESTS_PER_CONNECTION = 900;
+/** Envoy's circuit breakers allow 1024 of everything, and each open stream holds one. */
+export const OPEN_REQUESTS = 100_000;
+/** Envoy's 200 ms is too short for a large body. */
+export const MESSAGE_TIMEOUT = "5s";
+/** How long a stream may stay silent. */
+export const STREAM_IDLE_TIMEOUT = "3600s";
+
+/** A little above Waybill's limit, so that a client gets Waybill's 413, which says what to change. */
+export function bufferLimit({ maxBodyBytes }: Config): number {
+  return maxBodyBytes + 1024 * 1024;
+}
+
+export function typeUrl(name: string): string {
+  return `type.googleapis.com/envoy.${name}`;
+}

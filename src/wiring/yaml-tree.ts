@@ -1,0 +1,75 @@
+// Building and merging YAML as nodes, so that comments reach the output.
+import { Document, isMap, isSeq, type Node, parseDocument, visit, type YAMLMap, type YAMLSeq } from "yaml";
+
+/** A collection whose JSON is no longer than this goes on one line. */
+const ONE_LINE = 104;
+
+/** From plain values, which may hold nodes. */
+export function nodeOf(value: object): YAMLMap {
+  return new Document().createNode(value, { aliasDuplicateObjects: false }) as YAMLMap;
+}
+
+/** From a commented mapping. A comment above its first key becomes the mapping's own. */
+export function parseMap(text: string): YAMLMap {
+  const map = parseDocument(text.trim()).contents as YAMLMap<Node>;
+  const firstKey = map.items[0]?.key;
+  if (firstKey?.commentBefore) [map.commentBefore, firstKey.commentBefore] = [firstKey.commentBefore, undefined];
+  return map;
+}
+
+export function commented(comment: string, value: object): YAMLMap {
+  return Object.assign(nodeOf(value), { commentBefore: ` ${comment}` });
+}
+
+export function nameOf(item: unknown): unknown {
+  return isMap(item) ? item.get("name") : undefined;
+}
+
+/** Mappings merge by key and lists by `name`. An item with a new name, or none, is added. Other values are replaced. */
+export function merge(into: YAMLMap, from: YAMLMap): void {
+  for (const pair of from.items) {
+    const old = into.get(pair.key, true);
+    if (isMap(old) && isMap(pair.value)) merge(old, pair.value);
+    else if (isSeq(old) && isSeq(pair.value)) old.items.push(...mergeNamed(old, pair.value));
+    else if (old === undefined) into.items.push(pair.clone());
+    else into.set(pair.key, pair.clone().value);
+  }
+}
+
+/** Merges each item into those of the same name, and returns copies of the items that have no namesake. */
+export function mergeNamed(into: YAMLSeq, from: YAMLSeq): Node[] {
+  return (from.items as Node[]).flatMap((item) => {
+    const name = nameOf(item);
+    const namesakes = name === undefined ? [] : into.items.filter((each) => nameOf(each) === name);
+    for (const namesake of namesakes) merge(namesake as YAMLMap, item as YAMLMap);
+    return namesakes.length > 0 ? [] : [item.clone() as Node];
+  });
+}
+
+function hasComment(node: Node): boolean {
+  let found = false;
+  visit(node, {
+    Node(_, each, ancestors) {
+      found ||= Boolean(each.comment || (ancestors.length > 0 && each.commentBefore));
+    },
+  });
+  return found;
+}
+
+export function render(contents: Node, header?: string): string {
+  const document = new Document(contents);
+  document.commentBefore = header?.replace(/^/gm, " ") ?? null;
+  visit(document, {
+    Collection(_, node) {
+      const isNamed = [node, node.items[0]].some((each) => nameOf(each) !== undefined);
+      node.flow = !isNamed && JSON.stringify(node).length <= ONE_LINE && !hasComment(node);
+    },
+    Scalar(_, scalar) {
+      // Quotes come back wherever the value needs them.
+      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]/.test(String(scalar.value))) scalar.type = "PLAIN";
+    },
+  });
+  // Envoy's parser reads `on`, `yes` and `no` as booleans, as YAML 1.1 does.
+  document.setSchema("1.1");
+  return document.toString({ lineWidth: 0, directives: false });
+}
