@@ -12,6 +12,10 @@ export interface Route {
 }
 
 export const CARD_PATHS: readonly string[] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
+/** RFC 9727. */
+export const CATALOG_PATH = "/.well-known/api-catalog";
+/** Not `jwks.json`, which an identity provider on the same host may own. */
+export const CARD_KEYS_PATH = "/.well-known/agent-card-keys.json";
 
 const REST_ROUTES: readonly (readonly [verb: string, pathEnd: string, method: A2aOperation])[] = [
   ["POST", "/message:send", "SendMessage"],

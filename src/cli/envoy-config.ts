@@ -20,11 +20,18 @@ function reachable(address: Address): Address {
   return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
 }
 
+/** Unless its flag says otherwise, a part runs beside each replica of the label stage, on its own port. */
+function replicasOf(listen: Address, options: Options): Address[] {
+  const hosts = new Set(options.waybill?.flatMap((replica) => ("host" in replica ? [replica.host] : [])));
+  return "host" in listen && hosts.size > 0 ? [...hosts].map((host) => ({ ...listen, host })) : [reachable(listen)];
+}
+
 const PLATFORMS = {
   envoy: (config: Config, options: Options): string =>
     bootstrapFor(config, {
       ...options,
       waybill: options.waybill ?? [reachable(config.listen)],
+      discovery: config.discovery && (options.discovery ?? replicasOf(config.discovery.listen, options)),
       with: options.with ?? [],
     }),
 };
@@ -45,6 +52,11 @@ export function addEnvoyConfig(program: Command): void {
     .option(
       "--waybill <address>",
       "where Envoy finds Waybill; repeat for replicas (default: the config's listen)",
+      (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
+    )
+    .option(
+      "--discovery <address>",
+      "where Envoy finds discovery; repeat for replicas (default: each Waybill, at the port of discovery.listen)",
       (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
     )
     .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt")

@@ -16,6 +16,7 @@ import { createLog } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
 import type { ConfigOptions } from "./options.js";
 import { EXIT } from "./output.js";
+import { type Part, startParts } from "./parts.js";
 
 export interface ServeOptions extends ConfigOptions {
   readonly logLevel: string;
@@ -36,7 +37,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
   });
 }
 
-function keepReloading(live: LiveConfig, registry: Registry, log: Logger): void {
+function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: readonly Part[]): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of ["applied", "failed"]) reloads.add([result], 0);
   const help = "1 while the config file is invalid, and an older one is in force.";
@@ -56,6 +57,7 @@ function keepReloading(live: LiveConfig, registry: Registry, log: Logger): void 
       log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
       return;
     }
+    for (const part of parts) part.reload();
     log.info("config reloaded");
     for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
     warnOnce();
@@ -75,27 +77,37 @@ export async function runService(options: ServeOptions): Promise<void> {
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const stopping = stopSignal();
-  keepReloading(live, registry, log);
+  const parts: Part[] = [];
+  keepReloading(live, registry, log, parts);
+
+  const addresses: Record<string, string> = {};
+  for await (const [key, part] of startParts(live, registry, log)) {
+    parts.push(part);
+    addresses[key] = formatAddress(part.address);
+  }
 
   let ready = false;
   const stage = labelStage(live, registry, log);
-  const admin = adminServer(standardPages(registry, () => ready));
-  const addresses = {
-    admin: formatAddress(await listenOn(admin, "admin", live.current.admin)),
-    listen: formatAddress(await stage.listen(live.current.listen, live.current.tls)),
-  };
+  const admin = adminServer(
+    Object.assign(
+      standardPages(registry, () => ready),
+      ...parts.map(({ pages }) => pages),
+    ),
+  );
+  addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
+  addresses.listen = formatAddress(await stage.listen(live.current.listen, live.current.tls));
   if (!stage.survivesResets) log.warn(RESET_WARNING);
   ready = true;
   log.info(addresses, "ready");
 
   const signal = await stopping;
   ready = false;
-  stage.drain();
+  for (const each of [stage, ...parts]) each.drain();
   log.info({ signal }, "draining");
   const { delayMs, timeoutMs } = live.current.shutdown;
   // Someone at a terminal has no second replica for Envoy to move to.
   if (signal === "SIGTERM") await setTimeout(delayMs);
-  await stage.close(timeoutMs);
+  await Promise.all([stage, ...parts].map((each) => each.close(timeoutMs)));
   log.info("stopped");
   // Calls that are still open end with their connection, so Envoy refuses their requests.
   process.exit(EXIT.fine);

@@ -1,5 +1,10 @@
 import type { Address } from "./address.js";
+import type { AgentDiscovery, DiscoveryConfig } from "./discovery.js";
 import type { Protocol } from "./names.js";
+
+/** The parts that are off until their key is present. Each has a `listen` address. */
+export const PART_KEYS = ["discovery"] as const;
+export type PartKey = (typeof PART_KEYS)[number];
 
 export type Access = "read" | "write";
 export type Unlisted = "other" | "refuse" | "pass";
@@ -18,7 +23,10 @@ export interface Target {
   readonly hosts: readonly string[];
   readonly url: URL | undefined;
   readonly grpcUrl: URL | undefined;
+  /** Whether a gRPC call can reach it through the gateway. */
+  readonly grpcCarried: boolean;
   readonly card: URL | undefined;
+  readonly discovery: AgentDiscovery;
   /** The path of `url`. */
   readonly basePath: string;
   /** Lower-case sub-paths at which this target's backend serves another target. */
@@ -59,6 +67,7 @@ export interface Config {
   readonly keepHeaders: ReadonlySet<string>;
   readonly a2a: ProtocolConfig;
   readonly mcp: ProtocolConfig;
+  readonly discovery: DiscoveryConfig | undefined;
   /** Of enabled protocols only, like `mounts`. */
   readonly hosts: ReadonlyMap<string, Target>;
   /** By lower-case path. */

@@ -1,6 +1,6 @@
 import { watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import type { Config } from "./config.js";
+import { type Config, PART_KEYS } from "./config.js";
 import { loadConfig, parseConfig } from "./load.js";
 import type { Overrides } from "./resolve.js";
 import { InputError, messageOf, readText } from "./yaml-file.js";
@@ -16,6 +16,22 @@ export type Reload =
   | { readonly result: "applied"; readonly config: Config; readonly needRestart: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
 
+/** What of `running` must outlast `next`, by the key that needs a restart. */
+function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
+  const fixed = new Map<string, Partial<Config>>();
+  for (const key of FIXED_AT_START) {
+    if (!isDeepStrictEqual(next[key], running[key])) fixed.set(key, { [key]: running[key] });
+  }
+  for (const key of PART_KEYS) {
+    const [was, now] = [running[key], next[key]];
+    if (Boolean(was) !== Boolean(now)) fixed.set(key, { [key]: was });
+    else if (!isDeepStrictEqual(now?.listen, was?.listen)) {
+      fixed.set(`${key}.listen`, Object.fromEntries([[key, { ...now, listen: was?.listen }]]));
+    }
+  }
+  return fixed;
+}
+
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
@@ -30,9 +46,9 @@ export class LiveConfig {
   reload(): Reload {
     try {
       const next = this.read();
-      const needRestart = FIXED_AT_START.filter((key) => !isDeepStrictEqual(next[key], this.current[key]));
-      this.current = { ...next, ...Object.fromEntries(needRestart.map((key) => [key, this.current[key]])) };
-      return { result: "applied", config: this.current, needRestart };
+      const fixed = fixedSettings(this.current, next);
+      this.current = Object.assign({}, next, ...fixed.values());
+      return { result: "applied", config: this.current, needRestart: [...fixed.keys()] };
     } catch (error) {
       return { result: "failed", message: messageOf(error) };
     }

@@ -12,6 +12,7 @@ import {
   type Unlisted,
   withoutFinalSlash,
 } from "./config.js";
+import { resolveAgentDiscovery, resolveDiscovery } from "./discovery.js";
 import { PROTOCOLS, type Protocol } from "./names.js";
 import type { Settings, TargetSettings } from "./schema.js";
 
@@ -27,8 +28,8 @@ export interface Overrides {
 /** Turns checked settings into the tables that requests are looked up in. `folder` anchors relative file paths. */
 export function resolveConfig(settings: Settings, overrides: Overrides, folder: string): Config {
   const protocols = {
-    a2a: resolveProtocol(settings, "a2a", overrides.enableA2a),
-    mcp: resolveProtocol(settings, "mcp", overrides.enableMcp),
+    a2a: resolveProtocol(settings, "a2a", overrides.enableA2a, folder),
+    mcp: resolveProtocol(settings, "mcp", overrides.enableMcp, folder),
   };
   const targets = targetsOf(protocols);
   // Prefixes come first, so a target published at a prefix replaces it.
@@ -54,6 +55,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     shutdown: { delayMs: shutdown.delay, timeoutMs: shutdown.timeout },
     keepHeaders: new Set(settings.keepHeaders),
     ...protocols,
+    discovery: settings.discovery && resolveDiscovery(settings.discovery, folder),
     hosts: new Map(targets.flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
     mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),
@@ -69,7 +71,12 @@ function nameSet<Entry>(entries: [string, Entry][] | undefined, unlisted: Unlist
   return { listed: new Map(entries), unlisted: unlisted ?? (entries ? "other" : "pass") };
 }
 
-function resolveProtocol(settings: Settings, protocol: Protocol, enabled: boolean | undefined): ProtocolConfig {
+function resolveProtocol(
+  settings: Settings,
+  protocol: Protocol,
+  enabled: boolean | undefined,
+  folder: string,
+): ProtocolConfig {
   const { prefix, methods, unlisted } = settings[protocol];
   const backends = basePathsByOrigin(settings);
   const targets = listedTargets(settings, protocol)?.map(([name, entry]): [string, Target] => {
@@ -85,7 +92,9 @@ function resolveProtocol(settings: Settings, protocol: Protocol, enabled: boolea
         hosts: entry.host ?? [],
         url,
         grpcUrl: entry.grpcUrl,
+        grpcCarried: entry.host !== undefined,
         card: entry.card,
+        discovery: resolveAgentDiscovery(entry.discovery, folder),
         basePath,
         foreignPaths: (backends.get(url?.origin ?? "") ?? [])
           .filter((other) => other.length > basePath.length && isUnder(other, basePath.toLowerCase()))

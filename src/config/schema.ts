@@ -1,29 +1,23 @@
 import * as z from "zod";
 import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../a2a/methods.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../mcp/methods.js";
+import { agentDiscoverySection, discoverySection } from "./discovery.js";
 import {
   address,
   byteCount,
   duration,
+  flag,
   hostName,
   httpUrl,
   itemName,
   keptHeader,
   oneOrList,
   publicPath,
+  section,
   targetName,
 } from "./values.js";
 
 export const bodyLimit = byteCount(2 ** 29);
-
-/** A mapping that refuses unknown keys, and says which it knows. */
-function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
-  const keys = Object.keys(shape).join(", ");
-  return z.strictObject(shape, {
-    error: ({ code }) =>
-      code === "unrecognized_keys" ? `unknown key; remove it, or use one of: ${keys}` : `write a mapping of: ${keys}`,
-  });
-}
 
 function choice<const Values extends readonly string[]>(...values: Values) {
   return z.enum(values, `write one of: ${values.join(", ")}`);
@@ -44,6 +38,7 @@ const agent = section({
   ...targetKeys,
   grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
   card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
+  discovery: agentDiscoverySection.optional().describe("How discovery treats this agent."),
 });
 
 const server = section({
@@ -59,7 +54,7 @@ const server = section({
 function protocolKeys(prefix: string, builtIn: readonly string[]) {
   const extension = itemName.refine((text) => !builtIn.includes(text), "this name is built in; remove it");
   return {
-    enabled: z.boolean("write true or false").default(true).describe("Whether to label it. Stripping never stops."),
+    enabled: flag.default(true).describe("Whether to label it. Stripping never stops."),
     prefix: publicPath.prefault(prefix).describe("Requests under <prefix>/<name> belong to this protocol."),
     unlisted: unlisted.describe("What becomes of an agent or server that is not listed."),
     methods: z.array(extension, "write a list of methods").default([]).describe("Extension methods to label by name."),
@@ -100,6 +95,7 @@ export const configSchema = section({
     ...protocolKeys("/mcp", [...MCP_METHODS.keys(), ...MCP_RESERVED_METHODS]),
     servers: byName(server),
   }).prefault({}),
+  discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
 }).meta({ title: "Waybill config" });
 
 export type Settings = z.output<typeof configSchema>;

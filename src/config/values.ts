@@ -12,6 +12,17 @@ function parsed<Value>(fix: string, parse: (text: string) => Value | undefined):
   });
 }
 
+/** A mapping that refuses unknown keys, and says which it knows. */
+export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const keys = Object.keys(shape).join(", ");
+  return z.strictObject(shape, {
+    error: ({ code }) =>
+      code === "unrecognized_keys" ? `unknown key; remove it, or use one of: ${keys}` : `write a mapping of: ${keys}`,
+  });
+}
+
+export const flag = z.boolean("write true or false");
+
 export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
 
 export const httpUrl = parsed(

@@ -1,11 +1,11 @@
 import type { YAMLMap, YAMLSeq } from "yaml";
 import type { Address } from "../config/address.js";
 import type { Config } from "../config/config.js";
-import { backendCluster, envoyAddress, processorCluster } from "./clusters.js";
+import { backendCluster, cluster, envoyAddress, processorCluster } from "./clusters.js";
 import { bypass, labelFilter, stripFilter } from "./filters.js";
 import { ACCESS_LOG_RECIPE, LAST_ROUTE, readRecipe, splice } from "./recipe.js";
 import { envoyRoute, pathRoutes, type Route, sitesOf } from "./routes.js";
-import { bufferLimit, REQUESTS_PER_CONNECTION, typeUrl, WAYBILL_CLUSTER } from "./settings.js";
+import { bufferLimit, partCluster, REQUESTS_PER_CONNECTION, typeUrl, WAYBILL_CLUSTER } from "./settings.js";
 import { commented, nodeOf, parseMap, render } from "./yaml-tree.js";
 
 export interface BootstrapOptions {
@@ -14,6 +14,8 @@ export interface BootstrapOptions {
   readonly envoyAdmin: Address;
   /** Where Envoy finds each replica of the label stage. */
   readonly waybill: readonly Address[];
+  /** Where Envoy finds each replica of discovery, if the config has it. */
+  readonly discovery?: readonly Address[] | undefined;
   /** The authorities that https backends are checked against, as a path on Envoy's machine. */
   readonly caFile: string;
   /** Recipe files. */
@@ -84,6 +86,7 @@ export function bootstrapFor(config: Config, options: BootstrapOptions): string 
       `Node drops a connection after about 1000 stream resets, so Envoy renews each after ${REQUESTS_PER_CONNECTION} requests.`,
       processorCluster(WAYBILL_CLUSTER, options.waybill),
     ),
+    ...(options.discovery ? [cluster(partCluster("discovery"), options.discovery)] : []),
     ...[...backends.values()].map((backend) => backendCluster(backend, options.caFile)),
   ];
 

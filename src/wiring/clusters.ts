@@ -21,7 +21,7 @@ export function circuitBreakers(): object {
   return { thresholds: [{ max_connections: most, max_pending_requests: most, max_requests: most }] };
 }
 
-function cluster(name: string, addresses: readonly Address[]): object {
+export function cluster(name: string, addresses: readonly Address[]): object {
   const hasName = addresses.some((address) => "host" in address && !isIP(address.host));
   const endpoints = addresses.map((address) => ({ endpoint: { address: envoyAddress(address) } }));
   return {

@@ -1,15 +1,20 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
-import { CARD_PATHS } from "../a2a/routes.js";
-import { type Config, type Mount, type Target, targetsOf } from "../config/config.js";
+import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
+import { type Config, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
 import type { Backend } from "./clusters.js";
-import { STREAM_IDLE_TIMEOUT } from "./settings.js";
+import { bypass } from "./filters.js";
+import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
 
 export interface Route {
   readonly name: string;
   readonly match: "path" | "prefix" | "path_separated_prefix";
   readonly path: string;
-  /** Undefined for a labelled 404. */
+  /** With neither this nor `part`, the route is a labelled 404. */
   readonly backend?: Backend;
+  /** The part of Waybill that answers. It gets the host and path that the client sent. */
+  readonly part?: PartKey;
+  /** The path is neither MCP nor A2A, so the label filter is off. */
+  readonly outOfScope?: boolean;
   /** Replaces the part of the path that matched. */
   readonly rewrite?: string;
 }
@@ -32,7 +37,11 @@ function backendOf(target: Target): Backend | undefined {
   return target.url && { cluster: nameOf(target), url: target.url };
 }
 
-function cardRoutes(target: Target, path: string): Route[] {
+function cardRoutes(config: Config, target: Target, path: string): Route[] {
+  if (config.discovery && target.protocol === "a2a") {
+    // By prefix, because agents also serve their own card with a final slash.
+    return CARD_PATHS.map((card) => ({ name: nameOf(target), ...under(`${path}${card}`), part: "discovery" }));
+  }
   if (!target.card) return [];
   const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
   const route = { name: nameOf(target), match: "path", backend, rewrite: backend.url.pathname } as const;
@@ -65,28 +74,45 @@ function prefixRoutes(config: Config, { protocol, path }: Mount): Route[] {
         rewrite: target.url?.pathname,
       };
     }),
-    { name: `${protocol}:unknown`, ...under(path) },
+    // Discovery knows an agent that was added after Envoy's config was written, and says why any other is not found.
+    {
+      name: `${protocol}:unknown`,
+      ...under(path),
+      ...(config.discovery && protocol === "a2a" && { part: "discovery" }),
+    },
   ];
+}
+
+function catalogRoutes({ discovery, mounts }: Config): Route[] {
+  return (discovery ? [CATALOG_PATH, CARD_KEYS_PATH] : []).map((path) => ({
+    name: "discovery",
+    match: "path",
+    path,
+    part: "discovery",
+    outOfScope: ![...mounts.keys()].some((mount) => isUnder(path, mount)),
+  }));
 }
 
 /** The routes of every host that no agent or server owns. */
 export function pathRoutes(config: Config): Route[] {
-  return [...config.mounts.values()]
+  const mounted = [...config.mounts.values()]
     .sort((one, other) => other.path.length - one.path.length)
     .flatMap((mount) =>
       mount.target
-        ? [...cardRoutes(mount.target, mount.path), ...targetRoutes(mount.target, mount.path)]
+        ? [...cardRoutes(config, mount.target, mount.path), ...targetRoutes(mount.target, mount.path)]
         : prefixRoutes(config, mount),
     );
+  return [...catalogRoutes(config), ...mounted];
 }
 
 /** On its own host a backend's paths are not rewritten. */
-function hostRoutes(target: Target): Route[] {
+function hostRoutes(config: Config, target: Target): Route[] {
   const route = { name: nameOf(target), backend: backendOf(target) };
   if (target.protocol === "mcp") return [{ ...route, ...under(target.basePath) }];
   const url = target.grpcUrl ?? target.url;
   const grpc = url ? [{ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } }] : [];
-  return [...cardRoutes(target, ""), ...grpc, { ...route, ...under("") }];
+  const bases = new Set(config.discovery ? ["", target.basePath] : [""]);
+  return [...[...bases].flatMap((base) => cardRoutes(config, target, base)), ...grpc, { ...route, ...under("") }];
 }
 
 export function sitesOf(config: Config): Site[] {
@@ -95,13 +121,18 @@ export function sitesOf(config: Config): Site[] {
     .map((target) => ({
       name: nameOf(target),
       hosts: target.hosts,
-      routes: hostRoutes(target),
+      routes: hostRoutes(config, target),
       fallsThrough: target.protocol === "mcp" && target.basePath !== "",
     }));
 }
 
-export function envoyRoute({ name, match, path, backend, rewrite }: Route): object {
+export function envoyRoute({ name, match, path, backend, part, outOfScope, rewrite }: Route): object {
   const matching = { name, match: { [match]: path, ...(backend?.grpc && { grpc: {} }) } };
+  if (part) {
+    // A replica that has stopped costs a retry, and no request.
+    const route = { cluster: partCluster(part), retry_policy: { retry_on: "connect-failure", num_retries: 2 } };
+    return { ...matching, route, ...(outOfScope && { typed_per_filter_config: bypass() }) };
+  }
   if (!backend) {
     const body = { inline_string: "No agent or server is published at this path.\n" };
     return { ...matching, direct_response: { status: 404, body } };

@@ -1,9 +1,12 @@
 // The Envoy settings that every platform needs, whatever it calls them.
-import type { Config } from "../config/config.js";
+import type { Config, PartKey } from "../config/config.js";
 
 export const LABEL_FILTER = "waybill";
 export const STRIP_FILTER = "waybill.strip";
 export const WAYBILL_CLUSTER = "waybill";
+
+/** The cluster of an opt-in part. */
+export const partCluster = (part: PartKey): string => `${WAYBILL_CLUSTER}.${part}`;
 
 /** Node drops a connection after about 1000 stream resets, and Envoy resets one stream for each request. */
 export const REQUESTS_PER_CONNECTION = 900;

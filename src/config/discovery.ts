@@ -1,0 +1,80 @@
+// The `discovery` key, at the top and on an agent.
+import { resolve } from "node:path";
+import * as z from "zod";
+import type { Address } from "./address.js";
+import { resolveSecret, type Secret, secret } from "./secret.js";
+import { address, duration, flag, httpUrl, section } from "./values.js";
+
+export interface DiscoveryConfig {
+  readonly listen: Address;
+  readonly publicUrl: URL;
+  readonly refreshMs: number;
+  readonly timeoutMs: number;
+  readonly keepStaleMs: number;
+  readonly concurrency: number;
+  readonly signingKey: Secret | undefined;
+}
+
+export interface AgentDiscovery {
+  readonly enabled: boolean;
+  readonly catalog: boolean;
+  readonly credential: Secret | undefined;
+  readonly credentialHeader: string;
+  /** The path of a JWK Set. */
+  readonly keys: string | undefined;
+}
+
+const period = duration.refine((ms) => ms >= 100 && ms <= 864e5, "write a time from 100ms to 1d");
+const CONCURRENCY_FIX = "write a whole number from 1 to 1024";
+
+export const discoverySection = section({
+  listen: address.prefault("127.0.0.1:9003").describe("Where Envoy asks for cards and the catalog."),
+  publicUrl: httpUrl.describe("The gateway's address as clients know it. Cards lead there."),
+  refresh: period.prefault("60s").describe("How often each card is fetched, and how long clients may cache it."),
+  timeout: period.prefault("5s").describe("The time limit of one fetch."),
+  keepStale: duration.prefault("1h").describe("How long the last good card is served once fetches fail."),
+  concurrency: z
+    .int(CONCURRENCY_FIX)
+    .min(1, CONCURRENCY_FIX)
+    .max(1024, CONCURRENCY_FIX)
+    .default(32)
+    .describe("The most fetches at once."),
+  signingKey: secret.optional().describe("A private key in PEM, which signs rewritten cards."),
+});
+
+export const agentDiscoverySection = section({
+  enabled: flag.default(true).describe("false: its card is neither fetched nor served."),
+  catalog: flag.default(true).describe("false: its card is served, and left out of the catalog."),
+  credential: secret.optional().describe("The whole value of a header for fetching its card, such as Bearer TOKEN."),
+  credentialHeader: z
+    .string("write a header name")
+    .regex(/^[\w-]+$/, "write a header name, such as x-api-key")
+    .default("authorization")
+    .describe("The header that carries credential."),
+  keys: z
+    .string("write the path of a JWK Set file")
+    .min(1)
+    .optional()
+    .describe("A JWK Set file. The agent's card must be signed by one of its keys."),
+});
+
+export function resolveDiscovery(settings: z.output<typeof discoverySection>, folder: string): DiscoveryConfig {
+  const { refresh, timeout, keepStale, signingKey, ...same } = settings;
+  return {
+    ...same,
+    refreshMs: refresh,
+    timeoutMs: timeout,
+    keepStaleMs: keepStale,
+    signingKey: signingKey && resolveSecret(signingKey, folder),
+  };
+}
+
+const AGENT_DEFAULTS = agentDiscoverySection.parse({});
+
+export function resolveAgentDiscovery(
+  settings: z.output<typeof agentDiscoverySection> | undefined,
+  folder: string,
+): AgentDiscovery {
+  const { credential, keys, ...same } = settings ?? AGENT_DEFAULTS;
+  return { ...same, credential: credential && resolveSecret(credential, folder), keys: keys && resolve(folder, keys) };
+}
