@@ -2,7 +2,7 @@
 import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import type { AddressInfo, Server } from "node:net";
+import { type AddressInfo, createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
@@ -25,6 +25,11 @@ export function cleanUp(): void {
   rmSync(scratch, { recursive: true, force: true });
 }
 process.on("exit", cleanUp);
+
+/** A signal would otherwise skip the clean-up. */
+export function exitOnSignal(): void {
+  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
+}
 
 export function scratchPath(name: string): string {
   return join(scratch, `${++files}-${name}`);
@@ -52,6 +57,14 @@ export async function until<Value>(
 export async function serve(server: Server, port = 0): Promise<string> {
   await once(server.listen({ port, host: "127.0.0.1", backlog: 4096 }), "listening");
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** For a config that must name its own address before anything listens there. */
+export async function freeAddress(): Promise<string> {
+  const server = createServer();
+  const { host } = new URL(await serve(server));
+  await once(server.close(), "close");
+  return host;
 }
 
 /** A child process that logs JSON lines. */

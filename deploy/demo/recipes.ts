@@ -11,3 +11,19 @@ export function recipe(name: string, edits: Readonly<Record<string, string>> = {
   }
   return scratchFile(`${name}.yaml`, text);
 }
+
+/** The edit that points a recipe's cluster at a local server. */
+export function pointedAt(host: string, port: number, url: string): Record<string, string> {
+  return { [`address: ${host}, port_value: ${port}`]: `address: 127.0.0.1, port_value: ${new URL(url).port}` };
+}
+
+/** jwt.yaml for an issuer on plain HTTP, and a gateway at `gateway`. */
+export function jwtRecipe(issuer: string, gateway: string, edits: Readonly<Record<string, string>> = {}): string {
+  const file = recipe("jwt", {
+    ...edits,
+    ...pointedAt("id.example", 443, issuer),
+    "https://id.example": issuer,
+    "https://agents.example": gateway,
+  });
+  return scratchFile("jwt.yaml", readFileSync(file, "utf8").replace(/ +# Remove this if.*/s, ""));
+}

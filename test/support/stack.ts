@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { parse, stringify } from "yaml";
-import { envoyConfig, scratchFile, serve, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import { ANY_PORT, envoyConfig, scratchFile, serve, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
 import { type Request, send, sendHttp2 } from "./http.js";
 
 /** Answers `{}`, or an event stream that stays open if the query is `?stream`. */
@@ -80,6 +80,8 @@ export interface StackOptions {
   recipes?: string[];
   /** Changes the parsed bootstrap; gets `partsOf` it. */
   patch?: (parts) => void;
+  /** Envoy's address, where a recipe has to know it. */
+  listener?: string;
   replicas?: number;
   env?: NodeJS.ProcessEnv;
 }
@@ -89,6 +91,7 @@ export async function startStack({
   config = standardConfig,
   recipes = [],
   patch,
+  listener = ANY_PORT,
   replicas = 1,
   env,
 }: StackOptions = {}) {
@@ -98,7 +101,7 @@ export async function startStack({
     Array.from({ length: replicas }, () => startWaybill(["--config", configFile], env)),
   );
   let bootstrap = envoyConfig([
-    ...["--config", configFile],
+    ...["--config", configFile, "--listener", listener],
     ...waybills.flatMap(({ listen }) => ["--waybill", listen]),
     ...[scratchFile("site.yaml", stringify(siteRecipe(backend))), ...recipes].flatMap((file) => ["--with", file]),
   ]);

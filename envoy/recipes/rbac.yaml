@@ -1,0 +1,92 @@
+# With jwt.yaml: who may do what, from the token's claims. What no policy allows is denied, and none allows `other`.
+http_filters:
+  - name: rbac
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+      rules:
+        action: ALLOW
+        policies:
+          # Public cards, OPTIONS, and routes that are neither MCP nor A2A.
+          public:
+            principals: [{ any: true }]
+            permissions:
+              - header: { name: x-a2a-method, string_match: { safe_regex: { regex: GetAgentCard|none } } }
+              - header: { name: x-mcp-method, string_match: { exact: none } }
+              - not_rule:
+                  or_rules:
+                    rules:
+                      - header: { name: x-a2a-agent, present_match: true }
+                      - header: { name: x-mcp-servername, present_match: true }
+
+          # By agent and by method: the role `user` may ask the weather agent, and read from it.
+          ask-weather:
+            principals: &users
+              - sourced_metadata:
+                  metadata_matcher:
+                    filter: envoy.filters.http.jwt_authn
+                    path: [{ key: caller }, { key: roles }]
+                    value: { list_match: { one_of: { string_match: { exact: user } } } }
+            permissions:
+              - and_rules:
+                  rules:
+                    - header: { name: x-a2a-agent, string_match: { exact: weather } }
+                    - or_rules:
+                        rules:
+                          - header:
+                              {
+                                name: x-a2a-method,
+                                string_match: { safe_regex: { regex: SendMessage|SendStreamingMessage } },
+                              }
+                          - header: { name: x-a2a-access, string_match: { exact: read } }
+
+          # By access: `user` may connect to the server, list its tools and call those marked `read`.
+          read-control-plane:
+            principals: *users
+            permissions:
+              - and_rules:
+                  rules:
+                    - header: { name: x-mcp-servername, string_match: { exact: control-plane } }
+                    - header: { name: x-mcp-access, string_match: { exact: read } }
+                    - not_rule: { header: { name: x-mcp-promptname, string_match: { exact: other } } }
+
+          # By method and by tool. CancelTask is also tasks/cancel, REST's :cancel and the gRPC call.
+          operate:
+            principals:
+              - sourced_metadata:
+                  metadata_matcher:
+                    filter: envoy.filters.http.jwt_authn
+                    path: [{ key: caller }, { key: roles }]
+                    value: { list_match: { one_of: { string_match: { exact: operator } } } }
+            permissions:
+              - and_rules:
+                  rules:
+                    - header: { name: x-a2a-agent, string_match: { exact: weather } }
+                    - header: { name: x-a2a-method, string_match: { exact: CancelTask } }
+              - and_rules:
+                  rules:
+                    - header: { name: x-mcp-servername, string_match: { exact: control-plane } }
+                    - header: { name: x-mcp-toolname, string_match: { exact: restart_deploy } }
+
+          # One rule for every tool: the token's `tools` claim lists what it may call. Its audience ties it to one server.
+          tools-in-token:
+            principals: [{ any: true }]
+            permissions:
+              - header: { name: x-mcp-toolname, string_match: { exact: other }, invert_match: true }
+            # request.headers["x-mcp-toolname"] in metadata.filter_metadata["envoy.filters.http.jwt_authn"].caller.tools
+            condition:
+              call_expr:
+                function: "@in"
+                args:
+                  - select_expr:
+                      field: x-mcp-toolname
+                      operand: { select_expr: { field: headers, operand: { ident_expr: { name: request } } } }
+                  - select_expr:
+                      field: tools
+                      operand:
+                        select_expr:
+                          field: caller
+                          operand:
+                            select_expr:
+                              field: envoy.filters.http.jwt_authn
+                              operand:
+                                { select_expr: { field: filter_metadata, operand: { ident_expr: { name: metadata } } } }
