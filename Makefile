@@ -9,7 +9,7 @@ envoy := $(filter $(CURDIR)/.tools/%,$(ENVOY))
 bin := node_modules/.bin
 packages := node_modules/.package-lock.json
 
-.PHONY: test lint build generate e2e-oldest package-test demo demo-up
+.PHONY: test lint build generate e2e-oldest package-test demo demo-up bench soak
 .DELETE_ON_ERROR:
 
 test: lint build $(envoy) ## The linter, the type checker, and unit, property and end-to-end tests
@@ -37,6 +37,14 @@ demo: build $(envoy)
 
 demo-up: build $(envoy) ## The demo, left running
 	@$(bin)/tsx deploy/demo/main.ts --stay
+
+bench: build $(envoy) ## Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
+	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
+	@$(bin)/tsx test/bench/scanner.ts
+	@$(bin)/tsx test/bench/label.ts $(ARGS)
+
+soak: build $(envoy) ## Ten minutes; ARGS='--minutes 2' for less
+	@$(bin)/tsx test/bench/soak.ts $(ARGS)
 
 $(packages): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund

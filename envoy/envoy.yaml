@@ -34,7 +34,7 @@ static_resources:
                         request_body_mode: BUFFERED
                         request_trailer_mode: SEND
                         response_header_mode: SKIP
-                      metadata_options: { receiving_namespaces: { untyped: [waybill] } }
+                      metadata_options: { receiving_namespaces: { untyped: [ waybill ] } }
                   # For routes that are neither MCP nor A2A: strips forged labels with no call to Waybill, and spares keepHeaders.
                   - name: waybill.strip
                     disabled: true
@@ -43,30 +43,18 @@ static_resources:
                       mutations:
                         request_mutations:
                           - { append: { header: { key: kept-x-a2a-extensions, value: "%REQ(x-a2a-extensions)%" } } }
-                          - {
-                              append:
-                                {
-                                  header:
-                                    { key: kept-x-a2a-notification-token, value: "%REQ(x-a2a-notification-token)%" },
-                                },
-                            }
+                          - { append: { header: { key: kept-x-a2a-notification-token, value: "%REQ(x-a2a-notification-token)%" } } }
                           - { remove_on_match: { key_matcher: { safe_regex: { regex: "^x[-_](a2a|mcp)[-_].*" } } } }
                           - { append: { header: { key: x-a2a-extensions, value: "%REQ(kept-x-a2a-extensions)%" } } }
                           - { remove: kept-x-a2a-extensions }
-                          - {
-                              append:
-                                {
-                                  header:
-                                    { key: x-a2a-notification-token, value: "%REQ(kept-x-a2a-notification-token)%" },
-                                },
-                            }
+                          - { append: { header: { key: x-a2a-notification-token, value: "%REQ(kept-x-a2a-notification-token)%" } } }
                           - { remove: kept-x-a2a-notification-token }
                   - name: router
                     typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router }
                 route_config:
                   virtual_hosts:
                     - name: agents
-                      domains: ["*"]
+                      domains: [ "*" ]
                       routes:
                         # A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.
                         - name: mcp.control-plane
@@ -89,20 +77,17 @@ static_resources:
                             idle_timeout: 3600s
                         - name: a2a:unknown
                           match: { path_separated_prefix: /a2a }
-                          direct_response:
-                            { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
+                          direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
                         - name: mcp:unknown
                           match: { path_separated_prefix: /mcp }
-                          direct_response:
-                            { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
+                          direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
                         # Your other routes go here. With this typed_per_filter_config they never buffer, and outlive Waybill.
                         - name: everything-else
                           match: { prefix: / }
                           direct_response: { status: 404 }
                           typed_per_filter_config:
                             waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
-                            waybill.strip:
-                              { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
+                            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
                 access_log:
                   - name: waybill.log
                     typed_config:
@@ -144,9 +129,8 @@ static_resources:
       load_assignment:
         cluster_name: waybill
         endpoints:
-          - { lb_endpoints: [{ endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 9002 } } } }] }
-      circuit_breakers:
-        { thresholds: [{ max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 }] }
+          - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 9002 } } } } ] }
+      circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
       typed_extension_protocol_options:
         envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
           "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
@@ -164,13 +148,11 @@ static_resources:
       load_assignment:
         cluster_name: mcp.control-plane
         endpoints:
-          - { lb_endpoints: [{ endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8082 } } } }] }
-      circuit_breakers:
-        { thresholds: [{ max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 }] }
+          - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8082 } } } } ] }
+      circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
     - name: a2a.weather
       load_assignment:
         cluster_name: a2a.weather
         endpoints:
-          - { lb_endpoints: [{ endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8081 } } } }] }
-      circuit_breakers:
-        { thresholds: [{ max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 }] }
+          - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8081 } } } } ] }
+      circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }

@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { CODE, LABELLED, REFUSED, STATUS, titled } from "../support/cases.js";
 import { grpcFrame, rpc, sizedBody } from "../support/http.js";
-import { reserved, type Stack, startStack } from "../support/stack.js";
+import { asHeaders, reserved, type Stack, startStack } from "../support/stack.js";
 
 const LIMIT = 16 * 1024 * 1024;
 const FORGED = {
@@ -12,8 +12,6 @@ const FORGED = {
 };
 const KEPT = { "x-a2a-extensions": "https://example.com/ext", "x-a2a-notification-token": "n" };
 
-const asHeaders = (labels) =>
-  Object.fromEntries(Object.entries(labels).map(([key, value]) => [`x-${key.replace("_", "-")}`, value]));
 const isGrpc = ({ headers }) => headers?.["content-type"] === "application/grpc";
 
 let stack: Stack;

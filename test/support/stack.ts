@@ -138,3 +138,7 @@ export async function metricsOf({ admin }): Promise<Record<string, number>> {
   const lines = (await (await fetch(`${admin}/metrics`)).text()).match(/^\w.*$/gm);
   return Object.fromEntries(lines.map((line) => [line.replace(/ \S+$/, ""), Number(line.split(" ").at(-1))]));
 }
+
+/** Labels under their header names. */
+export const asHeaders = (labels) =>
+  Object.fromEntries(Object.entries(labels).map(([key, value]) => [`x-${key.replace("_", "-")}`, value]));

@@ -1,0 +1,72 @@
+// What is measured: one Envoy for each set-up, all in front of the same backend.
+import { parse, stringify } from "yaml";
+import { envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import { partsOf } from "../support/stack.js";
+
+const filter = (name, type, settings) => ({
+  name: `envoy.filters.http.${name}`,
+  typed_config: { "@type": `type.googleapis.com/envoy.extensions.filters.http.${name}.v3.${type}`, ...settings },
+});
+
+/** The generated config, less what is the same cost for every set-up. */
+export function startProxy(args, change = (_) => {}) {
+  const parts = partsOf(parse(envoyConfig(args)));
+  delete parts.manager.access_log;
+  delete parts.clusters[0].health_checks;
+  change(parts);
+  return startEnvoy(JSON.stringify(parts.bootstrap));
+}
+
+const inPlaceOfWaybill =
+  (...filters) =>
+  ({ manager }) =>
+    manager.http_filters.splice(0, 1, ...filters);
+
+/** Another Envoy, which reads the whole body and answers 200. */
+export function startSink(reply = "{}") {
+  return startProxy([], (parts) => {
+    inPlaceOfWaybill(filter("buffer", "Buffer", { max_request_bytes: 2 ** 25 }))(parts);
+    const response_headers_to_add = [{ header: { key: "content-type", value: "application/json" } }];
+    parts.routes.unshift({
+      match: { prefix: "/" },
+      response_headers_to_add,
+      direct_response: { status: 200, body: { inline_string: reply } },
+    });
+  });
+}
+
+/** Envoy's own filters write metadata only, so a second filter copies the method into a header. */
+function native(name, type, settings) {
+  const header = { key: "x-method", value: `%DYNAMIC_METADATA(envoy.filters.http.${name}:method)%` };
+  const copy = filter("header_mutation", "HeaderMutation", {
+    mutations: { request_mutations: [{ append: { header } }] },
+  });
+  return inPlaceOfWaybill(filter(name, type, { max_request_body_size: 0, ...settings }), copy);
+}
+
+export async function startFloor() {
+  const program = new Program(process.execPath, [`${ROOT}test/bench/floor.mjs`]);
+  return Object.assign(program, await program.line({ msg: "ready" }));
+}
+
+export async function startSetups(peer, extraConfig = {}) {
+  const sink = await startSink();
+  const servers = { bench: { url: `${sink.url}/mcp`, tools: { get_deploy: "read" } } };
+  const config = ["--config", scratchFile("waybill.yaml", stringify({ mcp: { servers }, ...extraConfig }))];
+  const [floor, waybill] = [await startFloor(), await startWaybill(config)];
+  const processor = (name, listen, pid) => ({ name, pid, args: [...config, "--waybill", listen] });
+  const setups = [
+    { name: "Envoy alone", change: inPlaceOfWaybill() },
+    { name: "Native a2a filter", change: native("a2a", "A2a", { traffic_mode: "REJECT" }), method: "SendMessage" },
+    {
+      name: "Native mcp filter",
+      change: native("mcp", "Mcp", { traffic_mode: "REJECT_NO_MCP", reject_duplicate_keys: true }),
+    },
+    processor("Floor", floor.listen, floor.child.pid),
+    processor("Waybill", waybill.listen, waybill.child.pid),
+    ...(peer.address ? [processor("Peer", peer.address, peer.pid)] : []),
+  ];
+  return Promise.all(
+    setups.map(async (each) => ({ ...each, envoy: await startProxy(each.args ?? config, each.change) })),
+  );
+}
