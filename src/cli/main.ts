@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../config/yaml-file.js";
+import { addAgents } from "./agents.js";
 import { addCheck } from "./check.js";
 import { addEnvoyConfig } from "./envoy-config.js";
 import { addExplain } from "./explain.js";
@@ -17,7 +18,7 @@ const program = new Command("waybill")
   .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
   .exitOverride();
 
-for (const add of [addServe, addExplain, addCheck, addEnvoyConfig]) add(program);
+for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addAgents]) add(program);
 
 try {
   await program.parseAsync();

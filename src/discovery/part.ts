@@ -1,15 +1,58 @@
 // Discovery as a part of `waybill serve`.
+import { once } from "node:events";
 import { createServer } from "node:http";
-import type { DiscoveryConfig } from "../config/discovery.js";
+import { setTimeout } from "node:timers/promises";
+import { getRequestListener } from "@hono/node-server";
+import pLimit from "p-limit";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import type { Config } from "../config/config.js";
 import { listenOn } from "../config/listen.js";
 import type { LiveConfig } from "../config/live.js";
+import { messageOf } from "../config/yaml-file.js";
+import { Tally } from "../telemetry/tally.js";
+import { discoveryApp } from "./app.js";
+import { closeDirectory, openDirectory } from "./directory.js";
+import { addAgentGauges } from "./metrics.js";
+import { loadSigningKey, type SigningKey } from "./signing-key.js";
+import { statusOf } from "./status.js";
+import type { Surroundings } from "./watcher.js";
 
-export async function start(live: LiveConfig) {
-  const server = createServer((_, response) => response.writeHead(503).end("No card has been fetched.\n"));
+async function keyOf({ discovery }: Config): Promise<SigningKey | undefined> {
+  return discovery?.signingKey && loadSigningKey(discovery.signingKey);
+}
+
+export async function start(live: LiveConfig, registry: Registry, log: Logger) {
+  const fetches = new Tally(registry, "waybill_discovery_fetches_total", "Fetches of cards.", ["result"]);
+  fetches.add(["ok"], 0);
+  const surroundings: Surroundings = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
+  let directory = await openDirectory(live.current, await keyOf(live.current), surroundings);
+  addAgentGauges(registry, () => statusOf(directory));
+
+  let reloading = Promise.resolve();
+  const reopen = async (): Promise<void> => {
+    const config = live.current;
+    const key = await keyOf(config).catch((error) => {
+      log.error({ problem: messageOf(error) }, "the new signing key is unusable, so the old one stays");
+      return directory.publisher.key;
+    });
+    directory = await openDirectory(config, key, surroundings, directory);
+  };
+
+  // Envoy closes idle connections. If Node did too, a request could meet one that is closing.
+  const app = discoveryApp(() => directory);
+  const server = createServer({ keepAliveTimeout: 0 }, getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   return {
-    address: await listenOn(server, "discovery.listen", (live.current.discovery as DiscoveryConfig).listen),
-    reload(): void {},
-    drain(): void {},
-    close: async (): Promise<void> => void server.close(),
+    address: await listenOn(server, "discovery.listen", directory.publisher.listen),
+    pages: {
+      "/agents": () => ({ status: 200, body: JSON.stringify(statusOf(directory)), contentType: "application/json" }),
+    },
+    reload(): void {
+      reloading = reloading.then(reopen);
+    },
+    drain: (): void => closeDirectory(directory),
+    async close(timeoutMs: number): Promise<void> {
+      await Promise.race([once(server.close(), "close"), setTimeout(timeoutMs)]);
+    },
   };
 }

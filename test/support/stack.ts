@@ -103,6 +103,7 @@ export async function startStack({
   let bootstrap = envoyConfig([
     ...["--config", configFile, "--listener", listener],
     ...waybills.flatMap(({ listen }) => ["--waybill", listen]),
+    ...waybills.flatMap(({ ready }) => (ready.discovery ? ["--discovery", String(ready.discovery)] : [])),
     ...[scratchFile("site.yaml", stringify(siteRecipe(backend))), ...recipes].flatMap((file) => ["--with", file]),
   ]);
   if (patch) {

@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { get, type IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
+import type { Command } from "commander";
+import { type Address, formatAddress } from "../config/address.js";
+import { loadConfig } from "../config/load.js";
+import { InputError, messageOf } from "../config/yaml-file.js";
+import type { AgentStatus } from "../discovery/status.js";
+import { type ConfigOptions, configOption, parseAddressFlag, setting } from "./options.js";
+import { print, printable } from "./output.js";
+
+const TIMEOUT_MS = 10_000;
+
+const COLUMNS: Readonly<Record<string, (agent: AgentStatus) => string>> = {
+  AGENT: ({ name }) => name,
+  STATE: ({ state }) => state,
+  "CARD AGE": ({ cardAgeSeconds }) => (cardAgeSeconds === null ? "" : `${cardAgeSeconds}s`),
+  VERSIONS: ({ versions }) => versions.join(),
+  BINDINGS: ({ bindings }) => bindings.join(),
+  "LAST ERROR": ({ error }) => (error ? `${error.cause}: ${error.detail}` : ""),
+};
+
+async function askService(admin: Address): Promise<AgentStatus[]> {
+  const where = "path" in admin ? { socketPath: admin.path } : admin;
+  const address = formatAddress(admin);
+  const request = get({ ...where, path: "/agents", signal: AbortSignal.timeout(TIMEOUT_MS) });
+  const [reply] = (await once(request, "response").catch((error) => {
+    throw new InputError(`cannot reach Waybill at ${address} (${messageOf(error)}); start it, or give --admin`);
+  })) as [IncomingMessage];
+  const agents = await json(reply).catch(() => undefined);
+  if (Array.isArray(agents)) return agents;
+  throw new InputError(`${address} lists no agents; add discovery to Waybill's config and restart it, or give --admin`);
+}
+
+/** An agent's own words are in some cells, and may not start a line of their own. */
+const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
+
+function table(agents: readonly AgentStatus[]): string[] {
+  const columns = Object.entries(COLUMNS).map(([title, cell]) => {
+    const cells = [title, ...agents.map((agent) => oneLine(cell(agent)) || "-")];
+    const width = Math.max(...cells.map(({ length }) => length));
+    return cells.map((text) => text.padEnd(width));
+  });
+  const row = (index: number): string => columns.map((cells) => cells[index]).join("  ");
+  return [
+    ...Array.from({ length: agents.length + 1 }, (_, index) => row(index).trimEnd()),
+    ...agents.flatMap(({ name, dropped }) => dropped.map((why) => `${name} leaves out ${oneLine(why)}`)),
+  ];
+}
+
+export function addAgents(program: Command): void {
+  const admin = setting("--admin <address>", "the running Waybill's admin address (default: the config's admin)");
+  program
+    .command("agents")
+    .description("list the agents that a running Waybill knows, and the state of their cards")
+    .addOption(configOption())
+    .addOption(admin.argParser(parseAddressFlag))
+    .option("--json", "print JSON")
+    .action(async (options: ConfigOptions & { readonly json?: boolean }) => {
+      const agents = await askService(options.admin ?? loadConfig(options.config).admin);
+      if (options.json) console.log(JSON.stringify(agents, null, 2));
+      else print(table(agents));
+    });
+}

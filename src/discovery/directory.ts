@@ -1,0 +1,46 @@
+// The agents of one config, each with its watcher. A reload makes a new directory, and swaps it in whole.
+import { setImmediate } from "node:timers/promises";
+import { type Config, type Target, targetsOf } from "../config/config.js";
+import type { DiscoveryConfig } from "../config/discovery.js";
+import type { Publisher } from "./publish.js";
+import type { SigningKey } from "./signing-key.js";
+import { type Surroundings, Watcher } from "./watcher.js";
+
+export interface Directory {
+  readonly config: Config;
+  readonly publisher: Publisher;
+  /** By name. An agent that is switched off has none. */
+  readonly watchers: ReadonlyMap<string, Watcher>;
+}
+
+export function agentsOf(config: Config): Target[] {
+  return targetsOf(config).filter(({ protocol }) => protocol === "a2a");
+}
+
+/** Starts watching, and stops `old`. Waits for no agent. */
+export async function openDirectory(
+  config: Config,
+  key: SigningKey | undefined,
+  surroundings: Surroundings,
+  old?: Directory,
+): Promise<Directory> {
+  const publisher = { ...(config.discovery as DiscoveryConfig), key };
+  const watchers = new Map<string, Watcher>();
+  for (const agent of agentsOf(config).filter(({ discovery }) => discovery.enabled)) {
+    const watcher = new Watcher(agent, publisher, surroundings);
+    watchers.set(agent.name, watcher);
+    const previous = old?.watchers.get(agent.name);
+    if (!previous) continue;
+    await watcher.inherit(previous);
+    // The label stage shares this thread.
+    await setImmediate();
+  }
+  if (old) closeDirectory(old);
+  surroundings.limit.concurrency = publisher.concurrency;
+  for (const watcher of watchers.values()) void watcher.run();
+  return { config, publisher, watchers };
+}
+
+export function closeDirectory({ watchers }: Directory): void {
+  for (const watcher of watchers.values()) watcher.stop();
+}

@@ -1,0 +1,55 @@
+// The text that a card's signature covers. Each SDK derives it from its own model of a card, so they differ.
+import { type AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
+import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
+import canonicalize from "canonicalize";
+import { type Card, isObject, V1_LISTS, without } from "./card.js";
+
+const resolver = new DefaultAgentCardResolver({ legacyCompat: { enabled: true } });
+
+/** The v1.0 form, from the card as it is on the wire. It would cover no address of a card that is only v0.3. */
+function wirePayload(card: Card): string[] {
+  return V1_LISTS.some((key) => card[key]) ? [canonicalizeAgentCard(card as unknown as AgentCard)] : [];
+}
+
+/** The TypeScript client translates a card before it verifies it. One that it cannot translate, it never verifies. */
+function translatedPayload(card: Card): string[] {
+  try {
+    return [canonicalizeAgentCard(resolver.normalizeAgentCard(card))];
+  } catch {
+    return [];
+  }
+}
+
+function withoutEmpty(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value === "" || value === null ? undefined : value;
+  const entries = Object.entries(value)
+    .map(([key, each]) => [key, withoutEmpty(each)] as const)
+    .filter(([, each]) => each !== undefined);
+  if (entries.length === 0) return undefined;
+  return Array.isArray(value) ? entries.map(([, each]) => each) : Object.fromEntries(entries);
+}
+
+const LEGACY_DEFAULTS: Card = { protocolVersion: "0.3.0", preferredTransport: "JSONRPC" };
+
+/** v0.3 defines no form. This is its Python SDK's: no defaults, no empty values, and only ASCII. */
+function legacyPayload(card: Card): string[] {
+  if (!card.url) return [];
+  const defaults = Object.keys(LEGACY_DEFAULTS).filter((key) => card[key] === LEGACY_DEFAULTS[key]);
+  const schemes = Object.entries(card.securitySchemes ?? {}).map(([name, scheme]) => [
+    name,
+    isObject(scheme) ? without(scheme, ["type"]) : scheme,
+  ]);
+  const covered = without(card, [...V1_LISTS, ...defaults]);
+  const text = canonicalize(withoutEmpty({ ...covered, securitySchemes: Object.fromEntries(schemes) })) as string;
+  return [text.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)];
+}
+
+/** What an agent may have signed, given its card less `signatures`. The translated form loses security schemes, so it is no proof of them. */
+export function payloadsToVerify(card: Card): string[] {
+  return [...wirePayload(card), ...legacyPayload(card)];
+}
+
+/** A verifier accepts a card if any one signature matches, so each form gets its own. */
+export function payloadsToSign(card: Card): string[] {
+  return [...new Set([...payloadsToVerify(card), ...translatedPayload(card)])];
+}

@@ -1,0 +1,74 @@
+// From the bytes that an agent sent to the bytes that clients get.
+import { createHash } from "node:crypto";
+import { CARD_KEYS_PATH } from "../a2a/routes.js";
+import type { Target } from "../config/config.js";
+import type { DiscoveryConfig } from "../config/discovery.js";
+import { type Card, type Interface, moveInterfaces, parseCard } from "./card.js";
+import { CardError } from "./card-error.js";
+import { placeInterface, publicAddress } from "./public-address.js";
+import { signaturesOf, signCard, verifyCard } from "./signatures.js";
+import type { SigningKey } from "./signing-key.js";
+
+export interface Publisher extends DiscoveryConfig {
+  readonly key: SigningKey | undefined;
+}
+
+export interface PublicCard {
+  readonly body: Uint8Array<ArrayBuffer>;
+  /** Weak, and blind to the bytes of our signatures, which differ between replicas. */
+  readonly etag: string;
+  readonly interfaces: readonly Interface[];
+  /** A sentence for each interface that was left out. */
+  readonly dropped: readonly string[];
+}
+
+/** Sentences about dropped interfaces quote the agent, and go to the log. */
+const MAX_DROPPED = 10;
+const MAX_QUOTE = 200;
+
+function rewrite(original: Card, agent: Target, publicUrl: URL) {
+  const interfaces: Interface[] = [];
+  const dropped = new Set<string>();
+  let changed = false;
+  const card = moveInterfaces(original, (each) => {
+    const place = placeInterface(each, agent, publicUrl);
+    const url = "url" in place ? place.url : undefined;
+    changed ||= url !== each.url;
+    if ("url" in place) interfaces.push({ ...each, url: place.url });
+    else dropped.add(`${`${each.binding} at ${each.url}`.slice(0, MAX_QUOTE)}: ${place.dropped}`);
+    return url;
+  });
+  return { card, changed, interfaces, dropped: [...dropped].slice(0, MAX_DROPPED) };
+}
+
+const encode = (card: Card): Uint8Array<ArrayBuffer> => Buffer.from(JSON.stringify(card));
+
+function etagOf(content: Uint8Array, signer = ""): string {
+  return `W/"${createHash("sha256").update(content).update(signer).digest("base64url")}"`;
+}
+
+export async function publishCard(
+  bytes: Uint8Array<ArrayBuffer>,
+  agent: Target,
+  { publicUrl, key }: Pick<Publisher, "publicUrl" | "key">,
+): Promise<PublicCard> {
+  const original = parseCard(bytes);
+  if (agent.discovery.keys) await verifyCard(original, agent.discovery.keys);
+  const { card, changed, ...facts } = rewrite(original, agent, publicUrl);
+  if (facts.interfaces.length === 0) {
+    throw new CardError("no_interface", facts.dropped.join("; ") || "the card names no interface");
+  }
+
+  const isSigned = signaturesOf(original).length > 0;
+  if (key && (changed || !isSigned)) {
+    const jku = publicAddress(publicUrl, CARD_KEYS_PATH);
+    const body = encode(await signCard(card, key, jku));
+    return { ...facts, body, etag: etagOf(encode({ ...card, signatures: [] }), key.publicJwk.kid) };
+  }
+  if (isSigned && changed) {
+    const fix = "set discovery.signingKey, or have the agent name only the gateway's addresses";
+    throw new CardError("needs_signing_key", `the card is signed and needs rewriting; ${fix}`);
+  }
+  const body = changed ? encode(card) : bytes;
+  return { ...facts, body, etag: etagOf(body) };
+}

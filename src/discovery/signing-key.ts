@@ -1,0 +1,46 @@
+import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
+import { calculateJwkThumbprint, exportJWK, type JWK } from "jose";
+import { readSecret, type Secret } from "../config/secret.js";
+import { InputError } from "../config/yaml-file.js";
+
+export interface SigningKey {
+  readonly privateKey: KeyObject;
+  /** Its `kid` is its thumbprint, so replicas agree on it. */
+  readonly publicJwk: JWK & { readonly alg: string; readonly kid: string };
+}
+
+const SETTING = "discovery.signingKey";
+const MIN_RSA_BITS = 2048;
+
+/** By curve, or else by type of key. */
+const ALGORITHMS: Readonly<Record<string, string>> = {
+  prime256v1: "ES256",
+  secp384r1: "ES384",
+  secp521r1: "ES512",
+  ed25519: "EdDSA",
+  rsa: "RS256",
+};
+
+function unusable(cause: string): InputError {
+  const fix = "make one with: openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256";
+  return new InputError(`${SETTING}: ${cause}; ${fix}`);
+}
+
+function parsePem(pem: string): KeyObject {
+  try {
+    return createPrivateKey(pem);
+  } catch {
+    throw unusable("this is not an unencrypted private key in PEM");
+  }
+}
+
+export async function loadSigningKey(source: Secret): Promise<SigningKey> {
+  const privateKey = parsePem(readSecret(source, SETTING));
+  const { namedCurve, modulusLength = MIN_RSA_BITS } = privateKey.asymmetricKeyDetails ?? {};
+  const alg = ALGORITHMS[namedCurve ?? String(privateKey.asymmetricKeyType)];
+  if (!alg || modulusLength < MIN_RSA_BITS) {
+    throw unusable(`the key is not P-256, P-384, P-521, Ed25519, or RSA of ${MIN_RSA_BITS} bits or more`);
+  }
+  const jwk = await exportJWK(createPublicKey(privateKey));
+  return { privateKey, publicJwk: { ...jwk, alg, use: "sig", kid: await calculateJwkThumbprint(jwk) } };
+}

@@ -1,0 +1,108 @@
+// Keeps one agent's card fresh, under one config. Only its own timer starts a fetch.
+import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { LimitFunction } from "p-limit";
+import type { Logger } from "pino";
+import type { Target } from "../config/config.js";
+import type { CardError } from "./card-error.js";
+import { cardUrls } from "./fetch-card.js";
+import type { Publisher } from "./publish.js";
+import { type Good, PENDING, refreshed, republished, usable, type Variant, type VariantName } from "./variant.js";
+
+export interface Surroundings {
+  /** Bounds the fetches of all agents together. */
+  readonly limit: LimitFunction;
+  readonly log: Logger;
+  readonly count: (result: string) => void;
+}
+
+/** An agent that is starting or restarting is asked again this soon, then half as often each time. */
+const FIRST_RETRY_MS = 1000;
+/** Waits are up to this much shorter, so that agents drift apart. */
+const JITTER = 0.2;
+
+export class Watcher {
+  private variants: Readonly<Record<VariantName, Variant>> = { current: PENDING, legacy: PENDING };
+  private readonly stopped = new AbortController();
+  private logged = { error: "", dropped: "" };
+
+  constructor(
+    readonly agent: Target,
+    private readonly publisher: Publisher,
+    private readonly surroundings: Surroundings,
+  ) {}
+
+  /** The card for a client, or the other variant if the agent has only that. */
+  cardFor(name: VariantName): Good | undefined {
+    const { current, legacy } = this.variants;
+    return [this.variants[name], current, legacy].map((each) => usable(each, this.publisher.keepStaleMs)).find(Boolean);
+  }
+
+  /** Every card that is served. */
+  get cards(): Good[] {
+    return Object.values(this.variants).flatMap((each) => usable(each, this.publisher.keepStaleMs) ?? []);
+  }
+
+  get error(): CardError | undefined {
+    return (this.variants.current.failure ?? this.variants.legacy.failure)?.error;
+  }
+
+  /** Whether a card is served that the agent did not confirm when it was last asked. */
+  get isStale(): boolean {
+    return Object.values(this.variants).some((each) => each.failure && usable(each, this.publisher.keepStaleMs));
+  }
+
+  /** Takes over the cards of the watcher before a reload, if they came from the same place. */
+  async inherit(old: Watcher): Promise<void> {
+    if (!isDeepStrictEqual(cardUrls(old.agent), cardUrls(this.agent))) return;
+    this.logged = old.logged;
+    await this.update((name) => republished(old.variants[name], this.agent, this.publisher));
+  }
+
+  async run(): Promise<void> {
+    const { signal } = this.stopped;
+    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; ) {
+      const started = performance.now();
+      await this.update((name) => this.surroundings.limit(() => this.fetch(name)));
+      if (signal.aborted) return;
+      this.report();
+      const isWell = this.cards.length > 0 && !this.isStale;
+      const dueMs = this.publisher.refreshMs * (1 - JITTER * Math.random()) - (performance.now() - started);
+      const waitMs = Math.max(0, isWell ? dueMs : Math.min(retryMs, this.publisher.refreshMs));
+      retryMs = isWell ? FIRST_RETRY_MS : retryMs * 2;
+      await setTimeout(waitMs, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  stop(): void {
+    this.stopped.abort();
+  }
+
+  /** One after the other, so that a slow agent holds one place in the pool, and then both at once. */
+  private async update(next: (name: VariantName) => Promise<Variant>): Promise<void> {
+    this.variants = { current: await next("current"), legacy: await next("legacy") };
+  }
+
+  private async fetch(name: VariantName): Promise<Variant> {
+    if (this.stopped.signal.aborted) return this.variants[name];
+    const variant = await refreshed(this.variants[name], name, this.agent, this.publisher);
+    this.surroundings.count(variant.failure?.error.code ?? "ok");
+    return variant;
+  }
+
+  /** Logs changes only. */
+  private report(): void {
+    const { log } = this.surroundings;
+    const { error, agent } = this;
+    const dropped = [...new Set(this.cards.flatMap(({ card }) => card.dropped))];
+    const now = { error: error?.code ?? "", dropped: dropped.join() };
+    if (now.error !== this.logged.error) {
+      if (error) log.warn({ agent: agent.name, cause: error.code, detail: error.message }, "cannot refresh a card");
+      else log.info({ agent: agent.name }, "the card is fresh again");
+    }
+    if (now.dropped && now.dropped !== this.logged.dropped) {
+      log.warn({ agent: agent.name, dropped }, "interfaces are left out of a card");
+    }
+    this.logged = now;
+  }
+}
