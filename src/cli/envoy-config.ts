@@ -4,10 +4,13 @@ import { type Config, targetsOf } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
 import { type BootstrapOptions, bootstrapFor } from "../wiring/bootstrap.js";
+import { envoyGatewayFor } from "../wiring/kubernetes/envoy-gateway.js";
+import { istioFor } from "../wiring/kubernetes/istio.js";
+import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
 import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
 import { warn } from "./output.js";
 
-interface Options extends ConfigOptions, Omit<BootstrapOptions, "waybill" | "with"> {
+interface Options extends ConfigOptions, KubernetesOptions, Omit<BootstrapOptions, "waybill" | "with"> {
   readonly for: keyof typeof PLATFORMS;
   readonly waybill?: readonly Address[];
   readonly with?: readonly string[];
@@ -34,7 +37,25 @@ const PLATFORMS = {
       discovery: config.discovery && (options.discovery ?? replicasOf(config.discovery.listen, options)),
       with: options.with ?? [],
     }),
+  istio: (config: Config, options: Options): string => istioFor(config, installationOf(config, options)),
+  "envoy-gateway": (config: Config, options: Options): string =>
+    envoyGatewayFor(config, installationOf(config, options)),
 };
+
+const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", "--discovery"];
+const KUBERNETES_FLAGS = ["--gateway", "--namespace", "--hostname"];
+
+/** A recipe that is silently left out would be a policy that is silently off. */
+function refuseForeignFlags(command: Command, platform: string): void {
+  const [foreign, fix] =
+    platform === "envoy"
+      ? [KUBERNETES_FLAGS, "add --for istio or --for envoy-gateway"]
+      : [BOOTSTRAP_FLAGS, "use that platform's own resources, as in docs/kubernetes.md"];
+  const given = command.options.find(
+    (option) => foreign.includes(option.long ?? "") && command.getOptionValueSource(option.attributeName()) === "cli",
+  );
+  if (given) command.error(`error: ${given.long} does not go with --for ${platform}; ${fix}`);
+}
 
 function unroutedWarnings(config: Config): string[] {
   return targetsOf(config)
@@ -44,14 +65,14 @@ function unroutedWarnings(config: Config): string[] {
 
 export function addEnvoyConfig(program: Command): void {
   const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
-  withConfigOptions(command)
+  withKubernetesOptions(withConfigOptions(command))
     .addOption(new Option("--for <platform>", "what runs Envoy").choices(Object.keys(PLATFORMS)).default("envoy"))
     .option("--with <file>", "splice in a recipe; repeat for more", (file, files: string[] = []) => [...files, file])
     .addOption(addressOption("--listener <address>", "where Envoy serves clients", "127.0.0.1:10000"))
     .addOption(addressOption("--envoy-admin <address>", "Envoy's admin interface", "127.0.0.1:9901"))
     .option(
       "--waybill <address>",
-      "where Envoy finds Waybill; repeat for replicas (default: the config's listen)",
+      "where Envoy finds Waybill; repeat for replicas (default: the config's listen, or the Service waybill:9002)",
       (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
     )
     .option(
@@ -61,6 +82,7 @@ export function addEnvoyConfig(program: Command): void {
     )
     .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt")
     .action((options: Options) => {
+      refuseForeignFlags(command, options.for);
       const config = loadConfig(options.config, options);
       process.stdout.write(PLATFORMS[options.for](config, options));
       warn(unroutedWarnings(config));

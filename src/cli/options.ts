@@ -24,7 +24,7 @@ function parseBoolean(text: string): boolean {
 }
 
 /** Checks a flag by the rule for the same key in the file. */
-function parseWith<Value>(schema: z.ZodType<Value>, input: unknown): Value {
+export function parseWith<Value>(schema: z.ZodType<Value>, input: unknown): Value {
   const result = schema.safeParse(input);
   if (!result.success) throw new InvalidArgumentError(`To mend it, ${result.error.issues[0]?.message}.`);
   return result.data;

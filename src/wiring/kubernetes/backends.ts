@@ -1,0 +1,58 @@
+// From a url to the backendRef of a route.
+import { InputError } from "../../config/yaml-file.js";
+import { addressOf, type Backend } from "../clusters.js";
+import { type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
+
+/** `NAME.NAMESPACE` alone is left to DNS: it could as well be `example.com`. */
+const SERVICE_HOST = /^([a-z0-9-]+)(?:\.([a-z0-9-]+)\.svc(?:\.cluster\.local\.?)?)?$/;
+const LOOPBACK = /^(localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?)$/;
+
+export interface Reference {
+  readonly ref: object;
+  /** What must exist for `ref` to resolve. */
+  readonly needs: readonly Resource[];
+}
+
+/** A backend that is no Service, or that speaks TLS. Each platform has its own resource for that. */
+export interface Outside {
+  readonly name: string;
+  readonly host: string;
+  readonly port: number;
+  readonly tls: boolean;
+  readonly grpc: boolean;
+}
+
+export function serviceAt(host: string, port: number, defaultNamespace: string): Service | undefined {
+  const [, name, namespace = defaultNamespace] = SERVICE_HOST.exec(host) ?? [];
+  return name && !LOOPBACK.test(host) ? { name, namespace, port } : undefined;
+}
+
+export function serviceReference(
+  { gateway, namespace }: Installation,
+  service: Service,
+  from: { group: string; kind: string },
+): Reference {
+  const grant: Resource = {
+    why: `Lets ${from.kind}s in ${namespace} name this Service.`,
+    apiVersion: "gateway.networking.k8s.io/v1beta1",
+    kind: "ReferenceGrant",
+    name: kubernetesName(`${namespace}/${gateway}/${service.name}/${from.kind}`),
+    namespace: service.namespace,
+    spec: { from: [{ ...from, namespace }], to: [{ group: "", kind: "Service", name: service.name }] },
+  };
+  return { ref: service, needs: service.namespace === namespace ? [] : [grant] };
+}
+
+export function placeBackend({ gateway, namespace }: Installation, backend: Backend): Service | Outside {
+  const { cluster, url, grpc = false } = backend;
+  const { host, port } = addressOf(url);
+  if (LOOPBACK.test(host)) {
+    throw new InputError(
+      `${cluster}: from a gateway's pod, ${url.host} is that pod; name a Service, as in http://NAME.NAMESPACE.svc:${port}`,
+    );
+  }
+  const tls = url.protocol === "https:";
+  const service = tls ? undefined : serviceAt(host, port, namespace);
+  const name = kubernetesName(`${gateway}-${cluster.replace(".", "-")}`);
+  return service ?? { name, host: host.replace(/\.$/, ""), port, tls, grpc };
+}

@@ -1,0 +1,100 @@
+import { isIP } from "node:net";
+import type { Config } from "../../config/config.js";
+import { LABEL_HEADERS, METADATA_NAMESPACE } from "../../config/names.js";
+import {
+  bufferLimit,
+  MESSAGE_TIMEOUT,
+  OPEN_REQUESTS,
+  REQUESTS_PER_CONNECTION,
+  STREAM_IDLE_TIMEOUT,
+} from "../settings.js";
+import { accessLog } from "./access-log.js";
+import { type Outside, type Reference, serviceReference } from "./backends.js";
+import { httpRoute, routeGroups } from "./http-routes.js";
+import { GATEWAY_API, gatewayRef, type Installation, labelsOf, manifests, type Resource } from "./resource.js";
+
+const GROUP = "gateway.envoyproxy.io";
+const CIRCUIT_BREAKER = {
+  maxConnections: OPEN_REQUESTS,
+  maxPendingRequests: OPEN_REQUESTS,
+  maxParallelRequests: OPEN_REQUESTS,
+};
+
+function resource(kind: string, name: string, why: string, spec: object): Resource {
+  return { why, apiVersion: `${GROUP}/v1alpha1`, kind, name, spec };
+}
+
+function outside({ name, host, port, tls, grpc }: Outside): Reference {
+  const backend = resource("Backend", name, "Needs extensionApis.enableBackend in Envoy Gateway's own config.", {
+    endpoints: [isIP(host) ? { ip: { address: host, port } } : { fqdn: { hostname: host, port } }],
+    appProtocols: grpc ? [`${GROUP}/h2c`] : undefined,
+    tls: tls ? { wellKnownCACertificates: "System", sni: host } : undefined,
+  });
+  return { ref: { group: GROUP, kind: "Backend", name }, needs: [backend] };
+}
+
+/** By label, so a route that an older config left behind is still labelled, and yours can join. */
+function ourRoutes(installation: Installation): object {
+  return { targetSelectors: [{ group: GATEWAY_API, kind: "HTTPRoute", matchLabels: labelsOf(installation) }] };
+}
+
+function extensionPolicy(name: string, installation: Installation): Resource[] {
+  const kind = "EnvoyExtensionPolicy";
+  const { ref, needs } = serviceReference(installation, installation.waybill, { group: GROUP, kind });
+  const extProc = {
+    backendRefs: [ref],
+    backendSettings: { circuitBreaker: { ...CIRCUIT_BREAKER, maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
+    failOpen: false,
+    messageTimeout: MESSAGE_TIMEOUT,
+    processingMode: { request: { body: "Buffered" }, allowModeOverride: true },
+    metadata: { writableNamespaces: [METADATA_NAMESPACE] },
+  };
+  const why = "Calls Waybill on the routes below. It asks for trailers by a mode override.";
+  return [...needs, resource(kind, name, why, { ...ourRoutes(installation), extProc: [extProc] })];
+}
+
+function trafficPolicies(name: string, config: Config, installation: Installation): Resource[] {
+  const limit = `${Math.ceil(bufferLimit(config) / 1024)}Ki`;
+  return [
+    resource("ClientTrafficPolicy", name, "Body limits, and no forged label on any route. A Gateway obeys only one.", {
+      targetRefs: [gatewayRef(installation)],
+      connection: { bufferLimit: limit },
+      http2: { initialStreamWindowSize: limit },
+      // The access log finds the path that the client sent in one of Envoy's own headers.
+      headers: { enableEnvoyHeaders: true, earlyRequestHeaders: { remove: Object.values(LABEL_HEADERS) } },
+    }),
+    resource("BackendTrafficPolicy", name, "Room for open streams. It merges with the Gateway's own policy.", {
+      ...ourRoutes(installation),
+      mergeType: "StrategicMerge",
+      circuitBreaker: CIRCUIT_BREAKER,
+      timeout: { http: { streamIdleTimeout: STREAM_IDLE_TIMEOUT } },
+    }),
+  ];
+}
+
+function proxy(name: string): Resource {
+  const format = { type: "JSON", json: accessLog().typed_config.log_format.json_format };
+  const why = "Labels come before authentication, and are logged. Name this in the Gateway's parametersRef.";
+  return resource("EnvoyProxy", name, why, {
+    // In this order, because a move is skipped when its other filter is not in use.
+    filterOrder: ["jwt_authn", "ext_authz"].map((filter) => ({
+      name: "envoy.filters.http.ext_proc",
+      before: `envoy.filters.http.${filter}`,
+    })),
+    telemetry: { accessLog: { settings: [{ format, sinks: [{ type: "File", file: { path: "/dev/stdout" } }] }] } },
+  });
+}
+
+export function envoyGatewayFor(config: Config, installation: Installation): string {
+  const name = `${installation.gateway}-waybill`;
+  const notFound = [{ type: "ExtensionRef", extensionRef: { group: GROUP, kind: "HTTPRouteFilter", name } }];
+  return manifests(installation, [
+    ...extensionPolicy(name, installation),
+    ...trafficPolicies(name, config, installation),
+    proxy(name),
+    resource("HTTPRouteFilter", name, "For names that are not published.", { directResponse: { statusCode: 404 } }),
+    ...routeGroups(config, installation).flatMap((group) =>
+      httpRoute(config, installation, group, { outside, notFound }),
+    ),
+  ]);
+}

@@ -1,0 +1,119 @@
+// Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
+import { type Config, type PartKey, withoutFinalSlash } from "../../config/config.js";
+import { InputError } from "../../config/yaml-file.js";
+import type { Backend } from "../clusters.js";
+import { pathRoutes, type Route, sitesOf } from "../routes.js";
+import { type Outside, placeBackend, type Reference, serviceReference } from "./backends.js";
+import { GATEWAY_API, type Installation, kubernetesName, type Resource } from "./resource.js";
+
+/** The Gateway API's limit on the rules, and on the hostnames, of one HTTPRoute. */
+const MOST_ITEMS = 16;
+const GRPC = { name: "content-type", type: "RegularExpression", value: "application/grpc([+;].*)?" };
+
+/** One HTTPRoute. */
+export interface RouteGroup {
+  readonly name: string;
+  readonly hostnames: readonly string[];
+  readonly routes: readonly Route[];
+}
+
+/** What the Gateway API leaves to each platform. */
+export interface Dialect {
+  outside(backend: Outside): Reference;
+  /** The filters of a rule that answers 404. */
+  readonly notFound?: readonly object[];
+}
+
+/** An agent's host wins over every path in the labeller, but a gateway may mix in routes that name no host. */
+function checkHostnames(config: Config, { hostnames }: Installation): void {
+  const [owned] = config.hosts.keys();
+  const taken = hostnames.find((hostname) => config.hosts.has(hostname));
+  if (taken) throw new InputError(`--hostname ${taken} is the host of an agent or server; give another one`);
+  if (owned && hostnames.length === 0) {
+    throw new InputError(
+      `routes that go by path could take requests for ${owned}; add --hostname with the host that serves those paths`,
+    );
+  }
+}
+
+export function routeGroups(config: Config, installation: Installation): RouteGroup[] {
+  checkHostnames(config, installation);
+  const { gateway, hostnames } = installation;
+  const nameOf = (route: string): string => kubernetesName(`${gateway}-${route.replace(".", "-")}`);
+  const byPath = new Map<string, Route[]>();
+  for (const route of pathRoutes(config)) {
+    const name = nameOf(route.name.replace(":unknown", ""));
+    byPath.set(name, [...(byPath.get(name) ?? []), route]);
+  }
+  return [
+    ...sitesOf(config).map(({ name, hosts, routes }) => ({ name: nameOf(`host-${name}`), hostnames: hosts, routes })),
+    ...[...byPath].map(([name, routes]) => ({ name, hostnames, routes })),
+  ];
+}
+
+function matchOf({ match, path, backend }: Route): object {
+  const prefix = { type: "PathPrefix", value: withoutFinalSlash(path) || "/" };
+  return { path: match === "path" ? { type: "Exact", value: path } : prefix, headers: backend?.grpc && [GRPC] };
+}
+
+function rewriteOf({ name, match, path, rewrite }: Route): object | undefined {
+  if (rewrite === undefined || rewrite === path) return undefined;
+  if (match === "path") return { type: "ReplaceFullPath", replaceFullPath: rewrite };
+  if (path === "/") {
+    throw new InputError(
+      `${name}: gateways drop a slash when they rewrite the path /; give it a longer path, or a host`,
+    );
+  }
+  return { type: "ReplacePrefixMatch", replacePrefixMatch: withoutFinalSlash(rewrite) || "/" };
+}
+
+const FROM_ROUTE = { group: GATEWAY_API, kind: "HTTPRoute" };
+
+interface Rule {
+  readonly rule: object;
+  readonly needs: readonly Resource[];
+}
+
+function backendRule(route: Route, backend: Backend, installation: Installation, dialect: Dialect): Rule {
+  const placed = placeBackend(installation, backend);
+  const { ref, needs } =
+    "host" in placed ? dialect.outside(placed) : serviceReference(installation, placed, FROM_ROUTE);
+  const host = backend.url.hostname.replace(/\.$/, "");
+  // The Gateway API cannot rewrite to an IPv6 address.
+  const urlRewrite = { hostname: host.startsWith("[") ? undefined : host, path: rewriteOf(route) };
+  const filters = [{ type: "URLRewrite", urlRewrite }];
+  return { rule: { filters, backendRefs: [ref], timeouts: { request: "0s" } }, needs };
+}
+
+/** An opt-in part is another port of Waybill's Service. */
+function partRule(part: PartKey, config: Config, installation: Installation): Rule {
+  const listen = config[part]?.listen;
+  if (!listen || "path" in listen) throw new InputError(`${part}.listen: a Service needs a port; write HOST:PORT`);
+  const { ref, needs } = serviceReference(installation, { ...installation.waybill, port: listen.port }, FROM_ROUTE);
+  return { rule: { backendRefs: [ref] }, needs };
+}
+
+export function httpRoute(config: Config, installation: Installation, group: RouteGroup, dialect: Dialect): Resource[] {
+  const { name, hostnames, routes } = group;
+  if (Math.max(routes.length, hostnames.length) > MOST_ITEMS) {
+    throw new InputError(`${name}: an HTTPRoute holds ${MOST_ITEMS} rules or hosts; give it fewer paths or hosts`);
+  }
+  const ruleOf = (route: Route): Rule => {
+    if (route.part) return partRule(route.part, config, installation);
+    if (route.backend) return backendRule(route, route.backend, installation, dialect);
+    return { rule: { filters: dialect.notFound }, needs: [] };
+  };
+  const rules = routes.map((route) => ({ matches: [matchOf(route)], ...ruleOf(route) }));
+  const spec = {
+    parentRefs: [{ name: installation.gateway }],
+    hostnames: hostnames.length > 0 ? hostnames : undefined,
+    rules: rules.map(({ matches, rule }) => ({ matches, ...rule })),
+  };
+  const why = routes.every(isNotFound) ? "A labelled 404, so that no wider route takes these paths." : undefined;
+  const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, spec };
+  return [...rules.flatMap(({ needs }) => needs), route];
+}
+
+export function isNotFound({ backend, part }: Route): boolean {
+  return !backend && !part;
+}

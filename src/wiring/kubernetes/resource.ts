@@ -1,0 +1,62 @@
+// What every Kubernetes resource that we print has in common.
+import { createHash } from "node:crypto";
+import type { YAMLMap } from "yaml";
+import { commented, nodeOf, render } from "../yaml-tree.js";
+
+export const GATEWAY_API = "gateway.networking.k8s.io";
+
+export interface Service {
+  readonly name: string;
+  readonly namespace: string;
+  readonly port: number;
+}
+
+export interface Installation {
+  readonly gateway: string;
+  /** The Gateway's. Every resource but a ReferenceGrant goes there. */
+  readonly namespace: string;
+  /** Where the routes that go by path are served. Empty for every host. */
+  readonly hostnames: readonly string[];
+  readonly waybill: Service;
+}
+
+export interface Resource {
+  readonly why?: string;
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly name: string;
+  readonly namespace?: string;
+  readonly spec: object;
+}
+
+/** On every resource, for `kubectl apply --prune` and for policies that select our routes. */
+export function labelsOf({ gateway }: Installation): Record<string, string> {
+  return { "waybill/gateway": gateway };
+}
+
+export function gatewayRef({ gateway }: Installation): object {
+  return { group: GATEWAY_API, kind: "Gateway", name: gateway };
+}
+
+export function isKubernetesName(text: string): boolean {
+  return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+}
+
+/** A name that needs mending gets a hash, so `My_Agent` and `my-agent` stay two resources. */
+export function kubernetesName(text: string): string {
+  if (isKubernetesName(text)) return text;
+  const readable = text.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  return `${readable.slice(0, 54)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
+}
+
+function documentOf(installation: Installation, resource: Resource): YAMLMap {
+  const { why, apiVersion, kind, name, namespace = installation.namespace, spec } = resource;
+  const document = { apiVersion, kind, metadata: { name, namespace, labels: labelsOf(installation) }, spec };
+  return why ? commented(why, document) : nodeOf(document);
+}
+
+/** Routes share backends and grants, so a resource that is given twice is printed once. */
+export function manifests(installation: Installation, resources: readonly Resource[]): string {
+  const distinct = new Map(resources.map((each) => [`${each.kind}/${each.namespace}/${each.name}`, each]));
+  return [...distinct.values()].map((each) => render(documentOf(installation, each))).join("---\n");
+}

@@ -1,0 +1,87 @@
+import { describe, expect, test } from "vitest";
+import { parseAllDocuments } from "yaml";
+import { scratchFile } from "../../deploy/demo/processes.js";
+import { waybill } from "../support/cli.js";
+
+const agents = (entries) => ({ a2a: { agents: entries } });
+const run = (config, args) => waybill(["envoy-config", "-c", scratchFile("c.yaml", JSON.stringify(config)), ...args]);
+
+async function wiring(platform, config, args = []) {
+  const { stdout, stderr } = await run(config, ["--for", platform, ...args]);
+  expect(stderr).toBe("");
+  const resources = parseAllDocuments(stdout).map((document) => document.toJS());
+  return (kind, name = "") => resources.filter((each) => each.kind === kind && each.metadata.name.includes(name));
+}
+
+describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
+  test("routes to Services, with a grant for another namespace, and to discovery", async () => {
+    const config = {
+      ...agents({ weather: { url: "http://weather.team.svc.cluster.local:8080/rpc" } }),
+      discovery: { publicUrl: "https://agents.example" },
+    };
+    const find = await wiring(platform, config, ["--namespace", "edge"]);
+    const { rules } = find("HTTPRoute", "agents-a2a-weather")[0].spec;
+    expect(rules[0].backendRefs).toEqual([{ name: "waybill", namespace: "edge", port: 9003 }]);
+    expect(rules.at(-1)).toMatchObject({
+      matches: [{ path: { type: "PathPrefix", value: "/a2a/weather" } }],
+      filters: [{ urlRewrite: { path: { replacePrefixMatch: "/rpc" } } }],
+      backendRefs: [{ name: "weather", namespace: "team", port: 8080 }],
+      timeouts: { request: "0s" },
+    });
+    expect(find("ReferenceGrant")).toMatchObject([
+      { metadata: { namespace: "team" }, spec: { from: [{ namespace: "edge" }] } },
+    ]);
+  });
+
+  test("gives every agent a valid name of its own", async () => {
+    const names = ["my-agent", "My_Agent2", "my_agent", "my.agent", "unknown", "-", "x".repeat(127), "x".repeat(128)];
+    const find = await wiring(
+      platform,
+      agents(Object.fromEntries(names.map((name, i) => [name, { url: `http://s${i}` }]))),
+    );
+    const routes = find("HTTPRoute", "a2a").map(({ metadata }) => metadata.name);
+    expect(new Set(routes).size).toBe(names.length + 1);
+    for (const name of routes) expect(name).toMatch(/^[a-z][a-z0-9-]{0,61}[a-z0-9]$/);
+  });
+});
+
+test("an https backend is checked against its own name", async () => {
+  const config = agents({ far: { url: "https://far.example/a2a" } });
+  const [rule] = (await wiring("istio", config))("DestinationRule", "far");
+  expect(rule.spec.trafficPolicy.tls).toEqual({ mode: "SIMPLE", sni: "far.example", subjectAltNames: ["far.example"] });
+  const [backend] = (await wiring("envoy-gateway", config))("Backend");
+  expect(backend.spec.tls).toEqual({ wellKnownCACertificates: "System", sni: "far.example" });
+});
+
+test("Envoy Gateway's filter fails closed, and selects every route", async () => {
+  const find = await wiring("envoy-gateway", agents({ ops: { url: "http://ops", host: "ops.example" } }), [
+    "--hostname",
+    "a.example",
+  ]);
+  const [{ spec }] = find("EnvoyExtensionPolicy");
+  expect(spec.extProc).toMatchObject([
+    { failOpen: false, processingMode: { request: { body: "Buffered" }, allowModeOverride: true } },
+  ]);
+  expect(find("HTTPRoute").map(({ metadata }) => metadata.labels)).toEqual(
+    Array(4).fill(spec.targetSelectors[0].matchLabels),
+  );
+});
+
+const HOSTED = agents({ ops: { url: "http://ops", host: "ops.example" } });
+
+test.each([
+  [{}, "--for istio --with rules.yaml", 2, "--with does not go with --for istio"],
+  [{}, "--for envoy-gateway --with rules.yaml", 2, "--with does not go with --for envoy-gateway"],
+  [{}, "--gateway edge", 2, "--gateway does not go with --for envoy"],
+  [{}, "--for istio --namespace Edge", 2, "lower-case"],
+  [{}, "--for istio --waybill unix:/run/waybill.sock", 1, "NAME.NAMESPACE.svc:PORT"],
+  [{}, "--for istio --enable-a2a=false --enable-mcp=false", 1, "nothing to wire"],
+  [{ tls: { cert: "a.pem", key: "b.pem" } }, "--for istio", 1, "without TLS"],
+  [HOSTED, "--for istio", 1, "add --hostname"],
+  [HOSTED, "--for istio --hostname OPS.example", 1, "is the host of an agent"],
+  [agents({ a: { url: "http://127.0.0.1:8081" } }), "--for istio", 1, "is that pod"],
+  [agents({ a: { url: "http://a/rpc", path: "/" } }), "--for istio", 1, "give it a longer path"],
+  [agents({ a: { url: "http://a", path: [..."abcdefghi"].map((path) => `/${path}`) } }), "--for istio", 1, "16 rules"],
+])("refuses %j with %s", async (config, args, code, message) => {
+  expect(await run(config, args.split(" "))).toEqual({ code, stdout: "", stderr: expect.stringContaining(message) });
+});
