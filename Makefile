@@ -32,6 +32,12 @@ e2e-oldest: build $(OLDEST_ENVOY) ## The end-to-end tests on the oldest supporte
 package-test: build ## Installs the package outside the checkout, and runs it
 	$(bin)/vitest run --project package
 
+include test/deploy/tools.mk
+
+.PHONY: deploy-test
+deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
+	$(bin)/vitest run --project deploy
+
 demo: build $(envoy)
 	@$(bin)/tsx deploy/demo/main.ts
 

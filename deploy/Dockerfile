@@ -1,0 +1,23 @@
+# From the top of the repository: docker build -f deploy/Dockerfile -t waybill:0.1.0 .
+FROM node:24-slim AS build
+WORKDIR /app
+COPY package.json package-lock.json ./
+# The prepare script would compile, and the source is not here yet.
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY tsconfig.json ./
+COPY src src
+RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+
+FROM node:24-slim
+WORKDIR /app
+COPY --from=build /app/node_modules node_modules
+COPY --from=build /app/dist dist
+COPY package.json ./
+COPY proto proto
+COPY envoy envoy
+ENV NODE_ENV=production WAYBILL_LISTEN=0.0.0.0:9002 WAYBILL_ADMIN=0.0.0.0:9090
+# By number, so that Kubernetes can check runAsNonRoot.
+USER 1000:1000
+EXPOSE 9002 9090
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["serve"]

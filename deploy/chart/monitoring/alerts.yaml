@@ -1,0 +1,39 @@
+groups:
+  - name: waybill
+    rules:
+      - alert: WaybillDown
+        expr: absent(up{job="waybill"} == 1)
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: No replica answers, so Envoy refuses every MCP and A2A request.
+      - alert: WaybillMisconfigured
+        expr: sum by (namespace) (increase(waybill_refusals_total{reason="misconfigured"}[5m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Envoy does not buffer bodies for Waybill, so they are refused. Run waybill doctor.
+      - alert: WaybillFaults
+        expr: sum by (namespace) (increase(waybill_faults_total[5m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Waybill ended calls with an error of its own. Its log has the cause.
+      - alert: WaybillConfigStale
+        expr: max by (namespace) (waybill_config_stale) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The config is invalid. An older one is in force, and a new replica cannot start.
+      - alert: WaybillRefusingMany
+        expr: |
+          sum by (namespace) (rate(waybill_refusals_total[5m]))
+            / sum by (namespace) (rate(waybill_requests_total{verdict!="out_of_scope"}[5m])) > 0.05
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: Over 5% of requests are refused. See waybill_refusals_total by reason.
+      - alert: WaybillSaturated
+        expr: rate(process_cpu_seconds_total{job="waybill"}[5m]) > 0.8
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: A replica uses most of the one core that it can use. Add replicas.

@@ -1,0 +1,6 @@
+# The container's ports, the Service and the network policy all come from this table.
+# `from` names a list of peers under networkPolicy. A part's row counts only when its name is a key of the config.
+ports:
+  - { name: label, port: 9002, appProtocol: kubernetes.io/h2c, from: gateways }
+  - { name: admin, port: 9090, appProtocol: http, from: monitoring }
+  - { name: discovery, port: 9003, appProtocol: http, from: gateways, part: true }

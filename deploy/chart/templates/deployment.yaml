@@ -1,0 +1,65 @@
+{{- $ports := include "waybill.ports" . | fromJsonArray }}
+{{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" }}
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "waybill.metadata" . | nindent 2 }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ .Values.replicas }}
+  {{- end }}
+  strategy:
+    rollingUpdate: { maxUnavailable: 0 }
+  selector:
+    matchLabels:
+      {{- include "waybill.selector" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- merge (include "waybill.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+      annotations:
+        # Only the settings that a reload cannot change replace the pods.
+        {{- merge (dict "waybill/fixed-at-start" (toJson $fixed | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+    spec:
+      automountServiceAccountToken: false
+      # A Service named waybill would otherwise add WAYBILL_* variables.
+      enableServiceLinks: false
+      terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}
+      imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
+      nodeSelector: {{ toJson .Values.nodeSelector }}
+      tolerations: {{ toJson .Values.tolerations }}
+      securityContext: { runAsNonRoot: true, seccompProfile: { type: RuntimeDefault } }
+      topologySpreadConstraints:
+        - maxSkew: 1
+          topologyKey: kubernetes.io/hostname
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels:
+              {{- include "waybill.selector" . | nindent 14 }}
+      containers:
+        - name: waybill
+          image: {{ printf "%s:%v" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [serve, --config, /etc/waybill/waybill.yaml]
+          ports:
+            {{- range $ports }}
+            - { name: {{ .name }}, containerPort: {{ .port }} }
+            {{- end }}
+          env: {{ toJson .Values.env }}
+          envFrom: {{ toJson .Values.envFrom }}
+          startupProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 1, failureThreshold: 60 }
+          readinessProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 5, timeoutSeconds: 5 }
+          livenessProbe: { httpGet: { path: /healthz, port: admin }, timeoutSeconds: 5 }
+          resources: {{ toJson .Values.resources }}
+          securityContext: { readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: { drop: [ALL] } }
+          volumeMounts:
+            # The folder and no subPath, or the kubelet would never update the file.
+            - { name: config, mountPath: /etc/waybill, readOnly: true }
+            {{- range .Values.volumeMounts }}
+            - {{ toJson . }}
+            {{- end }}
+      volumes:
+        - { name: config, configMap: { name: {{ .Release.Name | quote }} } }
+        {{- range .Values.volumes }}
+        - {{ toJson . }}
+        {{- end }}

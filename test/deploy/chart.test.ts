@@ -1,0 +1,77 @@
+import { renameSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { scratchFile, startWaybill } from "../../deploy/demo/processes.js";
+import { documents, helm, schemaErrors } from "./tools.js";
+
+const DISCOVERY = 'discovery: { listen: "0.0.0.0:9103", publicUrl: "https://agents.example" }';
+const on = { enabled: true, labels: { release: "prometheus" } };
+const EVERYTHING = {
+  config: { maxBodyBytes: 16777216, discovery: { listen: "0.0.0.0:9003", publicUrl: "https://agents.example" } },
+  autoscaling: { enabled: true },
+  serviceMonitor: on,
+  prometheusRule: on,
+  dashboard: on,
+  env: [{ name: "KEY", valueFrom: { secretKeyRef: { name: "keys", key: "signing" } } }],
+  envFrom: [{ secretRef: { name: "keys" } }],
+  volumes: [{ name: "keys", secret: { secretName: "keys" } }],
+  volumeMounts: [{ name: "keys", mountPath: "/keys" }],
+};
+
+const valuesFile = (values) => ["--values", scratchFile("values.json", JSON.stringify(values))];
+const render = (args) => documents(helm(["template", "waybill", "deploy/chart", ...args]));
+const byKind = (args) => Object.fromEntries(render(args).map((each) => [each.kind, each]));
+const withConfig = (text) => byKind(["--set-file", `config=${scratchFile("waybill.yaml", text)}`]);
+
+test.each([
+  ["the defaults", {}, 5],
+  ["everything on", EVERYTHING, 9],
+])("with %s, the chart passes lint and fits the schemas", (_, values, count) => {
+  expect(helm(["lint", "--strict", "deploy/chart", ...valuesFile(values)])).toContain("0 chart(s) failed");
+  const resources = render(valuesFile(values));
+  expect(resources).toHaveLength(count);
+  expect(schemaErrors(resources)).toEqual([]);
+});
+
+test.each([
+  ["{}", [9002, 9090]],
+  [DISCOVERY, [9002, 9090, 9103]],
+])("the config %s opens the same ports on the pod, the Service and the network policy", (config, ports) => {
+  const { Deployment, Service, NetworkPolicy } = withConfig(config);
+  expect(Deployment.spec.template.spec.containers[0].ports.map((each) => each.containerPort)).toEqual(ports);
+  expect(Service.spec.ports.map(({ port }) => port)).toEqual(ports);
+  expect(NetworkPolicy.spec.ingress.map((rule) => rule.ports[0].port)).toEqual(ports);
+});
+
+test("an empty list of peers closes a port", () => {
+  const { NetworkPolicy } = byKind(valuesFile({ networkPolicy: { monitoring: [] } }));
+  expect(NetworkPolicy.spec.ingress.map((rule) => rule.ports)).toEqual([[{ port: 9002 }]]);
+});
+
+test.each([
+  ['discovery: { publicUrl: "https://agents.example" }', "discovery.listen cannot be reached from other pods"],
+  ["a2a: [", "config is not a YAML mapping"],
+])("refuses the config %s", (config, message) => {
+  expect(() => withConfig(config)).toThrow(message);
+});
+
+test("a config with a byte order mark and CRLF arrives as it is", () => {
+  const text = `\uFEFF${DISCOVERY}\r\nmcp: { servers: { on: } }\r\n`;
+  const { ConfigMap, Service } = withConfig(text);
+  expect(ConfigMap.data["waybill.yaml"]).toBe(text);
+  expect(Service.spec.ports).toHaveLength(3);
+});
+
+test("a new agent is reloaded by the same pods, and a new body limit replaces them", async () => {
+  const [before, after, limit] = [{}, { a2a: { agents: { weather: {} } } }, { maxBodyBytes: 16777216 }].map((config) =>
+    byKind(valuesFile({ config })),
+  );
+  expect(after.Deployment).toEqual(before.Deployment);
+  expect(limit.Deployment.spec.template).not.toEqual(before.Deployment.spec.template);
+  expect(limit.ConfigMap.data["waybill.yaml"]).toContain("16777216");
+
+  const file = scratchFile("waybill.yaml", before.ConfigMap.data["waybill.yaml"]);
+  const waybill = await startWaybill(["--config", file]);
+  writeFileSync(`${file}.new`, after.ConfigMap.data["waybill.yaml"]);
+  renameSync(`${file}.new`, file);
+  await waybill.line({ msg: "config reloaded" });
+});

@@ -1,0 +1,66 @@
+import { expect, test } from "vitest";
+import { scratchFile } from "../../deploy/demo/processes.js";
+import { rpc } from "../support/http.js";
+import { metricsOf, startStack } from "../support/stack.js";
+import { documents, promtool, read } from "./tools.js";
+
+const alerts = documents(read("deploy/chart/monitoring/alerts.yaml"))[0].groups.flatMap(({ rules }) => rules);
+const { panels } = JSON.parse(read("deploy/chart/monitoring/dashboard.json"));
+const queries = panels.flatMap(({ targets }) => targets.map(({ expr }) => expr.replaceAll("$__rate_interval", "5m")));
+
+const RUNNING = { 'up{job="waybill"}': "1+0x30" };
+/** For each alert, 30 minutes of series that fire it, and of series that nearly do. */
+const CASES = {
+  WaybillDown: [{ 'up{job="waybill"}': "0+0x30" }, { ...RUNNING, 'up{job="waybill",instance="b"}': "0+0x30" }],
+  WaybillMisconfigured: ["misconfigured", "batch"].map((why) => ({
+    [`waybill_refusals_total{reason="${why}"}`]: "0+1x30",
+  })),
+  WaybillFaults: [{ waybill_faults_total: "0+1x30" }, { waybill_faults_total: "3+0x30" }],
+  WaybillConfigStale: [{ waybill_config_stale: "1+0x30" }, { waybill_config_stale: "0+0x27 1 1 1" }],
+  WaybillRefusingMany: [6, 4].map((refused) => ({
+    waybill_refusals_total: `0+${refused}x30`,
+    'waybill_requests_total{verdict="labelled"}': "0+100x30",
+    'waybill_requests_total{verdict="out_of_scope"}': "0+1000x30",
+  })),
+  WaybillSaturated: [54, 42].map((seconds) => ({ 'process_cpu_seconds_total{job="waybill"}': `0+${seconds}x30` })),
+};
+
+test.each(alerts)("$alert fires when it should, and only then", ({ alert, labels, annotations }) => {
+  const firing = {
+    exp_labels: { ...labels, ...(alert === "WaybillSaturated" && { job: "waybill" }) },
+    exp_annotations: annotations,
+  };
+  const tests = CASES[alert].map((series, index) => ({
+    interval: "1m",
+    input_series: Object.entries(series).map(([name, values]) => ({ series: name, values })),
+    alert_rule_test: [{ eval_time: "30m", alertname: alert, exp_alerts: index === 0 ? [firing] : [] }],
+  }));
+  const rule_files = [scratchFile("alerts.yaml", read("deploy/chart/monitoring/alerts.yaml"))];
+  expect(promtool(["test", "rules", scratchFile("test.json", JSON.stringify({ rule_files, tests }))])).toContain(
+    "SUCCESS",
+  );
+});
+
+test("every query of the dashboard is PromQL", () => {
+  const rules = queries.map((expr, index) => ({ record: `query${index}`, expr }));
+  const file = scratchFile("rules.json", JSON.stringify({ groups: [{ name: "dashboard", rules }] }));
+  expect(promtool(["check", "rules", file])).toContain(`${queries.length} rules found`);
+});
+
+test("a running Waybill has every metric and label that the alerts and the dashboard name", async () => {
+  const stack = await startStack({ config: ({ url }) => ({ a2a: { agents: { trial: { url, mode: "observe" } } } }) });
+  await stack.call({ path: "/a2a/trial", body: rpc("GetTask"), headers: { "x-a2a-vendor": "1" } });
+  await stack.call({ path: "/a2a/trial", body: "{" });
+  const series = Object.keys(await metricsOf(stack.waybill));
+
+  for (const query of [...queries, ...alerts.map(({ expr }) => expr)]) {
+    const grouped = /by \((.*?)\)/.exec(query)?.[1].split(", ") ?? [];
+    for (const [, metric, matchers = ""] of query.matchAll(/\b([a-z]+_\w+)(?![\w("])(?:\{(.*?)\})?/g)) {
+      const named = [...grouped, ...(matchers.match(/\w+(?=!?=)/g) ?? [])];
+      const own = named.filter((label) => !["job", "namespace", "instance"].includes(label));
+      const fits = (each) => each.split("{")[0] === metric && own.every((label) => each.includes(`${label}="`));
+      expect(series.some(fits), `${metric} by ${own}`).toBe(true);
+    }
+  }
+  await stack.stop();
+});
