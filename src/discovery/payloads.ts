@@ -1,5 +1,5 @@
 // The text that a card's signature covers. Each SDK derives it from its own model of a card, so they differ.
-import { type AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
+import { AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import canonicalize from "canonicalize";
 import { type Card, isObject, V1_LISTS, without } from "./card.js";
@@ -11,10 +11,25 @@ function wirePayload(card: Card): string[] {
   return V1_LISTS.some((key) => card[key]) ? [canonicalizeAgentCard(card as unknown as AgentCard)] : [];
 }
 
-/** The TypeScript client translates a card before it verifies it. One that it cannot translate, it never verifies. */
-function translatedPayload(card: Card): string[] {
+/** The TypeScript client verifies its own model of the card, in which its verifier finds no security schemes. */
+function typescriptPayload(card: Card): string[] {
+  return [canonicalizeAgentCard(resolver.normalizeAgentCard(card))];
+}
+
+/** The Python 1.x client translates the v0.3 fields of any card, and gives each interface the card's version. */
+function pythonPayload(card: Card): string[] {
+  const { protocolVersion = "0.3.0", supportsAuthenticatedExtendedCard: isExtended } = card;
+  const legacy = without(card, [...V1_LISTS, ...(isExtended ? [] : ["supportsAuthenticatedExtendedCard"])]);
+  const model = resolver.normalizeAgentCard(legacy);
+  const supportedInterfaces =
+    card.supportedInterfaces ?? model.supportedInterfaces.map((each) => ({ ...each, protocolVersion }));
+  return card.url ? wirePayload({ ...(AgentCard.toJSON(model) as Card), supportedInterfaces }) : [];
+}
+
+/** A client never verifies a card that it cannot translate. */
+function ifTranslatable(payload: (card: Card) => string[], card: Card): string[] {
   try {
-    return [canonicalizeAgentCard(resolver.normalizeAgentCard(card))];
+    return payload(card);
   } catch {
     return [];
   }
@@ -44,12 +59,12 @@ function legacyPayload(card: Card): string[] {
   return [text.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)];
 }
 
-/** What an agent may have signed, given its card less `signatures`. The translated form loses security schemes, so it is no proof of them. */
+/** What an agent may have signed, given its card less `signatures`. */
 export function payloadsToVerify(card: Card): string[] {
-  return [...wirePayload(card), ...legacyPayload(card)];
+  return [...wirePayload(card), ...legacyPayload(card), ...ifTranslatable(pythonPayload, card)];
 }
 
 /** A verifier accepts a card if any one signature matches, so each form gets its own. */
 export function payloadsToSign(card: Card): string[] {
-  return [...new Set([...payloadsToVerify(card), ...translatedPayload(card)])];
+  return [...new Set([...payloadsToVerify(card), ...ifTranslatable(typescriptPayload, card)])];
 }
