@@ -4,6 +4,7 @@ import { Command, CommanderError } from "commander";
 import { InputError } from "../config/yaml-file.js";
 import { addAgents } from "./agents.js";
 import { addCheck } from "./check.js";
+import { addDoctor } from "./doctor.js";
 import { addEnvoyConfig } from "./envoy-config.js";
 import { addExplain } from "./explain.js";
 import { EXIT, printable } from "./output.js";
@@ -18,7 +19,7 @@ const program = new Command("waybill")
   .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
   .exitOverride();
 
-for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addAgents]) add(program);
+for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addDoctor, addAgents]) add(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,58 @@
+import { type Command, InvalidArgumentError } from "commander";
+import { loadConfig } from "../config/load.js";
+import type { Finding } from "../wiring/doctor/diagnose.js";
+import { type ConfigOptions, withConfigOptions } from "./options.js";
+import { EXIT, print } from "./output.js";
+
+interface Options extends ConfigOptions {
+  readonly envoyAdmin?: URL;
+  readonly json?: boolean;
+}
+
+function parseAdmin(text: string): URL {
+  const url = URL.parse(text.includes("://") ? text : `http://${text}`);
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new InvalidArgumentError("Write a URL such as http://127.0.0.1:9901.");
+}
+
+/** What a terminal would obey is escaped in JSON's own way, so that the output still parses. */
+function asJson(findings: readonly Finding[]): string[] {
+  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const json = JSON.stringify({ findings }, null, 2);
+  return [json.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => character.split("").map(escaped).join(""))];
+}
+
+function asText(findings: readonly Finding[]): string[] {
+  const errors = findings.filter(({ level }) => level === "error").length;
+  return [
+    ...findings.map(
+      ({ level, code, where, setting, harm, fix }) =>
+        `${level}: ${code}\n  where:   ${where}\n  setting: ${setting}\n  harm:    ${harm}\n  fix:     ${fix}\n`,
+    ),
+    `errors: ${errors}, warnings: ${findings.length - errors}`,
+  ];
+}
+
+async function examine(file: string | undefined, options: Options, command: Command): Promise<void> {
+  const { envoyAdmin, json, config } = options;
+  if ((file === undefined) === (envoyAdmin === undefined)) command.error("error: give either a file or --envoy-admin");
+  // Loaded here, so that `serve` does not carry a regex engine.
+  const { diagnose } = await import("../wiring/doctor/diagnose.js");
+  const { fromAdmin, fromFile } = await import("../wiring/doctor/source.js");
+  const waybill = loadConfig(config, options);
+  const root = await (envoyAdmin ? fromAdmin(envoyAdmin) : fromFile(file as string));
+  const findings = diagnose(root, waybill, config !== undefined);
+  print(json ? asJson(findings) : asText(findings));
+  if (!json && !config) print(["Only the default scope was checked. Add --config to check your own paths and hosts."]);
+  if (findings.some(({ level }) => level === "error")) process.exitCode = EXIT.refused;
+}
+
+export function addDoctor(program: Command): void {
+  const command = program
+    .command("doctor")
+    .description("say how an Envoy set-up can fail open or fail needlessly")
+    .argument("[file]", "an Envoy bootstrap or config dump, in YAML or JSON; - for standard input")
+    .option("--envoy-admin <url>", "read a running Envoy's config from its admin interface", parseAdmin)
+    .option("--json", "print the findings as JSON");
+  withConfigOptions(command).action(examine);
+}
