@@ -1,7 +1,9 @@
 // What the checks share: which routes are meant for agents and servers, and how Waybill's filters run on them.
 import { CARD_PATHS } from "../../a2a/routes.js";
-import type { Config } from "../../config/config.js";
+import { type Config, PART_KEYS } from "../../config/config.js";
+import { partCluster } from "../settings.js";
 import { type Backends, backendsBehind, backendsOf, pathsInScope, pathsTo } from "./backends.js";
+import { ownPath } from "./matching.js";
 import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
 import { processorsIn } from "./processors.js";
 
@@ -29,9 +31,10 @@ export interface Survey {
   readonly gates: readonly Use[];
 }
 
-/** A card is one short public reply, and Waybill may serve it itself. */
-export function carriesCalls({ action, match }: Route): boolean {
-  return action.isSet && !CARD_PATHS.some((card) => match.get("path").text?.endsWith(card));
+/** Not where Envoy or a part of Waybill answers, and not for a public card. */
+export function carriesCalls(route: Route): boolean {
+  const isPart = PART_KEYS.some((part) => route.clusters.includes(partCluster(part)));
+  return route.action.isSet && !isPart && !CARD_PATHS.some((card) => ownPath(route)?.endsWith(card));
 }
 
 function usesOf(role: "label" | "gate", chains: readonly Chain[], routes: readonly Route[]): Use[] {
@@ -52,7 +55,7 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
   const on = routes.filter(({ filters }) => processorsIn(filters).label);
   const off = routes.filter(({ filters }) => !processorsIn(filters).label);
   const wired = new Set(usesOf("label", chains, on).map(({ chain }) => chain));
-  const published = routes.filter(({ chain }) => wired.has(chain));
+  const published = routes.filter((route) => wired.has(route.chain) && carriesCalls(route));
   const backends = backendsOf(config, clusters, published);
   const isMeant = (route: Route): boolean =>
     pathsInScope(config, route).length > 0 || pathsTo(backendsBehind(backends, route), route).length > 0;

@@ -1,0 +1,395 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { ROOT } from "../../deploy/demo/processes.js";
+import { parseConfig } from "../../src/config/load.js";
+import { bootstrapFor } from "../../src/wiring/bootstrap.js";
+import { CHECKS, diagnose } from "../../src/wiring/doctor/diagnose.js";
+import { Field } from "../../src/wiring/doctor/field.js";
+import { typeUrl } from "../../src/wiring/settings.js";
+import { partsOf, standardConfig } from "../support/stack.js";
+import { BY_METHOD, extAuthz, httpFilter, LABEL_OFF, labelIs, rbac, TURNED_OFF } from "./doctor-parts.js";
+
+const configOf = (settings) => parseConfig(JSON.stringify(settings), "waybill.yaml");
+const DEFAULTS = configOf({});
+const SETTINGS = { a2a: { agents: { weather: { url: "http://weather:8080/a2a" } } } };
+const CONFIG = configOf(SETTINGS);
+
+function generated(config, recipes = []) {
+  const address = { host: "127.0.0.1", port: 9002 };
+  const places = {
+    listener: address,
+    envoyAdmin: address,
+    waybill: [address],
+    discovery: config.discovery && [address],
+  };
+  return parse(bootstrapFor(config, { ...places, caFile: "ca.crt", with: recipes }));
+}
+
+const SOUND = JSON.stringify(generated(CONFIG));
+
+function changed(patch) {
+  const parts = partsOf(JSON.parse(SOUND));
+  const [weather, host] = [parts.routes[0], parts.manager.route_config.virtual_hosts[0]];
+  patch({ ...parts, weather, host, filters: parts.manager.http_filters });
+  return parts.bootstrap;
+}
+
+const findingsIn = (envoy, config = CONFIG) => diagnose(new Field(envoy), config, config !== DEFAULTS);
+const codesIn = (envoy, config = CONFIG) => [...new Set(findingsIn(envoy, config).map(({ code }) => code))];
+
+/** Each row: what is changed, the codes that follow, the change. */
+function table(rows, prepare = (parts) => parts) {
+  test.each(rows)("%s: %j", (_, codes, patch) => {
+    expect(codesIn(changed((parts) => patch(prepare(parts))))).toEqual(codes);
+  });
+}
+
+const set = (part, settings) => (parts) => Object.assign(parts[part], settings);
+const action = (settings) => (parts) => Object.assign(parts.weather.route, settings);
+const modes = (settings) => (parts) => Object.assign(parts.label.processing_mode, settings);
+const first = (filter) => (parts) => parts.filters.unshift(filter);
+const route = (added) => (parts) => parts.routes.splice(-1, 0, added);
+const all =
+  (...patches) =>
+  (parts) =>
+    patches.map((patch) => patch(parts));
+const perRoute = (settings) => ({
+  typed_per_filter_config: {
+    waybill: { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), ...settings },
+  },
+});
+const toAgent = (match, rest = {}) => ({ match, route: { cluster: "a2a.weather", timeout: "0s", ...rest } });
+const SITE = { match: { prefix: "/site" }, route: { cluster: "site" } };
+const jwt = (payload_in_metadata) =>
+  httpFilter("jwt", "jwt_authn.v3.JwtAuthentication", { providers: { id: { payload_in_metadata } } });
+const tcpProxy = (cluster) => ({
+  filter_chains: [
+    { filters: [{ typed_config: { "@type": typeUrl("extensions.filters.network.tcp_proxy.v3.TcpProxy"), cluster } }] },
+  ],
+});
+
+describe("the generated config has no finding", () => {
+  const recipes = readdirSync(`${ROOT}envoy/recipes`).map((name) => `${ROOT}envoy/recipes/${name}`);
+  const standard = standardConfig({ url: "https://backend.example", http2Url: "http://backend.example:50051" });
+  const roots = {
+    a2a: {
+      agents: {
+        one: { url: "http://one", card: "http://cards/one.json" },
+        two: { url: "http://one/two/", path: "/two" },
+      },
+    },
+    mcp: { servers: { default: { url: "http://tools/mcp" }, root: { url: "http://root", host: "root.example" } } },
+  };
+  const discovery = { ...standard, discovery: { publicUrl: "https://agents.example" } };
+
+  test.each(Object.entries({ empty: {}, standard, roots, discovery }))(
+    "%s, bare and with every recipe",
+    (_, settings) => {
+      const config = configOf(settings);
+      for (const envoy of [generated(config), generated(config, recipes)]) {
+        expect([...findingsIn(envoy, config), ...findingsIn(envoy, DEFAULTS)]).toEqual([]);
+      }
+    },
+  );
+});
+
+describe("the label filter's settings", () => {
+  const hiding = (exact) => set("label", { forward_rules: { disallowed_headers: { patterns: [{ exact }] } } });
+  const allowing = (regex, rest = {}) =>
+    set("label", { mutation_rules: { disallow_all: true, allow_expression: { regex }, ...rest } });
+  const noTrailers = modes({ request_trailer_mode: "SKIP" });
+  const noUnderscores = set("manager", { common_http_protocol_options: { headers_with_underscores_action: 1 } });
+  const wrap = ({ filters: [filter] }) => {
+    const type = typeUrl("extensions.common.matching.v3.ExtensionWithMatcher");
+    filter.typed_config = { "@type": type, extension_config: { ...filter } };
+  };
+  table([
+    ["another name", [], ({ filters }) => Object.assign(filters[0], { name: "envoy.filters.http.ext_proc" })],
+    [
+      "another's ext_proc",
+      [],
+      first(httpFilter("theirs", "ext_proc.v3.ExternalProcessor", { failure_mode_allow: true })),
+    ],
+    ["no modes", ["body_mode", "trailer_mode", "response_mode"], set("label", { processing_mode: undefined })],
+    ["modes as numbers", [], modes({ request_header_mode: 0, request_body_mode: 2, response_header_mode: 2 })],
+    ["a partial body, as a number", ["body_mode"], modes({ request_body_mode: 3 })],
+    ["no trailers", ["trailer_mode"], noTrailers],
+    ["trailers on request", [], all(noTrailers, set("label", { allow_mode_override: true }))],
+    ["no refusals", ["refusals_disabled"], set("label", { disable_immediate_response: true })],
+    ["the default timeout", ["message_timeout"], set("label", { message_timeout: undefined })],
+    ["a timeout in fields", [], set("label", { message_timeout: { seconds: 5 } })],
+    ["a hidden secret", [], hiding("authorization")],
+    ["a hidden encoding", ["forward_rules"], hiding("content-encoding")],
+    ["tight mutation rules", [], allowing("(?i)X[-_](a2a|mcp)[-_].*")],
+    ["rules that miss underscores", ["mutation_rules"], allowing("x-(a2a|mcp)-.*")],
+    ["the same, where Envoy rejects those", [], all(allowing("x-(a2a|mcp)-.*"), noUnderscores)],
+    ["the same, failing closed", [], allowing("x-(a2a|mcp)-.*", { disallow_is_error: true })],
+    ["a kept route, and none by label", [], set("label", { route_cache_action: "RETAIN" })],
+    ["a matcher around it", ["conditional_filter"], wrap],
+  ]);
+});
+
+describe("filters before the label filter", () => {
+  const metadata = { filter: "waybill", path: [{ key: "mcp_toolname" }], value: { present_match: true } };
+  const limit = first(httpFilter("limit", "ratelimit.v3.RateLimit"));
+  const disallowed_headers = { patterns: [{ prefix: "x-a2a-" }, { prefix: "x-mcp-" }] };
+  table([
+    ["jwt_authn", [], first(jwt("caller"))],
+    ["rbac by path", [], first(rbac({ url_path: { path: { prefix: "/waybill" } } }))],
+    ["rbac by metadata", ["labels_read_early"], first(rbac({ metadata }))],
+    [
+      "rbac by label on one route",
+      ["labels_read_early"],
+      all(
+        first(rbac({ any: true })),
+        set("weather", { typed_per_filter_config: { rbac: { rbac: rbac().typed_config } } }),
+      ),
+    ],
+    ["a rate limit by address", [], all(limit, set("host", { rate_limits: [{ actions: [{ remote_address: {} }] }] }))],
+    ["a rate limit by the host's labels", ["labels_read_early"], all(limit, set("host", { rate_limits: BY_METHOD }))],
+    ["a rate limit by the route's labels", ["labels_read_early"], all(limit, action({ rate_limits: BY_METHOD }))],
+    ["ext_authz over gRPC", ["labels_read_early"], first(extAuthz({ grpc_service: {} }))],
+    ["the same, with labels hidden", [], first(extAuthz({ grpc_service: {}, disallowed_headers }))],
+    ["ext_authz over HTTP", [], first(extAuthz({ http_service: {} }))],
+  ]);
+});
+
+describe("routes", () => {
+  const offByDefault = ({ filters }) => Object.assign(filters[0], { disabled: true });
+  const enabling = { typed_per_filter_config: { waybill: { ...TURNED_OFF, disabled: false, config: {} } } };
+  const clusters = [{ name: "a2a.weather" }, { name: "canary", ...perRoute({ disabled: true }) }];
+  const upgrade = (rest = {}) =>
+    set("manager", {
+      upgrade_configs: [{ upgrade_type: "websocket", filters: [httpFilter("router", "router.v3.Router")], ...rest }],
+    });
+  const routeUpgrade = (enabled) => action({ upgrade_configs: [{ upgrade_type: "WebSocket", enabled }] });
+  const unfiltered = (added) => route({ ...added, ...LABEL_OFF });
+  const stripped = (added) => (parts) =>
+    route({ ...added, typed_per_filter_config: parts.routes.at(-1).typed_per_filter_config })(parts);
+  const listener = (added) => (parts) => parts.bootstrap.static_resources.listeners.push(added);
+  const regex_rewrite = { pattern: { regex: "^/old/(.*)" }, substitution: "/\\1" };
+  table([
+    ["off by default", ["route_skips_filter"], offByDefault],
+    ["off by default, on for the route", [], all(offByDefault, set("weather", enabling))],
+    ["off for the host", ["route_skips_filter"], set("host", perRoute({ disabled: true }))],
+    [
+      "off for the host, on for the route",
+      [],
+      all(set("host", LABEL_OFF), set("weather", perRoute({ overrides: {} }))),
+    ],
+    [
+      "off for a weighted cluster",
+      ["route_skips_filter"],
+      action({ cluster: undefined, weighted_clusters: { clusters } }),
+    ],
+    [
+      "failing open for the host",
+      ["failure_mode_allow"],
+      set("host", perRoute({ overrides: { failure_mode_allow: true } })),
+    ],
+    [
+      "other namespaces for the route",
+      ["metadata_dropped"],
+      set("weather", perRoute({ overrides: { metadata_options: { receiving_namespaces: {} } } })),
+    ],
+    ["no body mode on another site", [], route({ ...SITE, ...perRoute({ overrides: { processing_mode: {} } }) })],
+    ["another site, not stripped", ["route_keeps_labels"], unfiltered(SITE)],
+    ["another site, stripped", [], stripped(SITE)],
+    ["the agent's health check", [], stripped(toAgent({ path: "/healthz" }))],
+    ["the agent's static files", ["dot_segments"], stripped(toAgent({ prefix: "/static/" }))],
+    [
+      "the same, normalized",
+      [],
+      all(stripped(toAgent({ prefix: "/static/" })), set("manager", { normalize_path: true })),
+    ],
+    [
+      "a rewrite to the agent's root",
+      ["route_skips_filter"],
+      unfiltered(toAgent({ prefix: "/old/" }, { prefix_rewrite: "/" })),
+    ],
+    ["a regex rewrite", ["route_out_of_scope"], route(toAgent({ prefix: "/old/" }, { regex_rewrite }))],
+    ["a regex match", ["route_skips_filter"], unfiltered(toAgent({ safe_regex: { regex: ".*" } }))],
+    ["a catch-all behind the agent's own path", [], route(toAgent({ prefix: "/" }))],
+    [
+      "a mirror",
+      ["route_skips_filter"],
+      unfiltered({
+        match: { prefix: "/" },
+        route: { cluster: "site", request_mirror_policies: [{ cluster: "a2a.weather" }] },
+      }),
+    ],
+    [
+      "a cluster that the client names",
+      ["route_skips_filter"],
+      unfiltered({ match: { prefix: "/" }, route: { cluster_header: "to" } }),
+    ],
+    ["a TCP proxy to the agent", ["route_skips_filter"], listener(tcpProxy("a2a.weather"))],
+    ["a TCP proxy to something else", [], listener(tcpProxy("database"))],
+    ["an upgrade with the usual filters", [], upgrade({ filters: undefined })],
+    ["an upgrade that the route disables", [], all(upgrade(), routeUpgrade(false))],
+    [
+      "an upgrade that the route enables",
+      ["upgrade_skips_filter"],
+      all(upgrade({ enabled: false }), routeUpgrade(true)),
+    ],
+    [
+      "a route by label",
+      [],
+      ({ routes, weather }) => routes.unshift({ ...weather, match: { ...weather.match, headers: [labelIs("read")] } }),
+    ],
+    [
+      "routes that are not in the file",
+      ["not_checked"],
+      set("manager", { route_config: undefined, rds: { route_config_name: "main" } }),
+    ],
+  ]);
+
+  test("without Waybill's config, only the default scope is known", () => {
+    expect(codesIn(changed(route(toAgent({ prefix: "/weather" }, { prefix_rewrite: "/a2a" }))), DEFAULTS)).toEqual([]);
+    expect(codesIn(changed(set("weather", LABEL_OFF)), DEFAULTS)).toEqual(["route_skips_filter"]);
+  });
+});
+
+describe("limits and logs", () => {
+  const noLimit = set("listener", { per_connection_buffer_limit_bytes: undefined });
+  const noRenewal = ({ clusters }) =>
+    delete Object.values(clusters[0].typed_extension_protocol_options)[0].common_http_protocol_options;
+  const static_layer = { "envoy.reloadable_features.ext_proc_graceful_grpc_close": true };
+  const logging = (json_format) => set("manager", { access_log: [{ typed_config: { log_format: { json_format } } }] });
+  table([
+    ["the default buffer", ["buffer_limit"], noLimit],
+    [
+      "a buffer filter",
+      [],
+      all(noLimit, first(httpFilter("buffer", "buffer.v3.Buffer", { max_request_bytes: 2 ** 25 }))),
+    ],
+    [
+      "a small HTTP/2 window",
+      ["buffer_limit"],
+      set("manager", { http2_protocol_options: { initial_stream_window_size: 65536 } }),
+    ],
+    ["the default route timeout", ["stream_timeout"], action({ timeout: undefined })],
+    [
+      "a limit on every stream",
+      ["stream_timeout"],
+      set("manager", { common_http_protocol_options: { max_stream_duration: "60s" } }),
+    ],
+    [
+      "a short idle timeout",
+      ["idle_timeout"],
+      all(action({ idle_timeout: undefined }), set("manager", { stream_idle_timeout: "30s" })),
+    ],
+    ["the same, overridden", [], set("manager", { stream_idle_timeout: "30s" })],
+    ["retries on 5xx", ["retry_policy"], set("host", { retry_policy: { retry_on: "connect-failure,5xx" } })],
+    ["retries before sending", [], action({ retry_policy: { retry_on: "connect-failure, refused-stream" } })],
+    ["connections that last", ["goaway"], noRenewal],
+    [
+      "the same, closed gracefully",
+      [],
+      all(noRenewal, set("bootstrap", { layered_runtime: { layers: [{ static_layer }] } })),
+    ],
+    ["a log of headers", ["log_reads_headers"], logging({ method: "%REQ(X-A2A-METHOD)%" })],
+    ["a log of metadata", [], logging({ "x-a2a-method": "%DYNAMIC_METADATA(waybill:a2a_method)%" })],
+  ]);
+
+  test("mode: observe", () => {
+    const config = configOf({ a2a: { agents: { weather: { ...SETTINGS.a2a.agents.weather, mode: "observe" } } } });
+    expect(findingsIn(JSON.parse(SOUND), config)).toMatchObject([
+      { level: "warning", code: "observe_mode", setting: expect.stringContaining("a2a.agents.weather") },
+    ]);
+  });
+});
+
+describe("the gate", () => {
+  function withGate(parts) {
+    const gate = structuredClone(parts.label);
+    Object.assign(gate.processing_mode, { response_header_mode: "SEND", response_body_mode: "STREAMED" });
+    gate.metadata_options.forwarding_namespaces = { untyped: ["waybill", "envoy.filters.http.jwt_authn"] };
+    gate.mutation_rules = { allow_envoy: true };
+    gate.grpc_service.envoy_grpc.cluster_name = "gate";
+    const gateCluster = { ...parts.clusters[0], name: "gate" };
+    parts.clusters.push(gateCluster);
+    parts.filters.splice(-1, 0, jwt("caller"), { name: "gate", typed_config: gate });
+    parts.routes.at(-1).typed_per_filter_config.gate = TURNED_OFF;
+    return { ...parts, gate, gateCluster };
+  }
+  const forwarding = (untyped) => (parts) =>
+    Object.assign(parts.gate.metadata_options.forwarding_namespaces, { untyped });
+  const moveTo = (index) => (parts) => parts.filters.splice(index, 0, ...parts.filters.splice(-2, 1));
+  table(
+    [
+      ["as designed", [], () => {}],
+      ["before jwt_authn", ["gate_order"], moveTo(2)],
+      ["before rbac", ["gate_order"], ({ filters }) => filters.splice(-1, 0, rbac())],
+      ["before the label filter", ["gate_order"], ({ filters }) => filters.splice(-1, 0, filters.shift())],
+      [
+        "with no label filter",
+        ["no_label_filter", "route_skips_filter", "gate_without_labels"],
+        ({ filters }) => filters.shift(),
+      ],
+      ["without the claims", ["gate_namespaces"], forwarding(["waybill"])],
+      ["without any namespace", ["gate_namespaces"], forwarding([])],
+      ["claims under another key", ["gate_no_caller"], ({ filters }) => filters.splice(2, 1, jwt("claims"))],
+      [
+        "buffered replies",
+        ["gate_modes"],
+        ({ gate }) => Object.assign(gate.processing_mode, { response_body_mode: "BUFFERED" }),
+      ],
+      ["failing open", ["failure_mode_allow"], set("gate", { failure_mode_allow: true })],
+      ["no allow_envoy", ["gate_mutation_rules"], set("gate", { mutation_rules: undefined })],
+      ["a short timeout", ["message_timeout"], set("gate", { message_timeout: "0.2s" })],
+      ["default circuit breakers", ["gate_circuit_breakers"], set("gateCluster", { circuit_breakers: undefined })],
+      ["off for an agent", ["route_skips_gate"], set("weather", { typed_per_filter_config: { gate: TURNED_OFF } })],
+      [
+        "on for other routes",
+        ["gate_without_labels"],
+        ({ routes }) => delete routes.at(-1).typed_per_filter_config.gate,
+      ],
+    ],
+    withGate,
+  );
+});
+
+describe("other forms of a config give the same findings", () => {
+  const faulty = changed(all(set("label", { failure_mode_allow: true }), action({ timeout: "15s" })));
+  const rewrite = (change) =>
+    JSON.parse(JSON.stringify(faulty), (_, value) => (value?.constructor === Object ? change(value) : value));
+  const camelCase = (key) => key.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  const typedStruct = ({ "@type": type_url, ...value }) =>
+    type_url ? { "@type": "type.googleapis.com/udpa.type.v1.TypedStruct", type_url, value } : value;
+  const { listeners, clusters } = faulty.static_resources;
+  const forms = {
+    camelCase: rewrite((object) =>
+      Object.fromEntries(Object.entries(object).map(([key, value]) => [camelCase(key), value])),
+    ),
+    TypedStruct: rewrite(typedStruct),
+    "a dump": {
+      configs: [
+        { bootstrap: faulty },
+        { static_clusters: clusters.map((cluster) => ({ cluster })) },
+        { static_listeners: listeners.map((listener) => ({ listener })) },
+      ],
+    },
+  };
+
+  test.each(Object.entries(forms))("%s", (_, form) => {
+    expect(codesIn(form)).toEqual(["failure_mode_allow", "stream_timeout"]);
+    expect(findingsIn(form)).toEqual(findingsIn(faulty));
+  });
+
+  test("each filter chain is named", () => {
+    const envoy = changed(set("listener", { default_filter_chain: listeners[0].filter_chains[0] }));
+    expect(findingsIn(envoy).map(({ where }) => where)).toEqual([
+      'listener "agents" > filter chain "default" > filter "waybill"',
+      'listener "agents" > filter chain "default" > virtual host "agents" > route "a2a.weather"',
+    ]);
+  });
+});
+
+test("the manual lists each finding at its level", () => {
+  const rows = readFileSync(`${ROOT}docs/doctor.md`, "utf8").matchAll(/^\| `(\w+)` \| (error|warning) \|/gm);
+  expect([...rows].map(([, code, level]) => ({ code, level }))).toEqual(
+    CHECKS.map(({ code, level }) => ({ code, level })),
+  );
+});
