@@ -111,7 +111,7 @@ describe("the label filter's settings", () => {
       [],
       first(httpFilter("theirs", "ext_proc.v3.ExternalProcessor", { failure_mode_allow: true })),
     ],
-    ["no modes", ["body_mode", "trailer_mode", "response_mode"], set("label", { processing_mode: undefined })],
+    ["no modes", ["body_mode", "trailer_mode"], set("label", { processing_mode: undefined })],
     ["modes as numbers", [], modes({ request_header_mode: 0, request_body_mode: 2, response_header_mode: 2 })],
     ["a partial body, as a number", ["body_mode"], modes({ request_body_mode: 3 })],
     ["no trailers", ["trailer_mode"], noTrailers],
@@ -388,7 +388,7 @@ describe("other forms of a config give the same findings", () => {
 });
 
 test("the manual lists each finding at its level", () => {
-  const rows = readFileSync(`${ROOT}docs/doctor.md`, "utf8").matchAll(/^\| `(\w+)` \| (error|warning) \|/gm);
+  const rows = readFileSync(`${ROOT}docs/doctor.md`, "utf8").matchAll(/^\| `(\w+)` +\| (error|warning) /gm);
   expect([...rows].map(([, code, level]) => ({ code, level }))).toEqual(
     CHECKS.map(({ code, level }) => ({ code, level })),
   );

@@ -87,19 +87,12 @@ export const LABEL_CHECKS: readonly Check[] = [
   {
     level: "warning",
     code: "trailer_mode",
-    harm: "Forged labels in trailers reach the backend, and a POST with trailers and no body goes on as other.",
+    harm: "Forged labels in trailers are not stripped, and a POST with trailers and no body goes on as other.",
     fix: "Set request_trailer_mode: SEND, or allow_mode_override: true so that Waybill can ask for trailers.",
     find: ({ labels }) =>
       labels.flatMap(({ filter }) =>
         mayAskForTrailers(filter) ? [] : wrongModes(filter, { request_trailer_mode: "SEND" }),
       ),
-  },
-  {
-    level: "warning",
-    code: "response_mode",
-    harm: "The label stage reads no responses, and fails a call on which it is sent one.",
-    fix: "Set response_header_mode: SKIP and response_body_mode: NONE.",
-    find: needs({ response_header_mode: "SKIP", response_body_mode: "NONE" }),
   },
   {
     level: "warning",
