@@ -245,6 +245,15 @@ describe("routes", () => {
     ],
   ]);
 
+  test("where one catch-all takes every call, its cluster is the backend", () => {
+    const catchAll = set("host", { routes: [toAgent({ prefix: "/" })] });
+    expect(codesIn(changed(catchAll), DEFAULTS)).toEqual([]);
+    expect(codesIn(changed(all(catchAll, upgrade())), DEFAULTS)).toEqual(["upgrade_skips_filter"]);
+    expect(codesIn(changed(all(catchAll, listener(tcpProxy("a2a.weather")))), DEFAULTS)).toEqual([
+      "route_skips_filter",
+    ]);
+  });
+
   test("without Waybill's config, only the default scope is known", () => {
     expect(codesIn(changed(route(toAgent({ prefix: "/weather" }, { prefix_rewrite: "/a2a" }))), DEFAULTS)).toEqual([]);
     expect(codesIn(changed(set("weather", LABEL_OFF)), DEFAULTS)).toEqual(["route_skips_filter"]);

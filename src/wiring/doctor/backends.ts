@@ -14,7 +14,7 @@ export interface Backend {
 }
 
 /** By cluster name. */
-export type Backends = ReadonlyMap<string, readonly Backend[]>;
+export type Backends = Map<string, Backend[]>;
 
 function addressesOf(cluster: Field): string[] {
   return cluster
@@ -24,7 +24,8 @@ function addressesOf(cluster: Field): string[] {
     .map((socket) => `${socket.get("address").text}:${socket.get("port_value").text}`);
 }
 
-function configured(config: Config, clusters: ReadonlyMap<string, Field>): Map<string, Backend[]> {
+/** The clusters that the addresses in Waybill's config name. */
+export function configuredBackends(config: Config, clusters: ReadonlyMap<string, Field>): Backends {
   const byAddress = new Map<string, Backend[]>();
   for (const target of targetsOf(config)) {
     for (const url of [target.url, target.grpcUrl, target.card].filter((each) => each !== undefined)) {
@@ -42,28 +43,23 @@ function add(backends: Map<string, Backend[]>, key: string, backend: Backend): v
   backends.set(key, known);
 }
 
-/** The route's own path if that is in scope. A regex has none, so the published paths that it takes stand in. */
-export function pathsInScope(config: Config, route: Route): string[] {
-  const own = ownPath(route);
-  const published = (): string[] => [...config.mounts.values()].flatMap(({ path }) => [path, `${path}/x`]);
-  const isCatchAll = takesPath(route, "/") && own === undefined;
-  const paths = own === undefined ? published().filter((path) => !isCatchAll && takesPath(route, path)) : [own];
-  return paths.filter((path) => route.hosts.some((host) => placeOf(config, host, path)));
+/** Samples of the published paths that the route takes. */
+export function publishedPaths({ mounts }: Config, route: Route): string[] {
+  return [...mounts.values()].flatMap(({ path }) => [path, `${path}/x`]).filter((path) => takesPath(route, path));
 }
 
-/** What the config's addresses name, and whatever `published` routes send requests in scope to. */
-export function backendsOf(
-  config: Config,
-  clusters: ReadonlyMap<string, Field>,
-  published: readonly Route[],
-): Backends {
-  const backends = configured(config, clusters);
-  for (const route of published) {
-    for (const path of pathsInScope(config, route)) {
-      for (const name of route.clusters) add(backends, name, { path: withoutFinalSlash(rewritten(route, path)) });
-    }
+/** The route's own path if that is in scope. A regex has none, so unless it takes everything, samples stand in. */
+export function pathsInScope(config: Config, route: Route): string[] {
+  const own = ownPath(route);
+  if (own === undefined) return takesPath(route, "/") ? [] : publishedPaths(config, route);
+  return route.hosts.some((host) => placeOf(config, host, own)) ? [own] : [];
+}
+
+/** Adds wherever the route sends these paths. */
+export function addBackends(backends: Backends, route: Route, paths: readonly string[]): void {
+  for (const path of paths) {
+    for (const name of route.clusters) add(backends, name, { path: withoutFinalSlash(rewritten(route, path)) });
   }
-  return backends;
 }
 
 export function backendsBehind(backends: Backends, route: Route): Backend[] {

@@ -2,7 +2,15 @@
 import { CARD_PATHS } from "../../a2a/routes.js";
 import { type Config, PART_KEYS } from "../../config/config.js";
 import { partCluster } from "../settings.js";
-import { type Backends, backendsBehind, backendsOf, pathsInScope, pathsTo } from "./backends.js";
+import {
+  addBackends,
+  type Backends,
+  backendsBehind,
+  configuredBackends,
+  pathsInScope,
+  pathsTo,
+  publishedPaths,
+} from "./backends.js";
 import { ownPath } from "./matching.js";
 import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
 import { processorsIn } from "./processors.js";
@@ -56,13 +64,16 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
   const off = routes.filter(({ filters }) => !processorsIn(filters).label);
   const wired = new Set(usesOf("label", chains, on).map(({ chain }) => chain));
   const published = routes.filter((route) => wired.has(route.chain) && carriesCalls(route));
-  const backends = backendsOf(config, clusters, published);
+  const backends = configuredBackends(config, clusters);
+  for (const route of published) addBackends(backends, route, pathsInScope(config, route));
   const isMeant = (route: Route): boolean =>
     pathsInScope(config, route).length > 0 || pathsTo(backendsBehind(backends, route), route).length > 0;
   const meant = new Set(on.filter(isMeant));
   // Where no route stands out, as with one catch-all, any may carry calls.
   const explicit = new Set([...meant].map(({ chain }) => chain));
-  const labelled = on.filter((route) => meant.has(route) || !explicit.has(route.chain));
+  const presumed = on.filter(({ chain }) => !explicit.has(chain));
+  for (const route of presumed) addBackends(backends, route, publishedPaths(config, route));
+  const labelled = [...meant, ...presumed];
   const [labels, gates] = [usesOf("label", chains, labelled), usesOf("gate", chains, labelled)];
   return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates };
 }
