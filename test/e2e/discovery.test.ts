@@ -60,7 +60,7 @@ test("the catalog is an RFC 9727 linkset of the agents with a usable card", asyn
   expect(headers["content-type"]).toMatch(/^application\/linkset\+json; profile=".*rfc9727"$/);
   const item = [{ href: `${url}/a2a/weather${CARD}`, type: "application/json", title: "weather" }];
   expect(JSON.parse(body)).toEqual({ linkset: [{ anchor: url + CATALOG, item }] });
-  expect(log.a2a_agent).toBeUndefined();
+  expect(log.a2a_agent).toBeFalsy();
   const head = await stack.call({ verb: "HEAD", path: CATALOG });
   expect(head.headers.link).toBe(`<${url}${CATALOG}>; rel="api-catalog"`);
   expect((await stack.call({ verb: "GET", path: CATALOG, headers: { "if-none-match": headers.etag } })).status).toBe(

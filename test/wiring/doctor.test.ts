@@ -360,6 +360,36 @@ describe("the gate", () => {
   );
 });
 
+describe("discovery", () => {
+  const agents = { ...SETTINGS.a2a.agents, ops: { url: "http://ops:8080", host: "ops.example" } };
+  const discovery = { publicUrl: "https://agents.example", signingKey: { env: "KEY" } };
+  const config = configOf({ a2a: { agents }, discovery });
+  const settingsIn = (envoy) => findingsIn(envoy, config).map(({ code, setting }) => `${code}: ${setting}`);
+
+  test("routes from before it was switched on give the agents' own cards, and no catalog", () => {
+    expect(settingsIn(generated(configOf({ a2a: { agents } })))).toEqual([
+      ...["", "/a2a/weather", "/a2a/ops"].flatMap((base) =>
+        ["agent-card", "agent"].map(
+          (file) => `card_skips_discovery: "${base}/.well-known/${file}.json" goes to the agent`,
+        ),
+      ),
+      "catalog_not_routed: no route for /.well-known/api-catalog",
+      "catalog_not_routed: no route for /.well-known/agent-card-keys.json",
+    ]);
+  });
+
+  test.each(["outbound|9003||waybill.agents.svc.cluster.local", "cards"])("its cluster may be named %s", (name) => {
+    const renamed = JSON.parse(JSON.stringify(generated(config)).replaceAll("waybill.discovery", name));
+    expect(codesIn(renamed, config).join()).not.toMatch(/card_skips_discovery|catalog_not_routed/);
+  });
+
+  test("a card route that names the agent's cluster is found", () => {
+    const { bootstrap, routes } = partsOf(generated(config));
+    routes.find(({ name }) => name === "a2a.weather").route.cluster = "a2a.weather";
+    expect(codesIn(bootstrap, config)).toEqual(["card_skips_discovery"]);
+  });
+});
+
 describe("other forms of a config give the same findings", () => {
   const faulty = changed(all(set("label", { failure_mode_allow: true }), action({ timeout: "15s" })));
   const rewrite = (change) =>

@@ -16,7 +16,7 @@ export interface Backend {
 /** By cluster name. */
 export type Backends = Map<string, Backend[]>;
 
-function addressesOf(cluster: Field): string[] {
+export function addressesOf(cluster: Field): string[] {
   return cluster
     .get("load_assignment.endpoints")
     .items.flatMap((locality) => locality.get("lb_endpoints").items)

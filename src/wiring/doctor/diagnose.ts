@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.js";
 import type { Check } from "./checks/check.js";
+import { DISCOVERY_CHECKS } from "./checks/discovery.js";
 import { GATE_CHECKS } from "./checks/gate.js";
 import { LABEL_CHECKS } from "./checks/label.js";
 import { LIMIT_CHECKS } from "./checks/limits.js";
@@ -21,6 +22,7 @@ export const CHECKS: readonly Check[] = [
   RULE_CHECKS,
   GATE_CHECKS,
   LIMIT_CHECKS,
+  DISCOVERY_CHECKS,
 ]
   .flat()
   .sort((one, other) => one.level.localeCompare(other.level));
