@@ -13,21 +13,28 @@ function removeDotSegments(path: string): string {
   return kept.join("/");
 }
 
-/** In the order that servers apply them. */
-const REWRITES: readonly ((path: string) => string)[] = [
-  (path) => path.replace(/#.*|;[^/]*/gs, ""),
-  (path) => percentDecode(path),
-  (path) => path.replaceAll("\\", "/"),
-  (path) => path.replace(/\/{2,}/g, "/"),
-  removeDotSegments,
+/** Go's router splits a path before it decodes it, so an escaped slash stays inside its segment. */
+function decodeSegments(path: string): string {
+  return percentDecode(path.replace(/%2f/gi, "%252F"));
+}
+
+/** In the order that servers apply them. A server takes at most one rewrite from each step. */
+const STEPS: readonly (readonly ((path: string) => string)[])[] = [
+  [(path) => path.replace(/#.*|;[^/]*/gs, "")],
+  [percentDecode, decodeSegments],
+  [(path) => path.replaceAll("\\", "/")],
+  [(path) => path.replace(/\/{2,}/g, "/")],
+  [removeDotSegments],
 ];
 
 /** `path` itself, then each other path that a server behind us might take it for. No two do the same rewrites. */
 export function readingsOf(path: string): string[] {
   if (!UNUSUAL.test(path)) return [path];
   const readings = new Set([path]);
-  for (const rewrite of REWRITES) {
-    for (const reading of [...readings]) readings.add(rewrite(reading));
+  for (const rewrites of STEPS) {
+    for (const reading of [...readings]) {
+      for (const rewrite of rewrites) readings.add(rewrite(reading));
+    }
   }
   return [...readings];
 }

@@ -319,6 +319,12 @@ export const REFUSED: Refused[] = [
   ...paths("POST /a2a/weather/..%2F..%2Fmcp/open", "POST /a2a/weather/..;/ops", "POST /mcp/open/../strict"),
   ...paths("POST /a2a/weather/tasks/t%3Acancel", "GET /a2a/weather/tasks/t%3Asubscribe", "GET /a2a/weather/TASKS/t"),
   ...paths("GET /a2a/weather/tasks/tasks", "POST /a2a/weather/MESSAGE:SEND", "POST /a2a/weather/rpc;x"),
+  // Go's server decodes each segment by itself, and ran a subscription, a listing and a deletion for these.
+  ...paths(
+    "GET /a2a/weather/rest/tasks/a%2Fb%3Asubscribe",
+    "GET /a2a/weather/rest/tas%6bs/a%2Fb/pushNotificationConfigs",
+    "DELETE /a2a/weather/rest/tasks/t%2FpushNotificationConfigs/pushNotificationC%6fnfigs/c",
+  ),
   ...headers("ambiguous_path", { "x-http-method-override": "DELETE" }, { x_method_override: "DELETE" }),
 
   ...headers(
