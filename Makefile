@@ -9,7 +9,7 @@ envoy := $(filter $(CURDIR)/.tools/%,$(ENVOY))
 bin := node_modules/.bin
 packages := node_modules/.package-lock.json
 
-.PHONY: test lint build generate e2e-oldest package-test demo demo-up bench soak
+.PHONY: test lint build generate e2e-oldest package-test interop demo demo-up bench soak
 .DELETE_ON_ERROR:
 
 test: lint build $(envoy) ## The linter, the type checker, and unit, property and end-to-end tests
@@ -37,6 +37,17 @@ include test/deploy/tools.mk
 .PHONY: deploy-test
 deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
 	$(bin)/vitest run --project deploy
+
+interop: build $(envoy) .tools/python-current/installed .tools/python-mcp1/installed ## The official SDKs, through Envoy
+	.tools/python-current/bin/ruff check --no-cache test/interop/python
+	.tools/python-current/bin/ruff format --no-cache --diff test/interop/python
+	cd test/interop/go && gofmt -d . && go vet ./... && go build -buildvcs=false -o $(CURDIR)/.tools/go/ ./...
+	$(bin)/vitest run --project interop
+
+.tools/python-%/installed: test/interop/python/%.txt
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps -r $<
+	@touch $@
 
 demo: build $(envoy)
 	@$(bin)/tsx deploy/demo/main.ts
