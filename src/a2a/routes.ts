@@ -40,13 +40,14 @@ const REST_ROUTES: readonly (readonly [verb: string, pathEnd: string, method: A2
 interface Pattern {
   readonly verb: string;
   readonly exact: RegExp;
-  readonly anyCase: RegExp;
+  /** As some routers match: in any letter case, and with ids that may be empty. */
+  readonly lenient: RegExp;
   readonly route: Route;
 }
 
 function pattern(verb: string, template: string, route: Route): Pattern {
-  const source = `${template.replaceAll(".", "\\.").replaceAll("{id}", "[^/]+")}$`;
-  return { verb, exact: new RegExp(source), anyCase: new RegExp(source, "iu"), route };
+  const source = (id: string): string => `${template.replaceAll(".", "\\.").replaceAll("{id}", id)}$`;
+  return { verb, exact: new RegExp(source("[^/]+")), lenient: new RegExp(source("[^/]*"), "iu"), route };
 }
 
 const PATTERNS: readonly Pattern[] = [
@@ -63,9 +64,9 @@ const PATTERNS: readonly Pattern[] = [
  * Every operation that `path` can name. An interface may sit at any sub-path of its agent, so only the end counts.
  * `path` follows the agent, without its query or final slash.
  */
-export function routesFor(verb: string, path: string, letterCase: "exact" | "anyCase"): Route[] {
+export function routesFor(verb: string, path: string, matching: "exact" | "lenient"): Route[] {
   if (path === "") return [];
-  const routes = PATTERNS.filter((each) => each.verb === verb && each[letterCase].test(path)).map(({ route }) => route);
+  const routes = PATTERNS.filter((each) => each.verb === verb && each[matching].test(path)).map(({ route }) => route);
   // A literal `:subscribe` beats `{id}`.
   return routes.some(({ method }) => method === "SubscribeToTask")
     ? routes.filter(({ method }) => method !== "GetTask")

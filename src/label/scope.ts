@@ -51,7 +51,7 @@ function staysAt(place: Place, reading: Place): boolean {
 function doubtOperation(verb: string, place: Place, readings: readonly Place[]): Refusal | undefined {
   const routes = routesFor(verb, place.rest, "exact");
   const method = routes[0]?.method;
-  const differs = ({ rest }: Place): boolean => routesFor(verb, rest, "anyCase").some((each) => each.method !== method);
+  const differs = ({ rest }: Place): boolean => routesFor(verb, rest, "lenient").some((each) => each.method !== method);
   if (routes.length > 1 || readings.some(differs)) return AMBIGUOUS_OPERATION;
   return verb === "POST" && method === undefined && /[:;%]/.test(place.rest) ? UNKNOWN_ROUTE : undefined;
 }

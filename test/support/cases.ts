@@ -325,6 +325,8 @@ export const REFUSED: Refused[] = [
     "GET /a2a/weather/rest/tas%6bs/a%2Fb/pushNotificationConfigs",
     "DELETE /a2a/weather/rest/tasks/t%2FpushNotificationConfigs/pushNotificationC%6fnfigs/c",
   ),
+  // Go's v0.3 server takes this for a subscription with an empty id, and not for a task named ":subscribe".
+  ...paths("GET /a2a/weather/rest/v1/tasks/:subscribe"),
   ...headers("ambiguous_path", { "x-http-method-override": "DELETE" }, { x_method_override: "DELETE" }),
 
   ...headers(
