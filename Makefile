@@ -38,7 +38,7 @@ include test/deploy/tools.mk
 deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
 	$(bin)/vitest run --project deploy
 
-interop: build $(envoy) .tools/python-current/installed .tools/python-mcp1/installed ## The official SDKs, through Envoy
+interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a03) ## The official SDKs, through Envoy
 	.tools/python-current/bin/ruff check --no-cache test/interop/python
 	.tools/python-current/bin/ruff format --no-cache --diff test/interop/python
 	cd test/interop/go && gofmt -d . && go vet ./... && go build -buildvcs=false -o $(CURDIR)/.tools/go/ ./...

@@ -12,8 +12,8 @@ import { Program, ROOT, serve } from "../../deploy/demo/processes.js";
 import { type StackOptions, startStack } from "../support/stack.js";
 
 const source = (file) => join(ROOT, "test/interop", file);
-const typescript = (name) => [process.execPath, "--import", "tsx", source(`typescript/${name}.ts`)];
-const python = (name, venv = "current") => [
+export const typescript = (name) => [process.execPath, "--import", "tsx", source(`typescript/${name}.ts`)];
+export const python = (name, venv = "current") => [
   join(ROOT, `.tools/python-${venv}/bin/python`),
   source(`python/${name}.py`),
 ];
