@@ -95,7 +95,7 @@ export async function runService(options: ServeOptions): Promise<void> {
     ),
   );
   addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
-  addresses.listen = formatAddress(await stage.listen(live.current.listen, live.current.tls));
+  addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
   if (!stage.survivesResets) log.warn(RESET_WARNING);
   ready = true;
   log.info(addresses, "ready");

@@ -32,8 +32,13 @@ export const METADATA_NAMESPACE = "waybill";
 /** Headers that a client may not send. Some backends read an underscore as a hyphen. */
 export const RESERVED_HEADER = /^x[-_](a2a|mcp)[-_]/;
 
-const labelHeaders: ReadonlySet<string> = new Set(Object.values(LABEL_HEADERS));
+const labelHeaderNames: ReadonlySet<string> = new Set(Object.values(LABEL_HEADERS));
 
 export function isLabelHeader(lowerCaseName: string): boolean {
-  return labelHeaders.has(lowerCaseName.replaceAll("_", "-"));
+  return labelHeaderNames.has(lowerCaseName.replaceAll("_", "-"));
+}
+
+/** Labels under the names of their headers. */
+export function labelHeaders(labels: readonly (readonly [string, string])[]): [name: string, value: string][] {
+  return labels.map(([label, value]) => [LABEL_HEADERS[label as Label], value]);
 }

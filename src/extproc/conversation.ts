@@ -1,33 +1,44 @@
 import { type ServerInterceptingCallInterface, status } from "@grpc/grpc-js";
-import type { Steps } from "../envelope/steps.js";
 import type { BodyBudget } from "./body-budget.js";
-import type { Answer, Exchange } from "./exchange.js";
+import { bytesOf, forwardedIn, headersOf, headOf, type Message } from "./decode.js";
+import { encodeAnswer, type Phase } from "./encode.js";
+import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
 import { onNextMessageSize } from "./grpc-internals.js";
-import { encodeAnswer, headersOf, isBuffered, type Message, type Phase } from "./messages.js";
+
+export interface Surroundings {
+  readonly budget: BodyBudget;
+  /** The conversations that can last as long as a response. */
+  readonly lasting: Set<Conversation>;
+  onFault(error: unknown): void;
+}
 
 const ignore = (): void => {};
 
 /**
- * One call from Envoy. Envoy reads a clean close as "carry on", so the status is OK in one place only: straight after
- * the last reply that is owed. Every other end is an error status, which makes Envoy refuse the request.
+ * One call from Envoy. Envoy reads a clean close as "carry on", so the status is OK only when no reply is owed and
+ * the exchange needs to see no more. Every other end is an error status, which makes Envoy refuse the request.
  */
 export class Conversation {
   private open = true;
+  private owesReply = false;
+  private expectsBody = false;
   private heldBytes = 0;
   private busyMs = 0;
 
   constructor(
     private readonly call: ServerInterceptingCallInterface,
     private readonly exchange: Exchange,
-    private readonly budget: BodyBudget,
-    private readonly onFault: (error: unknown) => void,
-  ) {}
+    private readonly surroundings: Surroundings,
+  ) {
+    if (exchange.response) surroundings.lasting.add(this);
+  }
 
   onReceiveMetadata(): void {
     this.call.startRead();
   }
 
   onReceiveMessage(message: Message): void {
+    this.owesReply = true;
     this.work(() => this.receive(message));
   }
 
@@ -39,44 +50,65 @@ export class Conversation {
     this.close();
   }
 
+  /** At shutdown, lets the rest of the response pass if that is safe. */
+  leave(lastChance: boolean): void {
+    if (!this.owesReply && this.exchange.response?.mayLeave(lastChance)) this.end(status.OK, "");
+  }
+
   private receive(message: Message): void {
+    const { exchange } = this;
     const { requestHeaders, requestBody, requestTrailers } = message;
     if (requestHeaders) {
-      const head = {
-        headers: headersOf(requestHeaders),
-        continues: !requestHeaders.endOfStream,
-        buffered: isBuffered(message),
-      };
-      const answer = this.exchange.headers(head);
-      if (!answer.last) onNextMessageSize(this.call, (size) => this.work(() => this.makeRoom(size)));
-      this.reply("requestHeaders", answer);
-    } else if (requestBody) {
-      this.readOn(this.exchange.body(requestBody.body, !requestBody.endOfStream));
-    } else if (requestTrailers) {
-      this.reply("requestTrailers", this.exchange.trailers(headersOf(requestTrailers)));
+      this.expectsBody = !requestHeaders.endOfStream;
+      this.settle("requestHeaders", exchange.headers(headOf(requestHeaders, message), forwardedIn(message)));
+    } else if (requestBody) this.settle("requestBody", exchange.body(bytesOf(requestBody), !requestBody.endOfStream));
+    else if (requestTrailers) this.settle("requestTrailers", exchange.trailers(headersOf(requestTrailers)));
+    else if (exchange.response) this.receiveResponse(exchange.response, message);
+    else this.end(status.FAILED_PRECONDITION, "set request_trailer_mode: SEND and response_header_mode: SKIP");
+  }
+
+  private receiveResponse(response: ResponseExchange, { responseHeaders: head, responseBody: chunk }: Message): void {
+    if (head) this.settle("responseHeaders", response.headers(headersOf(head), head.endOfStream));
+    else if (chunk) this.settle("responseBody", response.chunk(bytesOf(chunk), chunk.endOfStream));
+    else this.reply("responseTrailers", { last: true });
+  }
+
+  private settle(phase: Phase, answering: Answering): void {
+    if ("last" in answering) {
+      this.reply(phase, answering);
+    } else if (answering instanceof Promise) {
+      answering.then((answer) => this.work(() => this.reply(phase, answer))).catch((error) => this.fail(error));
     } else {
-      this.end(status.FAILED_PRECONDITION, "set request_trailer_mode: SEND and response_header_mode: SKIP");
+      const step = answering.next();
+      // Other calls are served between the steps of a large body.
+      if (step.done) this.reply(phase, step.value);
+      else setImmediate(() => this.work(() => this.settle(phase, answering)));
     }
-  }
-
-  private makeRoom(size: number): void {
-    const taken = this.budget.take(size);
-    if (taken === undefined) this.reply("requestBody", this.exchange.overloaded());
-    else this.heldBytes = taken;
-  }
-
-  /** Other calls are served between the steps of a large body. */
-  private readOn(steps: Steps<Answer>): void {
-    const step = steps.next();
-    if (step.done) this.reply("requestBody", step.value);
-    else setImmediate(() => this.work(() => this.readOn(steps)));
   }
 
   private reply(phase: Phase, answer: Answer): void {
     this.call.sendMessage(encodeAnswer(phase, answer), ignore);
-    // Left open, the call would last as long as the response, and 1024 open streams would block every new request.
-    if (answer.last) this.end(status.OK, "");
-    else this.call.startRead();
+    this.owesReply = false;
+    this.giveBack();
+    if (answer.last) {
+      // Left open, the call would last as long as the response, and 1024 open streams would block every new request.
+      this.end(status.OK, "");
+      return;
+    }
+    if (this.expectsBody) onNextMessageSize(this.call, (size) => this.work(() => this.makeRoom(size)));
+    this.expectsBody = false;
+    this.call.startRead();
+  }
+
+  private makeRoom(size: number): void {
+    const taken = this.surroundings.budget.take(size);
+    if (taken === undefined) this.reply("requestBody", this.exchange.overloaded());
+    else this.heldBytes = taken;
+  }
+
+  private giveBack(): void {
+    this.surroundings.budget.giveBack(this.heldBytes);
+    this.heldBytes = 0;
   }
 
   private work(task: () => void): void {
@@ -85,10 +117,14 @@ export class Conversation {
     try {
       task();
     } catch (error) {
-      this.end(status.INTERNAL, "Waybill failed; see its log");
-      this.onFault(error);
+      this.fail(error);
     }
     this.busyMs += performance.now();
+  }
+
+  private fail(error: unknown): void {
+    this.end(status.INTERNAL, "Waybill failed; see its log");
+    this.surroundings.onFault(error);
   }
 
   private end(code: status, details: string): void {
@@ -99,7 +135,8 @@ export class Conversation {
   private close(): void {
     if (!this.open) return;
     this.open = false;
-    this.budget.giveBack(this.heldBytes);
+    this.giveBack();
+    this.surroundings.lasting.delete(this);
     // After `work` has stopped its clock.
     queueMicrotask(() => this.exchange.closed(this.busyMs / 1000));
   }

@@ -26,25 +26,50 @@ export interface LocalReply extends Failure {
 }
 
 export type Pairs = readonly (readonly [name: string, value: string])[];
+export type Scalar = string | number | boolean;
+export type Scalars = Readonly<Record<string, Scalar | undefined>>;
+
+/** What Envoy tells beside the request. */
+export interface Forwarded {
+  /** The response will be shown chunk by chunk. */
+  readonly streamsResponse: boolean;
+  /** The plain values in a namespace of dynamic metadata, or in one object of it. */
+  metadata(namespace: string, key?: string): Scalars;
+}
 
 /** The reply to one message from Envoy. */
 export interface Answer {
-  readonly set: Pairs;
-  readonly remove: readonly string[];
-  /** Merged into the `waybill` namespace. */
-  readonly metadata: Pairs;
-  readonly localReply: LocalReply | undefined;
+  /** By metadata key. They are set as headers and as metadata, and Envoy picks the route again. */
+  readonly labels?: Pairs;
+  readonly set?: Pairs;
+  readonly remove?: readonly string[];
+  /** Merged into the `waybill` metadata. */
+  readonly notes?: Scalars;
+  /** Replaces the body, or this chunk of it. */
+  readonly body?: Uint8Array | undefined;
+  readonly localReply?: LocalReply | undefined;
   /** Nothing more of this request needs to be seen. */
   readonly last: boolean;
 }
 
+export type Answering = Answer | Promise<Answer> | Steps<Answer>;
+
 export interface Exchange {
-  headers(head: RequestHead): Answer;
+  headers(head: RequestHead, forwarded: Forwarded): Answering;
   /** The whole body. `trailersFollow` is set when it does not end the request. */
-  body(bytes: Uint8Array, trailersFollow: boolean): Steps<Answer>;
+  body(bytes: Uint8Array, trailersFollow: boolean): Answering;
   /** Answers a body for which there is no room, unread. */
   overloaded(): Answer;
-  trailers(trailers: Headers): Answer;
+  trailers(trailers: Headers): Answering;
+  /** Absent for a stage that ends with the request. */
+  readonly response?: ResponseExchange;
   /** Called once, however the call ended. */
   closed(busySeconds: number): void;
+}
+
+export interface ResponseExchange {
+  headers(headers: Headers, ends: boolean): Answering;
+  chunk(bytes: Uint8Array, ends: boolean): Answering;
+  /** At shutdown: whether the rest may pass unseen. `lastChance` means that it is cut otherwise. */
+  mayLeave(lastChance: boolean): boolean;
 }

@@ -17,13 +17,17 @@ import { cannotListen, clearStaleSocket } from "../config/listen.js";
 import { InputError, messageOf, readText } from "../config/yaml-file.js";
 import type { BodyBudget } from "./body-budget.js";
 import { Conversation } from "./conversation.js";
+import { decodeMessage } from "./decode.js";
 import type { Exchange } from "./exchange.js";
 import { liftResetLimit } from "./grpc-internals.js";
-import { decodeMessage, PROCESS_PATH } from "./messages.js";
+import { PROCESS_PATH } from "./proto.js";
 
 const MIB = 1024 * 1024;
 /** What Envoy buffers for an HTTP/2 client when nobody has set a limit. */
 const ENVOY_DEFAULT_BUFFER = 16 * MIB;
+const LEAVE_EVERY_MS = 50;
+/** Time for the last statuses to reach Envoy. */
+const FLUSH_MS = 500;
 const HEALTH_NAMES = ["", PROCESS_PATH.split("/")[1] as string];
 
 // grpc-js would repeat our errors as plain text among the JSON lines.
@@ -37,12 +41,13 @@ export interface Stage {
 }
 
 /** Takes over `Process` calls ahead of grpc-js's Duplex stream, which costs more than the labelling does. */
-function interceptor(stage: Stage): ServerInterceptor {
+function interceptor(stage: Stage, lasting: Set<Conversation>): ServerInterceptor {
+  const surroundings = { budget: stage.budget, lasting, onFault: stage.onFault };
   return ({ path }, call) =>
     new ServerInterceptingCall(
       call,
       path === PROCESS_PATH
-        ? { start: () => call.start(new Conversation(call, stage.open(), stage.budget, stage.onFault)) }
+        ? { start: () => call.start(new Conversation(call, stage.open(), surroundings)) }
         : undefined,
     );
 }
@@ -66,6 +71,7 @@ export class ExtProcServer {
   /** False where Envoy has to renew its connections often. */
   readonly survivesResets: boolean;
   private readonly server: Server;
+  private readonly lasting = new Set<Conversation>();
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
 
   constructor(stage: Stage) {
@@ -73,7 +79,7 @@ export class ExtProcServer {
       "grpc.enable_channelz": 0,
       // Above Envoy's limit, so that a body too large gets a 413 and not a gRPC error.
       "grpc.max_receive_message_length": Math.max(stage.maxBodyBytes, ENVOY_DEFAULT_BUFFER) + 2 * MIB,
-      interceptors: [interceptor(stage)],
+      interceptors: [interceptor(stage, this.lasting)],
     });
     this.survivesResets = liftResetLimit(this.server);
     const encoded = (bytes: Buffer): Buffer => bytes;
@@ -82,11 +88,11 @@ export class ExtProcServer {
   }
 
   /** Returns the address with the port that was given out. */
-  async listen(address: Address, tls: TlsFiles | undefined): Promise<Address> {
+  async listen(key: string, address: Address, tls: TlsFiles | undefined): Promise<Address> {
     const bind = promisify(this.server.bindAsync.bind(this.server));
     const security = credentials(tls);
     await clearStaleSocket(address);
-    const port = await bind(formatAddress(address), security).catch(cannotListen("listen", address));
+    const port = await bind(formatAddress(address), security).catch(cannotListen(key, address));
     return "path" in address ? address : { ...address, port };
   }
 
@@ -98,6 +104,14 @@ export class ExtProcServer {
   /** Takes no new calls, and waits up to `timeoutMs` for the open ones. */
   async close(timeoutMs: number): Promise<void> {
     const closed = new Promise((resolve) => this.server.tryShutdown(resolve));
+    const leave = (lastChance: boolean): void => {
+      for (const conversation of this.lasting) conversation.leave(lastChance);
+    };
+    const leaving = setInterval(leave, LEAVE_EVERY_MS, false);
     await Promise.race([closed, setTimeout(timeoutMs)]);
+    clearInterval(leaving);
+    if (this.lasting.size === 0) return;
+    leave(true);
+    await Promise.race([closed, setTimeout(FLUSH_MS)]);
   }
 }

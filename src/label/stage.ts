@@ -5,7 +5,7 @@ import type { Answer, Exchange, Headers, RequestHead } from "../extproc/exchange
 import type { LabelMonitor, Outcome } from "../telemetry/label-monitor.js";
 import { asNote, type Labels } from "./call.js";
 import { Labelling, NO_BODY } from "./labelling.js";
-import { changedLabels, labelHeaders, type Verdict } from "./verdict.js";
+import { changedLabels, type Verdict } from "./verdict.js";
 
 export type Monitor = Pick<LabelMonitor, "opened" | "closed" | "stripped" | "spared">;
 
@@ -70,13 +70,7 @@ export class LabelExchange implements Exchange {
   private answer({ labels, notes, rejection }: Verdict, remove: readonly string[], last: boolean): Answer {
     const changed = changedLabels(this.sent, labels);
     this.sent = labels;
-    return {
-      set: labelHeaders(changed),
-      remove,
-      metadata: [...changed, ...Object.entries(notes)],
-      localReply: rejection,
-      last: last || rejection !== undefined,
-    };
+    return { labels: changed, remove, notes, localReply: rejection, last: last || rejection !== undefined };
   }
 
   private outcome({ place, verdict: early }: Labelling, seconds: number): Outcome {

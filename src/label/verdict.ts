@@ -1,4 +1,4 @@
-import { LABEL_HEADERS, type Label } from "../config/names.js";
+import type { Label } from "../config/names.js";
 import type { LocalReply, Pairs } from "../extproc/exchange.js";
 import type { Labels, Notes } from "./call.js";
 
@@ -10,9 +10,10 @@ export interface Verdict {
 }
 
 export function changedLabels(before: Labels, after: Labels): Pairs {
-  return Object.entries(after).filter(([label, value]) => before[label as Label] !== value);
-}
-
-export function labelHeaders(labels: Pairs): Pairs {
-  return labels.map(([label, value]) => [LABEL_HEADERS[label as Label], value]);
+  const changed: [string, string][] = [];
+  for (const label in after) {
+    const value = after[label as Label];
+    if (value !== undefined && value !== before[label as Label]) changed.push([label, value]);
+  }
+  return changed;
 }

@@ -1,0 +1,73 @@
+// Envoy's messages, as plain values.
+import { addHeader, type Forwarded, type Headers, type RequestHead, type Scalar, type Scalars } from "./exchange.js";
+import { BUFFERED, FromEnvoy, Namespaces, STREAMED, Struct } from "./proto.js";
+
+interface Fields {
+  readonly list: { readonly fields: readonly { name: string; text: string; raw: Buffer }[] } | null;
+  readonly endOfStream: boolean;
+}
+
+interface Chunk {
+  readonly body: Uint8Array;
+  readonly endOfStream: boolean;
+}
+
+export interface Message {
+  readonly requestHeaders: Fields | null;
+  readonly requestBody: Chunk | null;
+  readonly requestTrailers: Fields | null;
+  readonly responseHeaders: Fields | null;
+  readonly responseBody: Chunk | null;
+  readonly responseTrailers: Fields | null;
+  readonly metadata: Uint8Array;
+  readonly bodyModes: { readonly request: number; readonly response: number } | null;
+}
+
+type Value = Record<"number" | "string" | "boolean", Scalar> & {
+  readonly kind: "number" | "string" | "boolean" | "struct" | undefined;
+  readonly struct: Uint8Array;
+};
+
+interface Entries {
+  readonly entries: readonly { readonly key: string; readonly value: Value }[];
+}
+
+/** A body in the result is a view of `bytes`, not a copy. */
+export function decodeMessage(bytes: Buffer): Message {
+  return FromEnvoy.decode(bytes) as unknown as Message;
+}
+
+/** Envoy leaves an empty body out, and protobufjs then gives an array. */
+export function bytesOf({ body }: Chunk): Uint8Array {
+  return body.length > 0 ? body : new Uint8Array();
+}
+
+export function headersOf({ list }: Fields): Headers {
+  const headers = new Map<string, string>();
+  for (const { name, text, raw } of list?.fields ?? []) {
+    addHeader(headers, name, raw.length > 0 ? raw.toString() : text);
+  }
+  return headers;
+}
+
+export function headOf(fields: Fields, { bodyModes }: Message): RequestHead {
+  return { headers: headersOf(fields), continues: !fields.endOfStream, buffered: bodyModes?.request === BUFFERED };
+}
+
+function readMetadata(encoded: Uint8Array, namespace: string, key: string | undefined): Scalars {
+  if (encoded.length === 0) return {};
+  const outer = (Namespaces.decode(encoded) as unknown as { byName: Record<string, Entries> }).byName[namespace];
+  const inner = outer?.entries.find((entry) => entry.key === key)?.value;
+  const struct = inner?.kind === "struct" ? (Struct.decode(inner.struct) as unknown as Entries) : undefined;
+  const entries = (key === undefined ? outer : struct)?.entries ?? [];
+  return Object.fromEntries(
+    entries.map(({ key, value }) => [key, value.kind && value.kind !== "struct" ? value[value.kind] : undefined]),
+  );
+}
+
+export function forwardedIn({ metadata, bodyModes }: Message): Forwarded {
+  return {
+    streamsResponse: bodyModes?.response === STREAMED,
+    metadata: (namespace, key) => readMetadata(metadata, namespace, key),
+  };
+}

@@ -1,0 +1,88 @@
+// Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
+import { labelHeaders, METADATA_NAMESPACE } from "../config/names.js";
+import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
+import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
+
+/** Where names pass, clients choose the labels, so the cache starts again when it is full. */
+const MAX_CACHED = 1024;
+
+export type Phase = `${"request" | "response"}${"Headers" | "Body" | "Trailers"}`;
+
+/** All of an answer but its notes. */
+interface Encoded {
+  readonly reply: Uint8Array;
+  readonly labels: Uint8Array;
+  /** The whole message, if there are no notes. */
+  readonly whole: Buffer;
+}
+
+const cache = new Map<string, Encoded>();
+
+function fieldChanges(set: Pairs, remove: readonly string[]): object | undefined {
+  if (set.length + remove.length === 0) return undefined;
+  return { set: set.map(([name, value]) => ({ field: { name, raw: Buffer.from(value) }, action: OVERWRITE })), remove };
+}
+
+function localReply({ reason, httpStatus, grpcStatus, contentType, body }: LocalReply): object {
+  return {
+    httpStatus: { code: httpStatus },
+    headers: fieldChanges([["content-type", contentType]], []),
+    body: Buffer.from(body),
+    grpcStatus,
+    details: reason,
+  };
+}
+
+function proceed(phase: Phase, { labels, set = [], remove = [], body, last }: Answer): object {
+  const headers = fieldChanges([...labelHeaders(labels ?? []), ...set], remove);
+  if (phase.endsWith("Trailers")) return { [phase]: { trailers: headers } };
+  const changes = {
+    headers,
+    body: body && (body.length > 0 ? { replace: body } : { clear: true }),
+    // Envoy picked its first route from the client's own headers.
+    clearRouteCache: labels && headers && true,
+  };
+  // Envoy Gateway has no setting for trailers. Envoy ignores this unless the filter allows overrides.
+  const asksForTrailers = labels && phase === "requestHeaders" && !last;
+  return {
+    [phase]: { changes },
+    modeOverride: asksForTrailers ? { requestBody: BUFFERED, requestTrailers: SEND } : null,
+  };
+}
+
+function struct(pairs: readonly (readonly [string, Scalar | undefined])[]): Uint8Array {
+  const entries = pairs
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => ({ key, value: { [typeof value]: value } }));
+  return Struct.encode({ entries }).finish();
+}
+
+function withMetadata(reply: Uint8Array, struct: Uint8Array): Buffer {
+  const metadata = struct.length > 0 ? { entries: [{ key: METADATA_NAMESPACE, value: { struct } }] } : null;
+  return Buffer.concat([reply, ToEnvoy.encode({ metadata }).finish()]);
+}
+
+function encode(phase: Phase, answer: Answer): Encoded {
+  const message = answer.localReply ? { localReply: localReply(answer.localReply) } : proceed(phase, answer);
+  const [reply, labels] = [ToEnvoy.encode(message).finish(), struct(answer.labels ?? [])];
+  return { reply, labels, whole: withMetadata(reply, labels) };
+}
+
+function encodeOnce(phase: Phase, answer: Answer): Encoded {
+  if (answer.localReply || answer.body || answer.set?.length || answer.remove?.length) return encode(phase, answer);
+  // No label holds a space.
+  let key = `${phase} ${answer.last} ${answer.labels?.length}`;
+  for (const [label, value] of answer.labels ?? []) key += ` ${label} ${value}`;
+  const known = cache.get(key);
+  if (known) return known;
+  if (cache.size === MAX_CACHED) cache.clear();
+  const encoded = encode(phase, answer);
+  cache.set(key, encoded);
+  return encoded;
+}
+
+export function encodeAnswer(phase: Phase, answer: Answer): Buffer {
+  const { reply, labels, whole } = encodeOnce(phase, answer);
+  const notes = Object.entries(answer.notes ?? {});
+  return notes.length === 0 ? whole : withMetadata(reply, Buffer.concat([labels, struct(notes)]));
+}

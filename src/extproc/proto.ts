@@ -1,0 +1,15 @@
+import { fileURLToPath } from "node:url";
+import protobuf from "protobufjs";
+
+export const PROCESS_PATH = "/envoy.service.ext_proc.v3.ExternalProcessor/Process";
+
+const schema = protobuf.loadSync(fileURLToPath(new URL("../../proto/ext_proc.proto", import.meta.url)));
+
+export const FromEnvoy = schema.lookupType("FromEnvoy");
+export const ToEnvoy = schema.lookupType("ToEnvoy");
+export const Namespaces = schema.lookupType("Namespaces");
+export const Struct = schema.lookupType("Struct");
+
+export const { BUFFERED, STREAMED } = schema.lookupEnum("BodyMode").values;
+export const { OVERWRITE } = schema.lookupEnum("Action").values;
+export const { SEND } = schema.lookupEnum("FieldsMode").values;
