@@ -24,8 +24,12 @@ export function userMessage(part: object, more: object = {}): SendMessageRequest
   });
 }
 
-export async function mcpClient(url: string, headers: Readonly<Record<string, string>>): Promise<McpClient> {
-  const client = new McpClient({ name: "demo", version: "1.0.0" }, { versionNegotiation: { mode: "auto" } });
+export async function mcpClient(
+  url: string,
+  headers: Readonly<Record<string, string>>,
+  mode: "auto" | "legacy" = "auto",
+): Promise<McpClient> {
+  const client = new McpClient({ name: "demo", version: "1.0.0" }, { versionNegotiation: { mode } });
   await client.connect(new StreamableHTTPClientTransport(new URL(url), { fetch: fetchWith(headers) }));
   return client;
 }

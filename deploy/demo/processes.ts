@@ -1,5 +1,5 @@
 // Starts the real programs on free loopback ports, for the demo and the tests.
-import { type ChildProcess, execFileSync, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, type SpawnOptions, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type Server } from "node:net";
@@ -75,8 +75,12 @@ export class Program {
   text = "";
   readonly exited: Promise<unknown[]>;
 
-  constructor(command: string, args: readonly string[], env: NodeJS.ProcessEnv = {}) {
-    const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"], env: { ...process.env, ...env } });
+  constructor(command: string, args: readonly string[], env: NodeJS.ProcessEnv = {}, options: SpawnOptions = {}) {
+    const child = spawn(command, args, {
+      ...options,
+      stdio: ["ignore", "pipe", "pipe"],
+      env: { ...process.env, ...env },
+    });
     this.child = child;
     running.add(child);
     this.exited = once(child, "close").finally(() => running.delete(child));
@@ -117,6 +121,12 @@ export async function startWaybill(args: readonly string[], env: NodeJS.ProcessE
   const program = new Program(process.execPath, [WAYBILL, "serve", ...args], { ...ports, ...env });
   const ready = await program.line({ msg: "ready" });
   return Object.assign(program, { listen: String(ready.listen), admin: `http://${ready.admin}`, ready });
+}
+
+/** Tells `waybill envoy-config` where a replica and its parts listen. */
+export function replicaFlags({ listen, ready }: Waybill): string[] {
+  const parts = ["discovery", "gate", "approvals"].filter((part) => ready[part]);
+  return ["--waybill", listen, ...parts.flatMap((part) => [`--${part}`, String(ready[part])])];
 }
 
 /** The bootstrap that `waybill envoy-config` prints, on free ports. */

@@ -1,16 +1,23 @@
 import { type Command, Option } from "commander";
 import type { Address } from "../config/address.js";
-import { type Config, targetsOf } from "../config/config.js";
+import { type Config, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
 import { type BootstrapOptions, bootstrapFor } from "../wiring/bootstrap.js";
 import { envoyGatewayFor } from "../wiring/kubernetes/envoy-gateway.js";
 import { istioFor } from "../wiring/kubernetes/istio.js";
+import { isBuiltIn } from "../wiring/routes.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
 import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
 import { warn } from "./output.js";
 
-interface Options extends ConfigOptions, KubernetesOptions, Omit<BootstrapOptions, "waybill" | "with"> {
+type PartOptions = Partial<Record<PartKey, readonly Address[]>>;
+
+interface Options
+  extends ConfigOptions,
+    KubernetesOptions,
+    PartOptions,
+    Omit<BootstrapOptions, "waybill" | "with" | "parts"> {
   readonly for: keyof typeof PLATFORMS;
   readonly waybill?: readonly Address[];
   readonly with?: readonly string[];
@@ -29,12 +36,20 @@ function replicasOf(listen: Address, options: Options): Address[] {
   return "host" in listen && hosts.size > 0 ? [...hosts].map((host) => ({ ...listen, host })) : [reachable(listen)];
 }
 
+function partReplicas(config: Config, options: Options): BootstrapOptions["parts"] {
+  return new Map(
+    PART_KEYS.flatMap((key) => (config[key] ? [[key, options[key] ?? replicasOf(config[key].listen, options)]] : [])),
+  );
+}
+
+const collectAddress = (text: string, earlier: Address[] = []): Address[] => [...earlier, parseAddressFlag(text)];
+
 const PLATFORMS = {
   envoy: (config: Config, options: Options): string =>
     bootstrapFor(config, {
       ...options,
       waybill: options.waybill ?? [reachable(config.listen)],
-      discovery: config.discovery && (options.discovery ?? replicasOf(config.discovery.listen, options)),
+      parts: partReplicas(config, options),
       with: options.with ?? [],
     }),
   istio: (config: Config, options: Options): string => istioFor(config, installationOf(config, options)),
@@ -42,7 +57,7 @@ const PLATFORMS = {
     envoyGatewayFor(config, installationOf(config, options)),
 };
 
-const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", "--discovery"];
+const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", ...PART_KEYS.map((key) => `--${key}`)];
 const KUBERNETES_FLAGS = ["--gateway", "--namespace", "--hostname"];
 
 /** A recipe that is silently left out would be a policy that is silently off. */
@@ -59,7 +74,7 @@ function refuseForeignFlags(command: Command, platform: string): void {
 
 function unroutedWarnings(config: Config): string[] {
   return targetsOf(config)
-    .filter(({ url }) => url === undefined)
+    .filter((target) => target.url === undefined && !isBuiltIn(config, target))
     .map((target) => `${keyOf(target).join(".")} has no url, so nothing is routed to it. Add a url to route it.`);
 }
 
@@ -73,18 +88,20 @@ export function addEnvoyConfig(program: Command): void {
     .option(
       "--waybill <address>",
       "where Envoy finds Waybill; repeat for replicas (default: the config's listen, or the Service waybill:9002)",
-      (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
+      collectAddress,
     )
-    .option(
-      "--discovery <address>",
-      "where Envoy finds discovery; repeat for replicas (default: each Waybill, at the port of discovery.listen)",
-      (text, earlier: Address[] = []) => [...earlier, parseAddressFlag(text)],
-    )
-    .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt")
-    .action((options: Options) => {
-      refuseForeignFlags(command, options.for);
-      const config = loadConfig(options.config, options);
-      process.stdout.write(PLATFORMS[options.for](config, options));
-      warn(unroutedWarnings(config));
-    });
+    .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt");
+  for (const key of PART_KEYS) {
+    command.option(
+      `--${key} <address>`,
+      `the same for this part (default: each Waybill, at the port of ${key}.listen)`,
+      collectAddress,
+    );
+  }
+  command.action((options: Options) => {
+    refuseForeignFlags(command, options.for);
+    const config = loadConfig(options.config, options);
+    process.stdout.write(PLATFORMS[options.for](config, options));
+    warn(unroutedWarnings(config));
+  });
 }

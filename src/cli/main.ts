@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { InputError } from "../config/yaml-file.js";
 import { addAgents } from "./agents.js";
+import { addAudit } from "./audit.js";
 import { addCheck } from "./check.js";
 import { addDoctor } from "./doctor.js";
 import { addEnvoyConfig } from "./envoy-config.js";
@@ -19,7 +20,10 @@ const program = new Command("waybill")
   .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
   .exitOverride();
 
-for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addDoctor, addAgents]) add(program);
+for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addDoctor, addAgents, addAudit]) add(program);
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", () => process.exit(EXIT.refused));
 
 try {
   await program.parseAsync();

@@ -26,6 +26,8 @@ interface PartModule {
 
 const PARTS: Readonly<Record<PartKey, () => Promise<PartModule>>> = {
   discovery: () => import("../discovery/part.js"),
+  gate: () => import("../gate/part.js"),
+  approvals: () => import("../approvals/part.js"),
 };
 
 /** Starts each part whose key is present, and yields it as soon as it runs. */

@@ -1,5 +1,6 @@
 // The life of `waybill serve`: start, reload, drain.
 import { setTimeout } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { formatAddress } from "../config/address.js";
@@ -72,6 +73,8 @@ function stopSignal(): Promise<NodeJS.Signals> {
 }
 
 export async function runService(options: ServeOptions): Promise<void> {
+  // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
+  setFlagsFromString("--heap-growing-percent=200");
   const live = new LiveConfig(options.config, options);
   const log = createLog(options.logLevel);
   const registry = new Registry();

@@ -1,9 +1,10 @@
 import type { Address } from "./address.js";
 import type { AgentDiscovery, DiscoveryConfig } from "./discovery.js";
+import type { ApprovalsConfig, GateConfig, Ownership, StoreConfig, ToolRule } from "./gate.js";
 import type { Protocol } from "./names.js";
 
 /** The parts that are off until their key is present. Each has a `listen` address. */
-export const PART_KEYS = ["discovery"] as const;
+export const PART_KEYS = ["discovery", "gate", "approvals"] as const;
 export type PartKey = (typeof PART_KEYS)[number];
 
 export type Access = "read" | "write";
@@ -29,11 +30,17 @@ export interface Target {
   readonly discovery: AgentDiscovery;
   /** The path of `url`. */
   readonly basePath: string;
+  /** Another target has a `url` on the same host and port. */
+  readonly sharesOrigin: boolean;
   /** Lower-case sub-paths at which this target's backend serves another target. */
   readonly foreignPaths: readonly string[];
   readonly observe: boolean;
   readonly tool: NameSet<Access>;
   readonly prompt: NameSet<Access>;
+  /** Of the tools that are written as a mapping. */
+  readonly toolRules: ReadonlyMap<string, ToolRule>;
+  readonly ownership: Ownership;
+  readonly clientContexts: boolean;
 }
 
 export interface ProtocolConfig {
@@ -68,6 +75,9 @@ export interface Config {
   readonly a2a: ProtocolConfig;
   readonly mcp: ProtocolConfig;
   readonly discovery: DiscoveryConfig | undefined;
+  readonly gate: GateConfig | undefined;
+  readonly approvals: ApprovalsConfig | undefined;
+  readonly store: StoreConfig;
   /** Of enabled protocols only, like `mounts`. */
   readonly hosts: ReadonlyMap<string, Target>;
   /** By lower-case path. */
@@ -78,6 +88,10 @@ export interface Config {
 
 export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
+}
+
+export function needsApprovals({ toolRules }: Target): boolean {
+  return [...toolRules.values()].some(({ approval }) => approval);
 }
 
 /** Whether `path` is `base` or lies below it, by whole segments. */

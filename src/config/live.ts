@@ -6,7 +6,7 @@ import type { Overrides } from "./resolve.js";
 import { InputError, messageOf, readText } from "./yaml-file.js";
 
 /** Settings that listeners were built with. */
-const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes"] as const;
+const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as const;
 
 const POLL_MS = 500;
 /** Lets a writer that does not rename finish its file. */
@@ -47,6 +47,9 @@ export class LiveConfig {
     try {
       const next = this.read();
       const fixed = fixedSettings(this.current, next);
+      // The rest of such a file may count on a protection that is not running, or drop one that is.
+      const [key] = ["gate", "approvals", ...(next.gate ? ["store"] : [])].filter((each) => fixed.has(each));
+      if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
       this.current = Object.assign({}, next, ...fixed.values());
       return { result: "applied", config: this.current, needRestart: [...fixed.keys()] };
     } catch (error) {

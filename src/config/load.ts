@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { Config } from "./config.js";
+import { gateProblems } from "./gate-problems.js";
 import { conflicts, schemaProblems } from "./problems.js";
 import { type Overrides, resolveConfig } from "./resolve.js";
 import { configSchema } from "./schema.js";
@@ -11,7 +12,7 @@ export function parseConfig(text: string, file: string, overrides: Overrides = {
   const settings = configSchema.safeParse(yaml.value() ?? {});
   if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
   const config = resolveConfig(settings.data, overrides, dirname(file));
-  const problems = conflicts(config);
+  const problems = [...conflicts(config), ...gateProblems(settings.data, config)];
   if (problems.length > 0) throw yaml.error(problems);
   return config;
 }

@@ -1,19 +1,10 @@
 import { resolve } from "node:path";
 import type { Address } from "./address.js";
-import {
-  type Access,
-  type Config,
-  isUnder,
-  type Mount,
-  type NameSet,
-  type ProtocolConfig,
-  type Target,
-  targetsOf,
-  type Unlisted,
-  withoutFinalSlash,
-} from "./config.js";
-import { resolveAgentDiscovery, resolveDiscovery } from "./discovery.js";
+import { type Config, type Mount, type ProtocolConfig, targetsOf, withoutFinalSlash } from "./config.js";
+import { resolveDiscovery } from "./discovery.js";
+import { APPROVALS_SERVER, resolveApprovals, resolveGate, resolveStore } from "./gate.js";
 import { PROTOCOLS, type Protocol } from "./names.js";
+import { nameSet, resolveTarget } from "./resolve-target.js";
 import type { Settings, TargetSettings } from "./schema.js";
 
 /** Settings from flags and variables, which win over the file. */
@@ -24,6 +15,8 @@ export interface Overrides {
   readonly enableA2a?: boolean;
   readonly enableMcp?: boolean;
 }
+
+const APPROVALS_TOOLS: TargetSettings = { tools: { request_approval: "write", get_approval: "read" }, prompts: [] };
 
 /** Turns checked settings into the tables that requests are looked up in. `folder` anchors relative file paths. */
 export function resolveConfig(settings: Settings, overrides: Overrides, folder: string): Config {
@@ -56,6 +49,9 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     keepHeaders: new Set(settings.keepHeaders),
     ...protocols,
     discovery: settings.discovery && resolveDiscovery(settings.discovery, folder),
+    gate: settings.gate && resolveGate(settings.gate, settings.approvals !== undefined),
+    approvals: settings.approvals && resolveApprovals(settings.approvals, folder),
+    store: resolveStore(settings.store, folder),
     hosts: new Map(targets.flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
     mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),
@@ -67,10 +63,6 @@ function listedTargets(settings: Settings, protocol: Protocol): [string, TargetS
   return entries && Object.entries(entries).map(([name, entry]) => [name, entry ?? {}]);
 }
 
-function nameSet<Entry>(entries: [string, Entry][] | undefined, unlisted: Unlisted | undefined): NameSet<Entry> {
-  return { listed: new Map(entries), unlisted: unlisted ?? (entries ? "other" : "pass") };
-}
-
 function resolveProtocol(
   settings: Settings,
   protocol: Protocol,
@@ -78,38 +70,16 @@ function resolveProtocol(
   folder: string,
 ): ProtocolConfig {
   const { prefix, methods, unlisted } = settings[protocol];
-  const backends = basePathsByOrigin(settings);
-  const targets = listedTargets(settings, protocol)?.map(([name, entry]): [string, Target] => {
-    const { url, tools, prompts } = entry;
-    const basePath = url ? withoutFinalSlash(url.pathname) : "";
-    const all = (names: string[], access: Access): [string, Access][] => names.map((each) => [each, access]);
-    return [
-      name,
-      {
-        protocol,
-        name,
-        paths: entry.path ?? [`${prefix}/${name}`],
-        hosts: entry.host ?? [],
-        url,
-        grpcUrl: entry.grpcUrl,
-        grpcCarried: entry.host !== undefined,
-        card: entry.card,
-        discovery: resolveAgentDiscovery(entry.discovery, folder),
-        basePath,
-        foreignPaths: (backends.get(url?.origin ?? "") ?? [])
-          .filter((other) => other.length > basePath.length && isUnder(other, basePath.toLowerCase()))
-          .map((other) => other.slice(basePath.length)),
-        observe: entry.mode === "observe",
-        tool: nameSet(Array.isArray(tools) ? all(tools, "write") : tools && Object.entries(tools), entry.unlisted),
-        prompt: nameSet(prompts && all(prompts, "read"), entry.unlisted),
-      },
-    ];
-  });
+  const ownership = settings.gate && settings.store !== "none" ? "enforce" : "off";
+  const context = { protocol, prefix, folder, ownership, backends: basePathsByOrigin(settings) } as const;
+  const listed = listedTargets(settings, protocol);
+  const builtIn = protocol === "mcp" && settings.approvals ? [[APPROVALS_SERVER, APPROVALS_TOOLS] as const] : [];
+  const targets = [...(listed ?? []), ...builtIn].map(([name, entry]) => resolveTarget(name, entry, context));
   return {
     enabled: enabled ?? settings[protocol].enabled,
     prefix,
     extensions: new Set(methods),
-    targets: nameSet(targets, unlisted),
+    targets: { ...nameSet(listed, unlisted), listed: new Map(targets.map((target) => [target.name, target])) },
   };
 }
 

@@ -2,9 +2,11 @@ import * as z from "zod";
 import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../a2a/methods.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../mcp/methods.js";
 import { agentDiscoverySection, discoverySection } from "./discovery.js";
+import { agentGateKeys, approvalsSection, gateSection, storeSetting, toolSection } from "./gate.js";
 import {
   address,
   byteCount,
+  choice,
   duration,
   flag,
   hostName,
@@ -19,13 +21,9 @@ import {
 
 export const bodyLimit = byteCount(2 ** 29);
 
-function choice<const Values extends readonly string[]>(...values: Values) {
-  return z.enum(values, `write one of: ${values.join(", ")}`);
-}
-
 const file = z.string("write the path of a PEM file").min(1);
 const unlisted = choice("other", "refuse", "pass").optional();
-const access = choice("read", "write");
+const tool = z.union([z.string().pipe(choice("read", "write")), toolSection], "write read, write or a mapping");
 
 const targetKeys = {
   url: httpUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
@@ -36,6 +34,7 @@ const targetKeys = {
 
 const agent = section({
   ...targetKeys,
+  ...agentGateKeys,
   grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
   card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
   discovery: agentDiscoverySection.optional().describe("How discovery treats this agent."),
@@ -44,7 +43,7 @@ const agent = section({
 const server = section({
   ...targetKeys,
   tools: z
-    .union([z.record(itemName, access), z.array(itemName)], "write a mapping of tool names to read or write")
+    .union([z.record(itemName, tool), z.array(itemName)], "write a mapping of tool names to read or write")
     .optional()
     .describe("Each tool, as read or write. In a plain list, every tool is write."),
   prompts: z.array(itemName, "write a list of prompt names").optional().describe("The server's prompts."),
@@ -74,7 +73,7 @@ export const configSchema = section({
     clientCa: file.optional().describe("Demand a client certificate signed by this authority."),
   })
     .optional()
-    .describe("TLS on the label stage. Paths are relative to this file."),
+    .describe("TLS on the label stage and the gate. Paths are relative to this file."),
   maxBodyBytes: bodyLimit.default(16 * 1024 * 1024).describe("Larger bodies are refused with 413."),
   maxHeldBytes: byteCount(2 ** 40)
     .default(128 * 1024 * 1024)
@@ -96,6 +95,9 @@ export const configSchema = section({
     servers: byName(server),
   }).prefault({}),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
+  gate: gateSection.optional().describe("A second ext_proc service: task ownership, outcomes and approvals."),
+  approvals: approvalsSection.optional().describe("Lets a person approve one exact tool call."),
+  store: storeSetting.default("./waybill.db").describe("The gate's store: a SQLite file, a postgres:// URL, or none."),
 }).meta({ title: "Waybill config" });
 
 export type Settings = z.output<typeof configSchema>;

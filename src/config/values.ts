@@ -21,6 +21,10 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
   });
 }
 
+export function choice<const Values extends readonly string[]>(...values: Values) {
+  return z.enum(values, `write one of: ${values.join(", ")}`);
+}
+
 export const flag = z.boolean("write true or false");
 
 export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
@@ -71,6 +75,7 @@ export const keptHeader = z
   .toLowerCase()
   .regex(/^[\w.-]+$/, "write one whole header name, with no wildcard")
   .refine((text) => RESERVED_HEADER.test(text), "only x-a2a-* and x-mcp-* headers are stripped; remove this one")
+  .refine((text) => !/^x.mcp.(approval.id|approver|permit)$/.test(text), "only the gate may set this header; remove it")
   .refine((text) => !isLabelHeader(text), "a label can never be kept, or clients could forge it; remove this one");
 
 export function oneOrList<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {

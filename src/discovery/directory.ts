@@ -2,8 +2,8 @@
 import { setImmediate } from "node:timers/promises";
 import { type Config, type Target, targetsOf } from "../config/config.js";
 import type { DiscoveryConfig } from "../config/discovery.js";
+import type { SigningKey } from "../config/signing-key.js";
 import type { Publisher } from "./publish.js";
-import type { SigningKey } from "./signing-key.js";
 import { type Surroundings, Watcher } from "./watcher.js";
 
 export interface Directory {

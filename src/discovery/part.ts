@@ -1,25 +1,21 @@
 // Discovery as a part of `waybill serve`.
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { setTimeout } from "node:timers/promises";
-import { getRequestListener } from "@hono/node-server";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Config } from "../config/config.js";
-import { listenOn } from "../config/listen.js";
+import { listenHttp } from "../config/listen-http.js";
 import type { LiveConfig } from "../config/live.js";
+import { loadSigningKey, type SigningKey } from "../config/signing-key.js";
 import { messageOf } from "../config/yaml-file.js";
 import { Tally } from "../telemetry/tally.js";
 import { discoveryApp } from "./app.js";
 import { closeDirectory, openDirectory } from "./directory.js";
 import { addAgentGauges } from "./metrics.js";
-import { loadSigningKey, type SigningKey } from "./signing-key.js";
 import { statusOf } from "./status.js";
 import type { Surroundings } from "./watcher.js";
 
 async function keyOf({ discovery }: Config): Promise<SigningKey | undefined> {
-  return discovery?.signingKey && loadSigningKey(discovery.signingKey);
+  return discovery?.signingKey && loadSigningKey(discovery.signingKey, "discovery.signingKey");
 }
 
 export async function start(live: LiveConfig, registry: Registry, log: Logger) {
@@ -39,11 +35,9 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
     directory = await openDirectory(config, key, surroundings, directory);
   };
 
-  // Envoy closes idle connections. If Node did too, a request could meet one that is closing.
   const app = discoveryApp(() => directory);
-  const server = createServer({ keepAliveTimeout: 0 }, getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   return {
-    address: await listenOn(server, "discovery.listen", directory.publisher.listen),
+    ...(await listenHttp(app.fetch, "discovery.listen", directory.publisher.listen)),
     pages: {
       "/agents": () => ({ status: 200, body: JSON.stringify(statusOf(directory)), contentType: "application/json" }),
     },
@@ -51,8 +45,5 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
       reloading = reloading.then(reopen);
     },
     drain: (): void => closeDirectory(directory),
-    async close(timeoutMs: number): Promise<void> {
-      await Promise.race([once(server.close(), "close"), setTimeout(timeoutMs)]);
-    },
   };
 }

@@ -1,9 +1,9 @@
 import { base64url, createLocalJWKSet, type FlattenedJWSInput, FlattenedSign, flattenedVerify } from "jose";
+import type { SigningKey } from "../config/signing-key.js";
 import { readText } from "../config/yaml-file.js";
 import { type Card, isObject, without } from "./card.js";
 import { CardError } from "./card-error.js";
 import { payloadsToSign, payloadsToVerify } from "./payloads.js";
-import type { SigningKey } from "./signing-key.js";
 
 /** Each costs a pass over the card, and a card could list thousands. */
 const MAX_SIGNATURES = 16;

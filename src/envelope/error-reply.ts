@@ -1,3 +1,13 @@
+export const GRPC = {
+  INVALID_ARGUMENT: { name: "INVALID_ARGUMENT", code: 3 },
+  NOT_FOUND: { name: "NOT_FOUND", code: 5 },
+  PERMISSION_DENIED: { name: "PERMISSION_DENIED", code: 7 },
+  RESOURCE_EXHAUSTED: { name: "RESOURCE_EXHAUSTED", code: 8 },
+  INTERNAL: { name: "INTERNAL", code: 13 },
+  UNAVAILABLE: { name: "UNAVAILABLE", code: 14 },
+  UNAUTHENTICATED: { name: "UNAUTHENTICATED", code: 16 },
+} as const;
+
 /** One failure, in the terms of each transport that may have to carry it. */
 export interface Failure {
   readonly reason: string;

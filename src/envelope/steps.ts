@@ -1,6 +1,11 @@
 /** Work that pauses now and then, so that its caller can serve others in between. */
 export type Steps<Result> = Generator<void, Result, void>;
 
+// biome-ignore lint/correctness/useYield: work with no pause
+export function* atOnce<Result>(result: Result): Steps<Result> {
+  return result;
+}
+
 export function finish<Result>(steps: Steps<Result>): Result {
   for (;;) {
     const step = steps.next();

@@ -10,6 +10,7 @@ const ZERO = 0x30;
 const LOWER_E = 0x65;
 export const LOWER_U = 0x75;
 export const LOWER_CASE_BIT = 0x20;
+const LONG_STRETCH = 64;
 
 function byteSet(characters: string): Uint8Array {
   const set = new Uint8Array(256);
@@ -40,11 +41,23 @@ function specialBytes(word: number): number {
   return (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
 }
 
+/** Steps over a long plain stretch, such as base64, sixteen bytes at a time. */
+function skipPlainBlocks(words: DataView, start: number, length: number): number {
+  let offset = start;
+  for (const last = length - 16; offset <= last; offset += 16) {
+    const first = specialBytes(words.getInt32(offset, true)) | specialBytes(words.getInt32(offset + 4, true));
+    const second = specialBytes(words.getInt32(offset + 8, true)) | specialBytes(words.getInt32(offset + 12, true));
+    if ((first | second) !== 0) break;
+  }
+  return offset;
+}
+
 function nextSpecialByte(bytes: Uint8Array, words: DataView, start: number): number {
   let offset = start;
-  for (const last = bytes.length - 4; offset <= last; offset += 4) {
+  for (const last = bytes.length - 4; offset <= last; ) {
     const found = specialBytes(words.getInt32(offset, true));
     if (found !== 0) return offset + ((31 - Math.clz32(found & -found)) >> 3);
+    offset = offset - start === LONG_STRETCH ? skipPlainBlocks(words, offset + 4, bytes.length) : offset + 4;
   }
   while (offset < bytes.length && (specialBytes(byteAt(bytes, offset)) & 0x80) === 0) offset++;
   return offset;

@@ -1,5 +1,6 @@
 // Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
 import { labelHeaders, METADATA_NAMESPACE } from "../config/names.js";
+import { Tree } from "../telemetry/tree.js";
 import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
 
@@ -16,7 +17,8 @@ interface Encoded {
   readonly whole: Buffer;
 }
 
-const cache = new Map<string, Encoded>();
+let cache = new Tree<Encoded>();
+let cached = 0;
 
 function fieldChanges(set: Pairs, remove: readonly string[]): object | undefined {
   if (set.length + remove.length === 0) return undefined;
@@ -70,15 +72,12 @@ function encode(phase: Phase, answer: Answer): Encoded {
 
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
   if (answer.localReply || answer.body || answer.set?.length || answer.remove?.length) return encode(phase, answer);
-  // No label holds a space.
-  let key = `${phase} ${answer.last} ${answer.labels?.length}`;
-  for (const [label, value] of answer.labels ?? []) key += ` ${label} ${value}`;
-  const known = cache.get(key);
-  if (known) return known;
-  if (cache.size === MAX_CACHED) cache.clear();
-  const encoded = encode(phase, answer);
-  cache.set(key, encoded);
-  return encoded;
+  if (cached === MAX_CACHED) [cache, cached] = [new Tree(), 0];
+  let branch = cache.below(phase).below(answer.last).below(answer.labels?.length);
+  for (const [label, value] of answer.labels ?? []) branch = branch.below(label).below(value);
+  if (!branch.value) cached++;
+  branch.value ??= encode(phase, answer);
+  return branch.value;
 }
 
 export function encodeAnswer(phase: Phase, answer: Answer): Buffer {

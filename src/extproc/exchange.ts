@@ -44,7 +44,7 @@ export interface Answer {
   readonly set?: Pairs;
   readonly remove?: readonly string[];
   /** Merged into the `waybill` metadata. */
-  readonly notes?: Scalars;
+  readonly notes?: Scalars | undefined;
   /** Replaces the body, or this chunk of it. */
   readonly body?: Uint8Array | undefined;
   readonly localReply?: LocalReply | undefined;

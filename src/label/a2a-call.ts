@@ -5,6 +5,7 @@ import type { Config } from "../config/config.js";
 import { OTHER } from "../config/names.js";
 import { key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
+import { atOnce, type Steps } from "../envelope/steps.js";
 import type { Headers } from "../extproc/exchange.js";
 import { asNote, type Call, type Finding } from "./call.js";
 import { EMPTY_BODY, envelopeKeys, envelopeRefusal, readMethod, readObject, withoutBody } from "./json-body.js";
@@ -60,6 +61,17 @@ function isOneFrame(body: Uint8Array): boolean {
   return prefix.getUint8(0) <= 1 && prefix.getUint32(1) === body.length - GRPC_PREFIX_BYTES;
 }
 
+function readPost(
+  body: Uint8Array,
+  { binding, finding, bodyOptional }: Intent,
+  extensions: ReadonlySet<string>,
+): Steps<Finding> {
+  if (body.length === 0) return atOnce(bodyOptional ? finding : { refusal: EMPTY_BODY });
+  if (binding === "grpc") return atOnce(isOneFrame(body) ? finding : { refusal: BAD_FRAME });
+  if (binding === "jsonrpc") return readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, extensions));
+  return readObject(body, REST_KEYS, (root) => (root.get("jsonrpc") ? { refusal: ENVELOPE_ON_REST_PATH } : finding));
+}
+
 export function a2aCall(config: Config, place: Place, headers: Headers): Call {
   const { extensions } = config.a2a;
   const verb = verbOf(headers);
@@ -74,16 +86,7 @@ export function a2aCall(config: Config, place: Place, headers: Headers): Call {
       a2a_version: version,
       a2a_access: "write",
     },
-    *read(body) {
-      if (verb !== "POST") return withoutBody(body, finding);
-      if (body.length === 0) return intent.bodyOptional ? finding : { refusal: EMPTY_BODY };
-      if (binding === "grpc") return isOneFrame(body) ? finding : { refusal: BAD_FRAME };
-      if (binding === "jsonrpc")
-        return yield* readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, extensions));
-      return yield* readObject(body, REST_KEYS, (root) =>
-        root.get("jsonrpc") ? { refusal: ENVELOPE_ON_REST_PATH } : finding,
-      );
-    },
+    read: (body) => (verb === "POST" ? readPost(body, intent, extensions) : atOnce(withoutBody(body, finding))),
     errorBody: (failure, id) => a2aError(binding, version, failure, id),
   };
 }

@@ -11,7 +11,7 @@ export type Notes = Readonly<Partial<Record<(typeof NOTES)[number], string>>>;
 
 /** What reading a part of a request added to what was known. */
 export interface Finding {
-  readonly labels?: Labels;
+  readonly labels?: Labels | undefined;
   readonly notes?: Notes;
   readonly refusal?: Refusal | undefined;
 }
@@ -20,7 +20,7 @@ export interface Finding {
 export interface Call {
   /** Every label, with method `other` and access `write`. */
   readonly unread: Labels;
-  /** Reads a body, which may be empty. */
+  /** Reads a body, which may be empty. Never a generator method: V8 builds a class for each one that is created. */
   read(body: Uint8Array): Steps<Finding>;
   errorBody(failure: Failure, id: string | undefined): string;
 }

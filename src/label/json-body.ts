@@ -58,7 +58,9 @@ export function* readObject(body: Uint8Array, watched: Key, judge: (root: Member
   if (!fault && root.kind !== "object") return { refusal: root.kind === "array" ? BATCH : NOT_AN_OBJECT };
   const finding = fault ? { refusal: faultRefusal(fault) } : judge(root);
   const id = readableId(root);
-  return id === undefined ? finding : { ...finding, notes: { ...finding.notes, rpc_id: id } };
+  return id === undefined
+    ? finding
+    : { labels: finding.labels, refusal: finding.refusal, notes: Object.assign({ rpc_id: id }, finding.notes) };
 }
 
 const DECODED_KEYS = ["jsonrpc", "method", "id", "params"];

@@ -1,10 +1,11 @@
 import type { Config } from "../config/config.js";
 import { OTHER, type Protocol } from "../config/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
-import type { LocalReply, RequestHead } from "../extproc/exchange.js";
+import type { RequestHead } from "../extproc/exchange.js";
 import { a2aCall } from "./a2a-call.js";
 import { asNote, type Call, type Finding, type Notes } from "./call.js";
 import { bodyTooLarge, headRefusals, hidesRequestLine, isUpgrade } from "./head-checks.js";
+import { localReply } from "./local-reply.js";
 import { mcpCall } from "./mcp-call.js";
 import { unlistedRefusal } from "./names.js";
 import type { Place } from "./place.js";
@@ -26,7 +27,10 @@ const HIDDEN_REQUEST_LINE = refuse(
   "The gateway cannot see the request's host, verb or path. Its operator must remove forward_rules from the Waybill filter.",
 );
 
-const OVERLOADED = refuse("overloaded", "The gateway has no room for another large body just now. Try again shortly.");
+export const OVERLOADED = refuse(
+  "overloaded",
+  "The gateway has no room for another large body just now. Try again shortly.",
+);
 
 export const NO_BODY = new Uint8Array();
 
@@ -101,16 +105,10 @@ export class Labelling {
     if (refusal && this.forgives(refusal)) {
       return { labels: unread, notes: { ...notes, would_refuse: refusal.reason }, rejection: undefined };
     }
-    const labels = { ...unread, ...finding.labels };
+    // V8 copies a second spread slowly.
+    const labels = finding.labels ? Object.assign({}, unread, finding.labels) : unread;
     if (!refusal) return { labels, notes, rejection: undefined };
-    return { labels, notes: { ...notes, reason: refusal.reason }, rejection: this.reject(refusal, notes.rpc_id) };
-  }
-
-  private reject(refusal: Refusal, id: string | undefined): LocalReply {
-    // Envoy moves the body into `grpc-message` for exactly these content types.
-    const isGrpc = /^application\/grpc(\+|$)/.test(this.head.headers.get("content-type") ?? "");
-    return this.call && !isGrpc
-      ? { ...refusal, contentType: "application/json", body: this.call.errorBody(refusal, id) }
-      : { ...refusal, contentType: "text/plain", body: `${refusal.reason}: ${refusal.message}` };
+    const rejection = localReply(refusal, this.head.headers, this.call?.errorBody(refusal, notes.rpc_id));
+    return { labels, notes: { ...notes, reason: refusal.reason }, rejection };
   }
 }

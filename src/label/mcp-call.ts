@@ -1,6 +1,7 @@
 import type { Access, Config, NameSet } from "../config/config.js";
 import { ITEM_NAME, OTHER } from "../config/names.js";
 import type { Member } from "../envelope/member.js";
+import { atOnce } from "../envelope/steps.js";
 import type { Headers } from "../extproc/exchange.js";
 import { mcpError } from "../mcp/errors.js";
 import { MCP_METHOD_BY_VERB, MCP_METHODS, type McpMethod } from "../mcp/methods.js";
@@ -37,10 +38,10 @@ export function mcpCall(config: Config, place: Place, headers: Headers): Call {
   const version = mcpVersion(headers.get("mcp-protocol-version"));
   return {
     unread: { mcp_servername: place.name, mcp_method: OTHER, mcp_version: version, mcp_access: "write" },
-    *read(body) {
-      if (verb !== "POST") return withoutBody(body, readVerb(verb));
-      return yield* readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, config, place, headers));
-    },
+    read: (body) =>
+      verb === "POST"
+        ? readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, config, place, headers))
+        : atOnce(withoutBody(body, readVerb(verb))),
     errorBody: (failure, id) => mcpError(version, failure, id),
   };
 }

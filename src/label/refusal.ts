@@ -1,23 +1,17 @@
-import type { Failure } from "../envelope/error-reply.js";
-
-const INVALID_ARGUMENT = { name: "INVALID_ARGUMENT", code: 3 };
-const PERMISSION_DENIED = { name: "PERMISSION_DENIED", code: 7 };
-const RESOURCE_EXHAUSTED = { name: "RESOURCE_EXHAUSTED", code: 8 };
-const INTERNAL = { name: "INTERNAL", code: 13 };
-const UNAVAILABLE = { name: "UNAVAILABLE", code: 14 };
+import { type Failure, GRPC } from "../envelope/error-reply.js";
 
 export const REASONS = {
-  parse_error: { httpStatus: 400, rpcCode: -32700, grpcStatus: INVALID_ARGUMENT },
-  invalid_request: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
-  batch: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
-  ambiguous_body: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
-  ambiguous_path: { httpStatus: 400, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
-  header_mismatch: { httpStatus: 400, rpcCode: -32020, grpcStatus: INVALID_ARGUMENT },
-  unsupported_encoding: { httpStatus: 415, rpcCode: -32600, grpcStatus: INVALID_ARGUMENT },
-  too_large: { httpStatus: 413, rpcCode: -32600, grpcStatus: RESOURCE_EXHAUSTED },
-  unlisted: { httpStatus: 403, rpcCode: -32600, grpcStatus: PERMISSION_DENIED },
-  misconfigured: { httpStatus: 500, rpcCode: -32603, grpcStatus: INTERNAL },
-  overloaded: { httpStatus: 503, rpcCode: -32603, grpcStatus: UNAVAILABLE },
+  parse_error: { httpStatus: 400, rpcCode: -32700, grpcStatus: GRPC.INVALID_ARGUMENT },
+  invalid_request: { httpStatus: 400, rpcCode: -32600, grpcStatus: GRPC.INVALID_ARGUMENT },
+  batch: { httpStatus: 400, rpcCode: -32600, grpcStatus: GRPC.INVALID_ARGUMENT },
+  ambiguous_body: { httpStatus: 400, rpcCode: -32600, grpcStatus: GRPC.INVALID_ARGUMENT },
+  ambiguous_path: { httpStatus: 400, rpcCode: -32600, grpcStatus: GRPC.INVALID_ARGUMENT },
+  header_mismatch: { httpStatus: 400, rpcCode: -32020, grpcStatus: GRPC.INVALID_ARGUMENT },
+  unsupported_encoding: { httpStatus: 415, rpcCode: -32600, grpcStatus: GRPC.INVALID_ARGUMENT },
+  too_large: { httpStatus: 413, rpcCode: -32600, grpcStatus: GRPC.RESOURCE_EXHAUSTED },
+  unlisted: { httpStatus: 403, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED },
+  misconfigured: { httpStatus: 500, rpcCode: -32603, grpcStatus: GRPC.INTERNAL },
+  overloaded: { httpStatus: 503, rpcCode: -32603, grpcStatus: GRPC.UNAVAILABLE },
 } as const satisfies Record<string, Omit<Failure, "reason" | "message">>;
 
 export type Reason = keyof typeof REASONS;

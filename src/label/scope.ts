@@ -43,7 +43,9 @@ export function scopeOf(config: Config, headers: Headers): Scope | undefined {
 
 function staysAt(place: Place, reading: Place): boolean {
   if (reading.inexact || reading.protocol !== place.protocol || reading.name !== place.name) return false;
-  const foreign = reading.byHost ? [] : (reading.target?.foreignPaths ?? []);
+  // On its host a path is not rewritten, and dot segments could lead to another name that the backend serves.
+  if (reading.byHost) return !reading.rest.split("/").includes("..");
+  const foreign = reading.target?.foreignPaths ?? [];
   return !climbsOut(reading.rest) && !foreign.some((path) => isUnder(foldCase(reading.rest), path));
 }
 

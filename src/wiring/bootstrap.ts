@@ -1,9 +1,9 @@
 import type { YAMLMap, YAMLSeq } from "yaml";
 import type { Address } from "../config/address.js";
-import type { Config } from "../config/config.js";
+import type { Config, PartKey } from "../config/config.js";
 import { backendCluster, cluster, envoyAddress, processorCluster } from "./clusters.js";
-import { bypass, labelFilter, stripFilter } from "./filters.js";
-import { ACCESS_LOG_RECIPE, LAST_ROUTE, readRecipe, splice } from "./recipe.js";
+import { bypass, gateFilter, labelFilter, stripFilter } from "./filters.js";
+import { ACCESS_LOG_RECIPE, GATE_LOG_RECIPE, LAST_ROUTE, readRecipe, splice } from "./recipe.js";
 import { envoyRoute, pathRoutes, type Route, sitesOf } from "./routes.js";
 import { bufferLimit, partCluster, REQUESTS_PER_CONNECTION, typeUrl, WAYBILL_CLUSTER } from "./settings.js";
 import { commented, nodeOf, parseMap, render } from "./yaml-tree.js";
@@ -14,8 +14,8 @@ export interface BootstrapOptions {
   readonly envoyAdmin: Address;
   /** Where Envoy finds each replica of the label stage. */
   readonly waybill: readonly Address[];
-  /** Where Envoy finds each replica of discovery, if the config has it. */
-  readonly discovery?: readonly Address[] | undefined;
+  /** The same for each part that the config has. */
+  readonly parts: ReadonlyMap<PartKey, readonly Address[]>;
   /** The authorities that https backends are checked against, as a path on Envoy's machine. */
   readonly caFile: string;
   /** Recipe files. */
@@ -46,20 +46,30 @@ request_timeout: 300s
 `);
 }
 
-function lastRoute(): YAMLMap {
+function lastRoute(config: Config): YAMLMap {
   return commented(
     "Your other routes go here. With this typed_per_filter_config they never buffer, and outlive Waybill.",
     {
       name: LAST_ROUTE,
       match: { prefix: "/" },
       direct_response: { status: 404 },
-      typed_per_filter_config: bypass(),
+      typed_per_filter_config: bypass(config),
     },
   );
 }
 
-function virtualHost(name: string, domains: readonly string[], routes: readonly Route[], open: boolean): YAMLMap {
-  const host = nodeOf({ name, domains, routes: [...routes.map(envoyRoute), ...(open ? [lastRoute()] : [])] });
+function virtualHost(
+  config: Config,
+  name: string,
+  domains: readonly string[],
+  routes: readonly Route[],
+  open: boolean,
+): YAMLMap {
+  const host = nodeOf({
+    name,
+    domains,
+    routes: [...routes.map((route) => envoyRoute(config, route)), ...(open ? [lastRoute(config)] : [])],
+  });
   const comment = " A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.";
   if (domains.includes("*")) (host.get("routes") as YAMLSeq).commentBefore = comment;
   return host;
@@ -72,9 +82,9 @@ export function bootstrapFor(config: Config, options: BootstrapOptions): string 
   const virtualHosts = [
     ...sites.map(({ name, hosts, routes, fallsThrough }) => {
       const domains = hosts.flatMap((host) => [host, `${host}.`, `${host}:*`, `${host}.:*`]);
-      return virtualHost(name, domains, fallsThrough ? [...routes, ...shared] : routes, fallsThrough);
+      return virtualHost(config, name, domains, fallsThrough ? [...routes, ...shared] : routes, fallsThrough);
     }),
-    virtualHost("agents", ["*"], shared, true),
+    virtualHost(config, "agents", ["*"], shared, true),
   ];
   const backends = new Map(
     [...shared, ...sites.flatMap(({ routes }) => routes)].flatMap(({ backend }) =>
@@ -86,13 +96,20 @@ export function bootstrapFor(config: Config, options: BootstrapOptions): string 
       `Node drops a connection after about 1000 stream resets, so Envoy renews each after ${REQUESTS_PER_CONNECTION} requests.`,
       processorCluster(WAYBILL_CLUSTER, options.waybill),
     ),
-    ...(options.discovery ? [cluster(partCluster("discovery"), options.discovery)] : []),
+    ...[...options.parts].map(([part, replicas]) =>
+      (part === "gate" ? processorCluster : cluster)(partCluster(part), replicas),
+    ),
     ...[...backends.values()].map((backend) => backendCluster(backend, options.caFile)),
   ];
 
   const manager = managerFor(config);
   const router = { name: "router", typed_config: { "@type": typeUrl("extensions.filters.http.router.v3.Router") } };
-  const filters = [parseMap(labelFilter(WAYBILL_CLUSTER)), parseMap(stripFilter(config)), router];
+  const own = [
+    labelFilter(WAYBILL_CLUSTER),
+    stripFilter(config),
+    ...(config.gate ? [gateFilter(partCluster("gate"))] : []),
+  ];
+  const filters = [...own.map(parseMap), router];
   manager.items.push(...nodeOf({ http_filters: filters, route_config: { virtual_hosts: virtualHosts } }).items);
   const filterChain = nodeOf({
     filters: [{ name: "envoy.filters.network.http_connection_manager", typed_config: manager }],
@@ -105,7 +122,16 @@ export function bootstrapFor(config: Config, options: BootstrapOptions): string 
   });
 
   const clusterList = bootstrap.getIn(["static_resources", "clusters"]) as YAMLSeq;
-  const slots = { bootstrap, listener, filterChain, manager, virtualHosts, clusters: clusterList };
-  for (const file of [ACCESS_LOG_RECIPE, ...options.with]) splice(slots, readRecipe(file));
+  const slots = {
+    bootstrap,
+    listener,
+    filterChain,
+    manager,
+    virtualHosts,
+    clusters: clusterList,
+    bypass: bypass(config),
+  };
+  for (const file of [ACCESS_LOG_RECIPE, ...(config.gate ? [GATE_LOG_RECIPE] : []), ...options.with])
+    splice(slots, readRecipe(file));
   return render(bootstrap, HEADER);
 }

@@ -1,7 +1,7 @@
 // Waybill's HTTP filters, as commented YAML: people read and copy this output.
 import type { Config } from "../config/config.js";
 import { METADATA_NAMESPACE, RESERVED_HEADER } from "../config/names.js";
-import { LABEL_FILTER, MESSAGE_TIMEOUT, STRIP_FILTER, typeUrl } from "./settings.js";
+import { GATE_FILTER, GATE_MESSAGE_TIMEOUT, LABEL_FILTER, MESSAGE_TIMEOUT, STRIP_FILTER, typeUrl } from "./settings.js";
 
 /** `authority` is for a cluster whose name is not a valid host. */
 export function labelFilter(cluster: string, authority?: string): string {
@@ -22,6 +22,31 @@ typed_config:
     request_trailer_mode: SEND
     response_header_mode: SKIP
   metadata_options:
+    receiving_namespaces: { untyped: [${METADATA_NAMESPACE}] }
+`;
+}
+
+export function gateFilter(cluster: string, authority?: string): string {
+  return `
+# Last before the router, so that it sees only what was authenticated, allowed and counted.
+name: ${GATE_FILTER}
+typed_config:
+  "@type": ${typeUrl("extensions.filters.http.ext_proc.v3.ExternalProcessor")}
+  grpc_service:
+    envoy_grpc: ${JSON.stringify({ cluster_name: cluster, authority })}
+  failure_mode_allow: false
+  status_on_error: { code: ServiceUnavailable }
+  message_timeout: ${GATE_MESSAGE_TIMEOUT}
+  processing_mode:
+    request_header_mode: SEND
+    request_body_mode: BUFFERED
+    request_trailer_mode: SEND
+    response_header_mode: SEND
+    response_body_mode: STREAMED
+  # Lets the gate turn Envoy's retries off, so that a call runs once.
+  mutation_rules: { allow_envoy: true }
+  metadata_options:
+    forwarding_namespaces: { untyped: [${METADATA_NAMESPACE}, envoy.filters.http.jwt_authn] }
     receiving_namespaces: { untyped: [${METADATA_NAMESPACE}] }
 `;
 }
@@ -47,8 +72,9 @@ typed_config:
 `;
 }
 
-/** A route's `typed_per_filter_config` that swaps the label filter for the strip filter. */
-export function bypass(): object {
+/** A route's `typed_per_filter_config` that swaps the label filter and the gate for the strip filter. */
+export function bypass({ gate }: Config): object {
   const type = typeUrl("config.route.v3.FilterConfig");
-  return { [LABEL_FILTER]: { "@type": type, disabled: true }, [STRIP_FILTER]: { "@type": type, config: {} } };
+  const off = { "@type": type, disabled: true };
+  return { [LABEL_FILTER]: off, ...(gate && { [GATE_FILTER]: off }), [STRIP_FILTER]: { "@type": type, config: {} } };
 }

@@ -3,11 +3,13 @@ import { fileURLToPath } from "node:url";
 import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Problem } from "../config/problems.js";
 import { readText, YamlFile } from "../config/yaml-file.js";
-import { bypass } from "./filters.js";
-import { LABEL_FILTER, STRIP_FILTER } from "./settings.js";
+import { GATE_FILTER, LABEL_FILTER, STRIP_FILTER } from "./settings.js";
 import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
 
-export const ACCESS_LOG_RECIPE = fileURLToPath(new URL("../../envoy/recipes/access-log.yaml", import.meta.url));
+const shipped = (name: string): string => fileURLToPath(new URL(`../../envoy/recipes/${name}.yaml`, import.meta.url));
+
+export const ACCESS_LOG_RECIPE = shipped("access-log");
+export const GATE_LOG_RECIPE = shipped("gate-log");
 
 /** The places in a bootstrap that recipes can reach. */
 export interface Slots {
@@ -17,6 +19,8 @@ export interface Slots {
   readonly manager: YAMLMap;
   readonly virtualHosts: readonly YAMLMap[];
   readonly clusters: YAMLSeq;
+  /** The `typed_per_filter_config` of a route that is neither MCP nor A2A. */
+  readonly bypass: object;
 }
 
 /** By type, or by name for Waybill's own. Filters that are not listed run after the rate limits. */
@@ -31,6 +35,7 @@ const FILTER_ORDER = [
   "LocalRateLimit",
   "RateLimit",
   undefined,
+  GATE_FILTER,
   "Router",
 ];
 
@@ -48,13 +53,13 @@ function addFilters({ manager }: Slots, added: YAMLSeq): void {
 }
 
 /** A new route goes after those of agents and servers, so it cannot shadow them, and never calls Waybill. */
-function addRoutes({ virtualHosts }: Slots, added: YAMLSeq): void {
+function addRoutes({ virtualHosts, bypass }: Slots, added: YAMLSeq): void {
   const lists = virtualHosts.map((host) => host.get("routes") as YAMLSeq);
   const known = new Set(lists.flatMap(({ items }) => items.map(nameOf)));
   known.delete(undefined);
   for (const routes of lists) {
     const fresh = mergeNamed(routes, added).filter((route) => !known.has(nameOf(route))) as YAMLMap[];
-    for (const route of fresh) merge(route, nodeOf({ typed_per_filter_config: bypass() }));
+    for (const route of fresh) merge(route, nodeOf({ typed_per_filter_config: bypass }));
     if (nameOf(routes.items.at(-1)) === LAST_ROUTE) routes.items.splice(-1, 0, ...fresh);
   }
 }

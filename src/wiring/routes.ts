@@ -1,6 +1,7 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { type Config, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
+import { APPROVALS_SERVER } from "../config/gate.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
 import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
@@ -11,7 +12,7 @@ export interface Route {
   readonly path: string;
   /** With neither this nor `part`, the route is a labelled 404. */
   readonly backend?: Backend;
-  /** The part of Waybill that answers. It gets the host and path that the client sent. */
+  /** The part of Waybill that answers. It gets the host that the client sent. */
   readonly part?: PartKey;
   /** The path is neither MCP nor A2A, so the label filter is off. */
   readonly outOfScope?: boolean;
@@ -48,7 +49,12 @@ function cardRoutes(config: Config, target: Target, path: string): Route[] {
   return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
 }
 
-function targetRoutes(target: Target, path: string): Route[] {
+export function isBuiltIn({ approvals }: Config, { protocol, name }: Target): boolean {
+  return approvals !== undefined && protocol === "mcp" && name === APPROVALS_SERVER;
+}
+
+function targetRoutes(config: Config, target: Target, path: string): Route[] {
+  if (isBuiltIn(config, target)) return [{ name: nameOf(target), ...under(path), part: "approvals", rewrite: "/mcp" }];
   const route = { name: nameOf(target), backend: backendOf(target) };
   if (!target.url) return [{ ...route, ...under(path) }];
   const { pathname } = target.url;
@@ -83,13 +89,16 @@ function prefixRoutes(config: Config, { protocol, path }: Mount): Route[] {
   ];
 }
 
-function catalogRoutes({ discovery, mounts }: Config): Route[] {
-  return (discovery ? [CATALOG_PATH, CARD_KEYS_PATH] : []).map((path) => ({
-    name: "discovery",
-    match: "path",
-    path,
-    part: "discovery",
-    outOfScope: ![...mounts.keys()].some((mount) => isUnder(path, mount)),
+function partRoutes({ discovery, approvals, mounts }: Config): Route[] {
+  const routes: Route[] = [
+    ...(discovery ? [CATALOG_PATH, CARD_KEYS_PATH] : []).map(
+      (path): Route => ({ name: "discovery", match: "path", path, part: "discovery" }),
+    ),
+    ...(approvals ? [{ name: "approvals", ...under("/approvals"), part: "approvals" } as const] : []),
+  ];
+  return routes.map((route) => ({
+    ...route,
+    outOfScope: ![...mounts.keys()].some((mount) => isUnder(route.path, mount)),
   }));
 }
 
@@ -99,10 +108,10 @@ export function pathRoutes(config: Config): Route[] {
     .sort((one, other) => other.path.length - one.path.length)
     .flatMap((mount) =>
       mount.target
-        ? [...cardRoutes(config, mount.target, mount.path), ...targetRoutes(mount.target, mount.path)]
+        ? [...cardRoutes(config, mount.target, mount.path), ...targetRoutes(config, mount.target, mount.path)]
         : prefixRoutes(config, mount),
     );
-  return [...catalogRoutes(config), ...mounted];
+  return [...partRoutes(config), ...mounted];
 }
 
 /** On its own host a backend's paths are not rewritten. */
@@ -111,8 +120,11 @@ function hostRoutes(config: Config, target: Target): Route[] {
   if (target.protocol === "mcp") return [{ ...route, ...under(target.basePath) }];
   const url = target.grpcUrl ?? target.url;
   const grpc = url ? [{ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } }] : [];
+  // The other paths of a shared backend belong to other names.
+  const own = target.sharesOrigin ? target.basePath : "";
+  const rest = [{ ...route, ...under(own) }, ...(own === "" ? [] : [{ name: "a2a:unknown", ...under("") }])];
   const bases = new Set(config.discovery ? ["", target.basePath] : [""]);
-  return [...[...bases].flatMap((base) => cardRoutes(config, target, base)), ...grpc, { ...route, ...under("") }];
+  return [...[...bases].flatMap((base) => cardRoutes(config, target, base)), ...grpc, ...rest];
 }
 
 export function sitesOf(config: Config): Site[] {
@@ -126,12 +138,16 @@ export function sitesOf(config: Config): Site[] {
     }));
 }
 
-export function envoyRoute({ name, match, path, backend, part, outOfScope, rewrite }: Route): object {
+export function envoyRoute(config: Config, { name, match, path, backend, part, outOfScope, rewrite }: Route): object {
   const matching = { name, match: { [match]: path, ...(backend?.grpc && { grpc: {} }) } };
   if (part) {
     // A replica that has stopped costs a retry, and no request.
-    const route = { cluster: partCluster(part), retry_policy: { retry_on: "connect-failure", num_retries: 2 } };
-    return { ...matching, route, ...(outOfScope && { typed_per_filter_config: bypass() }) };
+    const route = {
+      cluster: partCluster(part),
+      prefix_rewrite: rewrite,
+      retry_policy: { retry_on: "connect-failure", num_retries: 2 },
+    };
+    return { ...matching, route, ...(outOfScope && { typed_per_filter_config: bypass(config) }) };
   }
   if (!backend) {
     const body = { inline_string: "No agent or server is published at this path.\n" };

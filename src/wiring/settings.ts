@@ -3,6 +3,7 @@ import type { Config, PartKey } from "../config/config.js";
 
 export const LABEL_FILTER = "waybill";
 export const STRIP_FILTER = "waybill.strip";
+export const GATE_FILTER = "waybill.gate";
 export const WAYBILL_CLUSTER = "waybill";
 
 /** The cluster of an opt-in part. */
@@ -14,6 +15,8 @@ export const REQUESTS_PER_CONNECTION = 900;
 export const OPEN_REQUESTS = 100_000;
 /** Envoy's 200 ms is too short for a large body. */
 export const MESSAGE_TIMEOUT = "5s";
+/** The gate waits for its store. */
+export const GATE_MESSAGE_TIMEOUT = "10s";
 /** How long a stream may stay silent. */
 export const STREAM_IDLE_TIMEOUT = "3600s";
 

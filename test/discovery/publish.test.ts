@@ -3,8 +3,8 @@ import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import { describe, expect, test, vi } from "vitest";
 import { scratchFile } from "../../deploy/demo/processes.js";
 import { parseConfig } from "../../src/config/load.js";
+import { loadSigningKey } from "../../src/config/signing-key.js";
 import { publishCard } from "../../src/discovery/publish.js";
-import { loadSigningKey } from "../../src/discovery/signing-key.js";
 import { BASICS, cardAt, GATEWAY, keyPair } from "../support/cards.js";
 
 const PUBLIC = `${GATEWAY}/a2a/weather`;

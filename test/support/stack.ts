@@ -4,7 +4,15 @@ import { createServer } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { parse, stringify } from "yaml";
-import { ANY_PORT, envoyConfig, scratchFile, serve, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import {
+  ANY_PORT,
+  envoyConfig,
+  replicaFlags,
+  scratchFile,
+  serve,
+  startEnvoy,
+  startWaybill,
+} from "../../deploy/demo/processes.js";
 import { type Request, send, sendHttp2 } from "./http.js";
 
 /** Answers `{}`, or an event stream that stays open if the query is `?stream`. */
@@ -56,7 +64,7 @@ export const standardConfig = ({ url, http2Url }) => ({
     methods: ["acme/Ping"],
     agents: {
       weather: { url: `${url}/a2a` },
-      ops: { url: `${url}/ops`, host: "ops.agents.example", grpcUrl: http2Url },
+      ops: { url: `${url.replace("127.0.0.1", "localhost")}/ops`, host: "ops.agents.example", grpcUrl: http2Url },
     },
   },
   mcp: {
@@ -102,7 +110,7 @@ export async function startStack({
   );
   let bootstrap = envoyConfig([
     ...["--config", configFile, "--listener", listener],
-    ...waybills.flatMap(({ listen }) => ["--waybill", listen]),
+    ...waybills.flatMap(replicaFlags),
     ...waybills.flatMap(({ ready }) => (ready.discovery ? ["--discovery", String(ready.discovery)] : [])),
     ...[scratchFile("site.yaml", stringify(siteRecipe(backend))), ...recipes].flatMap((file) => ["--with", file]),
   ]);

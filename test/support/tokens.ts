@@ -18,5 +18,5 @@ export async function startSigner() {
   const bearer = async (path, claims) => ({
     authorization: `Bearer ${await token({ aud: GATEWAY + path, ...claims })}`,
   });
-  return { url, token, bearer, recipe: (edits?) => jwtRecipe(url, GATEWAY, edits) };
+  return { url, keys, token, bearer, recipe: (edits?) => jwtRecipe(url, GATEWAY, edits) };
 }

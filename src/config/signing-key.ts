@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { calculateJwkThumbprint, exportJWK, type JWK } from "jose";
-import { readSecret, type Secret } from "../config/secret.js";
-import { InputError } from "../config/yaml-file.js";
+import { readSecret, type Secret } from "./secret.js";
+import { InputError } from "./yaml-file.js";
 
 export interface SigningKey {
   readonly privateKey: KeyObject;
@@ -9,7 +9,6 @@ export interface SigningKey {
   readonly publicJwk: JWK & { readonly alg: string; readonly kid: string };
 }
 
-const SETTING = "discovery.signingKey";
 const MIN_RSA_BITS = 2048;
 
 /** By curve, or else by type of key. */
@@ -21,25 +20,25 @@ const ALGORITHMS: Readonly<Record<string, string>> = {
   rsa: "RS256",
 };
 
-function unusable(cause: string): InputError {
+function unusable(setting: string, cause: string): InputError {
   const fix = "make one with: openssl genpkey -algorithm EC -pkeyopt ec_paramgen_curve:P-256";
-  return new InputError(`${SETTING}: ${cause}; ${fix}`);
+  return new InputError(`${setting}: ${cause}; ${fix}`);
 }
 
-function parsePem(pem: string): KeyObject {
+function parsePem(pem: string, setting: string): KeyObject {
   try {
     return createPrivateKey(pem);
   } catch {
-    throw unusable("this is not an unencrypted private key in PEM");
+    throw unusable(setting, "this is not an unencrypted private key in PEM");
   }
 }
 
-export async function loadSigningKey(source: Secret): Promise<SigningKey> {
-  const privateKey = parsePem(readSecret(source, SETTING));
+export async function loadSigningKey(source: Secret, setting: string): Promise<SigningKey> {
+  const privateKey = parsePem(readSecret(source, setting), setting);
   const { namedCurve, modulusLength = MIN_RSA_BITS } = privateKey.asymmetricKeyDetails ?? {};
   const alg = ALGORITHMS[namedCurve ?? String(privateKey.asymmetricKeyType)];
   if (!alg || modulusLength < MIN_RSA_BITS) {
-    throw unusable(`the key is not P-256, P-384, P-521, Ed25519, or RSA of ${MIN_RSA_BITS} bits or more`);
+    throw unusable(setting, `the key is not P-256, P-384, P-521, Ed25519, or RSA of ${MIN_RSA_BITS} bits or more`);
   }
   const jwk = await exportJWK(createPublicKey(privateKey));
   return { privateKey, publicJwk: { ...jwk, alg, use: "sig", kid: await calculateJwkThumbprint(jwk) } };

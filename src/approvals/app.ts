@@ -1,0 +1,90 @@
+// The HTTP surface of approvals: the API, the MCP server and the permit's keys.
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import type { JWK } from "jose";
+import { key } from "../envelope/keys.js";
+import { scan } from "../envelope/scan.js";
+import { finish } from "../envelope/steps.js";
+import { ApprovalError, STATUSES, type Status } from "./approval.js";
+import { MAX_CALL_BYTES } from "./exact-json.js";
+import { DECISIONS, type Decision, type Ledger, PAGE_SIZE } from "./ledger.js";
+import { answerMcp } from "./mcp-server.js";
+import { invalid, readRequest } from "./request.js";
+
+export interface Services {
+  /** Verifies the request's token. */
+  ledgerFor(headers: Headers): Promise<Ledger>;
+  permitKeys(): Promise<JWK[]>;
+  /** Logs and counts an error, and gives what the client may be told. */
+  explain(error: unknown): ApprovalError;
+}
+
+export type Environment = { Variables: { ledger: Ledger } };
+
+/** Envoy's oauth2 filter turns a cookie into a token, so a form on another site could otherwise approve. */
+function refuseCrossSite({ req }: Context): void {
+  const [site, origin] = [req.header("sec-fetch-site"), req.header("origin")];
+  const isOwn = site ? site === "same-origin" : !origin || URL.parse(origin)?.host === req.header("host");
+  if (!isOwn) throw new ApprovalError(403, "cross_site", "Another site cannot post here. Use the approval's own page.");
+}
+
+function jsonText(body: ArrayBuffer): string {
+  const { root, fault } = finish(scan(new Uint8Array(body), key("")));
+  if (fault) throw invalid("The body must be one JSON object, in UTF-8.");
+  return root.json();
+}
+
+export function statusIn(text: string | undefined): Status | undefined {
+  const status = STATUSES.find((each) => each === text);
+  if (text !== undefined && !status) throw invalid(`The status must be one of: ${STATUSES.join(", ")}.`);
+  return status;
+}
+
+function api(): Hono<Environment> {
+  return new Hono<Environment>()
+    .post("/", async (context) => {
+      const { approval, isNew } = await context.var.ledger.ask(readRequest(jsonText(await context.req.arrayBuffer())));
+      return context.json(approval, isNew ? 201 : 200);
+    })
+    .get("/", async (context) => {
+      const { status, before } = context.req.query();
+      const approvals = await context.var.ledger.list({ status: statusIn(status), before });
+      return context.json({ approvals, before: approvals[PAGE_SIZE - 1]?.approvalId });
+    })
+    .get("/:id", async (context) => context.json(await context.var.ledger.get(context.req.param("id"))))
+    .post(`/:id/:decision{(?:${Object.keys(DECISIONS).join("|")})}`, async (context) => {
+      const { id, decision } = context.req.param() as { id: string; decision: Decision };
+      return context.json(await context.var.ledger.decide(id, decision));
+    });
+}
+
+export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono<Environment> {
+  const tooLarge = (): never => {
+    throw new ApprovalError(
+      413,
+      "too_large",
+      `A request may have ${MAX_CALL_BYTES} bytes. Pass large data by reference.`,
+    );
+  };
+  return new Hono<Environment>({ strict: false })
+    .get("/approvals/permit-keys.json", async (context) => context.json({ keys: await permitKeys() }))
+    .use(async (context, next) => {
+      context.header("cache-control", "no-store");
+      if (context.req.method === "POST") refuseCrossSite(context);
+      context.set("ledger", await ledgerFor(context.req.raw.headers));
+      await next();
+    })
+    .use(bodyLimit({ maxSize: MAX_CALL_BYTES, onError: tooLarge }))
+    .all("/mcp", async ({ req, var: { ledger } }) =>
+      answerMcp(req.raw, new Uint8Array(await req.raw.clone().arrayBuffer()), ledger, explain),
+    )
+    .route("/approvals", api())
+    .notFound(() => {
+      throw new ApprovalError(404, "not_found", "There is nothing here. Try /approvals or /mcp.");
+    })
+    .onError((error, context) => {
+      const { status, reason, message } = explain(error);
+      if (status === 401) context.header("www-authenticate", "Bearer");
+      return context.json({ error: { reason, message } }, status);
+    });
+}

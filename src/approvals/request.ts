@@ -1,0 +1,42 @@
+// What it takes to ask for an approval, over the API and over MCP alike.
+import * as z from "zod";
+import { ApprovalError } from "./approval.js";
+import { APPROVAL_ID, foldKey, inexactness } from "./exact-json.js";
+
+const line = z
+  .string()
+  .regex(/^[^\0]+$/)
+  .max(256);
+
+export const approvalRequest = z.strictObject({
+  server: line.describe("The MCP server that has the tool."),
+  tool: line.describe("The tool to call."),
+  arguments: z.record(z.string(), z.unknown()).describe("Exactly the arguments of the call, without approvalId."),
+  reason: z.string().trim().min(1).max(4000).describe("Why, in words that a person can check."),
+  executor: line.optional().describe("The subject who will make the call. By default, you."),
+  incidentId: line.optional().describe("The incident that this belongs to."),
+  taskId: line.optional().describe("The A2A task that this belongs to."),
+  proposedBy: line.optional().describe("Who proposed the call, if not you."),
+  evidence: z.array(z.string().max(1024)).max(32).optional().describe("References to what supports it."),
+});
+
+export type ApprovalRequest = z.output<typeof approvalRequest>;
+
+export function invalid(message: string): ApprovalError {
+  return new ApprovalError(400, "invalid_request", message);
+}
+
+/** `json` is valid. It is read as text, because a parsed value has already lost its duplicate keys. */
+export function readRequest(json: string): ApprovalRequest {
+  const problem = inexactness(json);
+  if (problem) throw new ApprovalError(400, "ambiguous_arguments", problem);
+  const value = JSON.parse(json);
+  const { data, error } = approvalRequest.safeParse(value);
+  if (!data)
+    throw invalid(error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`).join(" "));
+  if (Object.keys(value.arguments).some((key) => foldKey(key) === foldKey(APPROVAL_ID))) {
+    throw invalid("Leave approvalId out of the arguments. It is added when the tool is called.");
+  }
+  // Zod's copy would drop a key named __proto__, and the approver would not see it.
+  return { ...data, arguments: value.arguments };
+}

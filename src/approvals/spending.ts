@@ -1,0 +1,85 @@
+// Using an approval: once, durably, and only for the call that it was given for.
+import type { Caller } from "../audit/caller.js";
+import { append, type Correlation, type Entry } from "../audit/trail.js";
+import type { Config } from "../config/config.js";
+import type { Store } from "../store/store.js";
+import type { ApprovalRow } from "../store/tables.js";
+import { correlationOf, ruleFor, sharesRealm, statusOf } from "./approval.js";
+import { findApproval } from "./ledger.js";
+
+/** A call counts as running for this long after its gate last said so. */
+const LEASE_MS = 6000;
+export const RENEW_EVERY_MS = 2000;
+
+export interface Attempt {
+  readonly approvalId: string;
+  readonly caller: Caller;
+  readonly server: string;
+  readonly tool: string;
+  readonly digest: string;
+}
+
+export type Obstacle =
+  `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "running" | "lost"}`;
+
+export type Spending =
+  | { readonly result: "spent" | "replay"; readonly row: ApprovalRow }
+  | { readonly result: Obstacle; readonly row?: ApprovalRow };
+
+/** Pure. A caller who is not the executor learns nothing, not even that the approval exists. */
+export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Attempt, now: number): Spending {
+  const { caller, server, tool, digest } = attempt;
+  if (!row || !sharesRealm(row, caller) || row.executor !== caller.subject) return { result: "approval_unknown", row };
+  if (row.server !== server || row.tool !== tool || row.digest !== digest) return { result: "approval_mismatch", row };
+  const status = statusOf(row, now);
+  if (status === "spent") {
+    if (row.reply !== null) return { result: "replay", row };
+    return { result: now < (row.running_until ?? 0) ? "approval_running" : "approval_lost", row };
+  }
+  if (status !== "approved") return { result: `approval_${status}`, row };
+  const rule = ruleFor(config, server, tool);
+  if (rule?.role !== row.role || config.approvals?.issuer !== row.issuer) return { result: "approval_outdated", row };
+  return { result: now < (row.decided_at ?? 0) + rule.ttlMs ? "spent" : "approval_expired", row };
+}
+
+/** The approval's own incident and task win over what the call claims. */
+export function withApproval(call: Correlation, row: ApprovalRow): Correlation {
+  const { approvalId, approver, incidentId = call.incidentId, taskId } = correlationOf(row);
+  return { ...call, approvalId, approver, incidentId, taskId };
+}
+
+/** Of racing attempts, on any replicas, one gets `spent`, and by then that and its audit row are durable. */
+export function spend(store: Store, config: Config, attempt: Attempt, call: Correlation): Promise<Spending> {
+  return store.transaction(JSON.stringify(attempt.approvalId).slice(1, -1), async (db) => {
+    const found = await findApproval(db, attempt.approvalId);
+    const now = Date.now();
+    const spending = judgeAttempt(config, found, attempt, now);
+    if (spending.result !== "spent") return spending;
+    const { row } = spending;
+    const change = { status: "spent", spent_at: now, running_until: now + LEASE_MS } as const;
+    await db.updateTable("approvals").set(change).where("id", "=", row.id).execute();
+    await append(db, {
+      ...withApproval(call, row),
+      event: "approval_spent",
+      details: { arguments: JSON.parse(row.arguments) },
+    });
+    return spending;
+  });
+}
+
+export async function renewLease(store: Store, id: string): Promise<void> {
+  const renewal = (await store.ready()).updateTable("approvals").set({ running_until: Date.now() + LEASE_MS });
+  await renewal.where("id", "=", id).where("running_until", "is not", null).execute();
+}
+
+/** With no `reply`, the outcome is lost for good. */
+export function settle(store: Store, id: string, reply: string | undefined, outcome: Entry): Promise<void> {
+  return store.transaction(id, async (db) => {
+    await db
+      .updateTable("approvals")
+      .set({ reply: reply ?? null, running_until: null })
+      .where("id", "=", id)
+      .execute();
+    await append(db, outcome);
+  });
+}

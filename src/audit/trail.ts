@@ -1,0 +1,122 @@
+// The audit trail: rows are added and read, and the database refuses anything else.
+import type { Selectable } from "kysely";
+import type { AuditRow, Database } from "../store/tables.js";
+
+const MAX_FIELD = 256;
+const PAGE_ROWS = 1000;
+
+export type AuditEvent =
+  | `approval_${"requested" | "approved" | "denied" | "revoked" | "spent"}`
+  | "handoff"
+  | "call"
+  | "outcome"
+  | "task_state"
+  | "refused"
+  | "replayed";
+
+/** What ties rows together. The trace and incident ids are the caller's claims. */
+export interface Correlation {
+  readonly issuer?: string | undefined;
+  readonly caller?: string | undefined;
+  readonly tenant?: string | undefined;
+  readonly traceId?: string | undefined;
+  readonly incidentId?: string | undefined;
+  /** The agent or server. */
+  readonly target: string;
+  /** The method or tool. */
+  readonly operation: string;
+  readonly taskId?: string | undefined;
+  readonly approvalId?: string | undefined;
+  readonly approver?: string | undefined;
+}
+
+export interface Entry extends Correlation {
+  readonly event: AuditEvent;
+  readonly outcome?: string | undefined;
+  readonly details?: object | undefined;
+}
+
+export interface RecordedEntry extends Entry {
+  readonly id: number;
+  readonly time: Date;
+}
+
+const COLUMNS = {
+  issuer: "issuer",
+  caller: "caller",
+  tenant: "tenant",
+  traceId: "trace_id",
+  incidentId: "incident_id",
+  taskId: "task_id",
+  approvalId: "approval_id",
+  approver: "approver",
+  outcome: "outcome",
+} as const;
+
+type Field = keyof typeof COLUMNS;
+export type Filter = { readonly [Key in Field]?: string | undefined } & { readonly since?: Date | undefined };
+
+const FIELDS = Object.entries(COLUMNS) as [Field, (typeof COLUMNS)[Field]][];
+
+/** Short enough to index, and free of what PostgreSQL refuses in text. */
+function storable(text: string): string {
+  return Buffer.from(text.slice(0, MAX_FIELD).replaceAll("\0", "\ufffd")).toString();
+}
+
+export async function append(db: Database, entry: Entry): Promise<void> {
+  const { event, target, operation, details } = entry;
+  const fields = Object.fromEntries(
+    FIELDS.map(([field, column]) => [column, entry[field] ? storable(entry[field]) : null]),
+  );
+  const row = {
+    ...fields,
+    time: Date.now(),
+    event,
+    target,
+    operation,
+    details: details ? JSON.stringify(details) : null,
+  };
+  await db.insertInto("audit").values(row).execute();
+}
+
+function entryOf(row: Selectable<AuditRow>): RecordedEntry {
+  const { id, time, event, target, operation, details } = row;
+  const fields = Object.fromEntries(FIELDS.map(([field, column]) => [field, row[column] ?? undefined]));
+  return {
+    id,
+    time: new Date(time),
+    event: event as AuditEvent,
+    target,
+    operation,
+    ...fields,
+    details: JSON.parse(details ?? "null") ?? undefined,
+  };
+}
+
+/** The rows that match every given field, oldest first, a page at a time. */
+export async function* entries(db: Database, filter: Filter): AsyncIterable<RecordedEntry> {
+  let query = db.selectFrom("audit").selectAll().orderBy("id").limit(PAGE_ROWS);
+  for (const [field, column] of FIELDS) {
+    if (filter[field] !== undefined) query = query.where(column, "=", storable(filter[field]));
+  }
+  if (filter.since) query = query.where("time", ">=", filter.since.getTime());
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const rows: Selectable<AuditRow>[] = await query.where("id", ">", after).execute();
+    yield* rows.map(entryOf);
+    after = rows[PAGE_ROWS - 1]?.id;
+  }
+}
+
+/** The newest row about a task's state. */
+export async function lastState(db: Database, agent: string, taskId: string): Promise<RecordedEntry | undefined> {
+  const row = await db
+    .selectFrom("audit")
+    .selectAll()
+    .where("task_id", "=", storable(taskId))
+    .where("target", "=", agent)
+    .where("event", "=", "task_state")
+    .orderBy("id", "desc")
+    .limit(1)
+    .executeTakeFirst();
+  return row && entryOf(row);
+}

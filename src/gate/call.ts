@@ -1,0 +1,73 @@
+// What the gate knows of a request. It comes from metadata that the label stage and jwt_authn wrote, never from headers.
+import { a2aError } from "../a2a/errors.js";
+import type { A2aVersion } from "../a2a/methods.js";
+import type { A2aBinding } from "../a2a/routes.js";
+import { type Caller, callerFields, callerOf } from "../audit/caller.js";
+import { incidentIdIn, traceIdIn } from "../audit/context.js";
+import type { Correlation } from "../audit/trail.js";
+import type { Config, Target } from "../config/config.js";
+import { METADATA_NAMESPACE, type Protocol } from "../config/names.js";
+import type { Failure } from "../envelope/error-reply.js";
+import type { Forwarded, Headers } from "../extproc/exchange.js";
+import type { Labels, Notes } from "../label/call.js";
+import { mcpError } from "../mcp/errors.js";
+import { stop } from "./refusal.js";
+
+export interface GateCall {
+  readonly config: Config;
+  readonly headers: Headers;
+  readonly labels: Labels & Notes;
+  readonly protocol: Protocol;
+  readonly name: string;
+  readonly method: string;
+  readonly isWrite: boolean;
+  /** Undefined for a name that passes unlisted. */
+  readonly target: Target | undefined;
+  readonly caller: Caller | undefined;
+}
+
+/** Undefined if the request has no labels. */
+export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarded): GateCall | undefined {
+  const labels = forwarded.metadata(METADATA_NAMESPACE) as Labels & Notes;
+  const name = labels.a2a_agent ?? labels.mcp_servername;
+  const method = labels.a2a_method ?? labels.mcp_method;
+  if (name === undefined || method === undefined) return undefined;
+  const protocol = labels.a2a_agent === undefined ? "mcp" : "a2a";
+  const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
+  const caller = callerOf(forwarded.metadata("envoy.filters.http.jwt_authn", "caller"), config.gate?.tenantClaim);
+  return {
+    config,
+    headers,
+    labels,
+    protocol,
+    name,
+    method,
+    isWrite,
+    caller,
+    target: config[protocol].targets.listed.get(name),
+  };
+}
+
+export function verifiedCaller({ caller, config }: GateCall): Caller {
+  if (caller) return caller;
+  const claims = config.gate?.tenantClaim ? `"sub" and "${config.gate.tenantClaim}"` : '"sub"';
+  throw stop(
+    "no_caller",
+    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: caller.`,
+  );
+}
+
+export function correlationOf({ caller, headers, name, method, labels }: GateCall): Correlation {
+  return {
+    ...callerFields(caller),
+    traceId: traceIdIn(headers.get("traceparent")),
+    incidentId: incidentIdIn(headers.get("baggage")),
+    target: name,
+    operation: labels.mcp_toolname ?? method,
+  };
+}
+
+export function errorBodyOf({ protocol, labels }: GateCall, failure: Failure): string {
+  if (protocol === "mcp") return mcpError(String(labels.mcp_version), failure, labels.rpc_id);
+  return a2aError(labels.a2a_binding as A2aBinding, labels.a2a_version as A2aVersion, failure, labels.rpc_id);
+}

@@ -1,0 +1,157 @@
+// One request's way through the gate, and its response's way back.
+import type { Config } from "../config/config.js";
+import { OTHER, type Protocol } from "../config/names.js";
+import type { Answer, Exchange, Forwarded, Headers, RequestHead, ResponseExchange } from "../extproc/exchange.js";
+import { NO_BODY, OVERLOADED } from "../label/labelling.js";
+import { localReply } from "../label/local-reply.js";
+import { StoreError } from "../store/engine.js";
+import { A2aGuard } from "./a2a/guard.js";
+import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
+import type { Admission, Guard, Services } from "./guard.js";
+import { McpGuard } from "./mcp/guard.js";
+import { Stop, stop, storeDown } from "./refusal.js";
+import { Relay } from "./reply/relay.js";
+
+const GUARDS: Readonly<Record<Protocol, new (call: GateCall, services: Services) => Guard>> = {
+  a2a: A2aGuard,
+  mcp: McpGuard,
+};
+
+/** Public cards and preflights. */
+const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
+/** They describe the agent's own reply, which may be edited. */
+const REPLY_DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
+
+const MISCONFIGURED =
+  "The gateway's gate is set up wrongly. Its operator must put it after the label filter, forward the waybill " +
+  "namespace, and set request_body_mode: BUFFERED and response_body_mode: STREAMED.";
+
+export class GateExchange implements Exchange {
+  readonly response: ResponseExchange = {
+    headers: (headers, ends) => this.answer(async () => this.replyHeaders(headers, ends)),
+    chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
+    mayLeave: (lastChance) => this.admitted && this.relay?.isClear !== false && this.guard.mayLeave(lastChance),
+  };
+  private requestHeaders: Headers = new Map();
+  private call: GateCall | undefined;
+  private opened: Guard | undefined;
+  private admitted = false;
+  private relay: Relay | undefined;
+  private working: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly config: Config,
+    private readonly services: Services,
+  ) {
+    services.monitor.openCalls.inc();
+  }
+
+  headers({ headers, continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer> {
+    this.requestHeaders = headers;
+    const call = gateCallOf(this.config, headers, forwarded);
+    this.call = call;
+    return this.answer(async () => {
+      if (!call || !buffered || !forwarded.streamsResponse) throw stop("misconfigured", MISCONFIGURED);
+      if (PUBLIC_METHODS.has(call.method)) return { last: true };
+      this.opened = new GUARDS[call.protocol](call, this.services);
+      if (call.name === OTHER)
+        throw stop("unlisted", "The gateway does not list this name. Check it, or have it added.");
+      const { set = [] } = await this.guard.checkHead();
+      // A retry by Envoy would run the call again, unseen. A compressed reply cannot be read.
+      const always: [string, string][] = call.isWrite ? [["x-envoy-max-retries", "0"]] : [];
+      if (this.guard.readsReply) always.push(["accept-encoding", "identity"]);
+      const rest = continues ? { last: false } : await this.admit(NO_BODY, false);
+      return { ...rest, set: [...always, ...set, ...(rest.set ?? [])] };
+    });
+  }
+
+  body(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
+    return this.answer(() => this.admit(bytes, trailersFollow));
+  }
+
+  overloaded(): Answer {
+    return this.refusal(new Stop(OVERLOADED));
+  }
+
+  trailers(): Promise<Answer> {
+    return this.answer(async () => {
+      if (!this.admitted) await this.admit(NO_BODY, false);
+      return { last: !this.guard.readsReply };
+    });
+  }
+
+  /** A client can leave while its request is being admitted, and what that began must still be finished. */
+  closed(): void {
+    this.services.monitor.openCalls.dec();
+    this.services.attempt(this.working.then(() => this.admitted && this.guard.finish()));
+  }
+
+  private get guard(): Guard {
+    if (this.opened) return this.opened;
+    throw new Error("Envoy sent no request headers; set request_header_mode: SEND on the gate's filter");
+  }
+
+  private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
+    const { set = [], body }: Admission = await this.guard.admit(bytes);
+    this.admitted = true;
+    const length = body ? [["content-length", String(body.length)] as const] : [];
+    return { set: [...set, ...length], body, last: !this.guard.readsReply && !trailersFollow };
+  }
+
+  private replyHeaders(headers: Headers, ends: boolean): Answer {
+    // Envoy's own error, for a request that never got through.
+    if (!this.admitted) return { last: true };
+    const reading = this.guard.readReply(Number(headers.get(":status")));
+    const remove = reading.keep ? [] : REPLY_DIGESTS;
+    if (ends) return { remove, last: true };
+    if (/^(identity)?$/i.test(headers.get("content-encoding") ?? "")) {
+      this.relay = new Relay(headers, reading);
+      return { remove, last: false };
+    }
+    this.services.monitor.count("unreadable_replies", this.call as GateCall);
+    reading.onUnseen?.();
+    return { last: true };
+  }
+
+  private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer> {
+    if (!this.relay)
+      throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
+    return { body: await this.relay.pass(bytes, ends), last: ends };
+  }
+
+  private answer(work: () => Promise<Answer>): Promise<Answer> {
+    const answering = work().then(
+      (answer) => ({ ...answer, notes: this.opened?.notes }),
+      (error) => this.stopped(error),
+    );
+    this.working = answering.catch(() => {});
+    return answering;
+  }
+
+  private async stopped(error: unknown): Promise<Answer> {
+    if (error instanceof StoreError) {
+      this.services.monitor.failed(error);
+      return this.refusal(storeDown());
+    }
+    if (!(error instanceof Stop)) throw error;
+    const { reason } = error.failure;
+    if (this.opened) {
+      const entry = error.isReplay
+        ? ({ event: "replayed" } as const)
+        : ({ event: "refused", outcome: reason } as const);
+      await this.services.attempt(this.services.audit({ ...this.opened.correlation, ...entry }));
+    }
+    return this.refusal(error);
+  }
+
+  private refusal({ failure, body, isReplay }: Stop): Answer {
+    const { call } = this;
+    if (isReplay) this.services.monitor.count("replays", call as GateCall);
+    else this.services.monitor.refused(call, failure.reason, failure.message);
+    const notes = { ...this.opened?.notes, reason: isReplay ? undefined : failure.reason };
+    const json = body ?? (call && errorBodyOf(call, failure));
+    const errorEvent = json && this.relay?.endWith(json);
+    if (errorEvent) return { notes, body: errorEvent, last: false };
+    return { notes, localReply: localReply(failure, this.requestHeaders, json), last: true };
+  }
+}

@@ -1,0 +1,56 @@
+import type { Correlation, Entry } from "../audit/trail.js";
+import type { Pairs, Scalar } from "../extproc/exchange.js";
+import type { Store } from "../store/store.js";
+import type { GateMonitor } from "./monitor.js";
+import type { Reading } from "./reply/relay.js";
+
+/** What the gate's calls share. */
+export interface Services {
+  readonly store: Store | undefined;
+  readonly monitor: GateMonitor;
+  /** Durable when it resolves. It does nothing while the audit trail is off. */
+  audit(entry: Entry): Promise<void>;
+  /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
+  attempt(write: Promise<unknown>): Promise<void>;
+}
+
+/** How a request goes on. */
+export interface Admission {
+  readonly set?: Pairs;
+  readonly body?: Uint8Array | undefined;
+}
+
+/** One protocol's checks on one request. Its methods throw a `Stop` to end the request. */
+export interface Guard {
+  /** For the access log. Sent again with every answer, since the client may leave at any time. */
+  readonly notes: Record<string, Scalar | undefined>;
+  readonly correlation: Correlation;
+  /** Whether it will read the response. Known from the labels alone. */
+  readonly readsReply: boolean;
+  /** Checks the path and the query. */
+  checkHead(): Promise<Admission>;
+  /** The body is empty if there is none. */
+  admit(body: Uint8Array): Promise<Admission>;
+  readReply(status: number): Reading;
+  /** At shutdown: whether the rest of the response may pass unread. */
+  mayLeave(lastChance: boolean): boolean;
+  /** The request was admitted, and is over. */
+  finish(): void;
+}
+
+/** A member of parsed JSON of any shape. */
+export function at(value: unknown, ...keys: readonly string[]): unknown {
+  return keys.reduce<unknown>(
+    (inner, key) => (isObject(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined),
+    value,
+  );
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function errorCodeOf(reply: unknown): number | undefined {
+  const code = at(reply, "error", "code");
+  return Number.isSafeInteger(code) ? (code as number) : undefined;
+}

@@ -1,0 +1,134 @@
+import type { Correlation, Entry } from "../../audit/trail.js";
+import { needsApprovals, type Target } from "../../config/config.js";
+import { OTHER } from "../../config/names.js";
+import { correlationOf, type GateCall } from "../call.js";
+import { type Admission, at, errorCodeOf, type Guard, isObject, type Services } from "../guard.js";
+import { stop } from "../refusal.js";
+import { type Document, HOLD_BYTES, type Reading } from "../reply/relay.js";
+import { auditedArguments, auditedResult, paramsOf, withMetaContext } from "./audited.js";
+import { Redemption } from "./redemption.js";
+import { withApprovalIds } from "./tool-list.js";
+import { toolRefusal } from "./tool-result.js";
+
+const MAX_STORED_REPLY = 1024 * 1024;
+/** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
+const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
+
+function outcomeOf(reply: unknown): string | undefined {
+  if (isObject(at(reply, "error"))) return "rpc_error";
+  if (!isObject(at(reply, "result"))) return undefined;
+  if (at(reply, "result", "resultType") === "input_required") return "input_required";
+  return at(reply, "result", "isError") === true ? "tool_error" : "ok";
+}
+
+/** Its results travel on another connection, where the gate cannot tie them to their calls. */
+function isOldTransport({ method, headers, labels }: GateCall): boolean {
+  if (/[?&]session_?id=/i.test(String(headers.get(":path")))) return true;
+  return (
+    method === "stream" && !headers.has("mcp-session-id") && ["none", "2024-11-05"].includes(String(labels.mcp_version))
+  );
+}
+
+export class McpGuard implements Guard {
+  readonly notes: Guard["notes"] = {};
+  readonly readsReply: boolean;
+  private claimed: Correlation;
+  /** The server, if any of its tools needs approval. */
+  private readonly guarded: Target | undefined;
+  private readonly fields: readonly string[];
+  private readonly redemption: Redemption | undefined;
+  private readonly isAudited: boolean;
+  private arguments: object | undefined;
+  private outcome: string | undefined;
+
+  constructor(
+    private readonly call: GateCall,
+    private readonly services: Services,
+  ) {
+    const { target, labels, method, config } = call;
+    const rule = target?.toolRules.get(labels.mcp_toolname ?? "");
+    this.claimed = correlationOf(call);
+    this.readsReply = labels.rpc_id !== undefined && !UNANSWERED.has(method);
+    this.guarded = target && needsApprovals(target) ? target : undefined;
+    this.fields = rule?.audit ?? [];
+    this.redemption = rule?.approval && new Redemption(call, rule.approval, services);
+    this.isAudited = config.gate?.audit === true && (method === "tools/call" || call.isWrite);
+  }
+
+  get correlation(): Correlation {
+    return this.redemption?.correlate(this.claimed) ?? this.claimed;
+  }
+
+  async checkHead(): Promise<Admission> {
+    const { call, guarded } = this;
+    if (!guarded) return {};
+    if (call.method === OTHER)
+      throw stop("uncheckable", "This server has approvals, so only known methods pass. Use one of those.");
+    if (isOldTransport(call))
+      throw stop("uncheckable", "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.");
+    return {};
+  }
+
+  async admit(body: Uint8Array): Promise<Admission> {
+    const { call, guarded, redemption } = this;
+    const params = this.isAudited ? await paramsOf(body, this.fields) : undefined;
+    if (params) [this.claimed, this.arguments] = [withMetaContext(this.claimed, params), auditedArguments(params)];
+    const tool = call.labels.mcp_toolname;
+    if (tool !== undefined && guarded?.tool.listed.has(tool) === false) {
+      throw toolRefusal(call, "unlisted");
+    }
+    if (redemption) {
+      if (!params) throw toolRefusal(call, "approval_required");
+      return redemption.admit(params, this.claimed).finally(() => {
+        this.notes.approval_id = redemption.row?.id;
+      });
+    }
+    if (this.isAudited && call.isWrite) await this.services.audit(this.entry("call"));
+    return {};
+  }
+
+  readReply(status: number): Reading {
+    const judge = (document: Document): Promise<string | undefined> => this.judge(document, status);
+    if (this.redemption) return { limit: MAX_STORED_REPLY, judge };
+    if (this.guarded && this.call.method === "tools/list") return { limit: this.call.config.maxBodyBytes, judge };
+    const audited = this.fields.length > 0 ? ["structuredContent", ...this.fields] : [];
+    return { keep: new Set(["result", "error", ...audited]), limit: HOLD_BYTES, judge };
+  }
+
+  mayLeave(lastChance: boolean): boolean {
+    return lastChance || this.outcome !== undefined || !(this.isAudited || this.guarded);
+  }
+
+  finish(): void {
+    if (this.outcome === undefined)
+      this.record(this.readsReply ? "lost" : "none", { text: undefined, value: undefined });
+  }
+
+  private async judge(document: Document, status: number): Promise<string | undefined> {
+    const { value } = document;
+    if (value === undefined && status < 300) this.services.monitor.count("unreadable_replies", this.call);
+    // A stream also carries the server's own requests, whose ids can be the same.
+    const isReply =
+      at(value, "id") === JSON.parse(String(this.call.labels.rpc_id)) && at(value, "method") === undefined;
+    const outcome = isReply && this.outcome === undefined ? outcomeOf(value) : undefined;
+    if (!outcome) return undefined;
+    Object.assign(this.notes, { mcp_outcome: outcome, rpc_error_code: errorCodeOf(value) });
+    await this.record(outcome, document);
+    return this.guarded && this.call.method === "tools/list" ? withApprovalIds(value, this.guarded) : undefined;
+  }
+
+  /** The call has run, so its result goes to the client even if the store is down. */
+  private async record(outcome: string, { text, value }: Document): Promise<void> {
+    const { services, redemption, call } = this;
+    this.outcome = outcome;
+    if (this.readsReply) services.monitor.ended(call, outcome);
+    if (!this.isAudited) return;
+    const entry = this.entry(call.isWrite ? "outcome" : "call", outcome, auditedResult(value, this.fields));
+    await services.attempt(redemption ? redemption.settle(text, entry) : services.audit(entry));
+  }
+
+  private entry(event: Entry["event"], outcome?: string, result?: object): Entry {
+    const values = event === "call" ? this.arguments : undefined;
+    return { ...this.correlation, event, outcome, details: (values ?? result) && { arguments: values, result } };
+  }
+}

@@ -1,0 +1,69 @@
+// The gate's own answers to a tool call. They are results and not errors, so that the model reads them.
+import type { Obstacle } from "../../approvals/spending.js";
+import { GRPC } from "../../envelope/error-reply.js";
+import { key } from "../../envelope/keys.js";
+import { scan } from "../../envelope/scan.js";
+import { finish } from "../../envelope/steps.js";
+import type { GateCall } from "../call.js";
+import { Stop } from "../refusal.js";
+
+const ASK = "Ask with the request_approval tool of the approvals server";
+const CHECK =
+  "Do not repeat the change blindly: look at the system's state first, and ask for a new approval if it is needed.";
+
+/** What the model is told. */
+export const APPROVAL_REFUSALS = {
+  approval_required: `A person must approve this call. ${ASK}, giving this server, tool and exact arguments. Once it is approved, call again with the same arguments plus approvalId.`,
+  approval_unknown: `There is no such approval for you. ${ASK}, naming yourself as the executor.`,
+  approval_mismatch: `The approval is for another server, tool or arguments. Send exactly what get_approval shows. For anything else: ${ASK}.`,
+  approval_pending:
+    "Nobody has decided yet. Pass the approval's url to an approver, and call again when get_approval says approved.",
+  approval_denied: "A person denied this call. Do not retry it; report that, or propose something else.",
+  approval_revoked: `The approval was withdrawn. If the call is still needed: ${ASK}.`,
+  approval_expired: `The approval has expired. If the call is still needed: ${ASK}.`,
+  approval_outdated: `The rules for this tool have changed since the approval. ${ASK} again.`,
+  approval_running:
+    "The first call under this approval is still running. Wait, then send the same call again to get its result.",
+  approval_lost: `The approval was spent, but the outcome of its call was lost: it may or may not have run. ${CHECK}`,
+  approval_invalid_call: "This call cannot be matched to an approval.",
+  unlisted: "This server has approvals, so only the tools that the gateway lists can be called. Use one of those.",
+} as const satisfies Record<Obstacle, string> & Record<string, string>;
+
+const REPLY_KEYS = key("", key("result", key("resultType")), key("error"));
+
+/** From 2026-07-28 on, a result must say what type it is. */
+function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
+  return mcp_version !== "none" && mcp_version >= "2026";
+}
+
+function answer(call: GateCall, reason: string, message: string, member: string, isReplay: boolean): Stop {
+  const { rpc_id } = call.labels;
+  const failure = { reason, message, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
+  // With no id there is nothing for a result to answer.
+  if (rpc_id === undefined || rpc_id === "null") return new Stop({ ...failure, httpStatus: 400 });
+  return new Stop({ ...failure, httpStatus: 200 }, `{"jsonrpc":"2.0","id":${rpc_id},${member}}`, isReplay);
+}
+
+export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSALS, detail?: string): Stop {
+  const message = detail ? `${APPROVAL_REFUSALS[reason]} ${detail}` : APPROVAL_REFUSALS[reason];
+  const result = {
+    ...(isModern(call) && { resultType: "complete" }),
+    isError: true,
+    content: [{ type: "text", text: `${reason}: ${message}` }],
+  };
+  return answer(call, reason, message, `"result":${JSON.stringify(result)}`, false);
+}
+
+/** The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. */
+export function replay(call: GateCall, reply: string): Stop {
+  const { root } = finish(scan(Buffer.from(reply), REPLY_KEYS));
+  const result = root.get("result");
+  const needsType = isModern(call) && !result?.get("resultType");
+  const typed = (json: string): string =>
+    json.replace(/^\{(?=(\})?)/, (_, empty) => `{"resultType":"complete"${empty ? "" : ","}`);
+  const member =
+    result?.kind === "object"
+      ? `"result":${needsType ? typed(result.json()) : result.json()}`
+      : `"error":${root.get("error")?.json()}`;
+  return answer(call, "approval_replayed", "", member, true);
+}

@@ -1,0 +1,82 @@
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { OTHER } from "../config/names.js";
+import { StoreError } from "../store/engine.js";
+import { Throttle } from "../telemetry/log.js";
+import { Tally } from "../telemetry/tally.js";
+import type { GateCall } from "./call.js";
+
+const LINES_PER_SECOND = 10;
+
+/** Under `unlisted: pass` the label is the client's choice. */
+const nameOf = ({ target }: GateCall): string => target?.name ?? OTHER;
+
+/** The gate's metrics and log lines. */
+export class GateMonitor {
+  readonly openCalls: Gauge;
+  private readonly refusals: Tally;
+  private readonly observed: Tally;
+  private readonly outcomes: Tally;
+  private readonly events: Record<"unreadable_replies" | "duplicates" | "replays", Tally>;
+  private readonly errors: Tally;
+  private readonly refusalLines = new Throttle(LINES_PER_SECOND);
+  private readonly errorLines = new Throttle(1);
+
+  constructor(
+    registry: Registry,
+    private readonly log: Logger,
+    reasons: readonly string[],
+  ) {
+    const tally = (name: string, help: string, ...labels: string[]): Tally =>
+      new Tally(registry, `waybill_gate_${name}_total`, help, labels);
+    this.openCalls = new Gauge({
+      name: "waybill_gate_open_calls",
+      help: "Requests and streams in the gate.",
+      registers: [registry],
+    });
+    this.refusals = tally("refusals", "Requests refused and replies withheld.", "reason");
+    this.observed = tally("would_refuse", "Requests passed only under ownership: observe.", "name", "reason");
+    this.outcomes = tally("outcomes", "How calls ended.", "protocol", "name", "method", "outcome");
+    this.errors = tally("errors", "Failures of the store, and faults of the gate itself.", "cause");
+    this.events = {
+      unreadable_replies: tally("unreadable_replies", "Replies and events that were not readable JSON.", "name"),
+      duplicates: tally("duplicates", "Sends that repeated a messageId.", "name"),
+      replays: tally("replays", "Retries that got a stored result.", "name"),
+    };
+    for (const reason of reasons) this.refusals.add([reason], 0);
+    for (const cause of ["store", "fault"]) this.errors.add([cause], 0);
+  }
+
+  refused(call: GateCall | undefined, reason: string, fix: string): void {
+    this.refusals.add([reason]);
+    this.logRefusal(call, reason, fix, "refused");
+  }
+
+  wouldRefuse(call: GateCall, reason: string, fix: string): void {
+    this.observed.add([nameOf(call), reason]);
+    this.logRefusal(call, reason, fix, "would refuse");
+  }
+
+  ended(call: GateCall, outcome: string): void {
+    this.outcomes.add([call.protocol, nameOf(call), call.method, outcome]);
+  }
+
+  count(event: keyof GateMonitor["events"], call: GateCall): void {
+    this.events[event].add([nameOf(call)]);
+  }
+
+  failed(error: unknown): void {
+    const isStore = error instanceof StoreError;
+    this.errors.add([isStore ? "store" : "fault"]);
+    const suppressed = this.errorLines.admit();
+    if (suppressed === undefined) return;
+    if (isStore) this.log.error({ problem: error.message, suppressed }, "the store is unavailable");
+    else this.log.error({ err: error, suppressed }, "a request failed, and Envoy refuses it");
+  }
+
+  private logRefusal(call: GateCall | undefined, reason: string, fix: string, message: string): void {
+    const suppressed = this.refusalLines.admit();
+    if (suppressed !== undefined)
+      this.log.warn({ name: call?.name, method: call?.method, reason, fix, suppressed }, message);
+  }
+}

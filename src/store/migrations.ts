@@ -1,0 +1,58 @@
+// A released migration never changes. To alter a table, add one at the end.
+import { sql } from "kysely";
+import { InputError } from "../config/yaml-file.js";
+import type { Database } from "./tables.js";
+
+/** The little that SQLite and PostgreSQL spell differently. */
+export interface Spelling {
+  readonly serial: string;
+  /** Statements that forbid changing or deleting a table's rows. */
+  appendOnly(table: string): string[];
+}
+
+const TIME = "double precision";
+
+const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
+  () => [
+    "create table secrets (name text primary key, value text not null)",
+    `create table owners (key text primary key, kind text not null, owner text not null, used_at ${TIME} not null)`,
+    "create index owners_by_use on owners (kind, used_at)",
+  ],
+  ({ serial, appendOnly }) => [
+    `create table approvals (
+      id text primary key, status text not null, server text not null, tool text not null, arguments text not null,
+      digest text not null, role text not null, ttl_ms ${TIME} not null, issuer text not null, tenant text,
+      requester text not null, executor text not null, claims text not null, created_at ${TIME} not null,
+      expires_at ${TIME} not null, approver text, decided_at ${TIME}, spent_at ${TIME}, running_until ${TIME}, reply text)`,
+    "create index approvals_by_requester on approvals (requester, status, expires_at)",
+    "create index approvals_by_time on approvals (created_at)",
+    `create table audit (
+      id ${serial}, time ${TIME} not null, event text not null, issuer text, caller text, tenant text, trace_id text,
+      incident_id text, target text not null, operation text not null, task_id text, approval_id text, approver text,
+      outcome text, details text)`,
+    "create index audit_by_time on audit (time)",
+    ...["incident_id", "trace_id", "task_id", "approval_id", "caller", "approver"].map(
+      (column) => `create index audit_by_${column} on audit (${column}, id) where ${column} is not null`,
+    ),
+    ...appendOnly("audit"),
+  ],
+];
+
+/** Runs in one transaction, under a lock, so replicas can start together. */
+export async function migrate(db: Database, spelling: Spelling): Promise<void> {
+  await sql`create table if not exists migrations (version integer primary key)`.execute(db);
+  const latest = await db.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
+  const current = latest?.version ?? 0;
+  if (current > MIGRATIONS.length) {
+    throw new InputError(
+      `store: its schema is version ${current}, and this Waybill knows only up to ${MIGRATIONS.length}; run the newer release`,
+    );
+  }
+  for (const [index, statements] of [...MIGRATIONS.entries()].slice(current)) {
+    for (const statement of statements(spelling)) await sql.raw(statement).execute(db);
+    await db
+      .insertInto("migrations")
+      .values({ version: index + 1 })
+      .execute();
+  }
+}

@@ -1,0 +1,96 @@
+// Who owns each task and context. Contexts never expire, so nobody else can ever claim one.
+import { hash } from "node:crypto";
+import type { Store } from "./store.js";
+import type { OwnerRow } from "./tables.js";
+
+export interface Thing {
+  readonly kind: OwnerRow["kind"];
+  readonly id: string;
+}
+
+export type Standing = "new" | "own" | "foreign" | "unknown";
+
+const EXPIRING = ["task", "message"] as const;
+const SWEEP_BATCH = 1000;
+/** A record is marked as used at most this often in its idle time, so that nearly every check is one read. */
+const MARKS_PER_IDLE_TIME = 100;
+
+/** One caller's view of the records of one agent. */
+export class Owners {
+  constructor(
+    private readonly store: Store,
+    private readonly agent: string,
+    private readonly owner: string,
+    private readonly idleMs: number,
+  ) {}
+
+  /** Names this caller at this agent. */
+  get scope(): string {
+    return `${this.agent} ${this.owner}`;
+  }
+
+  /** How each thing stands, in order. The caller's own now count as used. */
+  async look(things: readonly Thing[]): Promise<Standing[]> {
+    if (things.length === 0) return [];
+    const [db, now, keys] = [await this.store.ready(), Date.now(), things.map((thing) => this.keyOf(thing))];
+    const rows = await db.selectFrom("owners").selectAll().where("key", "in", keys).execute();
+    const live = rows.filter(({ kind, used_at }) => kind === "context" || used_at >= now - this.idleMs);
+    const stale = live.filter(
+      (row) => row.owner === this.owner && row.used_at < now - this.idleMs / MARKS_PER_IDLE_TIME,
+    );
+    if (stale.length > 0) {
+      await db
+        .updateTable("owners")
+        .set({ used_at: now })
+        .where(
+          "key",
+          "in",
+          stale.map(({ key }) => key),
+        )
+        .execute();
+    }
+    const owners = new Map(live.map(({ key, owner }) => [key, owner]));
+    return keys.map((key) => (owners.has(key) ? (owners.get(key) === this.owner ? "own" : "foreign") : "unknown"));
+  }
+
+  /** Like `look`, but what has no owner durably becomes the caller's, and stands as `new`. The things are distinct. */
+  async claim(things: readonly Thing[]): Promise<Standing[]> {
+    if (things.length === 0) return [];
+    const [db, now] = [await this.store.ready(), Date.now()];
+    const mine = { owner: this.owner, used_at: now };
+    const claimed = await db
+      .insertInto("owners")
+      .values(things.map((thing) => ({ key: this.keyOf(thing), kind: thing.kind, ...mine })))
+      .onConflict((conflict) =>
+        conflict
+          .column("key")
+          .doUpdateSet(mine)
+          .where("owners.kind", "in", EXPIRING)
+          .where("owners.used_at", "<", now - this.idleMs),
+      )
+      .returning("key")
+      .execute();
+    const isNew = (thing: Thing): boolean => claimed.some(({ key }) => key === this.keyOf(thing));
+    const earlier = await this.look(things.filter((thing) => !isNew(thing)));
+    return things.map((thing) => (isNew(thing) ? "new" : (earlier.shift() as Standing)));
+  }
+
+  private keyOf({ kind, id }: Thing): string {
+    // Two callers may pick the same message id.
+    return hash("sha256", JSON.stringify([kind, this.agent, id, kind === "message" ? this.owner : ""]), "base64url");
+  }
+}
+
+/** Deletes what has expired, in batches so that requests get their turn. */
+export async function sweepOwners(store: Store, idleMs: number): Promise<void> {
+  const db = await store.ready();
+  const cutoff = Date.now() - idleMs;
+  const batch = db
+    .selectFrom("owners")
+    .select("key")
+    .where("kind", "in", EXPIRING)
+    .where("used_at", "<", cutoff)
+    .limit(SWEEP_BATCH);
+  const sweep = db.deleteFrom("owners").where("key", "in", batch).where("used_at", "<", cutoff).returning("key");
+  while ((await sweep.execute()).length === SWEEP_BATCH);
+}

@@ -1,0 +1,68 @@
+// The store's rows. Times are milliseconds since 1970.
+import type { Generated, Kysely } from "kysely";
+
+export interface OwnerRow {
+  /** A digest of the kind, the agent and the id, which can be of any length and hold any character. */
+  key: string;
+  kind: "task" | "context" | "message";
+  owner: string;
+  used_at: number;
+}
+
+export interface ApprovalRow {
+  id: string;
+  /** Expiry is not stored: it follows from `expires_at`. */
+  status: "pending" | "approved" | "denied" | "revoked" | "spent";
+  server: string;
+  tool: string;
+  /** In their RFC 8785 form. */
+  arguments: string;
+  digest: string;
+  role: string;
+  ttl_ms: number;
+  issuer: string;
+  tenant: string | null;
+  requester: string;
+  executor: string;
+  /** JSON: what the requester says, unverified. */
+  claims: string;
+  created_at: number;
+  /** Of the request while it is pending, and then of the approval. */
+  expires_at: number;
+  approver: string | null;
+  decided_at: number | null;
+  spent_at: number | null;
+  /** The gate that forwarded the call moves this on while it waits for the reply. */
+  running_until: number | null;
+  /** The JSON-RPC reply to the call. */
+  reply: string | null;
+}
+
+export interface AuditRow {
+  id: Generated<number>;
+  time: number;
+  event: string;
+  issuer: string | null;
+  caller: string | null;
+  tenant: string | null;
+  trace_id: string | null;
+  incident_id: string | null;
+  target: string;
+  operation: string;
+  task_id: string | null;
+  approval_id: string | null;
+  approver: string | null;
+  outcome: string | null;
+  /** JSON. */
+  details: string | null;
+}
+
+export interface Tables {
+  migrations: { version: number };
+  secrets: { name: string; value: string };
+  owners: OwnerRow;
+  approvals: ApprovalRow;
+  audit: AuditRow;
+}
+
+export type Database = Kysely<Tables>;
