@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, scratchFile } from "./processes.js";
@@ -17,13 +18,30 @@ export function pointedAt(host: string, port: number, url: string): Record<strin
   return { [`address: ${host}, port_value: ${port}`]: `address: 127.0.0.1, port_value: ${new URL(url).port}` };
 }
 
-/** jwt.yaml for an issuer on plain HTTP, and a gateway at `gateway`. */
-export function jwtRecipe(issuer: string, gateway: string, edits: Readonly<Record<string, string>> = {}): string {
-  const file = recipe("jwt", {
+/** A recipe that names an issuer, for one on plain HTTP and a gateway at `gateway`. */
+function localRecipe(name: string, issuer: string, gateway: string, edits: Readonly<Record<string, string>>): string {
+  const file = recipe(name, {
     ...edits,
     ...pointedAt("id.example", 443, issuer),
     "https://id.example": issuer,
     "https://agents.example": gateway,
   });
-  return scratchFile("jwt.yaml", readFileSync(file, "utf8").replace(/ +# Remove this if.*/s, ""));
+  return scratchFile(`${name}.yaml`, readFileSync(file, "utf8").replace(/ +# Remove this if.*/s, ""));
+}
+
+export function jwtRecipe(issuer: string, gateway: string, edits: Readonly<Record<string, string>> = {}): string {
+  return localRecipe("jwt", issuer, gateway, edits);
+}
+
+/** `audience` is `approvals.audience`. As a resource indicator, it must be a URI. */
+export function signInRecipe(
+  issuer: { readonly url: string; readonly secret: string },
+  gateway: string,
+  audience = `${gateway}/approvals`,
+): string {
+  return localRecipe("approver-sign-in", issuer.url, gateway, {
+    '["https://agents.example/approvals"]': JSON.stringify([audience]),
+    "environment_variable: APPROVER_CLIENT_SECRET": `inline_string: "${issuer.secret}"`,
+    "environment_variable: APPROVER_COOKIE_SECRET": `inline_string: "${randomUUID()}"`,
+  });
 }

@@ -86,7 +86,9 @@ test("the copy in envoy/ loads, and so do all recipes together", () => {
     "/etc/envoy/tls/envoy.key": key,
     "/etc/envoy/tls/waybill-ca.crt": cert,
   };
-  const edits = { "waybill-tls": files, jwt: { "/etc/ssl/certs/ca-certificates.crt": cert } };
+  const authorities = { "/etc/ssl/certs/ca-certificates.crt": cert };
+  const edits = { "waybill-tls": files, jwt: authorities, "approver-sign-in": authorities };
+  const env = { ...process.env, APPROVER_CLIENT_SECRET: "client", APPROVER_COOKIE_SECRET: "cookie" };
   const names = readdirSync("envoy/recipes").map((file) => file.replace(".yaml", ""));
   const all = envoyConfig([
     "--config",
@@ -95,7 +97,7 @@ test("the copy in envoy/ loads, and so do all recipes together", () => {
   ]);
   for (const file of ["envoy/envoy.yaml", scratchFile("envoy.yaml", all)]) {
     expect(
-      execFileSync(envoyBinary(), ["--mode", "validate", "-c", file], { encoding: "utf8", stdio: "pipe" }),
+      execFileSync(envoyBinary(), ["--mode", "validate", "-c", file], { encoding: "utf8", stdio: "pipe", env }),
     ).toContain("OK");
   }
 });

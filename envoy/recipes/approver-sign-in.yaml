@@ -1,0 +1,68 @@
+# Signs people in to the approver's page, and hands Waybill their access token. docs/approver-page.md has the steps.
+# Change: id.example (your issuer), agents.example (your gateway), and `resources`, which must be approvals.audience.
+http_filters:
+  - name: approver-sign-in
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.oauth2.v3.OAuth2
+      config:
+        authorization_endpoint: https://id.example/auth
+        token_endpoint: { uri: "https://id.example/token", cluster: approver-sign-in, timeout: 5s }
+        auth_type: BASIC_AUTH
+        auth_scopes: [openid]
+        # Envoy sends this with the authorization request, and not with the token request.
+        resources: ["https://agents.example/approvals"]
+        redirect_uri: https://agents.example/approvals/callback
+        redirect_path_matcher: { path: { exact: /approvals/callback } }
+        signout_path: { path: { exact: /approvals/sign-out } }
+        forward_bearer_token: true
+        # A role that is withdrawn ends with the access token.
+        use_refresh_token: false
+        credentials:
+          client_id: approver-page
+          token_secret: { name: approver-client-secret }
+          hmac_secret: { name: approver-cookie-secret }
+        # Lax keeps the cookies off other sites' posts. Strict would also keep them off the return from the issuer.
+        cookie_configs:
+          bearer_token_cookie_config: &lax { same_site: LAX }
+          oauth_hmac_cookie_config: *lax
+          oauth_expires_cookie_config: *lax
+          id_token_cookie_config: *lax
+          oauth_nonce_cookie_config: *lax
+          code_verifier_cookie_config: *lax
+        # A request that matches any of these is left alone.
+        pass_through_matcher:
+          - { name: ":path", string_match: { safe_regex: { regex: "/approvals([/?].*)?" } }, invert_match: true }
+          - { name: ":path", string_match: { prefix: /approvals/permit-keys.json } }
+          - {
+              name: accept,
+              string_match: { contains: text/html },
+              invert_match: true,
+              treat_missing_header_as_empty: true,
+            }
+          - { name: authorization, present_match: true }
+          # An agent with a host of its own may have an /approvals too.
+          - { name: x-a2a-agent, present_match: true }
+          - { name: x-mcp-servername, present_match: true }
+        # A decision would not survive the trip to the issuer.
+        deny_redirect_matcher: [{ name: ":method", string_match: { exact: POST } }]
+bootstrap:
+  static_resources:
+    secrets:
+      - { name: approver-client-secret, generic_secret: { secret: { environment_variable: APPROVER_CLIENT_SECRET } } }
+      - { name: approver-cookie-secret, generic_secret: { secret: { environment_variable: APPROVER_COOKIE_SECRET } } }
+clusters:
+  - name: approver-sign-in
+    type: LOGICAL_DNS
+    dns_lookup_family: V4_PREFERRED
+    load_assignment:
+      cluster_name: approver-sign-in
+      endpoints:
+        [{ lb_endpoints: [{ endpoint: { address: { socket_address: { address: id.example, port_value: 443 } } } }] }]
+    # Remove this if the issuer speaks plain HTTP.
+    transport_socket:
+      name: envoy.transport_sockets.tls
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+        sni: id.example
+        auto_sni_san_validation: true
+        common_tls_context: { validation_context: { trusted_ca: { filename: /etc/ssl/certs/ca-certificates.crt } } }
