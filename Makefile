@@ -60,10 +60,11 @@ demo: build $(envoy)
 demo-up: build $(envoy) ## The demo, left running
 	@$(bin)/tsx deploy/demo/main.ts --stay
 
-bench: build $(envoy) ## Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
+bench: build $(envoy) $(postgres) ## Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts
 	@$(bin)/tsx test/bench/label.ts $(ARGS)
+	@$(bin)/tsx test/bench/gate.ts
 
 soak: build $(envoy) ## Ten minutes; ARGS='--minutes 2' for less
 	@$(bin)/tsx test/bench/soak.ts $(ARGS)

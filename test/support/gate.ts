@@ -22,7 +22,12 @@ const optionalJwt = (signer) =>
           typed_config: {
             "@type": "type.googleapis.com/envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication",
             providers: {
-              issuer: { local_jwks: { inline_string: signer.keys }, forward: true, payload_in_metadata: "caller" },
+              issuer: {
+                local_jwks: { inline_string: signer.keys },
+                jwt_cache_config: {},
+                forward: true,
+                payload_in_metadata: "caller",
+              },
             },
             rules: [
               {
@@ -83,7 +88,6 @@ export async function startGate(settings, options: StackOptions = {}) {
     ...request,
     headers: { ...(await bearer(who)), ...request.headers },
   });
-  const withJson = (reply) => ({ ...reply, json: /^[[{]/.test(reply.body) ? JSON.parse(reply.body) : undefined });
   return {
     ...stack,
     signer,
@@ -91,8 +95,9 @@ export async function startGate(settings, options: StackOptions = {}) {
     bearer,
     /** One request, with its log line. */
     async as(who, request: Request) {
-      const reply = withJson(await send(stack.envoy.url, await signed(who, request)));
-      return { ...reply, log: await stack.envoy.line({ request_id: reply.headers["x-request-id"] }) };
+      const reply = await send(stack.envoy.url, await signed(who, request));
+      const json = await new Response(reply.body).json().catch(() => undefined);
+      return { ...reply, json, log: await stack.envoy.line({ request_id: reply.headers["x-request-id"] }) };
     },
     audit: async (...flags) =>
       JSON.parse((await waybill(["audit", "--json", "--config", stack.configFile, ...flags])).stdout),

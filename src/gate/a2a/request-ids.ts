@@ -1,4 +1,5 @@
 // Every id that a backend might take from a request: in any version, binding, spelling or letter case.
+import { unescape as percentDecode } from "node:querystring";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { scan } from "../../envelope/scan.js";
@@ -69,11 +70,11 @@ export class RequestIds {
 
   /** `path` follows the agent. The label stage made sure of the operation, and this does so of the id. */
   readPath(path: string): void {
-    const spelt = ID_IN_PATH.exec(path)?.[1] ?? "";
-    const id = new URLSearchParams(`id=${spelt.replaceAll("+", "%2B").replaceAll("&", "%26")}`).get("id") ?? "";
-    const isDoubtful = (reading: string): boolean =>
-      (reading.match(/\/tasks?(?=\/)/gi)?.length ?? 0) > 1 ||
-      ![undefined, spelt, id].includes(ID_IN_PATH.exec(reading)?.[1]);
+    const id = percentDecode(ID_IN_PATH.exec(path)?.[1] ?? "");
+    const isDoubtful = (reading: string): boolean => {
+      const other = ID_IN_PATH.exec(reading)?.[1] ?? id;
+      return reading.split(/\/tasks?(?=\/)/i).length > 2 || (other !== id && percentDecode(other) !== id);
+    };
     if (readingsOf(path).some(isDoubtful)) {
       throw stop(
         "ambiguous_path",

@@ -1,0 +1,202 @@
+// Crashes, races, outages and restarts, on PostgreSQL.
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
+import { text } from "node:stream/consumers";
+import { afterAll, afterEach, expect, test } from "vitest";
+import { freeAddress, ROOT, scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
+import { AGENT, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
+import { type Gate, startGate, startPuppet } from "../support/gate.js";
+import { rpc, send, toolCall } from "../support/http.js";
+import { query, startPostgres } from "../support/postgres.js";
+import { metricsOf, socketAddress } from "../support/stack.js";
+
+const WEATHER = "/a2a/weather";
+const [puppet, postgres] = [await startPuppet(), await startPostgres()];
+let gate: Gate;
+afterEach(() => gate.stop());
+afterAll(postgres.stop);
+
+const who = (name) => ({ sub: name, tenant: name });
+const result = (value) => JSON.stringify({ jsonrpc: "2.0", id: 1, result: value });
+const taskReply = (id) => result({ task: { id, status: { state: 1 } } });
+const sending = (message = {}) => ({ path: WEATHER, body: rpc("SendMessage", { message }) });
+const getting = (id) => ({ path: WEATHER, body: rpc("GetTask", { id }) });
+const isOwn = async (caller, id) => (await gate.as(caller, getting(id))).log.response_code_details === "via_upstream";
+
+async function start(options = {}, more = {}) {
+  puppet.requests.length = 0;
+  // A send's task is named after its message.
+  puppet.answer = ({ body }, response) => {
+    const id = JSON.parse(body).params.message?.messageId;
+    response.end(id ? taskReply(id) : result({ content: [] }));
+  };
+  const agents = { weather: { url: `${puppet.url}/a2a` } };
+  gate = await startGate(
+    { ...approvalSettings(puppet.url), store: await postgres.database(), a2a: { agents }, ...more },
+    options,
+  );
+}
+
+/** Runs `attempt` once for each query that it makes, and kills the gate after that query. `check` sees the next gate. */
+async function crashAtEachStep(prepare, attempt, check) {
+  const listen = await freeAddress();
+  const endpoints = [{ lb_endpoints: [{ endpoint: { address: socketAddress(`http://${listen}`) } }] }];
+  await start({
+    patch: ({ clusters }) =>
+      Object.assign(clusters.find(({ name }) => name === "waybill.gate").load_assignment, { endpoints }),
+  });
+  const config = scratchFile("victim.yaml", JSON.stringify({ ...gate.config, gate: { ...gate.config.gate, listen } }));
+  const launch = (step) =>
+    startWaybill(["--config", config], { NODE_OPTIONS: `--import=${ROOT}test/support/crash.mjs`, CRASH_AFTER: step });
+  let victim = await launch(1);
+  for (let step = 1; ; step++) {
+    const state = await prepare(step);
+    victim.child.kill("SIGUSR2");
+    await victim.line({ msg: "armed" });
+    const reply = await attempt(state).catch(() => ({ body: "" }));
+    await victim.stop();
+    victim = await launch(step + 1);
+    if (await check(state, reply)) return victim.stop().then(() => step);
+  }
+}
+
+test("after kill -9 at any step, an id that a client was given is still its own", async () => {
+  const crashes = await crashAtEachStep(
+    (step) => `task${step}`,
+    (id) => gate.as(who("me"), sending({ messageId: id, contextId: id })),
+    async (id, { body }) => {
+      if (body.includes(id)) expect([await isOwn(who("me"), id), await isOwn(who("you"), id)]).toEqual([true, false]);
+      return body.includes(id);
+    },
+  );
+  expect(crashes).toBeGreaterThan(4);
+});
+
+test("after kill -9 at any step, an approval runs at most once, and never without its audit row", async () => {
+  const told = new Set();
+  await crashAtEachStep(
+    (step) =>
+      steps(gate)
+        .approved({ arguments: { step } })
+        .then((id) => ({ id, change: { values: { step } } })),
+    ({ id, change }) => steps(gate).redeem(id, change),
+    async ({ id, change }, { body }) => {
+      const runs = () => puppet.requests.filter(({ headers }) => headers["idempotency-key"] === id).length;
+      const spent = await query(
+        gate.config.store,
+        "select 1 from audit where approval_id = $1 and event = 'approval_spent'",
+        [id],
+      );
+      expect(runs()).toBeLessThanOrEqual(spent.length);
+      const ranBefore = runs();
+      const { log } = await steps(gate).redeem(id, change);
+      expect(runs()).toBe(spent.length === 0 ? 1 : ranBefore);
+      told.add(log.response_code_details);
+      if (!body.includes('"content"')) return false;
+      // Nobody renews the lease of a call whose gate has died.
+      const [{ id: orphan, arguments: values }] = await query(
+        gate.config.store,
+        "select * from approvals where running_until is not null",
+      );
+      await until(
+        "the loss",
+        async () => (await steps(gate).redeem(orphan, { values: JSON.parse(values) })).log.reason === "approval_lost",
+      );
+      return true;
+    },
+  );
+  expect(told).toEqual(new Set(["via_upstream", "approval_running", "approval_replayed"]));
+});
+
+test("two replicas agree under races", async () => {
+  await start({ replicas: 2 });
+  const callers = Array.from({ length: 10 }, (_, n) => who(`caller${n}`));
+  const race = (message) => Promise.all(callers.map((caller) => gate.as(caller, sending(message)).catch(() => ({}))));
+  for (const round of [1, 2, 3]) {
+    const given = (await race({ messageId: `task${round}` })).map(({ json }) => json?.result !== undefined);
+    expect(given.filter(Boolean)).toHaveLength(1);
+    expect(await Promise.all(callers.map((caller) => isOwn(caller, `task${round}`)))).toEqual(given);
+    expect((await race({ contextId: `context${round}` })).filter(({ status }) => status === 200)).toHaveLength(1);
+  }
+
+  puppet.requests.length = 0;
+  const id = await steps(gate).approved();
+  const replies = await Promise.all(Array.from({ length: 50 }, () => steps(gate).redeem(id)));
+  const others = replies
+    .map(({ log }) => log.response_code_details)
+    .filter((details) => !/^approval_(running|replayed)$/.test(details));
+  expect([puppet.requests.length, others]).toEqual([1, ["via_upstream"]]);
+  expect((await gate.audit("--approval", id)).filter(({ event }) => event === "approval_spent")).toHaveLength(1);
+  for (const replica of gate.waybills)
+    expect(JSON.stringify(await metricsOf(replica))).toContain("waybill_gate_outcomes_total");
+});
+
+async function openStream(caller) {
+  let backend;
+  puppet.answer = (_, response) => {
+    backend = response.writeHead(200, { "content-type": "text/event-stream" });
+    backend.write(": open\n");
+  };
+  const outgoing = httpRequest(gate.envoy.url + WEATHER, { method: "POST", headers: await gate.bearer(caller) });
+  const [incoming] = await once(outgoing.end(rpc("SendStreamingMessage", { message: {} })), "response");
+  return { backend, incoming };
+}
+
+test("with the store down the gate answers 503, the label stage goes on, and both recover", async () => {
+  await start();
+  await gate.as(who("me"), sending({ messageId: "t" }));
+  const [id, { answer }] = [await steps(gate).approved(), puppet];
+  const { backend, incoming } = await openStream(who("me"));
+  puppet.answer = answer;
+  await postgres.stop();
+  try {
+    backend.end(`data: ${taskReply("unrecorded")}\n\n`);
+    expect(await text(incoming)).toMatch(/^: open\nevent: error\n(?!.*unrecorded).*store_unavailable/);
+    puppet.requests.length = 0;
+    const write = { path: "/mcp/control-plane", body: toolCall("rollback_deploy", { ...ARGUMENTS, approvalId: id }) };
+    for (const request of [getting("t"), sending(), write, { ...write, body: toolCall("restart_deploy") }]) {
+      expect(await gate.as(AGENT, request)).toMatchObject({ status: 503, log: { reason: "store_unavailable" } });
+    }
+    expect([(await steps(gate).ask()).status, puppet.requests]).toEqual([503, []]);
+    expect((await gate.as(AGENT, { path: WEATHER, body: "[]" })).log.reason).toBe("batch");
+    expect((await gate.as(AGENT, { ...write, body: toolCall("get_deploy") })).status).toBe(200);
+    const late = await startWaybill(["--config", gate.configFile]);
+    expect((await fetch(`${late.admin}/readyz`)).status).toBe(200);
+    await late.stop();
+  } finally {
+    await postgres.start();
+  }
+  expect([await isOwn(who("me"), "t"), (await steps(gate).redeem(id)).log.mcp_outcome]).toEqual([true, "ok"]);
+});
+
+test("a store that hangs gives a 503 too, and its connections are not used again", async () => {
+  await start();
+  const id = await steps(gate).approved();
+  const lock = query(gate.config.store, "select pg_advisory_lock(hashtext($1)), pg_sleep(60)", [`waybill ${id}`]).catch(
+    () => {},
+  );
+  await until(
+    "the lock",
+    async () => (await query(gate.config.store, "select 1 from pg_locks where locktype = 'advisory'")).length > 0,
+  );
+  expect((await steps(gate).redeem(id)).status).toBe(503);
+  await query(gate.config.store, "select pg_terminate_backend(pid) from pg_stat_activity where wait_event = 'PgSleep'");
+  await lock;
+  expect([(await steps(gate).redeem(id)).log.mcp_outcome, puppet.requests.length]).toEqual(["ok", 1]);
+});
+
+test("SIGTERM does not cut a stream whose task is recorded, and does cut one whose task is not", async () => {
+  await start({}, { shutdown: { delay: "0s", timeout: "1s" } });
+  const [recorded, unrecorded] = [await openStream(who("me")), await openStream(who("me"))];
+  const events = [`data: ${taskReply("t")}\n\n`, `data: ${result({ statusUpdate: { taskId: "t" } })}\n\n`];
+  const received = [recorded, unrecorded].map(({ incoming }) => text(incoming).catch(() => "cut"));
+  recorded.backend.write(events[0]);
+  await until("the record", async () => (await gate.audit("--task", "t")).length > 0);
+
+  gate.waybill.child.kill("SIGTERM");
+  expect(await gate.waybill.exited).toEqual([0, null]);
+  recorded.backend.end(events[1]);
+  unrecorded.backend.end(`data: ${taskReply("u")}\n\n`);
+  expect(await Promise.all(received)).toEqual([`: open\n${events.join("")}`, "cut"]);
+  expect((await send(gate.envoy.url, getting("t"))).status).toBe(503);
+});
