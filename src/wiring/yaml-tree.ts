@@ -65,8 +65,8 @@ export function render(contents: Node, header?: string): string {
       node.flow = !isNamed && JSON.stringify(node).length <= ONE_LINE && !hasComment(node);
     },
     Scalar(_, scalar) {
-      // Quotes come back wherever the value needs them.
-      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]/.test(String(scalar.value))) scalar.type = "PLAIN";
+      // Quotes come back wherever the value needs them. Envoy also needs them around a "?" between braces.
+      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(String(scalar.value))) scalar.type = "PLAIN";
     },
   });
   // Envoy's parser reads `on`, `yes` and `no` as booleans, as YAML 1.1 does.
