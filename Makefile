@@ -37,6 +37,12 @@ e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The end-to-end tests on the old
 package-test: build ## Installs the package outside the checkout, and runs it
 	$(bin)/vitest run --project package
 
+.PHONY: browser-test
+browser-test: export CHROMIUM ?= /usr/bin/chromium
+browser-test: build $(envoy) ## The approver's page in Chromium. Screenshots go to .tools/screenshots/
+	@test -x "$$CHROMIUM" || { echo "make browser-test needs Chromium: apt-get install chromium, or set CHROMIUM" >&2; exit 1; }
+	$(bin)/vitest run --project browser
+
 include test/deploy/tools.mk
 
 .PHONY: deploy-test

@@ -10,8 +10,9 @@ export default defineConfig({
     maxWorkers: 2,
     reporters: ["dot"],
     projects: [
-      project("unit", ["test/**/*.test.ts"], ["test/{deploy,e2e,interop,package}/**"]),
+      project("unit", ["test/**/*.test.ts"], ["test/{browser,deploy,e2e,interop,package}/**"]),
       project("e2e", ["test/e2e/**/*.test.ts"]),
+      project("browser", ["test/browser/**/*.test.ts"]),
       project("interop", ["test/interop/**/*.test.ts"]),
       project("deploy", ["test/deploy/**/*.test.ts"]),
       project("package", ["test/package/**/*.test.ts"]),

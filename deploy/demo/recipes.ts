@@ -18,19 +18,18 @@ export function pointedAt(host: string, port: number, url: string): Record<strin
   return { [`address: ${host}, port_value: ${port}`]: `address: 127.0.0.1, port_value: ${new URL(url).port}` };
 }
 
-/** A recipe that names an issuer, for one on plain HTTP and a gateway at `gateway`. */
-function localRecipe(name: string, issuer: string, gateway: string, edits: Readonly<Record<string, string>>): string {
+/** A recipe that names an issuer, for one on plain HTTP. */
+function localRecipe(name: string, issuer: string, edits: Readonly<Record<string, string>>): string {
   const file = recipe(name, {
     ...edits,
     ...pointedAt("id.example", 443, issuer),
     "https://id.example": issuer,
-    "https://agents.example": gateway,
   });
   return scratchFile(`${name}.yaml`, readFileSync(file, "utf8").replace(/ +# Remove this if.*/s, ""));
 }
 
 export function jwtRecipe(issuer: string, gateway: string, edits: Readonly<Record<string, string>> = {}): string {
-  return localRecipe("jwt", issuer, gateway, edits);
+  return localRecipe("jwt", issuer, { ...edits, "https://agents.example": gateway });
 }
 
 /** `audience` is `approvals.audience`. As a resource indicator, it must be a URI. */
@@ -38,9 +37,12 @@ export function signInRecipe(
   issuer: { readonly url: string; readonly secret: string },
   gateway: string,
   audience = `${gateway}/approvals`,
+  edits: Readonly<Record<string, string>> = {},
 ): string {
-  return localRecipe("approver-sign-in", issuer.url, gateway, {
-    '["https://agents.example/approvals"]': JSON.stringify([audience]),
+  return localRecipe("approver-sign-in", issuer.url, {
+    ...edits,
+    '["https://approvals.example/approvals"]': JSON.stringify([audience]),
+    "https://approvals.example": gateway,
     "environment_variable: APPROVER_CLIENT_SECRET": `inline_string: "${issuer.secret}"`,
     "environment_variable: APPROVER_COOKIE_SECRET": `inline_string: "${randomUUID()}"`,
   });

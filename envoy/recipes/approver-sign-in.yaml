@@ -1,5 +1,6 @@
 # Signs people in to the approver's page, and hands Waybill their access token. docs/approver-page.md has the steps.
-# Change: id.example (your issuer), agents.example (your gateway), and `resources`, which must be approvals.audience.
+# Change: id.example (your issuer), approvals.example (a name of your gateway that is only for approvers),
+# and `resources`, which must be approvals.audience.
 http_filters:
   - name: approver-sign-in
     typed_config:
@@ -10,8 +11,8 @@ http_filters:
         auth_type: BASIC_AUTH
         auth_scopes: [openid]
         # Envoy sends this with the authorization request, and not with the token request.
-        resources: ["https://agents.example/approvals"]
-        redirect_uri: https://agents.example/approvals/callback
+        resources: ["https://approvals.example/approvals"]
+        redirect_uri: https://approvals.example/approvals/callback
         redirect_path_matcher: { path: { exact: /approvals/callback } }
         signout_path: { path: { exact: /approvals/sign-out } }
         forward_bearer_token: true
@@ -45,6 +46,37 @@ http_filters:
           - { name: x-mcp-servername, present_match: true }
         # A decision would not survive the trip to the issuer.
         deny_redirect_matcher: [{ name: ":method", string_match: { exact: POST } }]
+  # An agent under the approvers' name would get their cookies, and a page that it served could press their buttons.
+  - name: approver-host
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+      rules:
+        action: DENY
+        policies:
+          only-approvals:
+            principals: [{ header: &host { name: ":authority", string_match: { prefix: approvals.example } } }]
+            permissions: [{ not_rule: { url_path: { path: { safe_regex: { regex: "/|/approvals(/.*)?" } } } } }]
+routes:
+  - name: approver-home
+    match: { path: /, headers: [*host] }
+    redirect: { path_redirect: /approvals, response_code: FOUND }
+http_connection_manager:
+  local_reply_config:
+    mappers:
+      # In place of "OAuth flow failed."
+      - filter:
+          extension_filter:
+            name: cel
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+              expression: response.code == 401 && request.path.startsWith("/approvals/") && request.headers.accept.contains("text/html")
+        body_format_override:
+          content_type: text/html
+          text_format_source:
+            inline_string: >-
+              <!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
+              <meta name="color-scheme" content="light dark"><title>Sign in again</title>
+              <h1>Nothing was decided</h1><p>Your sign-in has expired or failed. <a href="/approvals">Sign in again</a>.
 bootstrap:
   static_resources:
     secrets:

@@ -1,14 +1,16 @@
-// The HTTP surface of approvals: the API, the MCP server and the permit's keys.
+// The HTTP surface of approvals: the API, the page, the MCP server and the permit's keys.
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { JWK } from "jose";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
 import { finish } from "../envelope/steps.js";
-import { ApprovalError, STATUSES, type Status } from "./approval.js";
+import { ApprovalError } from "./approval.js";
 import { MAX_CALL_BYTES } from "./exact-json.js";
-import { DECISIONS, type Decision, type Ledger, PAGE_SIZE } from "./ledger.js";
+import { DECISION_PATH, type Environment, statusIn } from "./http.js";
+import { type Decision, type Ledger, PAGE_SIZE } from "./ledger.js";
 import { answerMcp } from "./mcp-server.js";
+import { errorPage, pages, wantsPage } from "./page/routes.js";
 import { invalid, readRequest } from "./request.js";
 
 export interface Services {
@@ -18,8 +20,6 @@ export interface Services {
   /** Logs and counts an error, and gives what the client may be told. */
   explain(error: unknown): ApprovalError;
 }
-
-export type Environment = { Variables: { ledger: Ledger } };
 
 /** Envoy's oauth2 filter turns a cookie into a token, so a form on another site could otherwise approve. */
 function refuseCrossSite({ req }: Context): void {
@@ -34,12 +34,6 @@ function jsonText(body: ArrayBuffer): string {
   return root.json();
 }
 
-export function statusIn(text: string | undefined): Status | undefined {
-  const status = STATUSES.find((each) => each === text);
-  if (text !== undefined && !status) throw invalid(`The status must be one of: ${STATUSES.join(", ")}.`);
-  return status;
-}
-
 function api(): Hono<Environment> {
   return new Hono<Environment>()
     .post("/", async (context) => {
@@ -52,7 +46,7 @@ function api(): Hono<Environment> {
       return context.json({ approvals, before: approvals[PAGE_SIZE - 1]?.approvalId });
     })
     .get("/:id", async (context) => context.json(await context.var.ledger.get(context.req.param("id"))))
-    .post(`/:id/:decision{(?:${Object.keys(DECISIONS).join("|")})}`, async (context) => {
+    .post(DECISION_PATH, async (context) => {
       const { id, decision } = context.req.param() as { id: string; decision: Decision };
       return context.json(await context.var.ledger.decide(id, decision));
     });
@@ -70,6 +64,7 @@ export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono
     .get("/approvals/permit-keys.json", async (context) => context.json({ keys: await permitKeys() }))
     .use(async (context, next) => {
       context.header("cache-control", "no-store");
+      context.header("x-content-type-options", "nosniff");
       if (context.req.method === "POST") refuseCrossSite(context);
       context.set("ledger", await ledgerFor(context.req.raw.headers));
       await next();
@@ -78,13 +73,15 @@ export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono
     .all("/mcp", async ({ req, var: { ledger } }) =>
       answerMcp(req.raw, new Uint8Array(await req.raw.clone().arrayBuffer()), ledger, explain),
     )
+    .route("/approvals", pages())
     .route("/approvals", api())
     .notFound(() => {
       throw new ApprovalError(404, "not_found", "There is nothing here. Try /approvals or /mcp.");
     })
     .onError((error, context) => {
-      const { status, reason, message } = explain(error);
+      const refusal = explain(error);
+      const { status, reason, message } = refusal;
       if (status === 401) context.header("www-authenticate", "Bearer");
-      return context.json({ error: { reason, message } }, status);
+      return wantsPage(context) ? errorPage(context, refusal) : context.json({ error: { reason, message } }, status);
     });
 }

@@ -1,0 +1,14 @@
+// What the API and the page share, since they answer at the same addresses.
+import { STATUSES, type Status } from "./approval.js";
+import { DECISIONS, type Ledger } from "./ledger.js";
+import { invalid } from "./request.js";
+
+export type Environment = { Variables: { ledger: Ledger } };
+
+export const DECISION_PATH = `/:id/:decision{(?:${Object.keys(DECISIONS).join("|")})}`;
+
+export function statusIn(text: string | undefined): Status | undefined {
+  const status = STATUSES.find((each) => each === text);
+  if (text !== undefined && !status) throw invalid(`The status must be one of: ${STATUSES.join(", ")}.`);
+  return status;
+}

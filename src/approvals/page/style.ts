@@ -1,0 +1,80 @@
+// Nothing here scrolls, truncates or floats: all of a value is always in the flow of the page.
+export const STYLE = `
+:root {
+  color-scheme: light dark;
+  --page: #f4f5f7; --card: #fff; --text: #15191e; --quiet: #535c68; --line: #ccd2da;
+  --blue: #0b57c2; --green: #12692f; --red: #b3211b; --amber: #7d4e00; --claim: #fff8e6;
+}
+@media (prefers-color-scheme: dark) {
+  :root {
+    --page: #0f1216; --card: #1a1f26; --text: #e8ebef; --quiet: #a3adba; --line: #39424e;
+    --blue: #86b7ff; --green: #68d48a; --red: #ff958d; --amber: #f0c060; --claim: #241f13;
+  }
+}
+* { box-sizing: border-box; min-width: 0; }
+body {
+  max-width: 60rem; margin: 0 auto; padding: 0 1rem 2rem; overflow-wrap: anywhere;
+  background: var(--page); color: var(--text); font: 1rem/1.45 system-ui, sans-serif;
+}
+header { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; gap: 0 1rem; }
+header a { padding: .75rem 0; }
+h1 { margin: .6rem 0 0; font-size: 1.6rem; line-height: 1.25; }
+h1 small { display: block; font-size: 1.1rem; font-weight: 400; }
+h2, h3 { margin: 0; font-size: 1.05rem; }
+p, dl, dd, ul, ol, blockquote { margin: 0; padding: 0; }
+main > p + p, h1 + p, section, footer { margin-top: 1rem; }
+a { color: var(--blue); }
+:focus-visible { outline: 3px solid var(--blue); outline-offset: 2px; }
+code {
+  font: .95em ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; font-weight: inherit;
+  font-variant-ligatures: none; white-space: break-spaces; direction: ltr; unicode-bidi: isolate-override;
+}
+mark {
+  margin: 0 1px; padding: 0 .25em; border: 1px solid; border-radius: .25em; white-space: nowrap; display: inline-block;
+  background: var(--red); color: var(--card); font: 700 .75rem ui-monospace, monospace; unicode-bidi: isolate; direction: ltr;
+}
+header, footer, .note, .history time, .arguments small { color: var(--quiet); font-size: .875rem; }
+.caution { color: var(--amber); font-size: .875rem; font-weight: 600; }
+
+.status { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1rem; color: var(--quiet); }
+main > .status { padding: .5rem .75rem; border: 2px solid; border-radius: .5rem; background: var(--card); }
+.pending { color: var(--blue); }
+.approved, .spent, .approve { color: var(--green); }
+.denied, .revoked, .deny, .revoke { color: var(--red); }
+
+.verified, .claimed, .approvals li { padding: .75rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); }
+.verified h3 { margin-top: .6rem; font-size: .875rem; }
+.claimed { border: 2px dashed var(--amber); background: var(--claim); }
+.claimed h2 { color: var(--amber); }
+blockquote { margin-top: .6rem; padding-left: .75rem; border-left: 3px solid var(--amber); }
+.arguments > div { margin-top: .35rem; padding: .4rem .6rem; border-radius: .35rem; background: var(--page); }
+.arguments dt { display: flex; justify-content: space-between; gap: 1rem; }
+.arguments small { flex: none; }
+.arguments dd { font-size: 1.1rem; font-weight: 600; }
+.member { padding-left: .9rem; }
+.facts { margin-top: .6rem; }
+.facts > div { display: grid; grid-template-columns: 6.5rem 1fr; gap: .5rem; padding: .1rem 0; }
+.facts dt { color: var(--quiet); }
+.facts ul { padding-left: 1rem; }
+
+.choice { margin-top: .75rem; border: 2px solid; border-radius: .5rem; background: var(--card); }
+.choice summary { padding: .75rem; font-weight: 700; }
+.choice form { padding: 0 .75rem .75rem; }
+.choice p { margin-bottom: .75rem; color: var(--text); }
+summary, button { cursor: pointer; }
+button {
+  width: 100%; padding: .8rem; border: 1px solid transparent; border-radius: .35rem;
+  background: var(--red); color: var(--card); font: inherit; font-weight: 700;
+}
+.approve button { background: var(--green); }
+
+.history, .approvals { list-style: none; }
+.history li { margin-top: .5rem; padding-left: .75rem; border-left: 3px solid var(--line); }
+.approvals li { position: relative; margin-top: .5rem; }
+.approvals a::after { content: ""; position: absolute; inset: 0; }
+footer { border-top: 1px solid var(--line); }
+@media (min-width: 48rem) {
+  .sides { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem; align-items: start; }
+  .choice { width: calc(50% - .5rem); }
+}
+`;
