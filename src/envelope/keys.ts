@@ -1,4 +1,4 @@
-import { BACKSLASH, byteAt, LOWER_CASE_BIT, LOWER_U } from "./tokens.js";
+import { BACKSLASH, byteAt, LOWER_CASE_BIT, LOWER_U } from "./bytes.js";
 
 /** A key to look out for, in ASCII letters, and the keys to look out for in its value. */
 export interface Key {

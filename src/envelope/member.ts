@@ -1,5 +1,5 @@
+import { byteAt } from "./bytes.js";
 import type { Key } from "./keys.js";
-import { byteAt } from "./tokens.js";
 
 export type Kind = "object" | "array" | "string" | "number" | "boolean" | "null";
 

@@ -1,4 +1,4 @@
-import { BACKSLASH, QUOTE } from "./tokens.js";
+import { BACKSLASH, QUOTE } from "./bytes.js";
 
 const SPACE = 0x20;
 /** Clears the one bit in which `{` and `}` differ from `[` and `]`. */

@@ -1,19 +1,16 @@
 import { isUtf8 } from "node:buffer";
+import { byteAt, QUOTE, skipSpace } from "./bytes.js";
 import { type Key, spellingOf } from "./keys.js";
 import { Member } from "./member.js";
+import { type Progress, Stepper } from "./stepper.js";
 import type { Steps } from "./steps.js";
-import { byteAt, endOfBareValue, endOfString, QUOTE, skipSpace } from "./tokens.js";
 
-export const MAX_DEPTH = 512;
 const BYTES_PER_STEP = 256 * 1024;
 
 const COMMA = 0x2c;
 const COLON = 0x3a;
-const OPEN_ARRAY = 0x5b;
 const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
-/** In ASCII, each closing bracket comes two after its opening one. */
-const TO_CLOSER = 2;
 
 export type Fault = { readonly kind: "encoding" } | { readonly kind: "syntax" | "depth"; readonly offset: number };
 
@@ -26,83 +23,99 @@ export interface Scan {
 /** Checks all of `bytes` against UTF-8 and the JSON grammar, and finds the keys inside `watched`. */
 export function* scan(bytes: Uint8Array, watched: Key, bytesPerStep: number = BYTES_PER_STEP): Steps<Scan> {
   const scanner = new Scanner(bytes, watched);
-  if (!isUtf8(bytes)) return { root: scanner.root, fault: { kind: "encoding" } };
+  const { root, stepper } = scanner;
+  if (!isUtf8(bytes)) return { root, fault: { kind: "encoding" } };
   for (;;) {
-    const outcome = scanner.advance(bytesPerStep);
-    if (outcome !== "paused") return { root: scanner.root, fault: outcome === "valid" ? undefined : outcome };
+    const progress = scanner.advance(stepper.offset + bytesPerStep);
+    if (progress !== "paused")
+      return { root, fault: progress === "done" ? undefined : { kind: progress, offset: stepper.offset } };
     yield;
   }
 }
 
-const syntaxFault = (offset: number): Fault => ({ kind: "syntax", offset });
-
+/** Walks the objects that have watched keys. Every key and every other value goes to the stepper. */
 class Scanner {
   readonly root: Member;
-  private readonly words: DataView;
-  /** The closing bracket of each open container, by depth from 1. */
-  private readonly closers: number[] = [0];
-  /** The watched members whose values are being read, by the depth of those values. */
-  private readonly open: Member[];
-  private offset: number;
-  private depth = 0;
+  readonly stepper: Stepper;
+  /** The objects that are being walked, outermost first. */
+  private readonly open: Member[] = [];
+  /** Where the key that the stepper is in begins, or -1 if it is in a value. */
+  private keyStart = -1;
+  /** The value that the stepper is in, if it is watched. */
+  private member: Member | undefined;
 
   constructor(
     private readonly bytes: Uint8Array,
     watched: Key,
   ) {
     const hasByteOrderMark = byteAt(bytes, 0) === 0xef && byteAt(bytes, 1) === 0xbb && byteAt(bytes, 2) === 0xbf;
-    this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-    this.offset = skipSpace(bytes, hasByteOrderMark ? 3 : 0);
     this.root = new Member(watched, bytes);
-    this.root.start = this.offset;
-    this.open = [this.root];
+    this.stepper = new Stepper(bytes);
+    this.stepper.offset = hasByteOrderMark ? 3 : 0;
+    this.beginValue(this.root);
   }
 
-  /** Each turn of the loop reads one entry: its key if it is in an object, its value, and the brackets that follow. */
-  advance(budget: number): Fault | "valid" | "paused" {
-    const { bytes, words, closers, open } = this;
-    let { offset, depth } = this;
-    for (const pauseAt = offset + budget; offset < pauseAt; ) {
-      if (closers[depth] === CLOSE_OBJECT) {
-        const keyStart = offset;
-        const keyEnd = byteAt(bytes, offset) === QUOTE ? endOfString(bytes, words, offset) : ~offset;
-        if (keyEnd < 0) return syntaxFault(~keyEnd);
-        offset = skipSpace(bytes, keyEnd);
-        if (byteAt(bytes, offset) !== COLON) return syntaxFault(offset);
-        offset = skipSpace(bytes, offset + 1);
-        if (depth === open.length) this.noteKey(keyStart + 1, keyEnd - 1, offset);
-      }
-
-      const first = byteAt(bytes, offset);
-      if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
-        if (depth === MAX_DEPTH) return { kind: "depth", offset };
-        offset = skipSpace(bytes, offset + 1);
-        if (byteAt(bytes, offset) !== first + TO_CLOSER) {
-          closers[++depth] = first + TO_CLOSER;
-          continue;
-        }
-        offset++;
-      } else {
-        offset = first === QUOTE ? endOfString(bytes, words, offset) : endOfBareValue(bytes, words, offset);
-        if (offset < 0) return syntaxFault(~offset);
-      }
-
-      for (; ; depth--, offset++) {
-        if (depth < open.length) (open.pop() as Member).end = offset;
-        offset = skipSpace(bytes, offset);
-        if (depth === 0) return offset === bytes.length ? "valid" : syntaxFault(offset);
-        const next = byteAt(bytes, offset);
-        if (next === COMMA) break;
-        if (next !== closers[depth]) return syntaxFault(offset);
-      }
-      offset = skipSpace(bytes, offset + 1);
+  advance(pauseAt: number): Progress {
+    for (;;) {
+      const progress = this.stepper.advance(pauseAt);
+      if (progress !== "done") return progress;
+      const result = this.keyStart < 0 ? this.afterValue() : this.afterKey();
+      if (result) return result;
     }
-    this.offset = offset;
-    this.depth = depth;
-    return "paused";
   }
 
-  private noteKey(start: number, end: number, valueStart: number): void {
+  /** The next byte that is not white space. */
+  private peek(): number {
+    this.stepper.offset = skipSpace(this.bytes, this.stepper.offset);
+    return byteAt(this.bytes, this.stepper.offset);
+  }
+
+  private take(byte: number): boolean {
+    if (this.peek() !== byte) return false;
+    this.stepper.offset++;
+    return true;
+  }
+
+  private beginValue(member: Member | undefined): void {
+    const { stepper, bytes } = this;
+    const isObject = this.peek() === OPEN_OBJECT;
+    if (member) [member.start, member.end] = [stepper.offset, 0];
+    this.member = member;
+    this.keyStart = -1;
+    stepper.begin(this.open.length);
+    // An object that is empty or broken has no key to find.
+    if (!isObject || !member?.key.inside.length || byteAt(bytes, skipSpace(bytes, stepper.offset + 1)) !== QUOTE)
+      return;
+    this.open.push(member);
+    stepper.offset++;
+    this.beginKey();
+  }
+
+  private beginKey(): Progress | undefined {
+    if (this.peek() !== QUOTE) return "syntax";
+    this.keyStart = this.stepper.offset;
+    this.stepper.begin(0);
+    return undefined;
+  }
+
+  private afterKey(): Progress | undefined {
+    const keyEnd = this.stepper.offset;
+    if (!this.take(COLON)) return "syntax";
+    this.beginValue(this.memberFor(this.keyStart + 1, keyEnd - 1));
+    return undefined;
+  }
+
+  private afterValue(): Progress | undefined {
+    for (let { member } = this; ; member = this.open.pop()) {
+      if (member) member.end = this.stepper.offset;
+      if (this.open.length === 0)
+        return this.peek() === 0 && this.stepper.offset === this.bytes.length ? "done" : "syntax";
+      if (this.take(COMMA)) return this.beginKey();
+      if (!this.take(CLOSE_OBJECT)) return "syntax";
+    }
+  }
+
+  private memberFor(start: number, end: number): Member | undefined {
     const parent = this.open[this.open.length - 1] as Member;
     for (const key of parent.key.inside) {
       const spelling = spellingOf(this.bytes, start, end, key.name);
@@ -112,10 +125,8 @@ class Scanner {
       if (earlier) member.repeated = true;
       else parent.inside.push(member);
       member.folded ||= spelling === "folded";
-      member.start = valueStart;
-      member.end = 0;
-      this.open.push(member);
-      return;
+      return member;
     }
+    return undefined;
   }
 }

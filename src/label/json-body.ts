@@ -1,6 +1,7 @@
 import { type Key, key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
-import { type Fault, MAX_DEPTH, scan } from "../envelope/scan.js";
+import { type Fault, scan } from "../envelope/scan.js";
+import { MAX_DEPTH } from "../envelope/stepper.js";
 import type { Steps } from "../envelope/steps.js";
 import type { Finding } from "./call.js";
 import { type Refusal, refuse } from "./refusal.js";

@@ -101,6 +101,25 @@ test("agrees with JSON.parse on every byte at every place in a string", () => {
   }
 });
 
+test("agrees with JSON.parse on long strings, which are read several bytes at a time", () => {
+  const piece = fc.constantFrom(...["plain text", "é€😀", "!#[]", "\\n", '\\"', "\\\\", "\\u00e9"]);
+  const flaw = fc.oneof(
+    fc.constantFrom("", "\\x", "\\u00g9", "\\"),
+    fc.nat(127).map((code) => String.fromCharCode(code)),
+  );
+  const property = fc.property(
+    fc.array(piece, { maxLength: 12 }),
+    flaw,
+    fc.nat(12),
+    fc.nat(20),
+    (pieces, odd, at, tail) => {
+      const text = `"${"a".repeat(130)}${pieces.toSpliced(at, 0, odd).join("")}${"a".repeat(tail)}"`;
+      for (const whole of [text, `{"id":[${text},{${text}:${text}}]}`]) expectAgreement(Buffer.from(whole), undefined);
+    },
+  );
+  fc.assert(property, { numRuns: 5000 });
+});
+
 test("agrees with JSON.parse on every prefix of a document", () => {
   const whole = Buffer.from(String.raw`{"id":-1.5e+3,"method":"a\u00e9\n€","params":{"name":[true,false,null]}}`);
   for (let length = 0; length <= whole.length; length++) expectAgreement(whole.subarray(0, length), undefined);
@@ -118,6 +137,10 @@ test.each([
 test("allows 512 levels and no more", () => {
   const nested = (depth) => "[".repeat(depth) + "]".repeat(depth);
   expect(read(nested(512)).fault).toBeUndefined();
+  expect([510, 511].map((depth) => read(`{"params":{"x":${nested(depth)}}}`).fault?.kind)).toEqual([
+    undefined,
+    "depth",
+  ]);
   expect(read(nested(513)).fault).toEqual({ kind: "depth", offset: 512 });
 });
 
