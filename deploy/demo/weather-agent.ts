@@ -33,13 +33,13 @@ export interface RunningAgent {
   readonly handler: DefaultRequestHandler;
 }
 
-export async function startAgent(name: string, description: string, executor: AgentExecutor): Promise<RunningAgent> {
+export async function startAgent(name: string, description: string, executor: AgentExecutor, userBuilder: UserBuilder = UserBuilder.noAuthentication): Promise<RunningAgent> {
   const app = express();
   const server = createServer(app);
   const url = `${await serve(server)}/a2a`;
   const handler = new DefaultRequestHandler(agentCard(name, description, url), new InMemoryTaskStore(), executor);
   const legacyCompat = { enabled: true };
-  const options = { requestHandler: handler, userBuilder: UserBuilder.noAuthentication, legacyCompat };
+  const options = { requestHandler: handler, userBuilder, legacyCompat };
   app.use("/a2a/.well-known/agent-card.json", agentCardHandler({ agentCardProvider: handler, legacyCompat }));
   app.use("/a2a/rest", restHandler(options));
   app.use("/a2a", jsonRpcHandler(options));
