@@ -66,6 +66,10 @@ demo: build $(envoy)
 demo-up: build $(envoy) ## The demo, left running
 	@$(bin)/tsx deploy/demo/main.ts --stay
 
+.PHONY: incident
+incident: build $(envoy) ## Waits for you to approve; ARGS=--approve does it by the API
+	@$(bin)/tsx deploy/demo/incident/main.ts $(ARGS)
+
 bench: build $(envoy) $(postgres) ## Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts

@@ -33,7 +33,12 @@ export interface RunningAgent {
   readonly handler: DefaultRequestHandler;
 }
 
-export async function startAgent(name: string, description: string, executor: AgentExecutor, userBuilder: UserBuilder = UserBuilder.noAuthentication): Promise<RunningAgent> {
+export async function startAgent(
+  name: string,
+  description: string,
+  executor: AgentExecutor,
+  userBuilder: UserBuilder = UserBuilder.noAuthentication,
+): Promise<RunningAgent> {
   const app = express();
   const server = createServer(app);
   const url = `${await serve(server)}/a2a`;

@@ -31,15 +31,23 @@ export class Actor {
     return new Actor(this.subject, this.issuer, this.gateway, incidentId);
   }
 
-  /** For the agent or server at `path`, whose address is its audience. */
+  /** With a token whose audience is the address of `path`. */
   async headers(path: string): Promise<Record<string, string>> {
     const token = await this.issuer.token(this.subject, this.gateway + path);
-    return { ...bearer(token), ...(this.incidentId && { baggage: `incident.id=${encodeURIComponent(this.incidentId)}` }) };
+    return {
+      ...bearer(token),
+      ...(this.incidentId && { baggage: `incident.id=${encodeURIComponent(this.incidentId)}` }),
+    };
   }
 
   async call<Result>(tool: string, values: object, server = "control-plane"): Promise<Result> {
     const path = `/mcp/${server}`;
-    return callTool(this.gateway + path, await this.headers(path), tool, values);
+    return callTool(
+      this.gateway + path,
+      await this.headers(server === "approvals" ? "/approvals" : path),
+      tool,
+      values,
+    );
   }
 
   /** Finds an agent in the gateway's catalog, by a skill on its card. */
@@ -75,7 +83,7 @@ export class Actor {
   }
 
   private async api(method: string, path: string): Promise<Approval> {
-    const headers = await this.headers("/mcp/approvals");
+    const headers = await this.headers("/approvals");
     const reply = await fetch(`${this.gateway}/approvals/${path}`, { method, headers });
     if (!reply.ok) throw new Error(`HTTP ${reply.status} ${await reply.text()}`);
     return (await reply.json()) as Approval;

@@ -14,27 +14,33 @@ const { approve } = new Command("make incident")
   .opts();
 
 if (!approve && !process.stdin.isTTY) {
-  console.error("This waits for a person, and there is no terminal. To approve by the API: make incident ARGS=--approve");
+  console.error(
+    "This waits for a person, and there is no terminal. To approve by the API: make incident ARGS=--approve",
+  );
   process.exit(2);
 }
 
 let steps = 0;
 const tell: Narrator = (step, ...details) => console.log([`\n${++steps}. ${step}`, ...details].join("\n     "));
 
+const invitation = (url: string): string[] => [
+  `>>> Open ${url}`,
+  `>>> Sign in as ${ON_CALL}, with the password ${issuer.secret}`,
+  ">>> Waiting for you to approve or deny. Ctrl-C stops everything.",
+];
+
 const page: Pager = async ({ approvalId, requester, tool, arguments: values, reason, url }) => {
   tell(
     `${requester} may not call ${tool} alone, so it asks a person.`,
     `arguments: ${JSON.stringify(values)}`,
     `reason: ${reason}`,
-    approve
-      ? `${ON_CALL} approves, by the API (--approve).`
-      : `>>> Open ${url}\n     >>> Sign in as ${ON_CALL}, and approve or deny. Waiting...`,
+    ...(approve ? [`${ON_CALL} approves, by the API (--approve).`] : invitation(url)),
   );
   if (approve) await actor(ON_CALL).decide(approvalId, "approve");
 };
 
 exitOnSignal();
-const { envoy, actor, configFile } = await startIncident(page);
+const { envoy, issuer, actor, configFile } = await startIncident(page);
 console.log(`Envoy (${envoy.url}), Waybill, the issuer and the SDKs are real. The agents are scripts: no language model.
 
 02:13. Deploy ${FAILED.deployId} in workspace ${FAILED.workspaceId} fails readiness. This is incident ${INCIDENT}.`);

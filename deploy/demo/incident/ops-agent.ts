@@ -100,8 +100,13 @@ export function startOpsAgent(
   }
 
   const cancelTask = (): Promise<void> => Promise.reject(new Error("This agent's tasks cannot be canceled."));
-  return startAgent("diagnose-deploy", "Finds out why a deploy fails.", { execute, cancelTask }, async ({ headers }) => {
-    const caller = await callerOf(headers.authorization);
-    return { isAuthenticated: caller !== undefined, userName: caller ?? "" };
-  });
+  return startAgent(
+    "diagnose-deploy",
+    "Finds out why a deploy fails.",
+    { execute, cancelTask },
+    async ({ headers }) => {
+      const caller = await callerOf(headers.authorization);
+      return { isAuthenticated: caller !== undefined, userName: caller ?? "" };
+    },
+  );
 }

@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Accounts, startIssuer } from "../issuer.js";
+import { type Accounts, type Issuer, startIssuer } from "../issuer.js";
 import {
   envoyConfig,
   freeAddress,
@@ -13,7 +13,7 @@ import {
   startWaybill,
   until,
 } from "../processes.js";
-import { jwtRecipe, recipe } from "../recipes.js";
+import { jwtRecipe, recipe, signInRecipe } from "../recipes.js";
 import { ACCOUNTS, OPS_AGENT } from "./accounts.js";
 import { Actor, type Pager } from "./actor.js";
 import { startControlPlane } from "./control-plane.js";
@@ -24,7 +24,7 @@ const HERE = join(ROOT, "deploy/demo/incident");
 const LAST_RULES = "        # No token is good for a name that has no rule above.";
 const APPROVALS_RULE = `        - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: approvals } }] }
           requires:
-            provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/mcp/approvals"] }
+            provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/approvals"] }
 `;
 
 function writeConfig(addresses: Readonly<Record<string, string>>): string {
@@ -33,12 +33,13 @@ function writeConfig(addresses: Readonly<Record<string, string>>): string {
   return scratchFile("waybill.yaml", text);
 }
 
-function recipeFlags(issuer: string, gateway: string): string[] {
+function recipeFlags(issuer: Issuer, gateway: string): string[] {
   return [
-    jwtRecipe(issuer, gateway, { weather: "ops", [LAST_RULES]: APPROVALS_RULE + LAST_RULES }),
+    jwtRecipe(issuer.url, gateway, { weather: "ops", [LAST_RULES]: APPROVALS_RULE + LAST_RULES }),
     recipe("rbac", { weather: "ops" }),
     join(HERE, "rules.yaml"),
     recipe("denials"),
+    signInRecipe(issuer, gateway),
   ].flatMap((file) => ["--with", file]);
 }
 
@@ -61,7 +62,7 @@ export async function startIncident(page: Pager, moreAccounts: Accounts = {}) {
   const PERMIT_KEY = String(privateKey.export({ type: "pkcs8", format: "pem" }));
   const waybill = await startWaybill(["--config", configFile], { PERMIT_KEY });
   const flags = ["--config", configFile, "--listener", listener, ...replicaFlags(waybill)];
-  const envoy = await startEnvoy(envoyConfig([...flags, ...recipeFlags(issuer.url, gateway)]));
+  const envoy = await startEnvoy(envoyConfig([...flags, ...recipeFlags(issuer, gateway)]));
   await until("the ops agent's card", async () => (await fetch(`${gateway}/a2a/ops/.well-known/agent-card.json`)).ok);
   return { envoy, waybill, issuer, controlPlane, opsAgent, configFile, actor };
 }

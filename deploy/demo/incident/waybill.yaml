@@ -24,6 +24,6 @@ approvals:
   listen: 127.0.0.1:0
   issuer: https://id.example
   jwks: https://id.example/jwks
-  audience: https://agents.example/mcp/approvals
+  audience: https://agents.example/approvals
   signingKey: { env: PERMIT_KEY }
 store: ./incident.db
