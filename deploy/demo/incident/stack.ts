@@ -27,6 +27,9 @@ const APPROVALS_RULE = `        - match: { prefix: /, headers: [{ name: x-mcp-se
             provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/approvals"] }
 `;
 
+/** The gateway's other name. No agent is served under it, so none gets an approver's cookies. */
+const forApprovers = (gateway: string): string => gateway.replace("127.0.0.1", "localhost");
+
 function writeConfig(addresses: Readonly<Record<string, string>>): string {
   const example = readFileSync(join(HERE, "waybill.yaml"), "utf8");
   const text = Object.entries(addresses).reduce((result, [from, to]) => result.replaceAll(from, to), example);
@@ -39,7 +42,9 @@ function recipeFlags(issuer: Issuer, gateway: string): string[] {
     recipe("rbac", { weather: "ops" }),
     join(HERE, "rules.yaml"),
     recipe("denials"),
-    signInRecipe(issuer, gateway),
+    signInRecipe(issuer, forApprovers(gateway), `${gateway}/approvals`, {
+      "prefix: approvals.example": "prefix: localhost",
+    }),
   ].flatMap((file) => ["--with", file]);
 }
 
@@ -57,6 +62,7 @@ export async function startIncident(page: Pager, moreAccounts: Accounts = {}) {
     "http://control-plane:8080/mcp": controlPlane.url,
     "https://id.example": issuer.url,
     "https://agents.example": gateway,
+    "https://approvals.example": forApprovers(gateway),
   });
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const PERMIT_KEY = String(privateKey.export({ type: "pkcs8", format: "pem" }));

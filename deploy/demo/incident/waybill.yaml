@@ -22,6 +22,7 @@ gate:
   tenantClaim: tenant
 approvals:
   listen: 127.0.0.1:0
+  publicUrl: https://approvals.example
   issuer: https://id.example
   jwks: https://id.example/jwks
   audience: https://agents.example/approvals
