@@ -69,7 +69,9 @@ http_connection_manager:
             name: cel
             typed_config:
               "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
-              expression: response.code == 401 && request.path.startsWith("/approvals/") && request.headers.accept.contains("text/html")
+              expression: >-
+                response.code == 401 && request.path.startsWith("/approvals/") && !has(metadata.filter_metadata.waybill)
+                && request.headers.accept.contains("text/html")
         body_format_override:
           content_type: text/html
           text_format_source:

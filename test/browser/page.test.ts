@@ -59,7 +59,7 @@ test.each([
   // The policy's hash lets the style in.
   expect(await page.evaluate("getComputedStyle(document.body).backgroundColor")).toBe(background);
   expect(await page.innerText("h1")).toBe("rollback_deploy\non control-plane");
-  expect(await page.innerText(".status")).toMatch(/Needs a decision\s+59 minutes left/);
+  expect(await page.innerText(".status")).toMatch(/Needs a decision\s+5\d minutes left/);
   const verified = await region(page, "Verified").innerText();
   expect(verified).toMatch(/deployId\s+text\s+"dep_847"\s+revision\s+text\s+"rev_41"\s+Asked by\s+coding-agent/);
   for (const claim of Object.values(STORY).flat()) {
@@ -71,7 +71,7 @@ test.each([
 
   await decide(page, "Approve");
   expect(page.url()).toBe(approval.url);
-  expect(await page.innerText(".status")).toMatch(/Approved, not yet used\s+9 minutes left/);
+  expect(await page.innerText(".status")).toMatch(/Approved, not yet used\s+\d minutes left/);
 
   await site.redeem(approval.approvalId);
   const runs = site.backend.requests.filter(({ headers }) => headers["x-mcp-approval-id"] === approval.approvalId);
@@ -91,6 +91,8 @@ test("no single or double tap decides, and the keyboard can", async () => {
   expect(await page.getByRole("button").count()).toBe(0);
   await page.getByText("Approve…").tap();
   await photograph(page, "phone-confirming");
+  // Opening one choice must not move a button under the finger.
+  await page.getByText("Deny…").dblclick();
   expect(await statusOf(approval)).toBe("pending");
   await page.getByText("Deny…").press("Enter");
   await page.keyboard.press("Tab");

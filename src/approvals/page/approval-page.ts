@@ -18,13 +18,17 @@ const CHOICES: Readonly<Record<Decision, { label: string; effect: string }>> = {
 const optional = (text: string | undefined): Html | undefined => (text === undefined ? undefined : exact(text));
 
 function verified(approval: Approval): Html {
+  const isForAnother = approval.executor !== approval.requester;
   return html`<section class="verified" aria-labelledby="verified">
     <h2 id="verified">Verified by Waybill</h2>
-    <p class="note">The approval is good for this call only, once.</p>
+    <p class="note">Exactly what can run, and who asks.</p>
     ${argumentList(approval.arguments)}
     ${facts([
       ["Asked by", exact(approval.requester)],
-      ["Run only by", exact(approval.executor)],
+      [
+        "Run only by",
+        html`${exact(approval.executor)}${isForAnother && html`<p class="caution">Named by the requester.</p>`}`,
+      ],
       ["Tenant", optional(approval.tenant)],
       ["Needs role", exact(approval.role)],
       ["Decided by", optional(approval.approver)],
@@ -37,7 +41,7 @@ function claimed({ reason, proposedBy, incidentId, taskId, evidence = [] }: Appr
   const references = html`<ul>${evidence.map((reference) => html`<li>${exact(reference)}</li>`)}</ul>`;
   return html`<section class="claimed" aria-labelledby="claimed">
     <h2 id="claimed">Claimed by the requester</h2>
-    <p class="note">Nobody has checked this. It may be wrong.</p>
+    <p class="note">Unchecked. It may be wrong.</p>
     <blockquote>${prose(reason)}</blockquote>
     ${facts([
       ["Proposed by", optional(proposedBy)],
@@ -51,7 +55,7 @@ function claimed({ reason, proposedBy, incidentId, taskId, evidence = [] }: Appr
 /** Two taps in two places, so that one stray tap, or a double one, decides nothing. */
 function choice({ approvalId, tool, server }: Approval, decision: Decision): Html {
   const { label, effect } = CHOICES[decision];
-  return html`<details name="decision" class="choice ${decision}">
+  return html`<details class="choice ${decision}">
     <summary>${label}…</summary>
     <form method="post" action="/approvals/${approvalId}/${decision}">
       <p>${exact(tool)} on ${exact(server)} ${effect}</p>
@@ -67,7 +71,7 @@ function choices(approval: Approval, viewer: Viewer): Html {
   return html`<section aria-labelledby="decision">
     <h2 id="decision">Your decision</h2>
     ${isOwn && html`<p class="note">You asked for this call or will make it, so you can only revoke it.</p>`}
-    ${offered.map((decision) => choice(approval, decision))}
+    <div class="sides">${offered.map((decision) => choice(approval, decision))}</div>
   </section>`;
 }
 

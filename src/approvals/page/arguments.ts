@@ -4,7 +4,7 @@ import type { Approval } from "../approval.js";
 import { clipped, counted, exact, type Html } from "./text.js";
 
 const MAX_ROW = 120;
-const PREVIEW = 40;
+const PREVIEW = 24;
 /** Deeper values stay on one line, or a phone would have no width left for them. */
 const MAX_INDENTS = 4;
 
@@ -14,12 +14,18 @@ function typeOf(value: unknown): string {
   return typeof value === "string" ? "text" : typeof value;
 }
 
+function isLong(member: [key: string, value: unknown]): boolean {
+  return JSON.stringify(member).length > MAX_ROW;
+}
+
 /** As JSON, so that "1" is not 1. */
 function jsonOf(value: unknown, indents = 0): Html {
   const members = typeof value === "object" && indents < MAX_INDENTS ? Object.entries(value ?? {}) : [];
   if (members.length === 0) return exact(JSON.stringify(value));
   const isList = Array.isArray(value);
-  const lines = members.map(
+  // The order of a list means something. In an object, long members go last.
+  const ordered = isList ? members : [...members.filter((each) => !isLong(each)), ...members.filter(isLong)];
+  const lines = ordered.map(
     ([key, member]) =>
       html`<div class="member">${isList ? "" : exact(`${JSON.stringify(key)}: `)}${jsonOf(member, indents + 1)}</div>`,
   );
@@ -44,7 +50,7 @@ export function argumentList(values: Approval["arguments"]): Html {
   for (const [key, value] of Object.entries(values)) {
     const [name, json] = [nameOf(key), JSON.stringify(value)];
     const whole = row(name, value, jsonOf(value));
-    if (name.length + json.length <= MAX_ROW) {
+    if (!isLong([key, value])) {
       rows.push(whole);
       continue;
     }

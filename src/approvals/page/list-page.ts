@@ -10,7 +10,7 @@ function item(approval: Approval, now: number): Html {
   const { approvalId, tool, server, requester, createdAt } = approval;
   return html`<li>
     ${statusLine(approval, now)}
-    <h3><a href="/approvals/${approvalId}">${exact(tool)} on ${exact(server)}</a></h3>
+    <h3><a href="/approvals/${approvalId}">${exact(tool)} <small>on ${exact(server)}</small></a></h3>
     <p>${exact(clipped(JSON.stringify(approval.arguments), 100))}</p>
     <p class="note">Asked by ${exact(requester)} at ${moment(createdAt)}</p>
   </li>`;

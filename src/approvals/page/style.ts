@@ -19,7 +19,7 @@ body {
 header { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; gap: 0 1rem; }
 header a { padding: .75rem 0; }
 h1 { margin: .6rem 0 0; font-size: 1.6rem; line-height: 1.25; }
-h1 small { display: block; font-size: 1.1rem; font-weight: 400; }
+h1 small, h3 small { display: block; font-size: 1rem; font-weight: 400; }
 h2, h3 { margin: 0; font-size: 1.05rem; }
 p, dl, dd, ul, ol, blockquote { margin: 0; padding: 0; }
 main > p + p, h1 + p, section, footer { margin-top: 1rem; }
@@ -55,11 +55,12 @@ blockquote { margin-top: .6rem; padding-left: .75rem; border-left: 3px solid var
 .facts { margin-top: .6rem; }
 .facts > div { display: grid; grid-template-columns: 6.5rem 1fr; gap: .5rem; padding: .1rem 0; }
 .facts dt { color: var(--quiet); }
-.facts ul { padding-left: 1rem; }
+.facts > div:has(ul) { display: block; }
+.facts ul { padding-left: 1rem; font-size: .9rem; }
 
 .choice { margin-top: .75rem; border: 2px solid; border-radius: .5rem; background: var(--card); }
 .choice summary { padding: .75rem; font-weight: 700; }
-.choice form { padding: 0 .75rem .75rem; }
+.choice form { padding: .25rem .75rem .75rem; }
 .choice p { margin-bottom: .75rem; color: var(--text); }
 summary, button { cursor: pointer; }
 button {
@@ -71,10 +72,12 @@ button {
 .history, .approvals { list-style: none; }
 .history li { margin-top: .5rem; padding-left: .75rem; border-left: 3px solid var(--line); }
 .approvals li { position: relative; margin-top: .5rem; }
+.approvals .status { font-size: .875rem; }
+.approvals a { color: inherit; text-decoration: none; }
+.approvals a > code { color: var(--blue); text-decoration: underline; }
 .approvals a::after { content: ""; position: absolute; inset: 0; }
 footer { border-top: 1px solid var(--line); }
 @media (min-width: 48rem) {
   .sides { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem; align-items: start; }
-  .choice { width: calc(50% - .5rem); }
 }
 `;

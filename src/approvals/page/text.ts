@@ -34,7 +34,12 @@ export function prose(text: string): Html[] {
 }
 
 export function clipped(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).replace(/\p{Cs}$/u, "")}…` : text;
+  return text.length > length
+    ? `${text
+        .slice(0, length)
+        .replace(/\p{Cs}$/u, "")
+        .trimEnd()}…`
+    : text;
 }
 
 export function counted(count: number, noun: string): string {
