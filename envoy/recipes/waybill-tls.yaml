@@ -1,4 +1,5 @@
 # Mutual TLS from Envoy to Waybill, for a Waybill config with `tls`. Without `clientCa`, drop tls_certificates.
+# With the gate, add the same under the name waybill.gate.
 clusters:
   - name: waybill
     transport_socket:

@@ -213,7 +213,7 @@ test("`waybill agents` says when discovery is off, or Waybill is not running", a
   expect(await run(args)).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot reach Waybill") });
 });
 
-test("without its key, none of discovery's modules or libraries is loaded", async () => {
+test("without its key, none of a part's modules or libraries is loaded", async () => {
   async function loadedBy(start) {
     const record = scratchFile("modules.txt", "");
     const hooks = `import { appendFileSync } from "node:fs";
@@ -223,8 +223,9 @@ test("without its key, none of discovery's modules or libraries is loaded", asyn
     await program.stop("SIGINT");
     expect(await program.exited).toEqual([0, null]);
     const loaded = readFileSync(record, "utf8");
-    return OWN.filter((folder) => loaded.includes(`/${folder}/`));
+    return [...OWN, ...GATE].filter((folder) => loaded.includes(`/${folder}/`));
   }
+  const GATE = ["dist/gate", "dist/approvals", "dist/audit", "dist/store", "kysely", "pg", "libsql"];
   const OWN = ["dist/discovery", "hono", "@hono", "undici", "jose", "@a2a-js", "p-limit", "canonicalize"];
   expect(await loadedBy((env) => startWaybill([], env))).toEqual([]);
   expect(await loadedBy((env) => startDiscovery({}, {}, env))).toEqual(OWN);
