@@ -34,7 +34,10 @@ export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarde
   if (name === undefined || method === undefined) return undefined;
   const protocol = labels.a2a_agent === undefined ? "mcp" : "a2a";
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
-  const caller = callerOf(forwarded.metadata("envoy.filters.http.jwt_authn", "caller"), config.gate?.tenantClaim);
+  const callerAt = (key: string): Caller | undefined =>
+    callerOf(forwarded.metadata("envoy.filters.http.jwt_authn", key), config.gate?.tenantClaim);
+  // Istio has no setting for the key.
+  const caller = callerAt("caller") ?? callerAt("payload");
   return {
     config,
     headers,
