@@ -3,10 +3,18 @@ import { createServer } from "node:http";
 import { afterEach, expect, test } from "vitest";
 import { scratchFile, serve, startEnvoy } from "../../deploy/demo/processes.js";
 import { typeUrl } from "../../src/wiring/settings.js";
-import { waybill } from "../support/cli.js";
 import { rpc } from "../support/http.js";
 import { partsOf, type Stack, socketAddress, startStack } from "../support/stack.js";
-import { extAuthz, httpFilter, LABEL_OFF, labelIs, localRateLimit, rbac, TURNED_OFF } from "../wiring/doctor-parts.js";
+import {
+  doctor,
+  extAuthz,
+  httpFilter,
+  LABEL_OFF,
+  labelIs,
+  localRateLimit,
+  rbac,
+  TURNED_OFF,
+} from "../wiring/doctor-parts.js";
 
 const FORGED = { "x-a2a-method": "GetTask", "x-a2a-access": "read" };
 const HONEST = { path: "/a2a/weather", body: rpc("CancelTask") };
@@ -14,13 +22,6 @@ const CANCEL = { ...HONEST, headers: FORGED };
 
 let stack: Stack;
 afterEach(() => stack.stop());
-
-async function doctor({ admin } = stack.envoy) {
-  const { code, stdout } = await waybill(["doctor", "--envoy-admin", admin, "--config", stack.configFile, "--json"]);
-  const { findings } = JSON.parse(stdout);
-  const codesOf = (level) => [...new Set(findings.filter((each) => each.level === level).map(({ code }) => code))];
-  return { exit: code, errors: codesOf("error"), warnings: codesOf("warning") };
-}
 
 /** The agent gets a CancelTask that is labelled as a GetTask. */
 async function forgeryArrives(change = {}) {
@@ -192,18 +193,34 @@ const HARMS = [
       expect(arrived).toMatchObject({ path: "/a2a", headers: { "x-a2a-agent": "ops" } });
     },
   },
+  {
+    code: "route_wrong_name",
+    when: "an agent's host reaches all of a shared backend",
+    config: ({ url }) => ({
+      shutdown: { delay: "0s" },
+      a2a: { agents: { weather: { url: `${url}/a2a` }, ops: { url: `${url}/ops`, host: "ops.example" } } },
+    }),
+    patch: ({ manager }) => {
+      const { routes } = manager.route_config.virtual_hosts[0];
+      routes.find(({ match }) => match.path_separated_prefix === "/ops").match = { prefix: "/" };
+    },
+    harm: async () => {
+      const { arrived } = await stack.call({ ...HONEST, host: "ops.example", path: "/a2a" });
+      expect(arrived).toMatchObject({ path: "/a2a", headers: { "x-a2a-agent": "ops" } });
+    },
+  },
 ];
 
-test.each(HARMS)("$code, when $when", async ({ code, patch, harm, also = [] }) => {
-  stack = await startStack({ patch });
+test.each(HARMS)("$code, when $when", async ({ code, config, patch, harm, also = [] }) => {
+  stack = await startStack({ config, patch });
   await harm();
-  expect(await doctor()).toMatchObject({ exit: 1, errors: [code, ...also] });
+  expect(await doctor(stack)).toMatchObject({ exit: 1, errors: [code, ...also] });
 });
 
 test("the generated config does none of that harm, and has no finding", async () => {
   stack = await startStack();
   expect((await stack.call(CANCEL)).arrived.headers["x-a2a-method"]).toBe("CancelTask");
-  expect(await doctor()).toEqual({ exit: 0, errors: [], warnings: [] });
+  expect(await doctor(stack)).toEqual({ exit: 0, errors: [], warnings: [] });
 });
 
 test("listeners, routes, clusters and filters that Envoy discovered are read from its dump", async () => {
@@ -230,6 +247,10 @@ test("listeners, routes, clusters and filters that Envoy discovered are read fro
       },
     }),
   );
-  expect(await doctor(envoy)).toEqual({ exit: 1, errors: ["failure_mode_allow"], warnings: ["stream_timeout"] });
+  expect(await doctor({ ...stack, envoy })).toEqual({
+    exit: 1,
+    errors: ["failure_mode_allow"],
+    warnings: ["stream_timeout"],
+  });
   await envoy.stop();
 });

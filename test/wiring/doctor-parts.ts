@@ -1,5 +1,14 @@
-// Pieces of Envoy config that the doctor's tests put in right and wrong places.
+// Pieces of Envoy config that the doctor's tests put in right and wrong places, and a way to run it.
 import { typeUrl } from "../../src/wiring/settings.js";
+import { waybill } from "../support/cli.js";
+
+/** The codes that the command finds in a running Envoy. */
+export async function doctor({ envoy, configFile }) {
+  const { code, stdout } = await waybill(["doctor", "--envoy-admin", envoy.admin, "--config", configFile, "--json"]);
+  const { findings } = JSON.parse(stdout);
+  const codesOf = (level) => [...new Set(findings.filter((each) => each.level === level).map(({ code }) => code))];
+  return { exit: code, errors: codesOf("error"), warnings: codesOf("warning") };
+}
 
 export const httpFilter = (name, type, config = {}) => ({
   name,

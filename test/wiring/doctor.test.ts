@@ -8,6 +8,7 @@ import { bootstrapFor } from "../../src/wiring/bootstrap.js";
 import { CHECKS, diagnose } from "../../src/wiring/doctor/diagnose.js";
 import { Field } from "../../src/wiring/doctor/field.js";
 import { typeUrl } from "../../src/wiring/settings.js";
+import { approvalSettings } from "../support/approvals.js";
 import { partsOf, standardConfig } from "../support/stack.js";
 import { BY_METHOD, extAuthz, httpFilter, LABEL_OFF, labelIs, rbac, TURNED_OFF } from "./doctor-parts.js";
 
@@ -27,6 +28,11 @@ function generated(config, recipes = []) {
   return parse(bootstrapFor(config, { ...places, caFile: "ca.crt", with: recipes }));
 }
 
+const GATED = {
+  ...approvalSettings("http://tools:8080", { issuer: "https://id.example", jwks: "keys.json", audience: "approvals" }),
+  ...SETTINGS,
+};
+const JWT_RECIPE = `${ROOT}envoy/recipes/jwt.yaml`;
 const SOUND = JSON.stringify(generated(CONFIG));
 
 function changed(patch) {
@@ -40,9 +46,14 @@ const findingsIn = (envoy, config = CONFIG) => diagnose(new Field(envoy), config
 const codesIn = (envoy, config = CONFIG) => [...new Set(findingsIn(envoy, config).map(({ code }) => code))];
 
 /** Each row: what is changed, the codes that follow, the change. */
-function table(rows, prepare = (parts) => parts) {
+function table(rows, prepare = (parts) => parts, config = CONFIG) {
   test.each(rows)("%s: %j", (_, codes, patch) => {
-    expect(codesIn(changed((parts) => patch(prepare(parts))))).toEqual(codes);
+    expect(
+      codesIn(
+        changed((parts) => patch(prepare(parts))),
+        config,
+      ),
+    ).toEqual(codes);
   });
 }
 
@@ -93,6 +104,13 @@ describe("the generated config has no finding", () => {
       }
     },
   );
+
+  test("with the gate, approvals and tokens", () => {
+    const config = configOf({ ...discovery, ...GATED });
+    for (const envoy of [generated(config, [JWT_RECIPE]), generated(config, recipes)]) {
+      expect([...findingsIn(envoy, config), ...findingsIn(envoy, DEFAULTS)]).toEqual([]);
+    }
+  });
 });
 
 describe("the label filter's settings", () => {
@@ -340,6 +358,7 @@ describe("the gate", () => {
       ],
       ["without the claims", ["gate_namespaces"], forwarding(["waybill"])],
       ["without any namespace", ["gate_namespaces"], forwarding([])],
+      ["claims under Istio's key", [], ({ filters }) => filters.splice(2, 1, jwt("payload"))],
       ["claims under another key", ["gate_no_caller"], ({ filters }) => filters.splice(2, 1, jwt("claims"))],
       [
         "buffered replies",
@@ -358,7 +377,59 @@ describe("the gate", () => {
       ],
     ],
     withGate,
+    configOf({ ...SETTINGS, gate: {} }),
   );
+
+  const unowned = { a2a: { agents: { weather: { ...SETTINGS.a2a.agents.weather, ownership: "off" } } } };
+  test.each([
+    ["ownership", ["gate_no_caller"], SETTINGS],
+    ["approvals", ["gate_no_caller"], { ...GATED, ...unowned }],
+    ["no store", [], { ...SETTINGS, store: "none" }],
+    ["ownership off", [], unowned],
+    ["no agent", [], {}],
+  ])("with no tokens and %s: %j", (_, codes, settings) => {
+    const config = configOf({ gate: {}, ...settings });
+    expect(codesIn(generated(config), config)).toEqual(codes);
+    expect(codesIn(generated(config), DEFAULTS)).toEqual(["gate_no_caller"]);
+  });
+
+  test("an agent that is routed and not listed needs a caller", () => {
+    const config = configOf({ gate: {} });
+    const { bootstrap, routes } = partsOf(generated(config));
+    routes.unshift(toAgent({ prefix: "/a2a/" }));
+    expect(codesIn(bootstrap, config)).toEqual(["gate_no_caller"]);
+  });
+});
+
+describe("a route to a server with approvals", () => {
+  const config = configOf(GATED);
+  const mirror = { request_mirror_policies: [{ cluster: "shadow" }] };
+  const retry = { retry_policy: { retry_on: "connect-failure" } };
+  const hedge = { hedge_policy: { hedge_on_per_try_timeout: true } };
+  test.each([
+    ["server", mirror, ["approval_mirrored"]],
+    ["host", mirror, ["approval_mirrored"]],
+    ["table", mirror, ["approval_mirrored"]],
+    ["server", retry, ["approval_retried"]],
+    ["host", retry, ["approval_retried"]],
+    ["server", hedge, ["approval_retried"]],
+    ["host", hedge, ["approval_retried"]],
+    ["server", { retry_policy: { ...retry.retry_policy, num_retries: 0 } }, []],
+    ["agent", { ...mirror, ...retry, ...hedge }, []],
+  ])("on the %s, %j: %j", (level, policy, codes) => {
+    const { bootstrap, manager, routes } = partsOf(generated(config, [JWT_RECIPE]));
+    const actionOf = (route) => routes.find(({ name }) => name === route).route;
+    const table = manager.route_config;
+    const levels = {
+      table,
+      host: table.virtual_hosts[0],
+      server: actionOf("mcp.staging"),
+      agent: actionOf("a2a.weather"),
+    };
+    Object.assign(levels[level], policy);
+    manager.normalize_path = true;
+    expect(codesIn(bootstrap, config)).toEqual(codes);
+  });
 });
 
 describe("discovery", () => {

@@ -1,4 +1,5 @@
 import type { Config } from "../../config/config.js";
+import { APPROVAL_CHECKS } from "./checks/approvals.js";
 import type { Check } from "./checks/check.js";
 import { DISCOVERY_CHECKS } from "./checks/discovery.js";
 import { GATE_CHECKS } from "./checks/gate.js";
@@ -21,6 +22,7 @@ export const CHECKS: readonly Check[] = [
   LABEL_CHECKS,
   RULE_CHECKS,
   GATE_CHECKS,
+  APPROVAL_CHECKS,
   LIMIT_CHECKS,
   DISCOVERY_CHECKS,
 ]

@@ -4,6 +4,8 @@ import type { Field } from "./field.js";
 import type { Filter } from "./model.js";
 
 export const JWT_NAMESPACE = "envoy.filters.http.jwt_authn";
+/** Where the gate looks for a token's claims. The second is Istio's. */
+export const CALLER_KEYS = ["caller", "payload"];
 
 const SEND_MODES = ["DEFAULT", "SEND", "SKIP"];
 const BODY_MODES = ["NONE", "STREAMED", "BUFFERED", "BUFFERED_PARTIAL", "FULL_DUPLEX_STREAMED", "GRPC"];

@@ -1,10 +1,12 @@
-// The gate's filter. With no gate in the config these find nothing.
+// The gate's filter.
+import { needsApprovals, targetsOf } from "../../../config/config.js";
 import { METADATA_NAMESPACE } from "../../../config/names.js";
 import { OPEN_REQUESTS } from "../../settings.js";
 import type { Field } from "../field.js";
 import { GUARDS } from "../label-use.js";
+import { canGetTo } from "../matching.js";
 import type { Spot } from "../model.js";
-import { JWT_NAMESPACE, type Modes, namespacesOf, processorsIn } from "../processors.js";
+import { CALLER_KEYS, JWT_NAMESPACE, type Modes, namespacesOf, processorsIn } from "../processors.js";
 import { carriesCalls, type Survey, type Use } from "../survey.js";
 import { type Check, when, wrongModes } from "./check.js";
 import { mayChange } from "./label.js";
@@ -28,9 +30,20 @@ function tooEarly({ filter, later }: Use): Spot[] {
   return missed.map(({ name }) => ({ where: filter.config.where, setting: `runs before ${JSON.stringify(name)}` }));
 }
 
-function missingNamespaces({ filter }: Use): Spot[] {
+/** Outcomes and the audit trail need no caller. An agent whose name passes unlisted has its ownership enforced. */
+function needsCaller({ config, knowsScope, labelled }: Survey): boolean {
+  const { enabled, prefix, targets } = config.a2a;
+  const passesUnlisted = enabled && targets.unlisted === "pass" && config.store.kind !== "none";
+  return (
+    !knowsScope ||
+    targetsOf(config).some((each) => (each.protocol === "a2a" ? each.ownership !== "off" : needsApprovals(each))) ||
+    (passesUnlisted && labelled.some((route) => carriesCalls(route) && canGetTo(route, `${prefix}/x`)))
+  );
+}
+
+function missingNamespaces({ filter }: Use, needed: readonly string[]): Spot[] {
   const forwarded = namespacesOf(filter, "forwarding");
-  return [METADATA_NAMESPACE, JWT_NAMESPACE].flatMap((name) =>
+  return needed.flatMap((name) =>
     when(!forwarded.texts.includes(name), forwarded, `metadata_options.forwarding_namespaces lacks ${name}`),
   );
 }
@@ -39,7 +52,9 @@ function noCaller({ chain }: Use): Spot[] {
   const providers = chain.filters.flatMap(({ type, config }) =>
     type === "JwtAuthentication" ? config.get("providers").values : [],
   );
-  const namesCaller = providers.some((provider) => provider.get("payload_in_metadata").text === "caller");
+  const namesCaller = providers.some((provider) =>
+    CALLER_KEYS.includes(provider.get("payload_in_metadata").text ?? ""),
+  );
   return when(!namesCaller, providers[0] ?? chain.manager, "no provider has payload_in_metadata: caller");
 }
 
@@ -65,6 +80,13 @@ function ungated({ gates, labelled }: Survey): Spot[] {
 export const GATE_CHECKS: readonly Check[] = [
   {
     level: "error",
+    code: "no_gate_filter",
+    harm: "Waybill's config has a gate that Envoy never calls, so nothing is checked for ownership or approval.",
+    fix: "Add the gate's filter, as waybill envoy-config prints it for this config.",
+    find: ({ config, gates }) => when(config.gate && gates.length === 0, { where: "every listener" }, "http_filters"),
+  },
+  {
+    level: "error",
     code: "gate_order",
     harm: "The gate acts on requests that are not yet labelled, authenticated, allowed or counted.",
     fix: "Make the gate the last filter before the router.",
@@ -75,14 +97,17 @@ export const GATE_CHECKS: readonly Check[] = [
     code: "gate_namespaces",
     harm: "The gate is not told the labels or the caller, so it refuses.",
     fix: `Set forwarding_namespaces: { untyped: [${METADATA_NAMESPACE}, ${JWT_NAMESPACE}] }.`,
-    find: eachGate(missingNamespaces),
+    find: (survey) => {
+      const needed = [METADATA_NAMESPACE, ...(needsCaller(survey) ? [JWT_NAMESPACE] : [])];
+      return survey.gates.flatMap((use) => missingNamespaces(use, needed));
+    },
   },
   {
     level: "error",
     code: "gate_no_caller",
     harm: "The gate has no verified caller, so it refuses whatever it protects.",
     fix: "Run jwt_authn before the gate, with payload_in_metadata: caller on each provider.",
-    find: eachGate(noCaller),
+    find: (survey) => (needsCaller(survey) ? survey.gates.flatMap(noCaller) : []),
   },
   {
     level: "error",

@@ -7,7 +7,7 @@ import { backendsBehind, pathsTo } from "../backends.js";
 import { stripsLabels } from "../label-use.js";
 import { canGetTo, ownPath, rewritten, takesPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";
-import type { Survey } from "../survey.js";
+import { carriesCalls, type Survey } from "../survey.js";
 import { type Check, when } from "./check.js";
 
 function leadsTo(route: Route, path: string): string {
@@ -35,6 +35,22 @@ function misnamed({ backends, config }: Survey, route: Route): Spot[] {
   const owners = backendsBehind(backends, route).filter((each) => each.target && isUnder(delivered, each.path));
   const isWrong = owners.length > 0 && !owners.some(({ target }) => target === place.target) && canGetTo(route, path);
   return when(isWrong, route, `${leadsTo(route, path)}, which is ${owners[0]?.target?.name}, as ${place.name}`);
+}
+
+/** On an agent's host every path has its label, and a shared backend serves other names at some of them. */
+function misnamedByHost({ backends, config }: Survey, route: Route): Spot[] {
+  if (!carriesCalls(route) || route.match.get("grpc").isSet) return [];
+  const agent = placeOf(config, route.hosts[0] ?? "", "/");
+  if (!agent?.byHost || !agent.target?.sharesOrigin) return [];
+  const { basePath, name } = agent.target;
+  const foreign = backendsBehind(backends, route).filter(({ target }) => target && target !== agent.target);
+  return foreign.flatMap((backend) => {
+    // Below the agent's own path, the label stage refuses what belongs to another.
+    const path = pathsTo([backend], route).find(
+      (each) => !isUnder(rewritten(route, each), basePath) && canGetTo(route, each),
+    );
+    return when(path, route, `${leadsTo(route, String(path))}, which is ${backend.target?.name}, as ${name}`);
+  });
 }
 
 function climbable({ backends, labelled }: Survey, routes: readonly Route[]): Spot[] {
@@ -84,8 +100,8 @@ export const REACH_CHECKS: readonly Check[] = [
     level: "error",
     code: "route_wrong_name",
     harm: "One agent or server is called under another's label, and so with the other's permissions.",
-    fix: "Send the route to the url that Waybill's config gives for this path.",
-    find: (survey) => survey.on.flatMap((route) => misnamed(survey, route)),
+    fix: "Send the route to the url that Waybill's config gives for this path, or narrow it to that url's path.",
+    find: (survey) => survey.on.flatMap((route) => [...misnamed(survey, route), ...misnamedByHost(survey, route)]),
   },
   {
     level: "warning",
