@@ -8,7 +8,7 @@ spec:
     # So that the card needs no token. A request with none meets no other rule.
     optional: true
     providers:
-      # The access log reads user_id from the provider named caller.
+      # The gate and the access log read the provider named caller.
       - {
           name: caller,
           issuer: "https://id.example",

@@ -6,6 +6,11 @@ spec:
   targetRefs: [{ group: gateway.networking.k8s.io, kind: Gateway, name: agents }]
   jwtRules:
     - { issuer: "https://id.example", jwksUri: "https://id.example/jwks", audiences: [weather, control-plane] }
+    # Approvals verify the token again, and Istio removes it unless told otherwise.
+    - issuer: "https://id.example"
+      jwksUri: "https://id.example/jwks"
+      audiences: [waybill-approvals]
+      forwardOriginalToken: true
 ---
 apiVersion: security.istio.io/v1
 kind: AuthorizationPolicy
@@ -17,6 +22,9 @@ spec:
     # Public cards and CORS preflights need no token.
     - when: [{ key: "request.headers[x-a2a-method]", values: [GetAgentCard, none] }]
     - when: [{ key: "request.headers[x-mcp-method]", values: [none] }]
+    # Approvals check their own tokens and roles.
+    - to: [{ operation: { paths: [/approvals, /approvals/*] } }]
+    - when: [{ key: "request.headers[x-mcp-servername]", values: [approvals] }]
     # A token for weather may send and read, in any binding and version, but not cancel.
     - when:
         - { key: request.auth.audiences, values: [weather] }

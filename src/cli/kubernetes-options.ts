@@ -12,6 +12,7 @@ export interface KubernetesOptions {
   readonly gateway: string;
   readonly namespace: string;
   readonly hostname?: readonly string[];
+  readonly gatewayListener?: readonly string[];
   readonly waybill?: readonly Address[];
 }
 
@@ -31,6 +32,11 @@ export function withKubernetesOptions(command: Command): Command {
       "--hostname <host>",
       "on Kubernetes, a host that serves the paths; repeat for more (default: every host)",
       (text, earlier: string[] = []) => [...earlier, parseWith(hostName, text)],
+    )
+    .option(
+      "--gateway-listener <name>",
+      "on Envoy Gateway with the gate, a listener of the Gateway; repeat for each port",
+      (text, earlier: string[] = []) => [...earlier, parseName(text)],
     );
 }
 
@@ -44,5 +50,5 @@ export function installationOf(config: Config, options: KubernetesOptions): Inst
     );
   }
   if (config.mounts.size === 0) throw new InputError("both protocols are off, so there is nothing to wire; enable one");
-  return { gateway, namespace, hostnames, waybill };
+  return { gateway, namespace, hostnames, listeners: [...new Set(options.gatewayListener)], waybill };
 }

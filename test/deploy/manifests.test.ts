@@ -5,6 +5,8 @@ import { documents, read, schemaErrors } from "./tools.js";
 
 const EVERY_KIND_OF_BACKEND = `
 discovery: { publicUrl: "https://agents.example" }
+gate: { listen: "0.0.0.0:9004", meshTls: true }
+approvals: { issuer: "https://id.example", jwks: "https://id.example/jwks", audience: waybill-approvals }
 a2a:
   agents:
     weather: { url: "http://weather:8080/a2a" }
@@ -20,10 +22,17 @@ test.each(["istio", "envoy-gateway"])(
   "the wiring and the example policies for %s fit its schemas",
   async (platform) => {
     const config = scratchFile("waybill.yaml", EVERY_KIND_OF_BACKEND);
-    const flags = ["--hostname", "agents.example", "--waybill", "waybill.waybill.svc:9002"];
+    const flags = [
+      "--hostname",
+      "agents.example",
+      "--waybill",
+      "waybill.waybill.svc:9002",
+      "--gateway-listener",
+      "http",
+    ];
     const { stdout } = await waybill(["envoy-config", "--config", config, "--for", platform, ...flags]);
     const resources = documents(stdout);
-    expect(resources.filter(({ kind }) => kind === "HTTPRoute")).toHaveLength(10);
+    expect(resources.filter(({ kind }) => kind === "HTTPRoute")).toHaveLength(12);
     expect(schemaErrors([...resources, ...documents(read(`deploy/policies/${platform}.yaml`))])).toEqual([]);
   },
 );

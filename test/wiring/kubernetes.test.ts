@@ -4,6 +4,8 @@ import { scratchFile } from "../../deploy/demo/processes.js";
 import { waybill } from "../support/cli.js";
 
 const agents = (entries) => ({ a2a: { agents: entries } });
+const GATED = { gate: {}, approvals: { issuer: "https://id.example", jwks: "keys.json", audience: "approvals" } };
+const LISTENER = ["--gateway-listener", "http"];
 const run = (config, args) => waybill(["envoy-config", "-c", scratchFile("c.yaml", JSON.stringify(config)), ...args]);
 
 async function wiring(platform, config, args = []) {
@@ -30,6 +32,17 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
     });
     expect(find("ReferenceGrant")).toMatchObject([
       { metadata: { namespace: "team" }, spec: { from: [{ namespace: "edge" }] } },
+    ]);
+  });
+
+  test("routes to approvals, as an MCP server and as a site", async () => {
+    const find = await wiring(platform, GATED, LISTENER);
+    const backendRefs = [{ name: "waybill", namespace: "default", port: 9005 }];
+    expect(find("HTTPRoute", "agents-mcp-approvals")[0].spec.rules).toMatchObject([
+      { filters: [{ urlRewrite: { path: { replacePrefixMatch: "/mcp" } } }], backendRefs },
+    ]);
+    expect(find("HTTPRoute", "agents-approvals")[0].spec.rules).toEqual([
+      { matches: [{ path: { type: "PathPrefix", value: "/approvals" } }], backendRefs },
     ]);
   });
 
@@ -67,6 +80,20 @@ test("Envoy Gateway's filter fails closed, and selects every route", async () =>
   );
 });
 
+test("Envoy Gateway's gate is shown no labels until it is patched, and is off for the approvers' site", async () => {
+  const find = await wiring("envoy-gateway", GATED, [...LISTENER, "--gateway-listener", "https"]);
+  const { extProc, targetSelectors } = find("EnvoyExtensionPolicy")[0].spec;
+  expect(extProc[1]).toMatchObject({ backendRefs: [{ port: 9004 }], failOpen: false });
+  expect(extProc[1].metadata.accessibleNamespaces).toBeUndefined();
+  const { jsonPatches } = find("EnvoyPatchPolicy")[0].spec;
+  expect(jsonPatches.map(({ name, operation }) => `${operation.op} ${name}`)).toEqual(
+    ["http", "https"].flatMap((listener) => ["add", "remove"].map((op) => `${op} default/agents/${listener}`)),
+  );
+  const [{ key, operator }] = targetSelectors[0].matchExpressions;
+  const marked = find("HTTPRoute").filter(({ metadata }) => key in metadata.labels);
+  expect([operator, ...marked.map(({ metadata }) => metadata.name)]).toEqual(["DoesNotExist", "agents-approvals"]);
+});
+
 const HOSTED = agents({ ops: { url: "http://ops", host: "ops.example" } });
 
 test.each([
@@ -77,6 +104,8 @@ test.each([
   [{}, "--for istio --waybill unix:/run/waybill.sock", 1, "NAME.NAMESPACE.svc:PORT"],
   [{}, "--for istio --enable-a2a=false --enable-mcp=false", 1, "nothing to wire"],
   [{ tls: { cert: "a.pem", key: "b.pem" } }, "--for istio", 1, "without TLS"],
+  [{ gate: {} }, "--for envoy-gateway", 1, "add --gateway-listener"],
+  [{ gate: { listen: "unix:/run/gate.sock" } }, "--for istio", 1, "a Service needs a port"],
   [HOSTED, "--for istio", 1, "add --hostname"],
   [HOSTED, "--for istio --hostname OPS.example", 1, "is the host of an agent"],
   [agents({ a: { url: "http://127.0.0.1:8081" } }), "--for istio", 1, "is that pod"],

@@ -1,4 +1,5 @@
 // From a url to the backendRef of a route.
+import type { Config, PartKey } from "../../config/config.js";
 import { InputError } from "../../config/yaml-file.js";
 import { addressOf, type Backend } from "../clusters.js";
 import { type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
@@ -25,6 +26,13 @@ export interface Outside {
 export function serviceAt(host: string, port: number, defaultNamespace: string): Service | undefined {
   const [, name, namespace = defaultNamespace] = SERVICE_HOST.exec(host) ?? [];
   return name && !LOOPBACK.test(host) ? { name, namespace, port } : undefined;
+}
+
+/** An opt-in part is another port of Waybill's Service. */
+export function partService(part: PartKey, config: Config, { waybill }: Installation): Service {
+  const listen = config[part]?.listen;
+  if (!listen || "path" in listen) throw new InputError(`${part}.listen: a Service needs a port; write HOST:PORT`);
+  return { ...waybill, port: listen.port };
 }
 
 export function serviceReference(

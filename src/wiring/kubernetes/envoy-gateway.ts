@@ -8,10 +8,20 @@ import {
   REQUESTS_PER_CONNECTION,
   STREAM_IDLE_TIMEOUT,
 } from "../settings.js";
+import { commented } from "../yaml-tree.js";
 import { accessLog } from "./access-log.js";
-import { type Outside, type Reference, serviceReference } from "./backends.js";
-import { httpRoute, routeGroups } from "./http-routes.js";
-import { GATEWAY_API, gatewayRef, type Installation, labelsOf, manifests, type Resource } from "./resource.js";
+import { type Outside, partService, type Reference, serviceReference } from "./backends.js";
+import { gatePatches } from "./gate-patch.js";
+import { httpRoute, OUT_OF_SCOPE, routeGroups } from "./http-routes.js";
+import {
+  GATEWAY_API,
+  gatewayRef,
+  type Installation,
+  labelsOf,
+  manifests,
+  type Resource,
+  type Service,
+} from "./resource.js";
 
 const GROUP = "gateway.envoyproxy.io";
 const CIRCUIT_BREAKER = {
@@ -35,22 +45,39 @@ function outside({ name, host, port, tls, grpc }: Outside): Reference {
 
 /** By label, so a route that an older config left behind is still labelled, and yours can join. */
 function ourRoutes(installation: Installation): object {
-  return { targetSelectors: [{ group: GATEWAY_API, kind: "HTTPRoute", matchLabels: labelsOf(installation) }] };
+  const matchExpressions = [{ key: OUT_OF_SCOPE, operator: "DoesNotExist" }];
+  return {
+    targetSelectors: [{ group: GATEWAY_API, kind: "HTTPRoute", matchLabels: labelsOf(installation), matchExpressions }],
+  };
 }
 
-function extensionPolicy(name: string, installation: Installation): Resource[] {
+function extensionPolicies(name: string, config: Config, installation: Installation): Resource[] {
   const kind = "EnvoyExtensionPolicy";
-  const { ref, needs } = serviceReference(installation, installation.waybill, { group: GROUP, kind });
-  const extProc = {
-    backendRefs: [ref],
+  const { needs } = serviceReference(installation, installation.waybill, { group: GROUP, kind });
+  const processor = (service: Service, processingMode: object): object => ({
+    backendRefs: [service],
     backendSettings: { circuitBreaker: { ...CIRCUIT_BREAKER, maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
     failOpen: false,
     messageTimeout: MESSAGE_TIMEOUT,
-    processingMode: { request: { body: "Buffered" }, allowModeOverride: true },
+    processingMode: { request: { body: "Buffered" }, ...processingMode },
     metadata: { writableNamespaces: [METADATA_NAMESPACE] },
-  };
-  const why = "Calls Waybill on the routes below. It asks for trailers by a mode override.";
-  return [...needs, resource(kind, name, why, { ...ourRoutes(installation), extProc: [extProc] })];
+  });
+  const policy = (...extProc: object[]): Resource =>
+    resource(kind, name, "Calls Waybill on the routes below. It asks for trailers by a mode override.", {
+      ...ourRoutes(installation),
+      extProc,
+    });
+  const label = processor(installation.waybill, { allowModeOverride: true });
+  if (!config.gate) return [...needs, policy(label)];
+  const gate = partService("gate", config, installation);
+  const standIn = commented(
+    "The gate. Here it is shown no labels, so it refuses every request until the EnvoyPatchPolicy applies.",
+    processor(gate, { response: { body: "Streamed" } }),
+  );
+  const why = "Puts the gate last before the router. Needs extensionApis.enableEnvoyPatchPolicy.";
+  const jsonPatches = gatePatches(name, gate, installation);
+  const patch = { targetRef: gatewayRef(installation), type: "JSONPatch", jsonPatches };
+  return [...needs, policy(label, standIn), resource("EnvoyPatchPolicy", name, why, patch)];
 }
 
 function trafficPolicies(name: string, config: Config, installation: Installation): Resource[] {
@@ -72,8 +99,8 @@ function trafficPolicies(name: string, config: Config, installation: Installatio
   ];
 }
 
-function proxy(name: string): Resource {
-  const format = { type: "JSON", json: accessLog().typed_config.log_format.json_format };
+function proxy(name: string, config: Config): Resource {
+  const format = { type: "JSON", json: accessLog(config).typed_config.log_format.json_format };
   const why = "Labels come before authentication, and are logged. Name this in the Gateway's parametersRef.";
   return resource("EnvoyProxy", name, why, {
     // In this order, because a move is skipped when its other filter is not in use.
@@ -89,9 +116,9 @@ export function envoyGatewayFor(config: Config, installation: Installation): str
   const name = `${installation.gateway}-waybill`;
   const notFound = [{ type: "ExtensionRef", extensionRef: { group: GROUP, kind: "HTTPRouteFilter", name } }];
   return manifests(installation, [
-    ...extensionPolicy(name, installation),
+    ...extensionPolicies(name, config, installation),
     ...trafficPolicies(name, config, installation),
-    proxy(name),
+    proxy(name, config),
     resource("HTTPRouteFilter", name, "For names that are not published.", { directResponse: { statusCode: 404 } }),
     ...routeGroups(config, installation).flatMap((group) =>
       httpRoute(config, installation, group, { outside, notFound }),

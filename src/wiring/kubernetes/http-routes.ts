@@ -1,13 +1,15 @@
 // Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
-import { type Config, type PartKey, withoutFinalSlash } from "../../config/config.js";
+import { type Config, withoutFinalSlash } from "../../config/config.js";
 import { InputError } from "../../config/yaml-file.js";
 import type { Backend } from "../clusters.js";
 import { pathRoutes, type Route, sitesOf } from "../routes.js";
-import { type Outside, placeBackend, type Reference, serviceReference } from "./backends.js";
-import { GATEWAY_API, type Installation, kubernetesName, type Resource } from "./resource.js";
+import { type Outside, partService, placeBackend, type Reference, serviceReference } from "./backends.js";
+import { GATEWAY_API, type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
 
 /** The Gateway API's limit on the rules, and on the hostnames, of one HTTPRoute. */
 const MOST_ITEMS = 16;
+/** The label of an HTTPRoute whose paths are neither MCP nor A2A. */
+export const OUT_OF_SCOPE = "waybill/out-of-scope";
 const GRPC = { name: "content-type", type: "RegularExpression", value: "application/grpc([+;].*)?" };
 
 /** One HTTPRoute. */
@@ -85,12 +87,11 @@ function backendRule(route: Route, backend: Backend, installation: Installation,
   return { rule: { filters, backendRefs: [ref], timeouts: { request: "0s" } }, needs };
 }
 
-/** An opt-in part is another port of Waybill's Service. */
-function partRule(part: PartKey, config: Config, installation: Installation): Rule {
-  const listen = config[part]?.listen;
-  if (!listen || "path" in listen) throw new InputError(`${part}.listen: a Service needs a port; write HOST:PORT`);
-  const { ref, needs } = serviceReference(installation, { ...installation.waybill, port: listen.port }, FROM_ROUTE);
-  return { rule: { backendRefs: [ref] }, needs };
+function partRule(route: Route, service: Service, installation: Installation): Rule {
+  const { ref, needs } = serviceReference(installation, service, FROM_ROUTE);
+  const path = rewriteOf(route);
+  const filters = path && [{ type: "URLRewrite", urlRewrite: { path } }];
+  return { rule: { filters, backendRefs: [ref], timeouts: route.outOfScope ? undefined : { request: "0s" } }, needs };
 }
 
 export function httpRoute(config: Config, installation: Installation, group: RouteGroup, dialect: Dialect): Resource[] {
@@ -99,7 +100,7 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
     throw new InputError(`${name}: an HTTPRoute holds ${MOST_ITEMS} rules or hosts; give it fewer paths or hosts`);
   }
   const ruleOf = (route: Route): Rule => {
-    if (route.part) return partRule(route.part, config, installation);
+    if (route.part) return partRule(route, partService(route.part, config, installation), installation);
     if (route.backend) return backendRule(route, route.backend, installation, dialect);
     return { rule: { filters: dialect.notFound }, needs: [] };
   };
@@ -110,7 +111,8 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
     rules: rules.map(({ matches, rule }) => ({ matches, ...rule })),
   };
   const why = routes.every(isNotFound) ? "A labelled 404, so that no wider route takes these paths." : undefined;
-  const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, spec };
+  const labels = routes.every(({ outOfScope }) => outOfScope) ? { [OUT_OF_SCOPE]: "true" } : undefined;
+  const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, labels, spec };
   return [...rules.flatMap(({ needs }) => needs), route];
 }
 

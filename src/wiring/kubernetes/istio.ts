@@ -1,8 +1,9 @@
 import type { YAMLMap } from "yaml";
 import type { Config } from "../../config/config.js";
-import { labelFilter, stripFilter } from "../filters.js";
+import { gateFilter, labelFilter, stripFilter } from "../filters.js";
 import {
   bufferLimit,
+  GATE_FILTER,
   LABEL_FILTER,
   REQUESTS_PER_CONNECTION,
   STREAM_IDLE_TIMEOUT,
@@ -11,13 +12,17 @@ import {
 } from "../settings.js";
 import { commented, parseMap } from "../yaml-tree.js";
 import { accessLog } from "./access-log.js";
-import type { Outside, Reference } from "./backends.js";
+import { type Outside, partService, type Reference } from "./backends.js";
 import { httpRoute, isNotFound, type RouteGroup, routeGroups } from "./http-routes.js";
-import { gatewayRef, type Installation, manifests, type Resource } from "./resource.js";
+import { gatewayRef, type Installation, manifests, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
 import { unlabelledFilter } from "./unlabelled-filter.js";
 
 const NETWORKING = "networking.istio.io";
-const MANAGER = { filterChain: { filter: { name: "envoy.filters.network.http_connection_manager" } } };
+const MANAGER_FILTER = { name: "envoy.filters.network.http_connection_manager" };
+const MANAGER = { filterChain: { filter: MANAGER_FILTER } };
+const ROUTER = { filterChain: { filter: { ...MANAGER_FILTER, subFilter: { name: ROUTER_FILTER } } } };
+
+const hostOf = ({ name, namespace }: Service): string => `${name}.${namespace}.svc.cluster.local`;
 
 function patch(applyTo: string, match: object, operation: string, value: object): object {
   return { applyTo, match: { context: "GATEWAY", ...match }, patch: { operation, value } };
@@ -42,21 +47,30 @@ function outside({ name, host, port, tls, grpc }: Outside): Reference {
   };
 }
 
-function filterPatches(config: Config, cluster: string, authority: string): object[] {
-  const label = parseMap(labelFilter(cluster, authority));
-  label.set("disabled", true);
+/** Off, until a route turns it on. */
+function processor(filter: typeof labelFilter, service: Service): YAMLMap {
+  const node = parseMap(filter(`outbound|${service.port}||${hostOf(service)}`, hostOf(service)));
+  node.set("disabled", true);
+  return node;
+}
+
+function filterPatches(config: Config, installation: Installation): object[] {
   const strip = parseMap(stripFilter(config));
   strip.delete("disabled");
   // Each goes in front of the last, and all in front of Istio's own filters, which then see only our labels.
-  const filters = [unlabelledFilter(config), strip, label];
-  return filters.map((filter) => patch("HTTP_FILTER", { listener: MANAGER }, "INSERT_FIRST", filter));
+  const filters = [unlabelledFilter(config), strip, processor(labelFilter, installation.waybill)];
+  const gate = config.gate ? [processor(gateFilter, partService("gate", config, installation))] : [];
+  return [
+    ...filters.map((filter) => patch("HTTP_FILTER", { listener: MANAGER }, "INSERT_FIRST", filter)),
+    ...gate.map((filter) => patch("HTTP_FILTER", { listener: ROUTER }, "INSERT_BEFORE", filter)),
+  ];
 }
 
 function listenerPatches(config: Config): YAMLMap[] {
   const manager = {
     "@type": typeUrl("extensions.filters.network.http_connection_manager.v3.HttpConnectionManager"),
     http2_protocol_options: { initial_stream_window_size: bufferLimit(config) },
-    access_log: [accessLog("payload")],
+    access_log: [accessLog(config, "payload")],
   };
   return [
     commented(
@@ -71,12 +85,15 @@ function listenerPatches(config: Config): YAMLMap[] {
 }
 
 /** Istio names a route after its HTTPRoute and the position of its rule. */
-function routePatches({ name, routes }: RouteGroup, namespace: string): object[] {
+function routePatches({ gate }: Config, { name, routes }: RouteGroup, namespace: string): object[] {
+  const on = { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), overrides: {} };
   const typed_per_filter_config = {
-    [LABEL_FILTER]: { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), overrides: {} },
+    [LABEL_FILTER]: on,
+    ...(gate && { [GATE_FILTER]: on }),
     [STRIP_FILTER]: { "@type": typeUrl("config.route.v3.FilterConfig"), disabled: true },
   };
-  return routes.map((route, position) => {
+  return routes.flatMap((route, position) => {
+    if (route.outOfScope) return [];
     const match = { routeConfiguration: { vhost: { route: { name: `${namespace}.${name}.${position}` } } } };
     // Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream.
     const action = isNotFound(route)
@@ -89,12 +106,11 @@ function routePatches({ name, routes }: RouteGroup, namespace: string): object[]
 export function istioFor(config: Config, installation: Installation): string {
   const { gateway, namespace, waybill } = installation;
   const name = `${gateway}-waybill`;
-  const host = `${waybill.name}.${waybill.namespace}.svc.cluster.local`;
   const groups = routeGroups(config, installation);
   const configPatches = [
-    ...filterPatches(config, `outbound|${waybill.port}||${host}`, host),
+    ...filterPatches(config, installation),
     ...listenerPatches(config),
-    ...groups.flatMap((group) => routePatches(group, namespace)),
+    ...groups.flatMap((group) => routePatches(config, group, namespace)),
   ];
   return manifests(installation, [
     {
@@ -104,7 +120,7 @@ export function istioFor(config: Config, installation: Installation): string {
       name,
       spec: { targetRefs: [gatewayRef(installation)], configPatches },
     },
-    destinationRule("Node drops a connection after about 1000 stream resets.", name, host, {
+    destinationRule("Node drops a connection after about 1000 stream resets.", name, hostOf(waybill), {
       connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
     }),
     ...groups.flatMap((group) => httpRoute(config, installation, group, { outside })),

@@ -4,6 +4,7 @@ import type { YAMLMap } from "yaml";
 import { commented, nodeOf, render } from "../yaml-tree.js";
 
 export const GATEWAY_API = "gateway.networking.k8s.io";
+export const ROUTER_FILTER = "envoy.filters.http.router";
 
 export interface Service {
   readonly name: string;
@@ -17,6 +18,8 @@ export interface Installation {
   readonly namespace: string;
   /** Where the routes that go by path are served. Empty for every host. */
   readonly hostnames: readonly string[];
+  /** The Gateway's listeners, for Envoy Gateway's patches. */
+  readonly listeners: readonly string[];
   readonly waybill: Service;
 }
 
@@ -26,6 +29,7 @@ export interface Resource {
   readonly kind: string;
   readonly name: string;
   readonly namespace?: string;
+  readonly labels?: Readonly<Record<string, string>>;
   readonly spec: object;
 }
 
@@ -51,7 +55,8 @@ export function kubernetesName(text: string): string {
 
 function documentOf(installation: Installation, resource: Resource): YAMLMap {
   const { why, apiVersion, kind, name, namespace = installation.namespace, spec } = resource;
-  const document = { apiVersion, kind, metadata: { name, namespace, labels: labelsOf(installation) }, spec };
+  const labels = { ...labelsOf(installation), ...resource.labels };
+  const document = { apiVersion, kind, metadata: { name, namespace, labels }, spec };
   return why ? commented(why, document) : nodeOf(document);
 }
 

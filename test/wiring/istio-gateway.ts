@@ -1,0 +1,84 @@
+// Stands in for Istio: builds a bare gateway, and applies the EnvoyFilter's patches to it.
+import { parseAllDocuments } from "yaml";
+import { startEnvoy } from "../../deploy/demo/processes.js";
+import { backendCluster } from "../../src/wiring/clusters.js";
+import { waybill } from "../support/cli.js";
+import { socketAddress } from "../support/stack.js";
+
+const ROUTER = {
+  name: "envoy.filters.http.router",
+  typed_config: { "@type": "type.googleapis.com/envoy.extensions.filters.http.router.v3.Router" },
+};
+
+const merge = (into, from) => {
+  for (const [key, value] of Object.entries(from))
+    into[key] = into[key]?.constructor === Object ? merge(into[key], value) : value;
+  return into;
+};
+
+const clusterAt = (port) => `outbound|${port}||${port < 9000 ? "backend" : "waybill"}.edge.svc.cluster.local`;
+
+function routesOf({ metadata, spec }) {
+  return spec.rules.map(({ matches: [{ path }], filters, backendRefs }, position) => ({
+    name: `${metadata.namespace}.${metadata.name}.${position}`,
+    match: path.value === "/" ? { path: "/" } : { path_separated_prefix: path.value },
+    ...(backendRefs
+      ? {
+          route: {
+            cluster: clusterAt(backendRefs[0].port),
+            prefix_rewrite: filters?.[0].urlRewrite.path.replacePrefixMatch,
+          },
+        }
+      : { direct_response: { status: 500 } }),
+  }));
+}
+
+function gatewayOf(resources, addresses, own) {
+  const ownRoute = (prefix) => ({ match: { prefix }, route: { cluster: clusterAt(8080) } });
+  const routes = [
+    ownRoute("/a2a/stale"),
+    ...resources.filter(({ kind }) => kind === "HTTPRoute").flatMap(routesOf),
+    ownRoute("/"),
+  ];
+  const manager = {
+    stat_prefix: "gateway",
+    upgrade_configs: [{ upgrade_type: "websocket" }],
+    http_filters: [...own, ROUTER],
+    route_config: { virtual_hosts: [{ name: "all", domains: ["*"], routes }] },
+  };
+  const filter = { name: "manager", typed_config: manager };
+  const address = socketAddress("http://127.0.0.1:0");
+  const listener = { name: "gateway", address, filter_chains: [{ filters: [filter] }] };
+  const apply = {
+    "HTTP_FILTER INSERT_FIRST": (value) => manager.http_filters.unshift(value),
+    "HTTP_FILTER INSERT_BEFORE": (value, { listener: { filterChain } }) => {
+      const position = manager.http_filters.findIndex(({ name }) => name === filterChain.filter.subFilter.name);
+      if (position >= 0) manager.http_filters.splice(position, 0, value);
+    },
+    "LISTENER MERGE": (value) => merge(listener, value),
+    "NETWORK_FILTER MERGE": (value) => merge(filter, value),
+    "HTTP_ROUTE MERGE": (value, { routeConfiguration: { vhost } }) =>
+      merge(
+        routes.find(({ name }) => name === vhost.route.name),
+        value,
+      ),
+  };
+  for (const { applyTo, match, patch } of resources[0].spec.configPatches) {
+    apply[`${applyTo} ${patch.operation}`](patch.value, match);
+  }
+  const clusters = Object.entries(addresses).map(([port, at]) =>
+    backendCluster(
+      { cluster: clusterAt(port), url: new URL(`http://${at}`), grpc: ["9002", "9004"].includes(port) },
+      "",
+    ),
+  );
+  return { admin: { address }, static_resources: { listeners: [listener], clusters } };
+}
+
+/** `addresses` has the HOST:PORT behind each Service port. `own` are the filters that Istio's policies would add. */
+export async function startIstioGateway(config: string, addresses, own = []) {
+  const flags = ["--for", "istio", "--namespace", "edge", "--hostname", "agents.example"];
+  const { stdout } = await waybill(["envoy-config", "--config", config, ...flags]);
+  const resources = parseAllDocuments(stdout).map((each) => each.toJS());
+  return startEnvoy(JSON.stringify(gatewayOf(resources, addresses, own)));
+}
