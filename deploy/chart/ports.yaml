@@ -4,3 +4,5 @@ ports:
   - { name: label, port: 9002, appProtocol: kubernetes.io/h2c, from: gateways }
   - { name: admin, port: 9090, appProtocol: http, from: monitoring }
   - { name: discovery, port: 9003, appProtocol: http, from: gateways, part: true }
+  - { name: gate, port: 9004, appProtocol: kubernetes.io/h2c, from: gateways, part: true }
+  - { name: approvals, port: 9005, appProtocol: http, from: gateways, part: true }

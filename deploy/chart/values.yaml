@@ -19,6 +19,9 @@ resources:
 # Longer than the config's shutdown.delay and shutdown.timeout together.
 terminationGracePeriodSeconds: 30
 
+# The volume of a SQLite store, at /var/lib/waybill. With no className, the cluster's default.
+storage: { size: 10Gi, className: "" }
+
 # For the secrets that the config names.
 env: []
 envFrom: []

@@ -4,6 +4,13 @@ import { scratchFile, startWaybill } from "../../deploy/demo/processes.js";
 import { documents, helm, schemaErrors } from "./tools.js";
 
 const DISCOVERY = 'discovery: { listen: "0.0.0.0:9103", publicUrl: "https://agents.example" }';
+const GATE = { listen: "0.0.0.0:9004", meshTls: true };
+const APPROVALS = { listen: "0.0.0.0:9005", issuer: "https://id.example", jwks: "keys.json", audience: "approvals" };
+const SQLITE = { replicas: 1, config: { gate: GATE, store: "/var/lib/waybill/waybill.db" } };
+const POSTGRES = {
+  config: { gate: GATE, approvals: APPROVALS, store: { env: "STORE_URL" } },
+  env: [{ name: "STORE_URL", valueFrom: { secretKeyRef: { name: "postgres", key: "uri" } } }],
+};
 const on = { enabled: true, labels: { release: "prometheus" } };
 const EVERYTHING = {
   config: { maxBodyBytes: 16777216, discovery: { listen: "0.0.0.0:9003", publicUrl: "https://agents.example" } },
@@ -25,6 +32,8 @@ const withConfig = (text) => byKind(["--set-file", `config=${scratchFile("waybil
 test.each([
   ["the defaults", {}, 5],
   ["everything on", EVERYTHING, 9],
+  ["SQLite", { ...SQLITE, storage: { className: "fast" } }, 6],
+  ["PostgreSQL", POSTGRES, 5],
 ])("with %s, the chart passes lint and fits the schemas", (_, values, count) => {
   expect(helm(["lint", "--strict", "deploy/chart", ...valuesFile(values)])).toContain("0 chart(s) failed");
   const resources = render(valuesFile(values));
@@ -35,6 +44,8 @@ test.each([
 test.each([
   ["{}", [9002, 9090]],
   [DISCOVERY, [9002, 9090, 9103]],
+  [JSON.stringify({ ...POSTGRES.config, store: "postgres://waybill@db:5432/waybill" }), [9002, 9090, 9004, 9005]],
+  [JSON.stringify({ gate: { listen: GATE.listen }, tls: { clientCa: "/ca.pem" }, store: "none" }), [9002, 9090, 9004]],
 ])("the config %s opens the same ports on the pod, the Service and the network policy", (config, ports) => {
   const { Deployment, Service, NetworkPolicy } = withConfig(config);
   expect(Deployment.spec.template.spec.containers[0].ports.map((each) => each.containerPort)).toEqual(ports);
@@ -52,6 +63,28 @@ test.each([
   ["a2a: [", "config is not a YAML mapping"],
 ])("refuses the config %s", (config, message) => {
   expect(() => withConfig(config)).toThrow(message);
+});
+
+test.each([
+  ["believes whoever connects", { config: { gate: { listen: GATE.listen }, store: "none" } }],
+  ["serves one pod", { ...SQLITE, replicas: 2 }],
+  ["serves one pod", { ...SQLITE, autoscaling: { enabled: true } }],
+  ["serves one pod", { config: { gate: GATE } }],
+  ["on the chart's volume", { replicas: 1, config: { gate: GATE } }],
+  ["would be in a ConfigMap", { config: { gate: GATE, store: "postgres://waybill:secret@db/waybill" } }],
+  ["STORE_URL, which nothing sets", { ...POSTGRES, env: [] }],
+])("refuses a gate: %s", (message, values) => {
+  expect(() => render(valuesFile(values))).toThrow(message);
+});
+
+test("SQLite is on a volume that one pod has at a time", () => {
+  const { Deployment, PersistentVolumeClaim } = byKind(valuesFile(SQLITE));
+  const { volumes, containers } = Deployment.spec.template.spec;
+  const { name } = volumes.find(
+    (each) => each.persistentVolumeClaim?.claimName === PersistentVolumeClaim.metadata.name,
+  );
+  expect(containers[0].volumeMounts).toContainEqual({ name, mountPath: "/var/lib/waybill" });
+  expect(Deployment.spec.strategy).toEqual({ type: "Recreate" });
 });
 
 test("a config with a byte order mark and CRLF arrives as it is", () => {

@@ -1,6 +1,6 @@
 // No container engine is needed: each stage of the Dockerfile is a scratch folder, and runs on the image's Node.
 import { execFileSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { ANY_PORT, envoyBinary, Program, ROOT, scratchFile, scratchPath } from "../../deploy/demo/processes.js";
@@ -41,15 +41,18 @@ beforeAll(() => {
   }
 }, 600_000);
 
-test("the image serves on Node 24, and holds no build tools", async () => {
+test("the image serves on Node 24, with the gate on SQLite, and holds no build tools", async () => {
   expect(sh("node --version")).toMatch(/^v24\./);
   expect(image.USER).toMatch(/^[1-9]\d*:/);
   expect(existsSync(join(image.root, "app/node_modules/typescript"))).toBe(false);
   const [command, script] = JSON.parse(image.ENTRYPOINT);
   const args = [join(image.root, script), ...JSON.parse(image.CMD), "--listen", ANY_PORT, "--admin", ANY_PORT];
-  const server = new Program(join(BIN, command), args);
+  const store = scratchPath("waybill.db");
+  const config = scratchFile("waybill.yaml", JSON.stringify({ gate: { listen: ANY_PORT }, store }));
+  const server = new Program(join(BIN, command), [...args, "--config", config]);
   const { admin } = await server.line({ msg: "ready" });
   expect((await fetch(`http://${admin}/readyz`)).status).toBe(200);
+  expect(readFileSync(store, "latin1")).toMatch(/^SQLite format 3/);
   await server.stop("SIGTERM");
   expect(await server.exited).toEqual([0, null]);
 });

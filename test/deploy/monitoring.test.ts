@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
+import { ANY_PORT, scratchFile } from "../../deploy/demo/processes.js";
 import { rpc } from "../support/http.js";
 import { metricsOf, startStack } from "../support/stack.js";
 import { documents, promtool, read } from "./tools.js";
@@ -21,6 +21,17 @@ const CASES = {
     waybill_refusals_total: `0+${refused}x30`,
     'waybill_requests_total{verdict="labelled"}': "0+100x30",
     'waybill_requests_total{verdict="out_of_scope"}': "0+1000x30",
+  })),
+  WaybillStoreErrors: ["0+1x30", "0+0x28 1 1"].map((values) => ({
+    'waybill_gate_errors_total{cause="store"}': values,
+  })),
+  WaybillGateMisconfigured: ["misconfigured", "task_not_found"].map((why) => ({
+    [`waybill_gate_refusals_total{reason="${why}"}`]: "0+1x30",
+  })),
+  WaybillGateFaults: ["fault", "store"].map((cause) => ({ [`waybill_gate_errors_total{cause="${cause}"}`]: "0+1x30" })),
+  WaybillGateRefusingMany: [6, 4].map((refused) => ({
+    waybill_gate_refusals_total: `0+${refused}x30`,
+    'waybill_requests_total{verdict="labelled"}': "0+100x30",
   })),
   WaybillSaturated: [54, 42].map((seconds) => ({ 'process_cpu_seconds_total{job="waybill"}': `0+${seconds}x30` })),
 };
@@ -48,7 +59,13 @@ test("every query of the dashboard is PromQL", () => {
 });
 
 test("a running Waybill has every metric and label that the alerts and the dashboard name", async () => {
-  const stack = await startStack({ config: ({ url }) => ({ a2a: { agents: { trial: { url, mode: "observe" } } } }) });
+  const stack = await startStack({
+    config: ({ url }) => ({
+      gate: { listen: ANY_PORT },
+      store: "none",
+      a2a: { agents: { trial: { url, mode: "observe" } } },
+    }),
+  });
   await stack.call({ path: "/a2a/trial", body: rpc("GetTask"), headers: { "x-a2a-vendor": "1" } });
   await stack.call({ path: "/a2a/trial", body: "{" });
   const series = Object.keys(await metricsOf(stack.waybill));

@@ -31,6 +31,30 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: Over 5% of requests are refused. See waybill_refusals_total by reason.
+      - alert: WaybillStoreErrors
+        expr: sum by (namespace) (increase(waybill_gate_errors_total{cause="store"}[2m])) > 0
+        for: 3m
+        labels: { severity: critical }
+        annotations:
+          summary: The gate cannot use its store, so it refuses the calls that need it with 503.
+      - alert: WaybillGateMisconfigured
+        expr: sum by (namespace) (increase(waybill_gate_refusals_total{reason="misconfigured"}[5m])) > 0
+        labels: { severity: critical }
+        annotations:
+          summary: Envoy gives the gate no labels or the wrong body modes, so it refuses. Run waybill doctor.
+      - alert: WaybillGateFaults
+        expr: sum by (namespace) (increase(waybill_gate_errors_total{cause="fault"}[5m])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: The gate ended calls with an error of its own. Its log has the cause.
+      - alert: WaybillGateRefusingMany
+        expr: |
+          sum by (namespace) (rate(waybill_gate_refusals_total[5m]))
+            / sum by (namespace) (rate(waybill_requests_total{verdict="labelled"}[5m])) > 0.05
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: The gate refuses over 5% of requests. See waybill_gate_refusals_total by reason.
       - alert: WaybillSaturated
         expr: rate(process_cpu_seconds_total{job="waybill"}[5m]) > 0.8
         for: 10m

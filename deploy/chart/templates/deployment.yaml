@@ -1,5 +1,7 @@
 {{- $ports := include "waybill.ports" . | fromJsonArray }}
-{{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" }}
+{{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" "store" }}
+{{- $sqlite := include "waybill.sqlite" . }}
+{{- include "waybill.checkGate" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -9,7 +11,12 @@ spec:
   replicas: {{ .Values.replicas }}
   {{- end }}
   strategy:
+    {{- if $sqlite }}
+    # The old pod gives up the volume before the new one starts.
+    type: Recreate
+    {{- else }}
     rollingUpdate: { maxUnavailable: 0 }
+    {{- end }}
   selector:
     matchLabels:
       {{- include "waybill.selector" . | nindent 6 }}
@@ -28,7 +35,7 @@ spec:
       imagePullSecrets: {{ toJson .Values.image.pullSecrets }}
       nodeSelector: {{ toJson .Values.nodeSelector }}
       tolerations: {{ toJson .Values.tolerations }}
-      securityContext: { runAsNonRoot: true, seccompProfile: { type: RuntimeDefault } }
+      securityContext: { runAsNonRoot: true, fsGroup: 1000, seccompProfile: { type: RuntimeDefault } }
       topologySpreadConstraints:
         - maxSkew: 1
           topologyKey: kubernetes.io/hostname
@@ -55,11 +62,20 @@ spec:
           volumeMounts:
             # The folder and no subPath, or the kubelet would never update the file.
             - { name: config, mountPath: /etc/waybill, readOnly: true }
+            {{- if $sqlite }}
+            - { name: store, mountPath: /var/lib/waybill }
+            # For SQLite's temporary files.
+            - { name: tmp, mountPath: /tmp }
+            {{- end }}
             {{- range .Values.volumeMounts }}
             - {{ toJson . }}
             {{- end }}
       volumes:
         - { name: config, configMap: { name: {{ .Release.Name | quote }} } }
+        {{- if $sqlite }}
+        - { name: store, persistentVolumeClaim: { claimName: {{ .Release.Name | quote }} } }
+        - { name: tmp, emptyDir: {} }
+        {{- end }}
         {{- range .Values.volumes }}
         - {{ toJson . }}
         {{- end }}
