@@ -84,7 +84,7 @@ export const approvalsSection = section({
     )
     .default("roles")
     .describe("Where a token lists its roles: keys joined by dots, or a list of keys."),
-  publicUrl: httpUrl.optional().describe("The gateway's address as approvers know it. Links lead there."),
+  publicUrl: httpUrl.optional().describe("The address at which approvers sign in. Links lead there."),
   pendingFor: lifetime.prefault("1h").describe("How long a request waits for a decision."),
   maxPending: z.int("write a whole number").min(1, "write 1 or more").default(20).describe("For each requester."),
   signingKey: secret.optional().describe("A private key in PEM, which signs the x-mcp-permit header."),

@@ -67,7 +67,8 @@ export class LiveConfig {
     if (this.file === undefined) return this.current;
     const text = readText(this.file);
     // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
-    if (text.trim() === "") throw new InputError(`${this.file}: the file is empty; write {} to mean the defaults`);
+    if (!/^[ \t]*[^#\s]/m.test(text))
+      throw new InputError(`${this.file}: the file is empty; write {} to mean the defaults`);
     return parseConfig(text, this.file, this.overrides);
   }
 }

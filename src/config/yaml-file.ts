@@ -26,7 +26,8 @@ export class YamlFile {
     readonly name: string,
     text: string,
   ) {
-    this.document = parseDocument(text, {
+    // The parser takes no lone CR for a line end, so such a file would be one long comment.
+    this.document = parseDocument(text.replace(/\r\n?/g, "\n"), {
       lineCounter: this.lines,
       prettyErrors: false,
       merge: true,

@@ -87,7 +87,7 @@ function problemWith(key: string, value: unknown): string | undefined {
 }
 
 export function readRecipe(file: string): YAMLMap {
-  const yaml = new YamlFile(file, readText(file).replaceAll("\r\n", "\n"));
+  const yaml = new YamlFile(file, readText(file));
   // Refuses aliases that expand without bound, before they are expanded here.
   yaml.value();
   const { document } = yaml;

@@ -21,6 +21,7 @@ test("no file means the defaults", () => {
 
 test.each([
   ["CRLF", EXAMPLE.replaceAll("\n", "\r\n")],
+  ["CR", EXAMPLE.replaceAll("\n", "\r")],
   ["a byte order mark", `\ufeff${EXAMPLE}`],
   ["a document marker and trailing blanks", `---\n${EXAMPLE.replaceAll("\n", "  \n")}`],
 ])("a config saved with %s is the same config", (_, text) => {
@@ -73,7 +74,7 @@ test("a reload keeps what needs a restart, and says so", async () => {
   await writeFile(file, "maxBodyBytes: 5\nkeepHeaders: []");
   expect(live.reload()).toMatchObject({ result: "applied", needRestart: ["maxBodyBytes"] });
   expect(live.current).toMatchObject({ maxBodyBytes: 16_777_216, keepHeaders: new Set() });
-  await writeFile(file, "");
+  await writeFile(file, "# only its first line so far\n");
   expect(live.reload()).toMatchObject({ result: "failed", message: expect.stringContaining("empty") });
   expect(live.current.keepHeaders.size).toBe(0);
 });
