@@ -74,6 +74,7 @@ bench: build $(envoy) $(postgres) ## Flags go in ARGS, such as ARGS='--peer 127.
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts
 	@$(bin)/tsx test/bench/label.ts $(ARGS)
+	@$(bin)/tsx test/bench/discovery.ts
 	@$(bin)/tsx test/bench/gate.ts
 
 soak: build $(envoy) ## Ten minutes; ARGS='--minutes 2' for less

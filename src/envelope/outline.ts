@@ -3,6 +3,9 @@ import { BACKSLASH, QUOTE } from "./bytes.js";
 const SPACE = 0x20;
 /** Clears the one bit in which `{` and `}` differ from `[` and `]`. */
 const TO_BRACKET = 0xdf;
+const [COMMA, COLON] = [0x2c, 0x3a];
+/** In ASCII, each closing bracket comes two after its opening one. */
+const TO_CLOSER = 2;
 const OPEN = 0x5b;
 const CLOSE = 0x5d;
 const MAX_STRING_BYTES = 4096;
@@ -27,6 +30,9 @@ export class Outline {
   private stringStart = 0;
   private stringEnd = 0;
   private stringIsCut = false;
+  /** Where the last whole entry ends, and the brackets that are open there. */
+  private boundary = 0;
+  private readonly closers: number[] = [];
 
   constructor(
     private readonly limit: number,
@@ -46,6 +52,11 @@ export class Outline {
     return this.overflowed ? undefined : utf8.decode(this.kept.subarray(0, this.length));
   }
 
+  /** The entries that are whole so far, as a document. */
+  textSoFar(): string {
+    return utf8.decode(this.kept.subarray(0, this.boundary)) + Buffer.from(this.closers).reverse().toString();
+  }
+
   push(bytes: Uint8Array): void {
     for (let index = 0; index < bytes.length; index++) {
       const byte = bytes[index] as number;
@@ -53,8 +64,17 @@ export class Outline {
       else if (byte === QUOTE) this.openString();
       else if ((byte & TO_BRACKET) === OPEN) this.openContainer(byte);
       else if ((byte & TO_BRACKET) === CLOSE) this.closeContainer(byte);
-      else if (byte > SPACE) this.write(byte);
+      else if (byte > SPACE) this.pushBare(byte);
     }
+  }
+
+  private get isWriting(): boolean {
+    return this.skipping === 0 && !this.overflowed;
+  }
+
+  private pushBare(byte: number): void {
+    if (byte === COMMA && this.isWriting) this.boundary = this.length;
+    this.write(byte);
   }
 
   private openString(): void {
@@ -73,6 +93,7 @@ export class Outline {
       this.stringIsCut = true;
     }
     if (!this.stringIsCut || !this.inString) this.write(byte);
+    if (!this.inString && this.isWriting && this.kept[this.stringStart - 2] === COLON) this.boundary = this.length;
   }
 
   private openContainer(byte: number): void {
@@ -84,10 +105,14 @@ export class Outline {
       this.skipping = this.depth;
     }
     this.write(byte);
+    if (!this.isWriting) return;
+    this.closers.push(byte + TO_CLOSER);
+    this.boundary = this.length;
   }
 
   private closeContainer(byte: number): void {
     this.write(byte);
+    if (this.isWriting && this.closers.pop()) this.boundary = this.length;
     if (this.skipping === this.depth--) this.skipping = 0;
   }
 

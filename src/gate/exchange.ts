@@ -83,7 +83,11 @@ export class GateExchange implements Exchange {
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
     this.services.monitor.openCalls.dec();
-    this.services.attempt(this.working.then(() => this.admitted && this.guard.finish()));
+    const finish = (): void => {
+      this.relay?.close();
+      if (this.admitted) this.guard.finish();
+    };
+    this.services.attempt(this.working.then(finish));
   }
 
   private get guard(): Guard {
@@ -105,7 +109,7 @@ export class GateExchange implements Exchange {
     const remove = reading.keep ? [] : REPLY_DIGESTS;
     if (ends) return { remove, last: true };
     if (/^(identity)?$/i.test(headers.get("content-encoding") ?? "")) {
-      this.relay = new Relay(headers, reading);
+      this.relay = new Relay(headers, reading, this.services.budget);
       return { remove, last: false };
     }
     this.services.monitor.count("unreadable_replies", this.call as GateCall);

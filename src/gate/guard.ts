@@ -1,4 +1,5 @@
 import type { Correlation, Entry } from "../audit/trail.js";
+import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Pairs, Scalar } from "../extproc/exchange.js";
 import type { Store } from "../store/store.js";
 import type { GateMonitor } from "./monitor.js";
@@ -8,6 +9,8 @@ import type { Reading } from "./reply/relay.js";
 export interface Services {
   readonly store: Store | undefined;
   readonly monitor: GateMonitor;
+  /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
+  readonly budget: BodyBudget;
   /** Durable when it resolves. It does nothing while the audit trail is off. */
   audit(entry: Entry): Promise<void>;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */

@@ -26,10 +26,12 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   await permitKey(approvals);
   const store = live.current.store.kind === "none" ? undefined : await sharedStore(live, live.current.store, onFault);
 
+  const budget = new BodyBudget(() => live.current.maxHeldBytes);
   const writes = new Set<Promise<void>>();
   const services: Services = {
     store,
     monitor,
+    budget,
     async audit(entry) {
       if (store && settings().audit) await append(await store.ready(), entry);
     },
@@ -41,8 +43,6 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   };
   if (store) setInterval(() => sweepOwners(store, settings().idleMs).catch(onFault), SWEEP_EVERY_MS).unref();
 
-  // Its own budget, so that bodies which wait for the store take no room from the label stage.
-  const budget = new BodyBudget(() => live.current.maxHeldBytes);
   const server = new ExtProcServer({
     maxBodyBytes,
     budget,

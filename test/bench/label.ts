@@ -1,8 +1,7 @@
 // `make bench`: the label stage beside its peers, in alternation. docs/performance.md describes the method.
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { parse } from "yaml";
 import { ANY_PORT, exitOnSignal, Program, ROOT, scratchFile, WAYBILL } from "../../deploy/demo/processes.js";
 import { body, KIB, MIB, SHAPES } from "./bodies.js";
 import { chart } from "./chart.js";
@@ -28,7 +27,6 @@ const { values: flags } = parseArgs({
     peer: text,
     "peer-pid": text,
     chart: text,
-    config: text,
   },
 });
 
@@ -105,10 +103,7 @@ async function startUpRatio() {
 
 exitOnSignal();
 const startUp = await startUpRatio();
-const setups = await startSetups(
-  { address: flags.peer, pid: flags["peer-pid"] },
-  flags.config && parse(readFileSync(flags.config, "utf8")),
-);
+const setups = await startSetups({ address: flags.peer, pid: flags["peer-pid"] });
 const results = [];
 for (const each of CASES) results.push(...(await measure(setups, each)));
 

@@ -49,10 +49,10 @@ export async function startFloor() {
   return Object.assign(program, await program.line({ msg: "ready" }));
 }
 
-export async function startSetups(peer, extraConfig = {}) {
+export async function startSetups(peer) {
   const sink = await startSink();
   const servers = { bench: { url: `${sink.url}/mcp`, tools: { get_deploy: "read" } } };
-  const config = ["--config", scratchFile("waybill.yaml", stringify({ mcp: { servers }, ...extraConfig }))];
+  const config = ["--config", scratchFile("waybill.yaml", stringify({ mcp: { servers } }))];
   const [floor, waybill] = [await startFloor(), await startWaybill(config)];
   const processor = (name, listen, pid) => ({ name, pid, args: [...config, "--waybill", listen] });
   const setups = [

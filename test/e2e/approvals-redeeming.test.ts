@@ -230,7 +230,7 @@ test.each(["legacy", "auto"])("an unchanged official server and client work (%s)
 test("the audit trail tells the story, with only the named fields and no token", async () => {
   const traceId = "a".repeat(32);
   const _meta = { baggage: "a=b, incident.id=inc%209;x", traceparent: `00-${traceId}-${"b".repeat(16)}-01` };
-  puppet.answer = answerWith('"result":{"structuredContent":{"evidenceIds":["e1"],"secret":"s3cret"}}');
+  puppet.answer = answerWith('"result":{"structuredContent":{"evidenceIds":[{"id":["e1"]}],"secret":"s3cret"}}');
   await gate.as(AGENT, {
     path: TOOLS,
     body: rpc("tools/call", { name: "get_deploy", arguments: { deployId: "d", key: "s3cret" }, _meta }),
@@ -258,7 +258,7 @@ test("the audit trail tells the story, with only the named fields and no token",
   expect(rows[0]).toMatchObject({
     traceId,
     tenant: "acme",
-    details: { arguments: { deployId: "d" }, result: { evidenceIds: ["e1"] } },
+    details: { arguments: { deployId: "d" }, result: { evidenceIds: [{ id: ["e1"] }] } },
   });
   expect(rows[6]).toMatchObject({ approvalId: id, approver: APPROVER.sub, details: { arguments: ARGUMENTS } });
   expect(JSON.stringify(rows)).not.toMatch(/s3cret|eyJ/);

@@ -85,6 +85,7 @@ describe("every place for an id is checked", () => {
     [rest(CONFIGS, '{"config":{"name":"tasks/yours/pushNotificationConfigs/c"}}'), "ambiguous_body"],
     [rest("POST /tasks/mine:cancel", '{"id":"yours"}'), "ambiguous_body"],
     [rest("GET /tasks/mine?id=yours"), "ambiguous_body"],
+    [rest("GET /tasks?pageToken=;;;;eW91cnM"), "ambiguous_path"],
     [rest("GET /tasks/yours;/tasks/mine"), "ambiguous_path"],
     [rest("GET /tasks/mine/pushNotificationConfigs/..%2F..%2Fyours%2FpushNotificationConfigs%2Fc"), "ambiguous_path"],
     [call("SendMessage", '{"message":{"taskId":["yours"]}}'), "invalid_request"],
@@ -214,6 +215,44 @@ describe("replies", () => {
     answer(body, headers);
     await withheld({ verb: "GET", path: `${AGENT}/tasks` });
     expect(puppet.requests[0].headers["accept-encoding"]).toBe("identity");
+  });
+
+  test("a large reply is judged before its start passes", async () => {
+    const big = (id) => `data: ${result({ task: { ...task(id), artifacts: ["x".repeat(200_000)] } })}\n\n`;
+    const begin = async (id) => {
+      puppet.answer = (_, response) => response.writeHead(200, SSE).write(big(id).slice(0, -10));
+      const outgoing = httpRequest(gate.envoy.url + AGENT, { method: "POST", headers: await gate.bearer("me") });
+      const [incoming] = await once(outgoing.end(rpc("SendStreamingMessage", { message: {} })), "response");
+      const [first] = await once(
+        incoming.on("error", () => {}),
+        "data",
+      );
+      outgoing.destroy();
+      return String(first).slice(0, 200);
+    };
+    expect(await begin("yours")).toMatch(/^event: error/);
+    expect([await begin("unfinished"), await mayGet("me", "unfinished")]).toEqual([
+      big("unfinished").slice(0, 200),
+      true,
+    ]);
+  });
+
+  test("a context that only a later event names is recorded too", async () => {
+    const events = [{ task: { id: "late" } }, { statusUpdate: { taskId: "late", contextId: "late" } }];
+    answer(events.map((event) => `data: ${result(event)}\n\n`).join(""), SSE);
+    await gate.as("me", { path: AGENT, body: sendBody() });
+    expect((await gate.as("you", { path: AGENT, body: sendBody({ contextId: "late" }) })).log.reason).toBe(
+      "foreign_context",
+    );
+  });
+
+  test("an error does not give the agent's page token away", async () => {
+    const list = (pageToken) => gate.as("me", { path: AGENT, body: rpc("ListTasks", { pageToken }) });
+    answer(result({ tasks: [], nextPageToken: "yours" }));
+    const { nextPageToken } = (await list()).json.result;
+    answer('{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"Invalid page token: yours"}}');
+    expect((await list(nextPageToken)).body).toMatch(/^(?!.*yours).*Start again/);
+    expect(puppet.requests[1].body).toBe(rpc("ListTasks", { pageToken: "yours" }));
   });
 
   test("a list loses what could give a task away, and an error stays an error", async () => {

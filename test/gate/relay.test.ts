@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Outline } from "../../src/envelope/outline.js";
+import { BodyBudget } from "../../src/extproc/body-budget.js";
 import { Relay } from "../../src/gate/reply/relay.js";
 
 const SSE = new Map([["content-type", "text/event-stream; charset=utf-8"]]);
@@ -13,7 +14,7 @@ function splitAt(bytes, cuts) {
 async function relayed(headers, chunks, reading = {}) {
   const [judged, out] = [[], []];
   const judge = async ({ value }) => void judged.push(value);
-  const relay = new Relay(headers, { limit: 65_536, judge, ...reading });
+  const relay = new Relay(headers, { limit: 65_536, judge, ...reading }, new BodyBudget(() => 0));
   for (const [index, chunk] of chunks.entries())
     out.push((await relay.pass(chunk, index === chunks.length - 1)) ?? chunk);
   return { judged, out: out.map((bytes) => Buffer.from(bytes)) };
@@ -78,7 +79,7 @@ test("an event leaves with the chunk that completes it, and a comment at once", 
 
 test("a withheld event becomes an error event, after those before it, and nothing follows", async () => {
   const judge = async ({ value }) => (value.bad ? Promise.reject(new Error("withheld")) : undefined);
-  const relay = new Relay(SSE, { limit: 100, judge });
+  const relay = new Relay(SSE, { limit: 100, judge }, new BodyBudget(() => 0));
   await expect(relay.pass(Buffer.from('data: {}\n\ndata: {"bad":1}\n\ndata: {}\n\n'), false)).rejects.toThrow(
     "withheld",
   );
@@ -102,11 +103,30 @@ test("an outline is the document less its other containers", () => {
   const { tree } = fc.letrec((tie) => ({
     tree: fc.dictionary(name, fc.oneof({ maxDepth: 3 }, fc.string(), fc.integer(), fc.constant(["]"]), tie("tree"))),
   }));
+  const strings = (object) => Object.fromEntries(Object.entries(object).filter(([, each]) => typeof each === "string"));
   const pruned = (key, value) => (typeof value === "object" && key !== "keep" && key !== "" ? null : value);
   const property = fc.property(tree, cuts, (value, at) => {
     const outline = new Outline(65_536, new Set(["keep"]));
-    for (const chunk of splitAt(Buffer.from(JSON.stringify(value, null, 2)), at)) outline.push(chunk);
+    for (const chunk of splitAt(Buffer.from(JSON.stringify(value, null, 2)), at)) {
+      outline.push(chunk);
+      if (!outline.isEmpty)
+        expect(JSON.parse(JSON.stringify(value, pruned))).toMatchObject(strings(JSON.parse(outline.textSoFar())));
+    }
     expect([outline.isComplete, outline.text()]).toEqual([true, JSON.stringify(value, pruned)]);
   });
   fc.assert(property, { numRuns: 1000 });
+});
+
+test("replies that are held whole share a bound", async () => {
+  const budget = new BodyBudget(() => 150_000);
+  const [first, second, third] = [1, 2, 3].map(
+    () => new Relay(new Map(), { limit: 1_000_000, judge: async () => {} }, budget),
+  );
+  const start = Buffer.from(`["${"x".repeat(100_000)}`);
+  await first.pass(start, false);
+  await expect(second.pass(start, false)).rejects.toMatchObject({ failure: { reason: "overloaded" } });
+  first.close();
+  await third.pass(start, false);
+  await third.pass(Buffer.from('"]'), true);
+  expect(budget.held).toBe(0);
 });

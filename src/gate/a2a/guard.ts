@@ -78,7 +78,10 @@ export class A2aGuard implements Guard {
   readReply(status: number): Reading {
     const { list } = this;
     this.outcome = status < 300 ? "ok" : "error";
-    if (!list) return { keep: FACT_KEYS, limit: HOLD_BYTES, judge: (document) => this.judge(document, status) };
+    if (!list) {
+      const preview = ({ value }: Document): Promise<void> => this.judgeOwner(this.factsIn(value));
+      return { keep: FACT_KEYS, limit: HOLD_BYTES, preview, judge: (document) => this.judge(document, status) };
+    }
     const onUnseen = (): never => {
       throw withheldList();
     };
@@ -136,13 +139,21 @@ export class A2aGuard implements Guard {
       if (isRpc) this.notes.rpc_error_code = errorCodeOf(value);
       return;
     }
-    const facts = factsOf(isRpc ? at(value, "result") : value);
-    await this.enforce(async () => this.ownership?.judgeReply(facts, this.isSend));
+    const facts = this.factsIn(value);
+    await this.judgeOwner(facts);
     const isChange = facts.state !== undefined && facts.state !== this.notes.a2a_task_state;
     this.note(facts);
     this.notes.a2a_events = ++this.events;
     this.outcome = facts.state ?? this.outcome;
     if (isChange && this.call.config.gate?.audit) await this.services.attempt(this.auditState(facts));
+  }
+
+  private factsIn(reply: unknown): Facts {
+    return factsOf(this.call.labels.a2a_binding === "jsonrpc" ? at(reply, "result") : reply);
+  }
+
+  private judgeOwner(facts: Facts): Promise<void> {
+    return this.enforce(async () => this.ownership?.judgeReply(facts, this.isSend));
   }
 
   private note({ taskId, contextId, state }: Facts): void {

@@ -11,8 +11,7 @@ const things = (kind: Thing["kind"], ...ids: (string | undefined)[]): Thing[] =>
 
 export class Ownership {
   readonly owners: Owners;
-  /** Tasks that the request named, or that have been judged. */
-  private readonly knownTasks = new Set<string>();
+  private readonly namedTasks = new Set<string>();
   private lastTask: string | undefined;
   private lastContext: string | undefined;
 
@@ -27,8 +26,8 @@ export class Ownership {
 
   /** A foreign task and an unknown one get the same answer. */
   async checkTasks(ids: readonly string[]): Promise<void> {
-    const unchecked = ids.filter((id) => !this.knownTasks.has(id));
-    for (const id of unchecked) this.knownTasks.add(id);
+    const unchecked = ids.filter((id) => !this.namedTasks.has(id));
+    for (const id of unchecked) this.namedTasks.add(id);
     if ((await this.owners.look(things("task", ...unchecked))).every((standing) => standing === "own")) return;
     // JSON-RPC agents send their errors with 200, and clients look for them there.
     const httpStatus = this.call.labels.a2a_binding === "jsonrpc" ? 200 : 404;
@@ -53,13 +52,13 @@ export class Ownership {
 
   /** Only the reply to a send creates ownership, and never of a task that the request named. */
   async judgeReply({ taskId, contextId }: Facts, isSend: boolean): Promise<void> {
-    if (taskId !== undefined && (this.knownTasks.has(taskId) || taskId === this.lastTask)) return;
-    const task = things("task", taskId);
+    if (taskId !== undefined && this.namedTasks.has(taskId)) return;
+    const task = things("task", taskId === this.lastTask ? undefined : taskId);
     const context = things("context", contextId === this.lastContext ? undefined : contextId);
     const [standing] = await (isSend ? this.owners.claim([...task, ...context]) : this.owners.look(task));
     if (task.length > 0 && standing === "foreign") {
       throw stop("reply_withheld", "The agent answered with a task that is not yours. Send a new message.");
     }
-    [this.lastTask, this.lastContext] = [taskId, contextId];
+    [this.lastTask, this.lastContext] = [taskId ?? this.lastTask, contextId ?? this.lastContext];
   }
 }

@@ -92,6 +92,8 @@ export class RequestIds {
       // Express reads `taskId[]` as a list.
       if (name.includes("[")) throw notText();
       if (seen.has(name)) throw ambiguous();
+      // Some servers split a query at a semicolon, and others take it into the value.
+      if (query.includes(";")) throw stop("ambiguous_path", "Servers disagree on ';' in a query. Write it as %3B.");
       seen.add(name);
       this.add(role, value);
     }

@@ -1,7 +1,7 @@
 // ListTasks, cut down to the caller's own tasks.
 import type { Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
-import type { GateCall } from "../call.js";
+import { errorBodyOf, type GateCall } from "../call.js";
 import { type Admission, at, isObject } from "../guard.js";
 import { stop } from "../refusal.js";
 import type { Document } from "../reply/relay.js";
@@ -53,10 +53,18 @@ export class TaskList {
     const isRpc = this.call.labels.a2a_binding === "jsonrpc";
     const list = isRpc ? at(value, "result") : value;
     const isError = status >= 300 || isObject(at(value, "error"));
-    if (isError) return isObject(value) ? JSON.stringify({ ...value, result: undefined, tasks: undefined }) : "";
+    if (isError) return this.errorFor(value, status);
     if (!isObject(list) && !Array.isArray(list)) throw withheldList();
     const own = JSON.stringify(Array.isArray(list) ? await this.ownOf(list) : await this.ownPage(list));
     return isRpc ? `{"jsonrpc":"2.0","id":${this.call.labels.rpc_id ?? "null"},"result":${own}}` : own;
+  }
+
+  /** An agent's error can quote its own page token. */
+  private errorFor(error: unknown, status: number): string {
+    if (!isObject(error)) return "";
+    if (!this.page) return JSON.stringify({ ...error, result: undefined, tasks: undefined });
+    const { failure } = stop("invalid_request", "The agent gave no page for this token. Start again without one.");
+    return errorBodyOf(this.call, { ...failure, httpStatus: status });
   }
 
   private async ownPage(list: Record<string, unknown>): Promise<object> {

@@ -10,6 +10,7 @@ import { Redemption } from "./redemption.js";
 import { withApprovalIds } from "./tool-list.js";
 import { toolRefusal } from "./tool-result.js";
 
+const OUTCOME_KEYS: ReadonlySet<string> = new Set(["result", "error"]);
 const MAX_STORED_REPLY = 1024 * 1024;
 /** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
 const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
@@ -59,6 +60,10 @@ export class McpGuard implements Guard {
     return this.redemption?.correlate(this.claimed) ?? this.claimed;
   }
 
+  private get editsList(): boolean {
+    return this.guarded !== undefined && this.call.method === "tools/list";
+  }
+
   async checkHead(): Promise<Admission> {
     const { call, guarded } = this;
     if (!guarded) return {};
@@ -90,9 +95,10 @@ export class McpGuard implements Guard {
   readReply(status: number): Reading {
     const judge = (document: Document): Promise<string | undefined> => this.judge(document, status);
     if (this.redemption) return { limit: MAX_STORED_REPLY, judge };
-    if (this.guarded && this.call.method === "tools/list") return { limit: this.call.config.maxBodyBytes, judge };
-    const audited = this.fields.length > 0 ? ["structuredContent", ...this.fields] : [];
-    return { keep: new Set(["result", "error", ...audited]), limit: HOLD_BYTES, judge };
+    const needsWhole = this.editsList || (this.isAudited && this.fields.length > 0);
+    return needsWhole
+      ? { limit: this.call.config.maxBodyBytes, judge }
+      : { keep: OUTCOME_KEYS, limit: HOLD_BYTES, judge };
   }
 
   mayLeave(lastChance: boolean): boolean {
@@ -114,7 +120,7 @@ export class McpGuard implements Guard {
     if (!outcome) return undefined;
     Object.assign(this.notes, { mcp_outcome: outcome, rpc_error_code: errorCodeOf(value) });
     await this.record(outcome, document);
-    return this.guarded && this.call.method === "tools/list" ? withApprovalIds(value, this.guarded) : undefined;
+    return this.editsList ? withApprovalIds(value, this.guarded as Target) : undefined;
   }
 
   /** The call has run, so its result goes to the client even if the store is down. */

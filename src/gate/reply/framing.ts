@@ -12,13 +12,15 @@ export interface Piece {
 }
 
 export interface Framing {
+  /** The document that is unfinished. */
+  readonly outline: Outline | undefined;
   split(chunk: Uint8Array, isLast: boolean): Iterable<Piece>;
   /** A document as it goes on the wire. */
   frame(json: string): string;
 }
 
 export class JsonFraming implements Framing {
-  private outline: Outline | undefined;
+  outline: Outline | undefined;
 
   constructor(private readonly begin: () => Outline) {}
 
@@ -49,7 +51,7 @@ function endOfLine(bytes: Uint8Array, start: number): number {
 
 export class EventFraming implements Framing {
   /** The data of the event so far. The line ends between its lines are white space to JSON. */
-  private outline: Outline | undefined;
+  outline: Outline | undefined;
   private name = "";
   private state: "name" | "data" | "ignored" = "name";
   private afterCr = false;

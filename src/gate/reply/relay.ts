@@ -1,5 +1,8 @@
 import { Outline } from "../../envelope/outline.js";
+import type { BodyBudget } from "../../extproc/body-budget.js";
 import type { Headers } from "../../extproc/exchange.js";
+import { OVERLOADED } from "../../label/labelling.js";
+import { Stop } from "../refusal.js";
 import { EventFraming, type Framing, JsonFraming } from "./framing.js";
 
 /** How much of a document is held back while it is unfinished, and the most that its outline may be. */
@@ -18,12 +21,13 @@ export interface Reading {
   readonly limit: number;
   /** Throws if a reply that is too large to hold, or is compressed, may not pass. */
   onUnseen?(): void;
+  /** Sees what is known of a document that is too large to hold, before more of it passes. It may throw. */
+  preview?(document: Document): Promise<void>;
   /** The end of the document waits for this. It may give a replacement, or throw to withhold the document. */
   judge(document: Document): Promise<string | undefined>;
 }
 
-function documentOf(outline: Outline): Document {
-  const text = outline.text();
+function documentOf(text: string | undefined): Document {
   try {
     return { text, value: JSON.parse(text ?? "") };
   } catch {
@@ -41,10 +45,12 @@ export class Relay {
   /** The start of the present document was too large to hold, and has passed. */
   private leaked = false;
   private silenced = false;
+  private reserved = 0;
 
   constructor(
     headers: Headers,
     private readonly reading: Reading,
+    private readonly budget: BodyBudget,
   ) {
     const begin = (): Outline => new Outline(reading.limit, reading.keep);
     this.isStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
@@ -63,7 +69,7 @@ export class Relay {
     for (const { bytes, document, settled } of this.framing.split(chunk, isLast)) {
       this.held.push(bytes);
       this.heldBytes += bytes.length;
-      const replacement = document && (await this.reading.judge(documentOf(document)));
+      const replacement = document && (await this.reading.judge(documentOf(document.text())));
       if (replacement !== undefined && !this.leaked) {
         this.held = [Buffer.from(this.framing.frame(replacement))];
         unchanged = false;
@@ -71,7 +77,11 @@ export class Relay {
       if (settled) this.release(false);
     }
     if (this.heldBytes > this.reading.limit) this.reading.onUnseen?.();
-    if (this.leaked || this.heldBytes > this.reading.limit) this.release(true);
+    if (this.leaked || this.heldBytes > this.reading.limit) {
+      await this.reading.preview?.(documentOf(this.framing.outline?.textSoFar()));
+      this.release(true);
+    }
+    this.reserve(this.leaked ? this.reading.limit : this.heldBytes);
     // A view would keep the whole of Envoy's message alive.
     if (this.heldBytes > 0) this.held.push(Buffer.from(this.held.pop() as Uint8Array));
     const ready = this.ready.splice(0);
@@ -84,6 +94,17 @@ export class Relay {
     this.silenced = true;
     this.held = [];
     return Buffer.concat([...this.ready.splice(0), Buffer.from(`event: error\n${this.framing.frame(json)}`)]);
+  }
+
+  close(): void {
+    this.reserve(0);
+  }
+
+  private reserve(bytes: number): void {
+    this.budget.giveBack(this.reserved);
+    const taken = this.budget.take(bytes);
+    this.reserved = taken ?? 0;
+    if (taken === undefined) throw new Stop(OVERLOADED);
   }
 
   private release(leaked: boolean): void {
