@@ -28,6 +28,10 @@ http_filters:
         - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: control-plane } }] }
           requires:
             provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/mcp/control-plane"] }
+        # The built-in server of approvals, if you use them. The audience is approvals.audience.
+        - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: approvals } }] }
+          requires:
+            provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/approvals"] }
         # No token is good for a name that has no rule above.
         - match: { prefix: /, headers: [{ name: x-a2a-agent, present_match: true }] }
           requires: &nobody

@@ -49,6 +49,18 @@ http_filters:
                     - header: { name: x-mcp-access, string_match: { exact: read } }
                     - not_rule: { header: { name: x-mcp-promptname, string_match: { exact: other } } }
 
+          # With approvals: `user` may ask for one. No tool of that server can give one.
+          ask-for-approval:
+            principals: *users
+            permissions:
+              - and_rules:
+                  rules:
+                    - header: { name: x-mcp-servername, string_match: { exact: approvals } }
+                    - or_rules:
+                        rules:
+                          - header: { name: x-mcp-access, string_match: { exact: read } }
+                          - header: { name: x-mcp-toolname, string_match: { exact: request_approval } }
+
           # By method and by tool. CancelTask is also tasks/cancel, REST's :cancel and the gRPC call.
           operate:
             principals:

@@ -1,5 +1,7 @@
 import type { AuditEvent, RecordedEntry } from "./trail.js";
 
+export type Fact = [name: string, value: string];
+
 const VERBS: Readonly<Record<AuditEvent, string>> = {
   approval_requested: "asked for approval of",
   approval_approved: "approved",
@@ -19,9 +21,8 @@ export function sentenceOf({ caller, event, target, operation, outcome }: Record
   return `${caller ?? "someone unverified"} ${VERBS[event]} ${operation} at ${target}${outcome ? `: ${outcome}` : ""}`;
 }
 
-/** The ids and details of a row, each with its name. */
-export function factsOf(entry: RecordedEntry): [name: string, value: string][] {
-  const facts = {
+export function idsOf(entry: RecordedEntry): Fact[] {
+  const ids = {
     tenant: entry.tenant,
     task: entry.taskId,
     approval: entry.approvalId,
@@ -29,6 +30,13 @@ export function factsOf(entry: RecordedEntry): [name: string, value: string][] {
     "incident (claimed)": entry.incidentId,
     "trace (claimed)": entry.traceId,
   };
-  const details = Object.entries(entry.details ?? {}).map(([name, value]) => [name, JSON.stringify(value)]);
-  return [...Object.entries(facts), ...details].filter((fact): fact is [string, string] => fact[1] !== undefined);
+  return Object.entries(ids).filter((fact): fact is Fact => fact[1] !== undefined);
+}
+
+export function detailsOf({ details = {} }: RecordedEntry): Fact[] {
+  return Object.entries(details).map(([name, value]) => [name, JSON.stringify(value)]);
+}
+
+export function factsOf(entry: RecordedEntry): Fact[] {
+  return [...idsOf(entry), ...detailsOf(entry)];
 }

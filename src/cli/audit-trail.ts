@@ -1,18 +1,23 @@
 import { once } from "node:events";
 import { existsSync } from "node:fs";
-import { factsOf, sentenceOf } from "../audit/timeline.js";
-import { entries, type RecordedEntry } from "../audit/trail.js";
+import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
+import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
 import { loadConfig } from "../config/load.js";
 import { InputError } from "../config/yaml-file.js";
 import { StoreError } from "../store/engine.js";
 import { openStore } from "../store/store.js";
+import type { Database } from "../store/tables.js";
 import type { AuditOptions } from "./audit.js";
 import { printable } from "./output.js";
 
-function describe(entry: RecordedEntry): string {
-  const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
-  const facts = factsOf(entry).map(([name, value]) => `    ${oneLine(`${name}: ${value}`)}\n`);
-  return `${entry.time.toISOString()}  ${oneLine(sentenceOf(entry))}\n${facts.join("")}`;
+/** The ids that the rows were picked by are not repeated on each. */
+function describe(entry: RecordedEntry, filter: Filter): string {
+  const ids = idsOf(entry).filter(([, id]) => !Object.values(filter).includes(id));
+  const lines = [ids, ...detailsOf(entry).map((fact) => [fact])]
+    .filter((facts) => facts.length > 0)
+    .map((facts) => `    ${facts.map(([name, value]) => `${name}: ${value}`).join("  ")}`);
+  const oneLine = (text: string): string => `${printable(text).replaceAll("\n", "\\n")}\n`;
+  return [`${entry.time.toISOString()}  ${sentenceOf(entry)}`, ...lines].map(oneLine).join("");
 }
 
 /** Every row has every field. */
@@ -20,10 +25,10 @@ function asJson(entry: RecordedEntry): string {
   return JSON.stringify(Object.fromEntries(Object.entries(entry).map(([key, value]) => [key, value ?? null])));
 }
 
-async function printTrail(rows: AsyncIterable<RecordedEntry>, json: boolean): Promise<void> {
+async function printTrail(db: Database, filter: Filter, json: boolean): Promise<void> {
   let count = 0;
-  for await (const entry of rows) {
-    const text = json ? `${count === 0 ? "[" : ","}\n${asJson(entry)}` : describe(entry);
+  for await (const entry of entries(db, filter)) {
+    const text = json ? `${count === 0 ? "[" : ","}\n${asJson(entry)}` : describe(entry, filter);
     count++;
     if (!process.stdout.write(text)) await once(process.stdout, "drain");
   }
@@ -52,6 +57,6 @@ export async function printAudit({
   }
   const store = await openStore(settings, unreadable);
   const filter = { incidentId: incident, traceId: trace, taskId: task, approvalId: approval, caller, since };
-  await printTrail(entries(await store.ready(), filter), json).catch(unreadable);
+  await printTrail(await store.ready(), filter, json).catch(unreadable);
   await store.close();
 }

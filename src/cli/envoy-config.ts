@@ -1,12 +1,9 @@
 import { type Command, Option } from "commander";
 import type { Address } from "../config/address.js";
-import { type Config, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
+import { type Config, isBuiltIn, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
-import { type BootstrapOptions, bootstrapFor } from "../wiring/bootstrap.js";
-import { envoyGatewayFor } from "../wiring/kubernetes/envoy-gateway.js";
-import { istioFor } from "../wiring/kubernetes/istio.js";
-import { isBuiltIn } from "../wiring/routes.js";
+import type { BootstrapOptions } from "../wiring/bootstrap.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
 import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
 import { warn } from "./output.js";
@@ -44,21 +41,23 @@ function partReplicas(config: Config, options: Options): BootstrapOptions["parts
 
 const collectAddress = (text: string, earlier: Address[] = []): Address[] => [...earlier, parseAddressFlag(text)];
 
+/** Loaded on use, so that `serve` starts without them. */
 const PLATFORMS = {
-  envoy: (config: Config, options: Options): string =>
-    bootstrapFor(config, {
+  envoy: async (config: Config, options: Options): Promise<string> =>
+    (await import("../wiring/bootstrap.js")).bootstrapFor(config, {
       ...options,
       waybill: options.waybill ?? [reachable(config.listen)],
       parts: partReplicas(config, options),
       with: options.with ?? [],
     }),
-  istio: (config: Config, options: Options): string => istioFor(config, installationOf(config, options)),
-  "envoy-gateway": (config: Config, options: Options): string =>
-    envoyGatewayFor(config, installationOf(config, options)),
+  istio: async (config: Config, options: Options): Promise<string> =>
+    (await import("../wiring/kubernetes/istio.js")).istioFor(config, installationOf(config, options)),
+  "envoy-gateway": async (config: Config, options: Options): Promise<string> =>
+    (await import("../wiring/kubernetes/envoy-gateway.js")).envoyGatewayFor(config, installationOf(config, options)),
 };
 
 const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", ...PART_KEYS.map((key) => `--${key}`)];
-const KUBERNETES_FLAGS = ["--gateway", "--namespace", "--hostname"];
+const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--hostname"];
 
 /** A recipe that is silently left out would be a policy that is silently off. */
 function refuseForeignFlags(command: Command, platform: string): void {
@@ -98,10 +97,10 @@ export function addEnvoyConfig(program: Command): void {
       collectAddress,
     );
   }
-  command.action((options: Options) => {
+  command.action(async (options: Options) => {
     refuseForeignFlags(command, options.for);
     const config = loadConfig(options.config, options);
-    process.stdout.write(PLATFORMS[options.for](config, options));
+    process.stdout.write(await PLATFORMS[options.for](config, options));
     warn(unroutedWarnings(config));
   });
 }

@@ -1,7 +1,7 @@
 import type { Address } from "./address.js";
 import type { AgentDiscovery, DiscoveryConfig } from "./discovery.js";
 import type { ApprovalsConfig, GateConfig, Ownership, StoreConfig, ToolRule } from "./gate.js";
-import type { Protocol } from "./names.js";
+import { APPROVALS_SERVER, type Protocol } from "./names.js";
 
 /** The parts that are off until their key is present. Each has a `listen` address. */
 export const PART_KEYS = ["discovery", "gate", "approvals"] as const;
@@ -88,6 +88,11 @@ export interface Config {
 
 export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
+}
+
+/** The MCP server of approvals. */
+export function isBuiltIn({ approvals }: Config, { protocol, name }: Target): boolean {
+  return approvals !== undefined && protocol === "mcp" && name === APPROVALS_SERVER;
 }
 
 export function needsApprovals({ toolRules }: Target): boolean {

@@ -5,8 +5,6 @@ import type { Address } from "./address.js";
 import { resolveSecret, type Secret, secret } from "./secret.js";
 import { address, choice, duration, flag, httpUrl, section } from "./values.js";
 
-export const APPROVALS_SERVER = "approvals";
-
 export type Ownership = "enforce" | "observe" | "off";
 
 export type StoreConfig =

@@ -2,6 +2,8 @@
 
 export const OTHER = "other";
 
+export const APPROVALS_SERVER = "approvals";
+
 export const PROTOCOLS = ["a2a", "mcp"] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
 

@@ -1,7 +1,6 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
-import { type Config, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
-import { APPROVALS_SERVER } from "../config/gate.js";
+import { type Config, isBuiltIn, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
 import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
@@ -47,10 +46,6 @@ function cardRoutes(config: Config, target: Target, path: string): Route[] {
   const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
   const route = { name: nameOf(target), match: "path", backend, rewrite: backend.url.pathname } as const;
   return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
-}
-
-export function isBuiltIn({ approvals }: Config, { protocol, name }: Target): boolean {
-  return approvals !== undefined && protocol === "mcp" && name === APPROVALS_SERVER;
 }
 
 function targetRoutes(config: Config, target: Target, path: string): Route[] {

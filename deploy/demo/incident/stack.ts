@@ -21,11 +21,6 @@ import { startOpsAgent } from "./ops-agent.js";
 import { tokenVerifier } from "./verify.js";
 
 const HERE = join(ROOT, "deploy/demo/incident");
-const LAST_RULES = "        # No token is good for a name that has no rule above.";
-const APPROVALS_RULE = `        - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: approvals } }] }
-          requires:
-            provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/approvals"] }
-`;
 
 /** The gateway's other name. No agent is served under it, so none gets an approver's cookies. */
 const forApprovers = (gateway: string): string => gateway.replace("127.0.0.1", "localhost");
@@ -38,9 +33,8 @@ function writeConfig(addresses: Readonly<Record<string, string>>): string {
 
 function recipeFlags(issuer: Issuer, gateway: string): string[] {
   return [
-    jwtRecipe(issuer.url, gateway, { weather: "ops", [LAST_RULES]: APPROVALS_RULE + LAST_RULES }),
+    jwtRecipe(issuer.url, gateway, { weather: "ops" }),
     recipe("rbac", { weather: "ops" }),
-    join(HERE, "rules.yaml"),
     recipe("denials"),
     signInRecipe(issuer, forApprovers(gateway), `${gateway}/approvals`, {
       "prefix: approvals.example": "prefix: localhost",

@@ -1,5 +1,5 @@
 import type { Correlation, Entry } from "../../audit/trail.js";
-import { needsApprovals, type Target } from "../../config/config.js";
+import { isBuiltIn, needsApprovals, type Target } from "../../config/config.js";
 import { OTHER } from "../../config/names.js";
 import { correlationOf, type GateCall } from "../call.js";
 import { type Admission, at, errorCodeOf, type Guard, isObject, type Services } from "../guard.js";
@@ -53,7 +53,9 @@ export class McpGuard implements Guard {
     this.guarded = target && needsApprovals(target) ? target : undefined;
     this.fields = rule?.audit ?? [];
     this.redemption = rule?.approval && new Redemption(call, rule.approval, services);
-    this.isAudited = config.gate?.audit === true && (method === "tools/call" || call.isWrite);
+    // Approvals write their own rows, and agents poll them.
+    const hasTrail = config.gate?.audit === true && !(target && isBuiltIn(config, target));
+    this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
   }
 
   get correlation(): Correlation {
