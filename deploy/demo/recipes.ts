@@ -41,7 +41,7 @@ export function signInRecipe(
 ): string {
   return localRecipe("approver-sign-in", issuer.url, {
     ...edits,
-    '["https://approvals.example/approvals"]': JSON.stringify([audience]),
+    '["https://agents.example/approvals"]': JSON.stringify([audience]),
     "https://approvals.example": gateway,
     "environment_variable: APPROVER_CLIENT_SECRET": `inline_string: "${issuer.secret}"`,
     "environment_variable: APPROVER_COOKIE_SECRET": `inline_string: "${randomUUID()}"`,

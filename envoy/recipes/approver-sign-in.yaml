@@ -11,7 +11,7 @@ http_filters:
         auth_type: BASIC_AUTH
         auth_scopes: [openid]
         # Envoy sends this with the authorization request, and not with the token request.
-        resources: ["https://approvals.example/approvals"]
+        resources: ["https://agents.example/approvals"]
         redirect_uri: https://approvals.example/approvals/callback
         redirect_path_matcher: { path: { exact: /approvals/callback } }
         signout_path: { path: { exact: /approvals/sign-out } }

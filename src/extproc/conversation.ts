@@ -3,7 +3,7 @@ import type { BodyBudget } from "./body-budget.js";
 import { bytesOf, forwardedIn, headersOf, headOf, type Message } from "./decode.js";
 import { encodeAnswer, type Phase } from "./encode.js";
 import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
-import { onNextMessageSize } from "./grpc-internals.js";
+import { onNextMessageSize, widenConnection } from "./grpc-internals.js";
 
 export interface Surroundings {
   readonly budget: BodyBudget;
@@ -34,6 +34,7 @@ export class Conversation {
   }
 
   onReceiveMetadata(): void {
+    widenConnection(this.call);
     this.call.startRead();
   }
 

@@ -80,6 +80,8 @@ test("past maxHeldBytes large bodies get a 503 of their own, and small ones pass
   const large = { path: "/a2a/weather", body: sizedBody(8 * 1024 * 1024) };
   const [statuses, small] = await Promise.all([flood(32, () => large), flood(200, () => GET_TASK, 2)]);
   expect([Object.keys(statuses), small]).toEqual([["200", "503"], { 200: 200 }]);
+  // Bodies that arrived one after another would each find room.
+  expect(statuses[503]).toBeGreaterThan(8);
   expect(stack.backend.received).toHaveLength(200 + statuses[200]);
   expect(await stack.envoy.line({ response_code: 503 })).toMatchObject({ reason: "overloaded", a2a_agent: "weather" });
   const metrics = await metricsOf(stack.waybill);
