@@ -5,7 +5,6 @@ import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "no
 import { type AddressInfo, createServer, type Server } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { createInterface } from "node:readline";
 import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
@@ -84,9 +83,15 @@ export class Program {
     this.child = child;
     running.add(child);
     this.exited = once(child, "close").finally(() => running.delete(child));
-    createInterface(child.stdout).on("line", (line) => {
-      if (line.startsWith("{")) this.lines.push(JSON.parse(line));
-      else this.text += `${line}\n`;
+    // A killed program can leave half a line, which is never read.
+    let unfinished = "";
+    child.stdout.setEncoding("utf8").on("data", (chunk) => {
+      const lines = (unfinished + chunk).split("\n");
+      unfinished = lines.pop() ?? "";
+      for (const line of lines) {
+        if (line.startsWith("{")) this.lines.push(JSON.parse(line));
+        else this.text += `${line}\n`;
+      }
     });
     child.stderr.on("data", (chunk) => {
       this.text += chunk;
