@@ -1,4 +1,4 @@
-// A processor that reads nothing and changes nothing, on the same grpc-js and by the same short cuts as Waybill.
+// A processor that reads nothing and changes nothing, on the same grpc-js and by the same interceptor as Waybill.
 import { Server, ServerCredentials, ServerInterceptingCall } from "@grpc/grpc-js";
 
 const HEADERS_REPLY = Buffer.of(0x0a, 0);

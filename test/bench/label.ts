@@ -64,14 +64,16 @@ async function measureStress(waybill) {
   for (const [title, flood] of [
     ["Nothing else"],
     ["One 16 MiB body after another", { count: 20, connections: 1 }],
-    ["32 bodies of 16 MiB at once", { count: 128, connections: 32, allowed: [200, 503] }],
+    ["32 bodies of 16 MiB at once", { count: 128, connections: 32, allowed: [200, 503, 504] }],
   ]) {
     progress(title);
     const [{ milliseconds }, big] = await Promise.all([
       load(waybill, small, { count: 400, connections: 4, rate: 100 }),
       flood && load(waybill, large, flood),
     ]);
-    const refused = big ? `${big.statuses.filter((status) => status === 503).length} of ${flood.count}` : "";
+    const refused = big
+      ? [200, 503, 504].map((code) => big.statuses.filter((each) => each === code).length).join(" / ")
+      : "";
     rows.push([
       title,
       ...[0.5, 0.99, 1].map((share) => round(percentile(milliseconds, share))),
@@ -80,7 +82,7 @@ async function measureStress(waybill) {
     ]);
   }
   printTable(
-    ["Beside 100 small requests a second", "p50 ms", "p99 ms", "Worst ms", "Large ones given 503", "Peak MB"],
+    ["Beside 100 small requests a second", "p50 ms", "p99 ms", "Worst ms", "Large ones: 200 / 503 / 504", "Peak MB"],
     rows,
   );
 }
@@ -154,5 +156,5 @@ if (flags.chart) {
     chart([SMALL, "1 MiB base64", "1 MiB dense"].map((title) => ({ title, bars: bars(title) }))),
   );
 }
-if (!flags.only) await measureStress(setups.find(({ name }) => name === "Waybill"));
+if (new RegExp(flags.only).test("stress")) await measureStress(setups.find(({ name }) => name === "Waybill"));
 process.exit(0);
