@@ -1,39 +1,31 @@
-// The opt-in parts of `waybill serve`. Each is imported only if its key is in the config.
-import type { Logger } from "pino";
-import type { Registry } from "prom-client";
-import type { Address } from "../config/address.js";
-import { PART_KEYS, type PartKey } from "../config/config.js";
-import type { LiveConfig } from "../config/live.js";
+// The opt-in parts read payloads, sign cards and wait for the store. In a thread of their own, that delays no label.
+import { Worker } from "node:worker_threads";
+import { type BirpcReturn, createBirpc } from "birpc";
+import type { DestinationStream } from "pino";
+import { InputError } from "../config/yaml-file.js";
 import type { Pages } from "../telemetry/admin.js";
+import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
-/** A part that is listening. */
-export interface Part {
-  /** With the port that was given out. */
-  readonly address: Address;
-  /** Added to the admin server. */
-  readonly pages?: Pages;
-  /** A new config is in force. Never throws. */
-  reload(): void;
-  /** The process will stop soon; requests still arrive. */
-  drain(): void;
-  /** Stops listening, and waits this long for open requests. */
-  close(timeoutMs: number): Promise<void>;
+export type Parts = BirpcReturn<WorkerCalls, MainCalls>;
+
+export interface Listening {
+  /** By the key of each part. */
+  readonly addresses: Readonly<Record<string, string>>;
+  readonly pages: Pages;
 }
 
-interface PartModule {
-  start(live: LiveConfig, registry: Registry, log: Logger): Promise<Part>;
+/** An exception that nothing in the thread catches ends the process, as one on the main thread does. */
+export function spawnParts(workerData: WorkerSettings, logFile: DestinationStream): Parts {
+  const worker = new Worker(new URL("./parts-worker.js", import.meta.url), { workerData });
+  return createBirpc<WorkerCalls, MainCalls>(
+    { writeLog: (line) => logFile.write(line) },
+    { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener), timeout: -1 },
+  );
 }
 
-const PARTS: Readonly<Record<PartKey, () => Promise<PartModule>>> = {
-  discovery: () => import("../discovery/part.js"),
-  gate: () => import("../gate/part.js"),
-  approvals: () => import("../approvals/part.js"),
-};
-
-/** Starts each part whose key is present, and yields it as soon as it runs. */
-export async function* startParts(live: LiveConfig, registry: Registry, log: Logger): AsyncIterable<[PartKey, Part]> {
-  for (const key of PART_KEYS.filter((each) => live.current[each])) {
-    const { start } = await PARTS[key]();
-    yield [key, await start(live, registry, log.child({ part: key }))];
-  }
+export async function startParts(parts: Parts): Promise<Listening> {
+  const started = await parts.start();
+  if ("problem" in started) throw new InputError(started.problem);
+  const pages = Object.fromEntries(started.paths.map((path) => [path, () => parts.page(path)]));
+  return { addresses: started.addresses, pages };
 }

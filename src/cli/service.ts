@@ -1,9 +1,10 @@
 // The life of `waybill serve`: start, reload, drain.
 import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
-import type { Logger } from "pino";
+import { destination, type Logger } from "pino";
 import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import { formatAddress } from "../config/address.js";
+import { enabledParts } from "../config/config.js";
 import { listenOn } from "../config/listen.js";
 import { LiveConfig } from "../config/live.js";
 import { configWarnings } from "../config/warnings.js";
@@ -17,7 +18,7 @@ import { createLog } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
 import type { ConfigOptions } from "./options.js";
 import { EXIT } from "./output.js";
-import { type Part, startParts } from "./parts.js";
+import type { Parts } from "./parts.js";
 
 export interface ServeOptions extends ConfigOptions {
   readonly logLevel: string;
@@ -38,7 +39,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
   });
 }
 
-function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: readonly Part[]): void {
+function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: () => Parts | undefined): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of ["applied", "failed"]) reloads.add([result], 0);
   const help = "1 while the config file is invalid, and an older one is in force.";
@@ -50,15 +51,15 @@ function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts:
     for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
     warned = warnings;
   };
-  const reload = (): void => {
+  const reload = async (): Promise<void> => {
     const outcome = live.reload();
-    reloads.add([outcome.result]);
     stale.set(Number(outcome.result === "failed"));
+    if (outcome.result === "applied") await parts()?.reload(live.source.text);
+    reloads.add([outcome.result]);
     if (outcome.result === "failed") {
       log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
       return;
     }
-    for (const part of parts) part.reload();
     log.info("config reloaded");
     for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
     warnOnce();
@@ -76,28 +77,28 @@ export async function runService(options: ServeOptions): Promise<void> {
   // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
   setFlagsFromString("--heap-growing-percent=200");
   const live = new LiveConfig(options.config, options);
-  const log = createLog(options.logLevel);
+  const logFile = destination();
+  const log = createLog(options.logLevel, logFile);
   const registry = new Registry();
   collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
   const stopping = stopSignal();
-  const parts: Part[] = [];
-  keepReloading(live, registry, log, parts);
+  let parts: Parts | undefined;
+  keepReloading(live, registry, log, () => parts);
 
   const addresses: Record<string, string> = {};
-  for await (const [key, part] of startParts(live, registry, log)) {
-    parts.push(part);
-    addresses[key] = formatAddress(part.address);
+  const metrics = async (): Promise<string> => (await Promise.all([registry.metrics(), parts?.metrics()])).join("");
+  let ready = false;
+  const pages = standardPages(metrics, () => ready);
+  if (enabledParts(live.current).length > 0) {
+    const { spawnParts, startParts } = await import("./parts.js");
+    parts = spawnParts({ ...live.source, logLevel: options.logLevel }, logFile);
+    const listening = await startParts(parts);
+    Object.assign(addresses, listening.addresses);
+    Object.assign(pages, listening.pages);
   }
 
-  let ready = false;
   const stage = labelStage(live, registry, log);
-  const admin = adminServer(
-    Object.assign(
-      standardPages(registry, () => ready),
-      ...parts.map(({ pages }) => pages),
-    ),
-  );
-  addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
+  addresses.admin = formatAddress(await listenOn(adminServer(pages), "admin", live.current.admin));
   addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
   if (!stage.survivesResets) log.warn(RESET_WARNING);
   ready = true;
@@ -105,12 +106,13 @@ export async function runService(options: ServeOptions): Promise<void> {
 
   const signal = await stopping;
   ready = false;
-  for (const each of [stage, ...parts]) each.drain();
+  stage.drain();
+  await parts?.drain();
   log.info({ signal }, "draining");
   const { delayMs, timeoutMs } = live.current.shutdown;
   // Someone at a terminal has no second replica for Envoy to move to.
   if (signal === "SIGTERM") await setTimeout(delayMs);
-  await Promise.all([stage, ...parts].map((each) => each.close(timeoutMs)));
+  await Promise.all([stage.close(timeoutMs), parts?.close(timeoutMs)]);
   log.info("stopped");
   // Calls that are still open end with their connection, so Envoy refuses their requests.
   process.exit(EXIT.fine);

@@ -86,6 +86,10 @@ export interface Config {
   readonly mountDepth: number;
 }
 
+export function enabledParts(config: Config): PartKey[] {
+  return PART_KEYS.filter((key) => config[key]);
+}
+
 export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
 }

@@ -1,7 +1,7 @@
 import { watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, PART_KEYS } from "./config.js";
-import { loadConfig, parseConfig } from "./load.js";
+import { parseConfig } from "./load.js";
 import type { Overrides } from "./resolve.js";
 import { InputError, messageOf, readText } from "./yaml-file.js";
 
@@ -15,6 +15,8 @@ const SETTLE_MS = 100;
 export type Reload =
   | { readonly result: "applied"; readonly config: Config; readonly needRestart: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
+
+const parseSource = ({ file, overrides, text }: ConfigSource): Config => parseConfig(text, file, overrides);
 
 /** What of `running` must outlast `next`, by the key that needs a restart. */
 function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
@@ -32,25 +34,37 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
   return fixed;
 }
 
+/** All that a config is made from. */
+export interface ConfigSource {
+  readonly file: string | undefined;
+  readonly overrides: Overrides;
+  readonly text: string;
+}
+
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
+  source: ConfigSource;
 
   constructor(
-    private readonly file: string | undefined,
-    private readonly overrides: Overrides,
+    file: string | undefined,
+    overrides: Overrides,
+    private readonly readFile: (file: string) => string = readText,
   ) {
-    this.current = loadConfig(file, overrides);
+    this.source = { file, overrides, text: file === undefined ? "" : readFile(file) };
+    this.current = parseSource(this.source);
   }
 
   reload(): Reload {
     try {
-      const next = this.read();
+      const source = this.read();
+      const next = parseSource(source);
       const fixed = fixedSettings(this.current, next);
       // The rest of such a file may count on a protection that is not running, or drop one that is.
       const [key] = ["gate", "approvals", ...(next.gate ? ["store"] : [])].filter((each) => fixed.has(each));
       if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
       this.current = Object.assign({}, next, ...fixed.values());
+      this.source = source;
       return { result: "applied", config: this.current, needRestart: [...fixed.keys()] };
     } catch (error) {
       return { result: "failed", message: messageOf(error) };
@@ -59,16 +73,17 @@ export class LiveConfig {
 
   /** Polls the path rather than watching an inode, so it follows a swapped symlink. */
   watch(onChange: () => void): void {
-    if (this.file === undefined) return;
-    watchFile(this.file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
+    const { file } = this.source;
+    if (file === undefined) return;
+    watchFile(file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
   }
 
-  private read(): Config {
-    if (this.file === undefined) return this.current;
-    const text = readText(this.file);
+  private read(): ConfigSource {
+    const { file } = this.source;
+    if (file === undefined) return this.source;
+    const text = this.readFile(file);
     // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
-    if (!/^[ \t]*[^#\s]/m.test(text))
-      throw new InputError(`${this.file}: the file is empty; write {} to mean the defaults`);
-    return parseConfig(text, this.file, this.overrides);
+    if (!/^[ \t]*[^#\s]/m.test(text)) throw new InputError(`${file}: the file is empty; write {} to mean the defaults`);
+    return { ...this.source, text };
   }
 }

@@ -7,7 +7,7 @@ import { configSchema } from "./schema.js";
 import { readText, YamlFile } from "./yaml-file.js";
 
 /** Throws an `InputError` that lists every problem with its line. */
-export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {
+export function parseConfig(text: string, file: string = "defaults", overrides: Overrides = {}): Config {
   const yaml = new YamlFile(file, text);
   const settings = configSchema.safeParse(yaml.value() ?? {});
   if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
@@ -19,5 +19,5 @@ export function parseConfig(text: string, file: string, overrides: Overrides = {
 
 /** With no file, the defaults. */
 export function loadConfig(file: string | undefined, overrides: Overrides = {}): Config {
-  return file === undefined ? parseConfig("", "defaults", overrides) : parseConfig(readText(file), file, overrides);
+  return parseConfig(file === undefined ? "" : readText(file), file, overrides);
 }

@@ -32,7 +32,7 @@ export async function openDirectory(
     const previous = old?.watchers.get(agent.name);
     if (!previous) continue;
     await watcher.inherit(previous);
-    // The label stage shares this thread.
+    // The gate shares this thread.
     await setImmediate();
   }
   if (old) closeDirectory(old);

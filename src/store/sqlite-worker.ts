@@ -1,4 +1,4 @@
-// SQLite waits for the disk and for locks. In a thread of its own, that never delays the label stage.
+// SQLite waits for the disk and for locks. In a thread of its own, that delays no call that does not need it.
 import { closeSync, openSync } from "node:fs";
 import { parentPort, workerData } from "node:worker_threads";
 import Database from "libsql";

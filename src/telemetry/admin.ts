@@ -1,5 +1,5 @@
 import { createServer, type Server } from "node:http";
-import type { Registry } from "prom-client";
+import { Registry } from "prom-client";
 
 export interface Page {
   readonly status: number;
@@ -9,11 +9,11 @@ export interface Page {
 
 export type Pages = Readonly<Record<string, () => Page | Promise<Page>>>;
 
-export function standardPages(registry: Registry, isReady: () => boolean): Pages {
+export function standardPages(metrics: () => Promise<string>, isReady: () => boolean): Pages {
   return {
     "/healthz": () => ({ status: 200, body: "ok\n" }),
     "/readyz": () => (isReady() ? { status: 200, body: "ready\n" } : { status: 503, body: "not ready\n" }),
-    "/metrics": async () => ({ status: 200, body: await registry.metrics(), contentType: registry.contentType }),
+    "/metrics": async () => ({ status: 200, body: await metrics(), contentType: Registry.PROMETHEUS_CONTENT_TYPE }),
   };
 }
 

@@ -1,7 +1,8 @@
-import { type Logger, pino } from "pino";
+import { type DestinationStream, type Logger, pino } from "pino";
 
-export function createLog(level: string): Logger {
-  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (name) => ({ level: name }) } });
+export function createLog(level: string, destination: DestinationStream): Logger {
+  const formatters = { level: (name: string) => ({ level: name }) };
+  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
 }
 
 /** Keeps clients from filling a log. */

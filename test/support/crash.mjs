@@ -1,12 +1,12 @@
 // Loaded ahead of `waybill serve`: after SIGUSR2, the process dies as its CRASH_AFTER-th query to PostgreSQL returns.
 import pg from "pg";
+import { onSignalInParts } from "./parts-signal.mjs";
 
 const { query } = pg.Client.prototype;
 let left = Number.POSITIVE_INFINITY;
 
-process.on("SIGUSR2", () => {
+onSignalInParts(() => {
   left = Number(process.env.CRASH_AFTER);
-  console.log('{"msg":"armed"}');
 });
 
 pg.Client.prototype.query = async function (...args) {

@@ -111,7 +111,6 @@ export async function startStack({
   let bootstrap = envoyConfig([
     ...["--config", configFile, "--listener", listener],
     ...waybills.flatMap(replicaFlags),
-    ...waybills.flatMap(({ ready }) => (ready.discovery ? ["--discovery", String(ready.discovery)] : [])),
     ...[scratchFile("site.yaml", stringify(siteRecipe(backend))), ...recipes].flatMap((file) => ["--with", file]),
   ]);
   if (patch) {

@@ -1,0 +1,93 @@
+// The thread that runs the opt-in parts of `waybill serve`. Each is imported only if its key is in the config.
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { createBirpc } from "birpc";
+import type { Logger } from "pino";
+import { Registry } from "prom-client";
+import { type Address, formatAddress } from "../config/address.js";
+import { enabledParts, type PartKey } from "../config/config.js";
+import { type ConfigSource, LiveConfig } from "../config/live.js";
+import { InputError } from "../config/yaml-file.js";
+import type { Page, Pages } from "../telemetry/admin.js";
+import { createLog } from "../telemetry/log.js";
+
+/** A part that is listening. */
+interface Part {
+  /** With the port that was given out. */
+  readonly address: Address;
+  /** Added to the admin server. */
+  readonly pages?: Pages;
+  /** A new config is in force. Never throws. */
+  reload(): void;
+  /** The process will stop soon; requests still arrive. */
+  drain(): void;
+  /** Stops listening, and waits this long for open requests. */
+  close(timeoutMs: number): Promise<void>;
+}
+
+interface PartModule {
+  start(live: LiveConfig, registry: Registry, log: Logger): Promise<Part>;
+}
+
+const PARTS: Readonly<Record<PartKey, () => Promise<PartModule>>> = {
+  discovery: () => import("../discovery/part.js"),
+  gate: () => import("../gate/part.js"),
+  approvals: () => import("../approvals/part.js"),
+};
+
+export interface WorkerSettings extends ConfigSource {
+  readonly logLevel: string;
+}
+
+/** An error loses its class between threads, so an `InputError` comes as a `problem`. */
+type Started = { readonly addresses: Record<string, string>; readonly paths: string[] } | { readonly problem: string };
+
+/** What this thread may ask of the main one, which alone writes the log, so that lines never mix. */
+export interface MainCalls {
+  writeLog(line: string): void;
+}
+
+let { file, overrides, text, logLevel } = workerData as WorkerSettings;
+// The file may have changed again, so this thread follows the texts that the label stage took.
+const live = new LiveConfig(file, overrides, () => text);
+const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
+const registry = new Registry();
+const parts: Part[] = [];
+const pages = (): Pages => Object.assign({}, ...parts.map((part) => part.pages));
+
+const calls = {
+  async start(): Promise<Started> {
+    const addresses: Record<string, string> = {};
+    try {
+      for (const key of enabledParts(live.current)) {
+        const part = await (await PARTS[key]()).start(live, registry, log.child({ part: key }));
+        parts.push(part);
+        addresses[key] = formatAddress(part.address);
+      }
+    } catch (error) {
+      if (error instanceof InputError) return { problem: error.message };
+      throw error;
+    }
+    return { addresses, paths: Object.keys(pages()) };
+  },
+  reload(applied: string): void {
+    text = applied;
+    live.reload();
+    for (const part of parts) part.reload();
+  },
+  page: async (path: string): Promise<Page> => (pages()[path] as Pages[string])(),
+  metrics: (): Promise<string> => registry.metrics(),
+  drain(): void {
+    for (const part of parts) part.drain();
+  },
+  async close(timeoutMs: number): Promise<void> {
+    await Promise.all(parts.map((part) => part.close(timeoutMs)));
+  },
+};
+
+export type WorkerCalls = typeof calls;
+
+const port = parentPort as MessagePort;
+const main = createBirpc<MainCalls, WorkerCalls>(calls, {
+  post: (message) => port.postMessage(message),
+  on: (listener) => port.on("message", listener),
+});
