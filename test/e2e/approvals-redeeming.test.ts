@@ -6,12 +6,12 @@ import { createRemoteJWKSet, jwtVerify } from "jose";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { mcpClient } from "../../deploy/demo/clients.js";
 import { startDeployServer } from "../../deploy/demo/deploy-server.js";
-import { scratchFile, until } from "../../deploy/demo/processes.js";
+import { scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
 import { AGENT, APPROVER, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
 import { waybill } from "../support/cli.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, toolCall } from "../support/http.js";
-import { metricsOf } from "../support/stack.js";
+import { metricsOf, socketAddress } from "../support/stack.js";
 
 const TOOLS = "/mcp/control-plane";
 const DONE = '{"content":[],"structuredContent":{"n":9007199254740993}}';
@@ -267,4 +267,30 @@ test("the audit trail tells the story, with only the named fields and no token",
   const { stdout } = await waybill(["audit", "--config", gate.configFile, "--approval", id, "--since", "1h"]);
   expect(stdout).toMatch(/Z {2}on-call approved rollback_deploy at control-plane\n/);
   expect(stdout).toContain(String.raw`reason: "\u001b[2J\nforged line"`);
+});
+
+test("a name that only the label stage's config lists does not get past the gate", async () => {
+  const listed = { "control-plane": { tools: ["get_deploy", "rollback_deploy"] }, staging: {} };
+  const label = await startWaybill([
+    "--config",
+    scratchFile("newer.yaml", JSON.stringify({ mcp: { servers: listed } })),
+  ]);
+  const endpoints = [{ lb_endpoints: [{ endpoint: { address: socketAddress(`http://${label.listen}`) } }] }];
+  const older = await startGate(
+    {
+      ...approvalSettings(puppet.url),
+      mcp: { servers: { "control-plane": { url: `${puppet.url}/mcp`, tools: ["get_deploy"] } } },
+    },
+    { patch: ({ clusters }) => Object.assign(clusters[0].load_assignment, { endpoints }) },
+  );
+  const call = async (server, tool) => {
+    const { status, log } = await older.as(AGENT, { path: `/mcp/${server}`, body: toolCall(tool) });
+    return [status, log.reason ?? null];
+  };
+  expect(await call("control-plane", "rollback_deploy")).toEqual([403, "unlisted"]);
+  expect(await call("staging", "get_deploy")).toEqual([403, "unlisted"]);
+  expect(puppet.requests).toEqual([]);
+  expect(await call("control-plane", "get_deploy")).toEqual([200, null]);
+  expect(await call("control-plane", "in_neither")).toEqual([200, null]);
+  await Promise.all([older.stop(), label.stop()]);
 });

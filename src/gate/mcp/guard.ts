@@ -30,6 +30,12 @@ function isOldTransport({ method, headers, labels }: GateCall): boolean {
   );
 }
 
+/** During a reload the label stage can list a server or a tool whose rules this gate does not have. */
+function isFromAnotherConfig({ config, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
+  if (!target) return config.mcp.targets.unlisted !== "pass";
+  return tool !== OTHER && !target.tool.listed.has(tool) && target.tool.unlisted !== "pass";
+}
+
 export class McpGuard implements Guard {
   readonly notes: Guard["notes"] = {};
   readonly readsReply: boolean;
@@ -68,7 +74,11 @@ export class McpGuard implements Guard {
 
   async checkHead(): Promise<Admission> {
     const { call, guarded } = this;
-    if (!guarded) return {};
+    if (!guarded) {
+      if (call.config.approvals && isFromAnotherConfig(call))
+        throw stop("unlisted", "The gateway's config is changing, and does not list this name now. Try again shortly.");
+      return {};
+    }
     if (call.method === OTHER)
       throw stop("uncheckable", "This server has approvals, so only known methods pass. Use one of those.");
     if (isOldTransport(call))
