@@ -54,9 +54,13 @@ export function headOf(fields: Fields, { bodyModes }: Message): RequestHead {
   return { headers: headersOf(fields), continues: !fields.endOfStream, buffered: bodyModes?.request === BUFFERED };
 }
 
-function readMetadata(encoded: Uint8Array, namespace: string, key: string | undefined): Scalars {
-  if (encoded.length === 0) return {};
-  const outer = (Namespaces.decode(encoded) as unknown as { byName: Record<string, Entries> }).byName[namespace];
+function namespacesIn(encoded: Uint8Array): Record<string, Entries> {
+  return encoded.length > 0
+    ? (Namespaces.decode(encoded) as unknown as { byName: Record<string, Entries> }).byName
+    : {};
+}
+
+function scalarsIn(outer: Entries | undefined, key: string | undefined): Scalars {
   const inner = outer?.entries.find((entry) => entry.key === key)?.value;
   const struct = inner?.kind === "struct" ? (Struct.decode(inner.struct) as unknown as Entries) : undefined;
   const entries = (key === undefined ? outer : struct)?.entries ?? [];
@@ -66,8 +70,12 @@ function readMetadata(encoded: Uint8Array, namespace: string, key: string | unde
 }
 
 export function forwardedIn({ metadata, bodyModes }: Message): Forwarded {
+  let namespaces: Record<string, Entries> | undefined;
   return {
     streamsResponse: bodyModes?.response === STREAMED,
-    metadata: (namespace, key) => readMetadata(metadata, namespace, key),
+    metadata(namespace, key) {
+      namespaces ??= namespacesIn(metadata);
+      return scalarsIn(namespaces[namespace], key);
+    },
   };
 }

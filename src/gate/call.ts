@@ -16,6 +16,8 @@ import { stop } from "./refusal.js";
 export interface GateCall {
   readonly config: Config;
   readonly headers: Headers;
+  readonly path: string;
+  readonly query: string;
   readonly labels: Labels & Notes;
   readonly protocol: Protocol;
   readonly name: string;
@@ -38,9 +40,12 @@ export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarde
     callerOf(forwarded.metadata("envoy.filters.http.jwt_authn", key), config.gate?.tenantClaim);
   // Istio has no setting for the key.
   const caller = callerAt("caller") ?? callerAt("payload");
+  const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
     config,
     headers,
+    path,
+    query,
     labels,
     protocol,
     name,

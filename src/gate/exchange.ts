@@ -1,7 +1,16 @@
 // One request's way through the gate, and its response's way back.
 import type { Config } from "../config/config.js";
 import { OTHER, type Protocol } from "../config/names.js";
-import type { Answer, Exchange, Forwarded, Headers, RequestHead, ResponseExchange } from "../extproc/exchange.js";
+import type {
+  Answer,
+  Exchange,
+  Forwarded,
+  Headers,
+  RequestHead,
+  ResponseExchange,
+  Scalar,
+  Scalars,
+} from "../extproc/exchange.js";
 import { NO_BODY, OVERLOADED } from "../label/labelling.js";
 import { localReply } from "../label/local-reply.js";
 import { StoreError } from "../store/engine.js";
@@ -37,6 +46,7 @@ export class GateExchange implements Exchange {
   private opened: Guard | undefined;
   private admitted = false;
   private relay: Relay | undefined;
+  private readonly sentNotes = new Map<string, Scalar | undefined>();
   private working: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -125,11 +135,20 @@ export class GateExchange implements Exchange {
 
   private answer(work: () => Promise<Answer>): Promise<Answer> {
     const answering = work().then(
-      (answer) => ({ ...answer, notes: this.opened?.notes }),
+      (answer) => ({ ...answer, notes: this.newNotes() }),
       (error) => this.stopped(error),
     );
     this.working = answering.catch(() => {});
     return answering;
+  }
+
+  /** Envoy merges them into what it has. */
+  private newNotes(): Scalars {
+    const changed = Object.entries(this.opened?.notes ?? {}).filter(
+      ([key, value]) => this.sentNotes.get(key) !== value,
+    );
+    for (const [key, value] of changed) this.sentNotes.set(key, value);
+    return Object.fromEntries(changed);
   }
 
   private async stopped(error: unknown): Promise<Answer> {
@@ -152,7 +171,7 @@ export class GateExchange implements Exchange {
     const { call } = this;
     if (isReplay) this.services.monitor.count("replays", call as GateCall);
     else this.services.monitor.refused(call, failure.reason, failure.message);
-    const notes = { ...this.opened?.notes, reason: isReplay ? undefined : failure.reason };
+    const notes = { ...this.newNotes(), reason: isReplay ? undefined : failure.reason };
     const json = body ?? (call && errorBodyOf(call, failure));
     const errorEvent = json && this.relay?.endWith(json);
     if (errorEvent) return { notes, body: errorEvent, last: false };

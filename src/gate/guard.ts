@@ -25,7 +25,7 @@ export interface Admission {
 
 /** One protocol's checks on one request. Its methods throw a `Stop` to end the request. */
 export interface Guard {
-  /** For the access log. Sent again with every answer, since the client may leave at any time. */
+  /** For the access log. What has changed goes with each answer, since the client may leave at any time. */
   readonly notes: Record<string, Scalar | undefined>;
   readonly correlation: Correlation;
   /** Whether it will read the response. Known from the labels alone. */

@@ -1,5 +1,6 @@
 // Who owns each task and context. Contexts never expire, so nobody else can ever claim one.
 import { hash } from "node:crypto";
+import DataLoader from "dataloader";
 import type { Store } from "./store.js";
 import type { OwnerRow } from "./tables.js";
 
@@ -14,6 +15,28 @@ const EXPIRING = ["task", "message"] as const;
 const SWEEP_BATCH = 1000;
 /** A record is marked as used at most this often in its idle time, so that nearly every check is one read. */
 const MARKS_PER_IDLE_TIME = 100;
+
+/** The most keys in one query. */
+export const LOOKUP_BATCH = 500;
+
+const readers = new WeakMap<Store, DataLoader<string, OwnerRow | undefined>>();
+
+/**
+ * A query costs far more than a key, so the lookups of one turn of the event loop share one. Nothing is cached: each
+ * sees every claim made before it, on any replica.
+ */
+function readerOf(store: Store): DataLoader<string, OwnerRow | undefined> {
+  const read = async (keys: readonly string[]): Promise<(OwnerRow | undefined)[]> => {
+    const rows = await (await store.ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute();
+    const byKey = new Map(rows.map((row) => [row.key, row]));
+    return keys.map((key) => byKey.get(key));
+  };
+  const reader =
+    readers.get(store) ??
+    new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
+  readers.set(store, reader);
+  return reader;
+}
 
 /** One caller's view of the records of one agent. */
 export class Owners {
@@ -32,14 +55,14 @@ export class Owners {
   /** How each thing stands, in order. The caller's own now count as used. */
   async look(things: readonly Thing[]): Promise<Standing[]> {
     if (things.length === 0) return [];
-    const [db, now, keys] = [await this.store.ready(), Date.now(), things.map((thing) => this.keyOf(thing))];
-    const rows = await db.selectFrom("owners").selectAll().where("key", "in", keys).execute();
+    const [reader, now, keys] = [readerOf(this.store), Date.now(), things.map((thing) => this.keyOf(thing))];
+    const rows = (await Promise.all(keys.map((key) => reader.load(key)))).filter((row) => row !== undefined);
     const live = rows.filter(({ kind, used_at }) => kind === "context" || used_at >= now - this.idleMs);
     const stale = live.filter(
       (row) => row.owner === this.owner && row.used_at < now - this.idleMs / MARKS_PER_IDLE_TIME,
     );
     if (stale.length > 0) {
-      await db
+      await (await this.store.ready())
         .updateTable("owners")
         .set({ used_at: now })
         .where(

@@ -225,7 +225,7 @@ test("without its key, none of a part's modules or libraries is loaded", async (
     const loaded = readFileSync(record, "utf8");
     return [...OWN, ...GATE].filter((folder) => loaded.includes(`/${folder}/`));
   }
-  const GATE = ["dist/gate", "dist/approvals", "dist/audit", "dist/store", "kysely", "pg", "libsql"];
+  const GATE = ["dist/gate", "dist/approvals", "dist/audit", "dist/store", "kysely", "dataloader", "pg", "libsql"];
   const OWN = ["dist/discovery", "hono", "@hono", "undici", "jose", "@a2a-js", "p-limit", "canonicalize", "birpc"];
   expect(await loadedBy((env) => startWaybill([], env))).toEqual([]);
   expect(await loadedBy((env) => startDiscovery({}, {}, env))).toEqual(OWN);

@@ -53,12 +53,11 @@ export class A2aGuard implements Guard {
   }
 
   async checkHead(): Promise<Admission> {
-    const { config, headers, labels, method } = this.call;
-    const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
+    const { config, headers, labels, method, path, query } = this.call;
     await this.enforce(async () => {
       if (!this.readsReply) throw stop("uncheckable", UNCHECKABLE);
-      const rest = placeOf(config, String(headers.get(":authority")), path)?.rest ?? path;
-      if (labels.a2a_binding === "rest" && !NEED_NO_TASK.has(method)) this.ids.readPath(rest);
+      if (labels.a2a_binding === "rest" && !NEED_NO_TASK.has(method))
+        this.ids.readPath(placeOf(config, String(headers.get(":authority")), path)?.rest ?? path);
       this.ids.readQuery(query);
       if (this.mode !== "off") this.ownership = new Ownership(this.call, this.services.store as Store);
       await this.checkTasks();

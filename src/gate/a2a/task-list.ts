@@ -1,5 +1,5 @@
 // ListTasks, cut down to the caller's own tasks.
-import type { Owners } from "../../store/owners.js";
+import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf, type GateCall } from "../call.js";
 import { type Admission, at, isObject } from "../guard.js";
@@ -7,8 +7,6 @@ import { stop } from "../refusal.js";
 import type { Document } from "../reply/relay.js";
 import { openPage, type Page, sealPage } from "./page-token.js";
 import { type RequestIds, roleOfParameter } from "./request-ids.js";
-
-const LOOKUP_BATCH = 500;
 
 export function withheldList(): Error {
   return stop("reply_withheld", "The agent's list of tasks is too large or cannot be read. Ask for a smaller page.");
@@ -40,7 +38,7 @@ export class TaskList {
         ]),
       };
 
-    const [path, query] = String(this.call.headers.get(":path")).split(/\?(.*)/s);
+    const { path, query } = this.call;
     const parameters = [...new URLSearchParams(query)].map(([name, value]): [string, string] => [
       name,
       roleOfParameter(name) === "pageToken" ? token : value,
