@@ -5,10 +5,18 @@ import { encodeAnswer, type Phase } from "./encode.js";
 import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
 import { onNextMessageSize, widenConnection } from "./grpc-internals.js";
 
+/**
+ * V8 keeps what a busy Set once held until its next full collection. An emptied seat is all that it then keeps, and not
+ * a whole call.
+ */
+export interface Seat {
+  conversation: Conversation | undefined;
+}
+
 export interface Surroundings {
   readonly budget: BodyBudget;
   /** The conversations that can last as long as a response. */
-  readonly lasting: Set<Conversation>;
+  readonly lasting: Set<Seat>;
   onFault(error: unknown): void;
 }
 
@@ -24,13 +32,14 @@ export class Conversation {
   private expectsBody = false;
   private heldBytes = 0;
   private busyMs = 0;
+  private readonly seat: Seat = { conversation: this };
 
   constructor(
     private readonly call: ServerInterceptingCallInterface,
     private readonly exchange: Exchange,
     private readonly surroundings: Surroundings,
   ) {
-    if (exchange.response) surroundings.lasting.add(this);
+    if (exchange.response) surroundings.lasting.add(this.seat);
   }
 
   onReceiveMetadata(): void {
@@ -137,7 +146,8 @@ export class Conversation {
     if (!this.open) return;
     this.open = false;
     this.giveBack();
-    this.surroundings.lasting.delete(this);
+    this.surroundings.lasting.delete(this.seat);
+    this.seat.conversation = undefined;
     // After `work` has stopped its clock.
     queueMicrotask(() => this.exchange.closed(this.busyMs / 1000));
   }

@@ -16,7 +16,7 @@ import type { TlsFiles } from "../config/config.js";
 import { cannotListen, clearStaleSocket } from "../config/listen.js";
 import { InputError, messageOf, readText } from "../config/yaml-file.js";
 import type { BodyBudget } from "./body-budget.js";
-import { Conversation } from "./conversation.js";
+import { Conversation, type Seat } from "./conversation.js";
 import { decodeMessage } from "./decode.js";
 import type { Exchange } from "./exchange.js";
 import { liftResetLimit } from "./grpc-internals.js";
@@ -41,7 +41,7 @@ export interface Stage {
 }
 
 /** Takes over `Process` calls ahead of grpc-js's Duplex stream, which costs more than the labelling does. */
-function interceptor(stage: Stage, lasting: Set<Conversation>): ServerInterceptor {
+function interceptor(stage: Stage, lasting: Set<Seat>): ServerInterceptor {
   const surroundings = { budget: stage.budget, lasting, onFault: stage.onFault };
   return ({ path }, call) =>
     new ServerInterceptingCall(
@@ -71,7 +71,7 @@ export class ExtProcServer {
   /** False where Envoy has to renew its connections often. */
   readonly survivesResets: boolean;
   private readonly server: Server;
-  private readonly lasting = new Set<Conversation>();
+  private readonly lasting = new Set<Seat>();
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
 
   constructor(stage: Stage) {
@@ -105,7 +105,7 @@ export class ExtProcServer {
   async close(timeoutMs: number): Promise<void> {
     const closed = new Promise((resolve) => this.server.tryShutdown(resolve));
     const leave = (lastChance: boolean): void => {
-      for (const conversation of this.lasting) conversation.leave(lastChance);
+      for (const { conversation } of this.lasting) conversation?.leave(lastChance);
     };
     const leaving = setInterval(leave, LEAVE_EVERY_MS, false);
     await Promise.race([closed, setTimeout(timeoutMs)]);

@@ -67,11 +67,12 @@ export function verifiedCaller({ caller, config }: GateCall): Caller {
 
 export function correlationOf({ caller, headers, name, method, labels }: GateCall): Correlation {
   return {
-    ...callerFields(caller),
     traceId: traceIdIn(headers.get("traceparent")),
     incidentId: incidentIdIn(headers.get("baggage")),
     target: name,
     operation: labels.mcp_toolname ?? method,
+    // Last: for an object that starts with a spread and then grows, V8 builds a new class each time.
+    ...callerFields(caller),
   };
 }
 

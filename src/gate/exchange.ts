@@ -135,7 +135,7 @@ export class GateExchange implements Exchange {
 
   private answer(work: () => Promise<Answer>): Promise<Answer> {
     const answering = work().then(
-      (answer) => ({ ...answer, notes: this.newNotes() }),
+      (answer) => ({ notes: this.newNotes(), ...answer }),
       (error) => this.stopped(error),
     );
     this.working = answering.catch(() => {});
