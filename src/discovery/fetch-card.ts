@@ -75,12 +75,23 @@ async function search(get: Get, { agent, headers, previous }: CardRequest): Prom
   throw new CardError("http_status", answers.join(", "));
 }
 
+/** A connection is most of the cost, so the fetches of one refresh share it. Refreshes are too far apart for that. */
+export async function withConnection<Result>(
+  timeoutMs: number,
+  work: (dispatcher: Dispatcher) => Promise<Result>,
+): Promise<Result> {
+  const dispatcher = new Agent({ connections: 1, maxResponseSize: MAX_CARD_BYTES, connect: { timeout: timeoutMs } });
+  try {
+    return await work(dispatcher);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
 /** Throws only a `CardError`. */
-export async function fetchCard(wanted: CardRequest): Promise<Fetched> {
+export async function fetchCard(dispatcher: Dispatcher, wanted: CardRequest): Promise<Fetched> {
   const { timeoutMs, agent } = wanted;
   const signal = AbortSignal.timeout(timeoutMs);
-  // Refreshes are too far apart to share connections, and this way none outlives its fetch.
-  const dispatcher = new Agent({ maxResponseSize: MAX_CARD_BYTES, connect: { timeout: timeoutMs } });
   try {
     return await search((url, headers) => request(url, { dispatcher, signal, headers }), wanted);
   } catch (error) {
@@ -92,7 +103,5 @@ export async function fetchCard(wanted: CardRequest): Promise<Fetched> {
       throw new CardError("too_large", `${origin} sent over ${MAX_CARD_BYTES} bytes`);
     }
     throw asCardError(error instanceof errors.InvalidArgumentError ? "misconfigured" : "unreachable", error);
-  } finally {
-    await dispatcher.destroy();
   }
 }

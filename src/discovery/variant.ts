@@ -1,4 +1,5 @@
 // What is known of an agent's card for one `A2A-Version`. Values never change: each fetch makes a new one.
+import type { Dispatcher } from "undici";
 import type { Target } from "../config/config.js";
 import { asCardError, type CardError } from "./card-error.js";
 import { type Fetched, fetchCard } from "./fetch-card.js";
@@ -37,11 +38,12 @@ export async function refreshed(
   name: VariantName,
   agent: Target,
   publisher: Publisher,
+  connection: Dispatcher,
 ): Promise<Variant> {
   try {
     const { good } = old;
     const { timeoutMs } = publisher;
-    const fetched = await fetchCard({ agent, headers: VARIANTS[name], timeoutMs, previous: good?.fetched });
+    const fetched = await fetchCard(connection, { agent, headers: VARIANTS[name], timeoutMs, previous: good?.fetched });
     // The agent's keys may have changed even if its card has not.
     const isSame = good && !agent.discovery.keys && Buffer.compare(fetched.bytes, good.fetched.bytes) === 0;
     const card = isSame ? good.card : await publishCard(fetched.bytes, agent, publisher);

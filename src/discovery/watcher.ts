@@ -3,9 +3,10 @@ import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { LimitFunction } from "p-limit";
 import type { Logger } from "pino";
+import type { Dispatcher } from "undici";
 import type { Target } from "../config/config.js";
 import type { CardError } from "./card-error.js";
-import { cardUrls } from "./fetch-card.js";
+import { cardUrls, withConnection } from "./fetch-card.js";
 import type { Publisher } from "./publish.js";
 import { type Good, PENDING, refreshed, republished, usable, type Variant, type VariantName } from "./variant.js";
 
@@ -63,7 +64,7 @@ export class Watcher {
     const { signal } = this.stopped;
     for (let retryMs = FIRST_RETRY_MS; !signal.aborted; ) {
       const started = performance.now();
-      await this.update((name) => this.surroundings.limit(() => this.fetch(name)));
+      await this.surroundings.limit(() => this.refresh());
       if (signal.aborted) return;
       this.report();
       const isWell = this.cards.length > 0 && !this.isStale;
@@ -78,14 +79,20 @@ export class Watcher {
     this.stopped.abort();
   }
 
-  /** One after the other, so that a slow agent holds one place in the pool, and then both at once. */
+  private refresh(): Promise<void> {
+    return withConnection(this.publisher.timeoutMs, (connection) =>
+      this.update((name) => this.fetch(name, connection)),
+    );
+  }
+
+  /** Asks for one after the other, and then serves both at once. */
   private async update(next: (name: VariantName) => Promise<Variant>): Promise<void> {
     this.variants = { current: await next("current"), legacy: await next("legacy") };
   }
 
-  private async fetch(name: VariantName): Promise<Variant> {
+  private async fetch(name: VariantName, connection: Dispatcher): Promise<Variant> {
     if (this.stopped.signal.aborted) return this.variants[name];
-    const variant = await refreshed(this.variants[name], name, this.agent, this.publisher);
+    const variant = await refreshed(this.variants[name], name, this.agent, this.publisher, connection);
     this.surroundings.count(variant.failure?.error.code ?? "ok");
     return variant;
   }

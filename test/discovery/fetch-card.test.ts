@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
 import { scratchFile } from "../../deploy/demo/processes.js";
 import { parseConfig } from "../../src/config/load.js";
-import { fetchCard } from "../../src/discovery/fetch-card.js";
+import { fetchCard, withConnection } from "../../src/discovery/fetch-card.js";
 import { CARD, startCardServer } from "../support/cards.js";
 
 const MIB = 1024 * 1024;
 
 function fetchFrom(settings, options = {}) {
   const agent = parseConfig(JSON.stringify({ a2a: { agents: { a: settings } } }), "w.yaml").a2a.targets.listed.get("a");
-  return fetchCard({ agent, headers: {}, timeoutMs: 60_000, previous: undefined, ...options });
+  const wanted = { agent, headers: {}, timeoutMs: 60_000, previous: undefined, ...options };
+  return withConnection(wanted.timeoutMs, (connection) => fetchCard(connection, wanted));
 }
 
 const only =

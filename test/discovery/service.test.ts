@@ -148,10 +148,10 @@ test("a signing key that is missing stops start-up", async () => {
   );
 });
 
-test("500 agents are all fetched, never more than `concurrency` at once", async () => {
+test("500 agents are all fetched, never more than `concurrency` at once, over one connection each", async () => {
   const held = [];
   let [open, most] = [0, 0];
-  const { origin, requests } = await startCardServer(({ url }, response) => {
+  const { origin, requests, server } = await startCardServer(({ url }, response) => {
     most = Math.max(most, ++open);
     held.push(() => {
       open--;
@@ -160,12 +160,14 @@ test("500 agents are all fetched, never more than `concurrency` at once", async 
     // Nothing is answered until the pool is full, and then not at once, so a fetch past the bound would be seen.
     if (most >= 8) for (const answer of held.splice(0)) setTimeout(answer, 5);
   });
+  let connections = 0;
+  server.on("connection", () => connections++);
   const names = Array.from({ length: 500 }, (_, index) => `agent-${index}`);
   const agents = Object.fromEntries(names.map((name) => [name, { url: `${origin}/${name}` }]));
   waybill = await startDiscovery(agents, { ...NEVER, concurrency: 8 });
   await until("every fetch", () => requests.length === 1000, 100_000);
   await until("every card", async () => (await waybill.listed()).length === 500);
-  expect([most, requests.length, await waybill.listed()]).toEqual([8, 1000, names]);
+  expect([most, requests.length, connections, await waybill.listed()]).toEqual([8, 1000, 500, names]);
 });
 
 test("`waybill agents`, the metrics and the log tell the same, and an agent's words stay text", async () => {
