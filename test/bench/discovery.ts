@@ -1,21 +1,34 @@
-// The label stage with and without discovery of 500 agents, side by side, for longer than one refresh.
+// The label stage with and without discovery of 500 agents, in alternation, over several refreshes.
 import { setTimeout } from "node:timers/promises";
 import { ANY_PORT, exitOnSignal, scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
 import { agentCard } from "../../deploy/demo/weather-agent.js";
 import { startPuppet } from "../support/gate.js";
 import { body } from "./bodies.js";
-import { percentile, printTable, progress, round } from "./figures.js";
+import { mainThreadMicroseconds, percentile, printTable, printTargets, progress, round } from "./figures.js";
 import { load } from "./h2load.js";
 import { startProxy, startSink } from "./setups.js";
 
-const [AGENTS, RATE, SECONDS] = [500, 400, 70];
+const [AGENTS, FLAT_OUT, RATE, SECONDS] = [500, 3000, 400, 240];
+
+const lastAsked = new Map();
+let [longestWait, open, mostOpen] = [0, 0, 0];
+
+function noteAsked(agent) {
+  const now = performance.now();
+  longestWait = Math.max(longestWait, now - (lastAsked.get(agent) ?? now));
+  lastAsked.set(agent, now);
+}
 
 exitOnSignal();
 const [sink, cards] = [await startSink(), await startPuppet()];
 cards.answer = async ({ path, headers }, response) => {
+  const agent = path.split("/")[1];
+  noteAsked(agent);
+  mostOpen = Math.max(mostOpen, ++open);
   await setTimeout(50);
+  open--;
   if (headers["if-none-match"]) return response.writeHead(304).end();
-  const card = agentCard("agent", "One of many.", `${cards.url}/${path.split("/")[1]}`);
+  const card = agentCard("agent", "One of many.", `${cards.url}/${agent}`);
   return response.writeHead(200, { etag: '"1"', "content-type": "application/json" }).end(JSON.stringify(card));
 };
 const mcp = { servers: { bench: { url: sink.url } } };
@@ -45,23 +58,40 @@ async function start(name, discovery) {
 
 const setups = [
   await start("Off"),
+  await start("Off again, to show the noise"),
   await start(`${AGENTS} agents`, { listen: ANY_PORT, publicUrl: "https://agents.example" }),
-];
+].map((setup) => ({ ...setup, runs: [], latencies: [] }));
 const file = scratchFile("body.json", body(200));
-for (const setup of setups) await load(setup, file, { count: 8000, connections: 32 });
+for (const setup of setups) await load(setup, file, { count: 12_000, connections: 32 });
+
 progress(`discovery, ${SECONDS} s`);
-const before = cards.requests.length;
-const runs = await Promise.all(
-  setups.map((setup) => load(setup, file, { count: RATE * SECONDS, connections: 4, rate: RATE })),
-);
+for (const end = performance.now() + SECONDS * 1000; performance.now() < end; ) {
+  for (const setup of setups) {
+    const before = mainThreadMicroseconds(setup.pid);
+    const run = await load(setup, file, { count: FLAT_OUT, connections: 32 });
+    setup.runs.push({ ...run, labelCpu: (mainThreadMicroseconds(setup.pid) - before) / FLAT_OUT });
+    setup.latencies.push(...(await load(setup, file, { count: RATE, connections: 1, rate: RATE })).milliseconds);
+  }
+}
+
+// Refreshes come in bursts, which a median would hide.
+const mean = (runs, key) => runs.reduce((sum, run) => sum + run[key], 0) / runs.length;
 printTable(
-  ["Discovery", "p50 ms", "p99 ms", "Processor µs"],
-  runs.map(({ milliseconds, processorCpu }, n) => [
-    setups[n].name,
-    ...[percentile(milliseconds, 0.5), percentile(milliseconds, 0.99), processorCpu].map(round),
+  ["Discovery", "Requests a second", "p50 ms", "p99 ms", "Label thread µs", "Process µs"],
+  setups.map(({ name, runs, latencies }) => [
+    name,
+    ...[
+      mean(runs, "perSecond"),
+      percentile(latencies, 0.5),
+      percentile(latencies, 0.99),
+      mean(runs, "labelCpu"),
+      mean(runs, "processorCpu"),
+    ].map(round),
   ]),
 );
-console.log(
-  `\n${new Set(cards.requests.slice(before).map(({ path }) => path.split("/")[1])).size} agents were refreshed meanwhile.`,
-);
+for (const agent of lastAsked.keys()) noteAsked(agent);
+printTargets([
+  ["Longest wait of any agent for a refresh, s", longestWait / 1000, "at most", 60],
+  ["Most fetches at once", mostOpen, "at most", 32],
+]);
 process.exit(0);

@@ -42,6 +42,9 @@ export function cpuMicroseconds(pid) {
   return (Number(fields[11]) + Number(fields[12])) * TICK_MICROSECONDS;
 }
 
+/** The same of the main thread alone, which is the label stage's. */
+export const mainThreadMicroseconds = (pid) => cpuMicroseconds(`${pid}/task/${pid}`);
+
 /** `VmHWM` is the peak since the process started, and `VmRSS` the present. */
 export function memoryMb(pid, field = "VmHWM") {
   if (!pid) return Number.NaN;

@@ -42,7 +42,7 @@ async function rateBesideLabelStage(store) {
       })
     ).perSecond;
   const ratios = [];
-  for (let turn = 0; turn < 6; turn++) ratios.push((await rate(gate)) / (await rate(label)));
+  for (let turn = 0; turn < 10; turn++) ratios.push((await rate(gate)) / (await rate(label)));
   await Promise.all([gate.stop(), label.stop()]);
   return median(ratios.slice(1));
 }
