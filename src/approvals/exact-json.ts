@@ -1,6 +1,8 @@
 // An approval is for exact arguments, so they must mean the same to every parser, before and after RFC 8785.
+
 import { hash } from "node:crypto";
 import canonicalize from "canonicalize";
+import { foldCase } from "../label/place.js";
 
 export const MAX_CALL_BYTES = 64 * 1024;
 export const APPROVAL_ID = "approvalId";
@@ -9,7 +11,7 @@ export const APPROVAL_ID = "approvalId";
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?\d[\d.eE+-]*/g;
 
 export function foldKey(key: string): string {
-  return key.replaceAll("İ", "i").toUpperCase().toLowerCase();
+  return foldCase(key.replaceAll("İ", "i"));
 }
 
 /** The digits and exponent of a number, whichever way it is written. */

@@ -54,26 +54,33 @@ const registry = new Registry();
 const parts: Part[] = [];
 const pages = (): Pages => Object.assign({}, ...parts.map((part) => part.pages));
 
-const calls = {
-  async start(): Promise<Started> {
-    const addresses: Record<string, string> = {};
-    try {
-      for (const key of enabledParts(live.current)) {
-        const part = await (await PARTS[key]()).start(live, registry, log.child({ part: key }));
-        parts.push(part);
-        addresses[key] = formatAddress(part.address);
-      }
-    } catch (error) {
-      if (error instanceof InputError) return { problem: error.message };
-      throw error;
+async function startAll(): Promise<Started> {
+  const addresses: Record<string, string> = {};
+  try {
+    for (const key of enabledParts(live.current)) {
+      const part = await (await PARTS[key]()).start(live, registry, log.child({ part: key }));
+      parts.push(part);
+      addresses[key] = formatAddress(part.address);
     }
-    return { addresses, paths: Object.keys(pages()) };
-  },
-  reload(applied: string): void {
+  } catch (error) {
+    if (error instanceof InputError) return { problem: error.message };
+    throw error;
+  }
+  return { addresses, paths: Object.keys(pages()) };
+}
+
+const started = startAll();
+
+const calls = {
+  started: (): Promise<Started> => started,
+  async reload(applied: string): Promise<void> {
+    // A part that is half started would miss the change.
+    await started;
     text = applied;
     live.reload();
     for (const part of parts) part.reload();
   },
+  ping(): void {},
   page: async (path: string): Promise<Page> => (pages()[path] as Pages[string])(),
   metrics: (): Promise<string> => registry.metrics(),
   drain(): void {

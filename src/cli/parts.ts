@@ -23,8 +23,8 @@ export function spawnParts(workerData: WorkerSettings, logFile: DestinationStrea
   );
 }
 
-export async function startParts(parts: Parts): Promise<Listening> {
-  const started = await parts.start();
+export async function untilListening(parts: Parts): Promise<Listening> {
+  const started = await parts.started();
   if ("problem" in started) throw new InputError(started.problem);
   const pages = Object.fromEntries(started.paths.map((path) => [path, () => parts.page(path)]));
   return { addresses: started.addresses, pages };

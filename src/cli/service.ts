@@ -86,13 +86,16 @@ export async function runService(options: ServeOptions): Promise<void> {
   keepReloading(live, registry, log, () => parts);
 
   const addresses: Record<string, string> = {};
-  const metrics = async (): Promise<string> => (await Promise.all([registry.metrics(), parts?.metrics()])).join("");
   let ready = false;
-  const pages = standardPages(metrics, () => ready);
+  const pages = standardPages({
+    ping: async () => parts?.ping(),
+    isReady: () => ready,
+    metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics()])).join(""),
+  });
   if (enabledParts(live.current).length > 0) {
-    const { spawnParts, startParts } = await import("./parts.js");
+    const { spawnParts, untilListening } = await import("./parts.js");
     parts = spawnParts({ ...live.source, logLevel: options.logLevel }, logFile);
-    const listening = await startParts(parts);
+    const listening = await untilListening(parts);
     Object.assign(addresses, listening.addresses);
     Object.assign(pages, listening.pages);
   }

@@ -19,8 +19,10 @@ export interface Surroundings {
 
 /** An agent that is starting or restarting is asked again this soon, then half as often each time. */
 const FIRST_RETRY_MS = 1000;
+/** A wait is this share of the interval at most, which leaves time to queue for a place. */
+const LONGEST_WAIT = 0.95;
 /** Waits are up to this much shorter, so that agents drift apart. */
-const JITTER = 0.2;
+const JITTER = 0.15;
 
 export class Watcher {
   private variants: Readonly<Record<VariantName, Variant>> = { current: PENDING, legacy: PENDING };
@@ -68,7 +70,7 @@ export class Watcher {
       if (signal.aborted) return;
       this.report();
       const isWell = this.cards.length > 0 && !this.isStale;
-      const dueMs = this.publisher.refreshMs * (1 - JITTER * Math.random()) - (performance.now() - started);
+      const dueMs = this.publisher.refreshMs * (LONGEST_WAIT - JITTER * Math.random()) - (performance.now() - started);
       const waitMs = Math.max(0, isWell ? dueMs : Math.min(retryMs, this.publisher.refreshMs));
       retryMs = isWell ? FIRST_RETRY_MS : retryMs * 2;
       await setTimeout(waitMs, undefined, { signal }).catch(() => {});

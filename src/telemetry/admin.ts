@@ -9,9 +9,16 @@ export interface Page {
 
 export type Pages = Readonly<Record<string, () => Page | Promise<Page>>>;
 
-export function standardPages(metrics: () => Promise<string>, isReady: () => boolean): Pages {
+export interface Vitals {
+  /** Resolves once every thread that serves requests has had a turn. */
+  ping(): Promise<void>;
+  isReady(): boolean;
+  metrics(): Promise<string>;
+}
+
+export function standardPages({ ping, isReady, metrics }: Vitals): Pages {
   return {
-    "/healthz": () => ({ status: 200, body: "ok\n" }),
+    "/healthz": () => ping().then(() => ({ status: 200, body: "ok\n" })),
     "/readyz": () => (isReady() ? { status: 200, body: "ready\n" } : { status: 503, body: "not ready\n" }),
     "/metrics": async () => ({ status: 200, body: await metrics(), contentType: Registry.PROMETHEUS_CONTENT_TYPE }),
   };

@@ -1,7 +1,7 @@
-import { mkdirSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
-import { scratchPath, startWaybill, until } from "../../deploy/demo/processes.js";
+import { ANY_PORT, scratchFile, scratchPath, startWaybill, until } from "../../deploy/demo/processes.js";
 import { recipe } from "../../deploy/demo/recipes.js";
 import { certificate } from "../support/certificates.js";
 import { rpc, send, toolCall } from "../support/http.js";
@@ -130,5 +130,18 @@ describe("TLS", () => {
   ])("%s", async (_, clientCa, recipes, status) => {
     stack = await startStack({ config: withSettings({ tls: { ...server, clientCa } }), recipes });
     expect((await stack.call(GET_TASK)).status).toBe(status);
+  });
+
+  test.each([
+    ["serves its own client", client, 200],
+    ["turns a stranger away", stranger, 503],
+  ])("the gate %s", async (_, presented, status) => {
+    const forGate = readFileSync(presenting(presented)[0], "utf8").replace("name: waybill\n", "name: waybill.gate\n");
+    stack = await startStack({
+      config: withSettings({ tls: { ...server, clientCa: client.cert }, gate: { listen: ANY_PORT }, store: "none" }),
+      recipes: [...presenting(client), scratchFile("gate-tls.yaml", forGate)],
+    });
+    const reply = await stack.call(GET_TASK);
+    expect([reply.log.a2a_method, reply.status]).toEqual(["GetTask", status]);
   });
 });

@@ -19,11 +19,18 @@ async function startAndRunInParts(code) {
   stack.waybill.child.kill("SIGUSR2");
 }
 
-test("requests are labelled while that thread is stuck", async () => {
+test("requests are labelled while that thread is stuck, and the liveness check gets no answer", async () => {
   await startAndRunInParts("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0);");
   await stack.waybill.line({ msg: "armed" });
+  const health = fetch(`${stack.waybill.admin}/healthz`).then(
+    () => "answered",
+    () => "cut",
+  );
   const { arrived } = await stack.call({ path: "/a2a/weather", body: rpc("GetTask") });
   expect(arrived.headers["x-a2a-method"]).toBe("GetTask");
+  expect((await fetch(`${stack.waybill.admin}/readyz`)).status).toBe(200);
+  await stack.waybill.stop();
+  expect(await health).toBe("cut");
 });
 
 test("an exception that nothing catches there ends the process, so that it is started again", async () => {

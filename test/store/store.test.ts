@@ -33,6 +33,21 @@ describe.each([
   ["SQLite", async () => ({ kind: "sqlite", file: scratchPath("waybill.db") })],
   ["PostgreSQL", async () => ({ kind: "postgres", url: await postgres.database() })],
 ])("%s", (_, fresh) => {
+  test("lookups made together each get their own answer, and see a claim made just before", async () => {
+    const config = await fresh();
+    const [here, there] = [await open(config), await open(config)];
+    const ids = Array.from({ length: 1200 }, (_, n) => `t${n}`);
+    const look = (owner) => Promise.all(ids.map((id) => new Owners(here, "a", owner, DAY).look([task(id)])));
+    expect(new Set((await look("me")).flat())).toEqual(new Set(["unknown"]));
+    for (const [rest, owner] of ["me", "you"].entries())
+      await new Owners(there, "a", owner, DAY).claim(ids.filter((_, n) => n % 3 === rest).map(task));
+    const expected = (standings) => ids.map((_, n) => [standings[n % 3]]);
+    expect(await Promise.all([look("me"), look("you")])).toEqual([
+      expected(["own", "foreign", "unknown"]),
+      expected(["foreign", "own", "unknown"]),
+    ]);
+  });
+
   test("replicas that start together migrate once, share secrets, and agree on one owner", async () => {
     const config = await fresh();
     const stores = await Promise.all([1, 2, 3, 4].map(() => open(config)));

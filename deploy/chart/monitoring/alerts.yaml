@@ -60,4 +60,4 @@ groups:
         for: 10m
         labels: { severity: warning }
         annotations:
-          summary: A replica uses most of the one core that it can use. Add replicas.
+          summary: A replica uses most of one core, which is all that labelling can use. Add replicas.

@@ -5,6 +5,7 @@ import type { Member } from "../../envelope/member.js";
 import { scan } from "../../envelope/scan.js";
 import { finishInTurns } from "../../envelope/steps.js";
 import { readingsOf } from "../../label/path-readings.js";
+import { foldCase } from "../../label/place.js";
 import { stop } from "../refusal.js";
 
 const MAX_FIELD_BYTES = 64 * 1024;
@@ -151,9 +152,6 @@ const ROLES_BY_LOWER_CASE: ReadonlyMap<string, Role> = new Map(
 
 /** gRPC gateways also fill nested fields from a query, as in `message.taskId`. */
 export function roleOfParameter(name: string): Role | undefined {
-  const words = name
-    .toUpperCase()
-    .toLowerCase()
-    .split(/[.[\]]/);
+  const words = foldCase(name).split(/[.[\]]/);
   return words.map((word) => ROLES_BY_LOWER_CASE.get(word)).find((role) => role !== undefined);
 }
