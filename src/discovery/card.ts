@@ -1,4 +1,5 @@
 // Where a card names its interfaces, in v1.0 and v0.3. A card may hold both forms at once.
+import { isObject } from "../envelope/parsed.js";
 import { CardError } from "./card-error.js";
 
 export type Card = Readonly<Record<string, unknown>>;
@@ -16,10 +17,6 @@ const LEGACY_LISTS = ["additionalInterfaces", "additional_interfaces"];
 const PREFERRED = ["preferredTransport", "preferred_transport"];
 const BINDING = ["protocolBinding", "protocol_binding", "transport"];
 const VERSION = ["protocolVersion", "protocol_version"];
-
-export function isObject(value: unknown): value is Card {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export function without(object: Card, keys: readonly string[]): Card {
   return Object.fromEntries(Object.entries(object).filter(([key]) => !keys.includes(key)));

@@ -2,7 +2,8 @@
 import { AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import canonicalize from "canonicalize";
-import { type Card, isObject, V1_LISTS, without } from "./card.js";
+import { isObject } from "../envelope/parsed.js";
+import { type Card, V1_LISTS, without } from "./card.js";
 
 const resolver = new DefaultAgentCardResolver({ legacyCompat: { enabled: true } });
 

@@ -1,4 +1,5 @@
 import type { Correlation, Entry } from "../audit/trail.js";
+import { at } from "../envelope/parsed.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Pairs, Scalar } from "../extproc/exchange.js";
 import type { Store } from "../store/store.js";
@@ -39,18 +40,6 @@ export interface Guard {
   mayLeave(lastChance: boolean): boolean;
   /** The request was admitted, and is over. */
   finish(): void;
-}
-
-/** A member of parsed JSON of any shape. */
-export function at(value: unknown, ...keys: readonly string[]): unknown {
-  return keys.reduce<unknown>(
-    (inner, key) => (isObject(inner) && Object.hasOwn(inner, key) ? inner[key] : undefined),
-    value,
-  );
-}
-
-export function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 export function errorCodeOf(reply: unknown): number | undefined {

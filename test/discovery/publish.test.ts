@@ -130,7 +130,10 @@ describe("signatures", () => {
 
   test("a signed card that is already public is served byte for byte", async () => {
     const bytes = Buffer.from(JSON.stringify(await signed(cardAt(PUBLIC)), null, 3));
-    const { body } = await publish(bytes, { ...pinned, key: await loadSigningKey({ file: gateway.file }) });
+    const { body } = await publish(bytes, {
+      ...pinned,
+      key: await loadSigningKey({ file: gateway.file }, "discovery.signingKey"),
+    });
     expect(body).toEqual(bytes);
   });
 
@@ -146,7 +149,9 @@ describe("signatures", () => {
     ["RSA", keyPair("rsa", { modulusLength: 2048 })],
   ])("with a %s key, the SDK accepts the rewritten card, and the old signature is gone", async (_, pair) => {
     const original = await signed(cardAt(undefined, { ...SECURITY, "x-vendor": 1, iconUrl: "" }));
-    const { card } = await publish(original, { key: await loadSigningKey({ file: pair.file }) });
+    const { card } = await publish(original, {
+      key: await loadSigningKey({ file: pair.file }, "discovery.signingKey"),
+    });
     for (const form of [card, asClientReads(card), AgentCard.fromJSON(card)]) await verify(form, pair);
     expect(card.signatures).not.toContainEqual(
       expect.objectContaining({ signature: original.signatures[0].signature }),
@@ -155,7 +160,7 @@ describe("signatures", () => {
   });
 
   test("the signatures on a v0.3 card cover its url", async () => {
-    const key = await loadSigningKey({ file: gateway.file });
+    const key = await loadSigningKey({ file: gateway.file }, "discovery.signingKey");
     const { card } = await publish({ ...BASICS, protocolVersion: "0.3.0", url: "http://h/a2a" }, { key });
     await verify(asClientReads(card), gateway);
     const moved = { ...card, url: "https://elsewhere.example" };
@@ -163,7 +168,8 @@ describe("signatures", () => {
   });
 
   test("replicas agree on the ETag of a card that they sign, and a new key changes it", async () => {
-    const etag = async ({ file }) => (await publish(cardAt(), { key: await loadSigningKey({ file }) })).etag;
+    const etag = async ({ file }) =>
+      (await publish(cardAt(), { key: await loadSigningKey({ file }, "discovery.signingKey") })).etag;
     expect(await etag(gateway)).toBe(await etag(gateway));
     expect(await etag(gateway)).not.toBe(await etag(own));
   });
@@ -191,6 +197,8 @@ describe("signatures", () => {
     ["a short RSA key", keyPair("rsa", { modulusLength: 1024 }).pem, /2048 bits/],
     ["a key that cannot sign", keyPair("x25519", {}).pem, /not P-256/],
   ])("%s is no signing key", async (_, pem, message) => {
-    await expect(loadSigningKey({ file: scratchFile("key.pem", pem) })).rejects.toThrow(message);
+    await expect(loadSigningKey({ file: scratchFile("key.pem", pem) }, "discovery.signingKey")).rejects.toThrow(
+      message,
+    );
   });
 });

@@ -1,11 +1,12 @@
 import { A2A_JSONRPC_METHODS } from "../../a2a/methods.js";
 import { type Correlation, lastState } from "../../audit/trail.js";
+import { at } from "../../envelope/parsed.js";
 import { asNote } from "../../label/call.js";
 import { placeOf } from "../../label/place.js";
 import { StoreError } from "../../store/engine.js";
 import type { Store } from "../../store/store.js";
 import { correlationOf, type GateCall } from "../call.js";
-import { type Admission, at, errorCodeOf, type Guard, type Services } from "../guard.js";
+import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
 import { Stop, stop, storeDown } from "../refusal.js";
 import { type Document, HOLD_BYTES, type Reading } from "../reply/relay.js";
 import { Ownership } from "./ownership.js";

@@ -1,5 +1,5 @@
 // What a reply or an event says about its task, in any version and binding.
-import { at, isObject } from "../guard.js";
+import { at, isObject } from "../../envelope/parsed.js";
 
 const WRAPPERS = [
   "task",

@@ -1,8 +1,10 @@
 // ListTasks, cut down to the caller's own tasks.
+
+import { at, isObject } from "../../envelope/parsed.js";
 import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf, type GateCall } from "../call.js";
-import { type Admission, at, isObject } from "../guard.js";
+import type { Admission } from "../guard.js";
 import { stop } from "../refusal.js";
 import type { Document } from "../reply/relay.js";
 import { openPage, type Page, sealPage } from "./page-token.js";

@@ -3,9 +3,9 @@ import { incidentIdIn, traceIdIn } from "../../audit/context.js";
 import type { Correlation } from "../../audit/trail.js";
 import { key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
+import { at } from "../../envelope/parsed.js";
 import { scan } from "../../envelope/scan.js";
 import { finishInTurns } from "../../envelope/steps.js";
-import { at } from "../guard.js";
 
 const MAX_VALUE_BYTES = 4096;
 const TOO_LARGE = "(too large to record)";

@@ -1,8 +1,9 @@
 import type { Correlation, Entry } from "../../audit/trail.js";
 import { isBuiltIn, needsApprovals, type Target } from "../../config/config.js";
 import { OTHER } from "../../config/names.js";
+import { at, isObject } from "../../envelope/parsed.js";
 import { correlationOf, type GateCall } from "../call.js";
-import { type Admission, at, errorCodeOf, type Guard, isObject, type Services } from "../guard.js";
+import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
 import { stop } from "../refusal.js";
 import { type Document, HOLD_BYTES, type Reading } from "../reply/relay.js";
 import { auditedArguments, auditedResult, paramsOf, withMetaContext } from "./audited.js";

@@ -5,10 +5,11 @@ import { RENEW_EVERY_MS, renewLease, settle, spend, withApproval } from "../../a
 import type { Correlation, Entry } from "../../audit/trail.js";
 import type { ApprovalRule } from "../../config/gate.js";
 import type { Member } from "../../envelope/member.js";
+import { isObject } from "../../envelope/parsed.js";
 import type { Store } from "../../store/store.js";
 import type { ApprovalRow } from "../../store/tables.js";
 import { type GateCall, verifiedCaller } from "../call.js";
-import { type Admission, isObject, type Services } from "../guard.js";
+import type { Admission, Services } from "../guard.js";
 import { replay, toolRefusal } from "./tool-result.js";
 
 /** Each makes the server run something other than the plain call. */

@@ -1,6 +1,6 @@
 import { APPROVAL_ID } from "../../approvals/exact-json.js";
 import type { Target } from "../../config/config.js";
-import { at, isObject } from "../guard.js";
+import { at, isObject } from "../../envelope/parsed.js";
 
 /** Adds `approvalId` to the schema of each tool that needs one. Undefined if `reply` lists no such tool. */
 export function withApprovalIds(reply: unknown, { name, toolRules }: Target): string | undefined {
