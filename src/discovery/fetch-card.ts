@@ -24,6 +24,7 @@ type Get = (url: URL, headers: Headers) => Promise<Dispatcher.ResponseData>;
 
 const MAX_CARD_BYTES = 1024 * 1024;
 const MAX_REDIRECTS = 3;
+const CLOSED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** Where the card may be, best first. */
@@ -92,8 +93,12 @@ export async function withConnection<Result>(
 export async function fetchCard(dispatcher: Dispatcher, wanted: CardRequest): Promise<Fetched> {
   const { timeoutMs, agent } = wanted;
   const signal = AbortSignal.timeout(timeoutMs);
+  const ask: Get = (url, headers) => request(url, { dispatcher, signal, headers });
+  // Some servers close the connection after a reply, and do not say so in it.
+  const get: Get = (url, headers) =>
+    ask(url, headers).catch((error) => (CLOSED.includes(error.code) ? ask(url, headers) : Promise.reject(error)));
   try {
-    return await search((url, headers) => request(url, { dispatcher, signal, headers }), wanted);
+    return await search(get, wanted);
   } catch (error) {
     const origin = (agent.card ?? agent.url)?.origin;
     if (signal.aborted || error instanceof errors.ConnectTimeoutError) {

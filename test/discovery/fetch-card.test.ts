@@ -32,6 +32,17 @@ test.each([
   expect(requests).toMatchObject([{ path }]);
 });
 
+test.each([404, 302])("a server that hangs up unannounced after a %i is asked again", async (status) => {
+  const answered = new WeakSet();
+  const { url, requests } = await startCardServer(({ socket, url }, response) => {
+    if (answered.has(socket)) return socket.destroy();
+    answered.add(socket);
+    return response.writeHead(url === CARD ? 200 : status, { location: CARD }).end("{}");
+  });
+  expect(Buffer.from((await fetchFrom({ url })).bytes).toString()).toBe("{}");
+  expect(requests.filter(({ path }) => path === CARD)).toHaveLength(2);
+});
+
 test("`card` is the only place that is tried", async () => {
   const { url, origin } = await startCardServer(only(CARD));
   const error = { code: "http_status", message: `404 from ${origin}/card.json` };
