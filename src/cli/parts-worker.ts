@@ -9,6 +9,7 @@ import { type ConfigSource, LiveConfig } from "../config/live.js";
 import { InputError } from "../config/yaml-file.js";
 import type { Page, Pages } from "../telemetry/admin.js";
 import { createLog } from "../telemetry/log.js";
+import { addRuntimeMetrics } from "../telemetry/runtime.js";
 
 /** A part that is listening. */
 interface Part {
@@ -51,6 +52,9 @@ let { file, overrides, text, logLevel } = workerData as WorkerSettings;
 const live = new LiveConfig(file, overrides, () => text);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
+addRuntimeMetrics(registry, "waybill_parts_");
+// The main thread reports on the process.
+for (const { name } of registry.getMetricsAsArray()) if (!name.includes("_nodejs_")) registry.removeSingleMetric(name);
 const parts: Part[] = [];
 const pages = (): Pages => Object.assign({}, ...parts.map((part) => part.pages));
 
@@ -77,7 +81,8 @@ const calls = {
     // A part that is half started would miss the change.
     await started;
     text = applied;
-    live.reload();
+    const outcome = live.reload();
+    if (outcome.result === "failed") throw new Error(`the parts cannot follow the label stage: ${outcome.message}`);
     for (const part of parts) part.reload();
   },
   ping(): void {},

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { destination, type Logger } from "pino";
-import { collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { Gauge, Registry } from "prom-client";
 import { formatAddress } from "../config/address.js";
 import { enabledParts } from "../config/config.js";
 import { listenOn } from "../config/listen.js";
@@ -12,9 +12,10 @@ import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { REASONS } from "../label/refusal.js";
 import { LabelExchange } from "../label/stage.js";
-import { adminServer, standardPages } from "../telemetry/admin.js";
+import { adminServer, standardPages, type Vitals } from "../telemetry/admin.js";
 import { LabelMonitor } from "../telemetry/label-monitor.js";
 import { createLog } from "../telemetry/log.js";
+import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import { Tally } from "../telemetry/tally.js";
 import type { ConfigOptions } from "./options.js";
 import { EXIT } from "./output.js";
@@ -39,7 +40,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
   });
 }
 
-function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: () => Parts | undefined): void {
+function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: Parts | undefined): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of ["applied", "failed"]) reloads.add([result], 0);
   const help = "1 while the config file is invalid, and an older one is in force.";
@@ -54,7 +55,7 @@ function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts:
   const reload = async (): Promise<void> => {
     const outcome = live.reload();
     stale.set(Number(outcome.result === "failed"));
-    if (outcome.result === "applied") await parts()?.reload(live.source.text);
+    if (outcome.result === "applied") await parts?.reload(live.source.text);
     reloads.add([outcome.result]);
     if (outcome.result === "failed") {
       log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
@@ -80,28 +81,25 @@ export async function runService(options: ServeOptions): Promise<void> {
   const logFile = destination();
   const log = createLog(options.logLevel, logFile);
   const registry = new Registry();
-  collectDefaultMetrics({ register: registry, eventLoopMonitoringPrecision: 100 });
+  addRuntimeMetrics(registry);
   const stopping = stopSignal();
-  let parts: Parts | undefined;
-  keepReloading(live, registry, log, () => parts);
+  const parts =
+    enabledParts(live.current).length > 0
+      ? new (await import("./parts.js")).Parts({ ...live.source, logLevel: options.logLevel }, logFile)
+      : undefined;
+  keepReloading(live, registry, log, parts);
+  const listening = await parts?.listening();
 
-  const addresses: Record<string, string> = {};
   let ready = false;
-  const pages = standardPages({
+  const vitals: Vitals = {
     ping: async () => parts?.ping(),
     isReady: () => ready,
     metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics()])).join(""),
-  });
-  if (enabledParts(live.current).length > 0) {
-    const { spawnParts, untilListening } = await import("./parts.js");
-    parts = spawnParts({ ...live.source, logLevel: options.logLevel }, logFile);
-    const listening = await untilListening(parts);
-    Object.assign(addresses, listening.addresses);
-    Object.assign(pages, listening.pages);
-  }
-
+  };
+  const admin = adminServer({ ...standardPages(vitals), ...listening?.pages });
+  const addresses = { ...listening?.addresses };
   const stage = labelStage(live, registry, log);
-  addresses.admin = formatAddress(await listenOn(adminServer(pages), "admin", live.current.admin));
+  addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
   addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
   if (!stage.survivesResets) log.warn(RESET_WARNING);
   ready = true;
@@ -110,7 +108,7 @@ export async function runService(options: ServeOptions): Promise<void> {
   const signal = await stopping;
   ready = false;
   stage.drain();
-  await parts?.drain();
+  parts?.drain();
   log.info({ signal }, "draining");
   const { delayMs, timeoutMs } = live.current.shutdown;
   // Someone at a terminal has no second replica for Envoy to move to.

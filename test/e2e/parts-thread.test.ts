@@ -2,7 +2,7 @@
 import { afterEach, expect, test } from "vitest";
 import { ANY_PORT, ROOT, scratchFile } from "../../deploy/demo/processes.js";
 import { rpc } from "../support/http.js";
-import { type Stack, standardConfig, startStack } from "../support/stack.js";
+import { metricsOf, type Stack, standardConfig, startStack } from "../support/stack.js";
 
 let stack: Stack;
 afterEach(() => stack.stop());
@@ -12,6 +12,7 @@ async function startAndRunInParts(code) {
   stack = await startStack({
     config: (backend) => ({
       ...standardConfig(backend),
+      shutdown: { delay: "0s", timeout: "1s" },
       discovery: { listen: ANY_PORT, publicUrl: "https://a.example" },
     }),
     env: { NODE_OPTIONS: `--import=${scratchFile("hook.mjs", module)}` },
@@ -19,7 +20,7 @@ async function startAndRunInParts(code) {
   stack.waybill.child.kill("SIGUSR2");
 }
 
-test("requests are labelled while that thread is stuck, and the liveness check gets no answer", async () => {
+test("while that thread is stuck, only the liveness check fails", async () => {
   await startAndRunInParts("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0);");
   await stack.waybill.line({ msg: "armed" });
   const health = fetch(`${stack.waybill.admin}/healthz`).then(
@@ -29,12 +30,24 @@ test("requests are labelled while that thread is stuck, and the liveness check g
   const { arrived } = await stack.call({ path: "/a2a/weather", body: rpc("GetTask") });
   expect(arrived.headers["x-a2a-method"]).toBe("GetTask");
   expect((await fetch(`${stack.waybill.admin}/readyz`)).status).toBe(200);
-  await stack.waybill.stop();
-  expect(await health).toBe("cut");
+  expect((await metricsOf(stack.waybill)).waybill_config_stale).toBe(0);
+  await stack.waybill.stop("SIGTERM");
+  expect([await stack.waybill.exited, await health]).toEqual([[0, null], "cut"]);
 });
 
 test("an exception that nothing catches there ends the process, so that it is started again", async () => {
   await startAndRunInParts('throw new Error("a fault in a part");');
   expect(await stack.waybill.exited).toEqual([1, null]);
   expect(stack.waybill.text).toContain("a fault in a part");
+});
+
+test("its heap and event loop have metrics of their own", async () => {
+  await startAndRunInParts("");
+  const names = Object.keys(await metricsOf(stack.waybill));
+  const ending = (end) => names.filter((name) => name.endsWith(end));
+  expect(ending("lag_p99_seconds")).toEqual([
+    "nodejs_eventloop_lag_p99_seconds",
+    "waybill_parts_nodejs_eventloop_lag_p99_seconds",
+  ]);
+  expect(ending("resident_memory_bytes")).toEqual(["process_resident_memory_bytes"]);
 });
