@@ -8,6 +8,14 @@ export interface Problem {
   readonly message: string;
 }
 
+function isWrongType(form: readonly z.core.$ZodIssue[]): boolean {
+  return form.some(
+    (issue) =>
+      issue.path.length === 0 &&
+      (issue.code === "invalid_type" || (issue.code === "invalid_union" && issue.errors.every(isWrongType))),
+  );
+}
+
 export function schemaProblems(issues: readonly z.core.$ZodIssue[], parent: readonly PropertyKey[] = []): Problem[] {
   return issues.flatMap((issue): Problem[] => {
     const path = [...parent, ...issue.path];
@@ -15,9 +23,7 @@ export function schemaProblems(issues: readonly z.core.$ZodIssue[], parent: read
     if (issue.code === "unrecognized_keys") return issue.keys.map((key) => ({ path: [...path, key], message }));
     if (issue.code === "invalid_key") return schemaProblems(issue.issues, path);
     // Of a union's forms, the one that the author meant is the one with the right type.
-    const meant =
-      issue.code === "invalid_union" &&
-      issue.errors.find((form) => !form.some((each) => each.code === "invalid_type" && each.path.length === 0));
+    const meant = issue.code === "invalid_union" && issue.errors.find((form) => !isWrongType(form));
     return meant ? schemaProblems(meant, path) : [{ path, message }];
   });
 }

@@ -26,6 +26,7 @@ test.each([
   [{ gate: {}, approvals, mcp: guarded({ mode: "observe" }) }, /s.mode: .*remove mode/],
   [{ gate: {}, approvals, mcp: { servers: { approvals: {} } } }, /built in/],
   [{ a2a: { agents: { a: { ownership: "enforce" } } } }, /a.ownership: ownership needs the gate/],
+  [{ gate: {}, store: null }, /store: write the path of a SQLite file/],
   [{ gate: {}, store: "mysql://me:hunter2@db" }, /^(?!.*hunter2).*store: write the path of a SQLite file/],
   [{ keepHeaders: ["x-mcp-permit"] }, /only the gate may set/],
   [{ mcp: { servers: { s: { tools: { t: { approval: { rol: "r" } } } } } } }, /approval.rol: unknown key/],
