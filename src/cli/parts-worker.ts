@@ -5,7 +5,8 @@ import type { Logger } from "pino";
 import { Registry } from "prom-client";
 import { type Address, formatAddress } from "../config/address.js";
 import { enabledParts, type PartKey } from "../config/config.js";
-import { type ConfigSource, LiveConfig } from "../config/live.js";
+import { LiveConfig } from "../config/live.js";
+import type { ConfigSource } from "../config/load.js";
 import { InputError } from "../config/yaml-file.js";
 import type { Page, Pages } from "../telemetry/admin.js";
 import { createLog } from "../telemetry/log.js";
@@ -47,9 +48,8 @@ export interface MainCalls {
   writeLog(line: string): void;
 }
 
-let { file, overrides, text, logLevel } = workerData as WorkerSettings;
-// The file may have changed again, so this thread follows the texts that the label stage took.
-const live = new LiveConfig(file, overrides, () => text);
+const { logLevel, ...source } = workerData as WorkerSettings;
+const live = new LiveConfig(source);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
 addRuntimeMetrics(registry, "waybill_parts_");
@@ -77,11 +77,11 @@ const started = startAll();
 
 const calls = {
   started: (): Promise<Started> => started,
-  async reload(applied: string): Promise<void> {
+  /** The file may have changed again, so this thread follows the texts that the label stage took. */
+  async reload(text: string): Promise<void> {
     // A part that is half started would miss the change.
     await started;
-    text = applied;
-    const outcome = live.reload();
+    const outcome = live.reload(text);
     if (outcome.result === "failed") throw new Error(`the parts cannot follow the label stage: ${outcome.message}`);
     for (const part of parts) part.reload();
   },

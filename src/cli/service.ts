@@ -7,6 +7,7 @@ import { formatAddress } from "../config/address.js";
 import { enabledParts } from "../config/config.js";
 import { listenOn } from "../config/listen.js";
 import { LiveConfig } from "../config/live.js";
+import { readSource } from "../config/load.js";
 import { configWarnings } from "../config/warnings.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
@@ -77,7 +78,7 @@ function stopSignal(): Promise<NodeJS.Signals> {
 export async function runService(options: ServeOptions): Promise<void> {
   // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
   setFlagsFromString("--heap-growing-percent=200");
-  const live = new LiveConfig(options.config, options);
+  const live = new LiveConfig(readSource(options.config, options));
   const logFile = destination();
   const log = createLog(options.logLevel, logFile);
   const registry = new Registry();

@@ -1,8 +1,7 @@
 import { watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { type Config, PART_KEYS } from "./config.js";
-import { parseConfig } from "./load.js";
-import type { Overrides } from "./resolve.js";
+import { type ConfigSource, parseSource } from "./load.js";
 import { InputError, messageOf, readText } from "./yaml-file.js";
 
 /** Settings that listeners were built with. */
@@ -15,8 +14,6 @@ const SETTLE_MS = 100;
 export type Reload =
   | { readonly result: "applied"; readonly config: Config; readonly needRestart: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
-
-const parseSource = ({ file, overrides, text }: ConfigSource): Config => parseConfig(text, file, overrides);
 
 /** What of `running` must outlast `next`, by the key that needs a restart. */
 function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
@@ -34,30 +31,18 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
   return fixed;
 }
 
-/** All that a config is made from. */
-export interface ConfigSource {
-  readonly file: string | undefined;
-  readonly overrides: Overrides;
-  readonly text: string;
-}
-
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
-  source: ConfigSource;
 
-  constructor(
-    file: string | undefined,
-    overrides: Overrides,
-    private readonly readFile: (file: string) => string = readText,
-  ) {
-    this.source = { file, overrides, text: file === undefined ? "" : readFile(file) };
-    this.current = parseSource(this.source);
+  constructor(public source: ConfigSource) {
+    this.current = parseSource(source);
   }
 
-  reload(): Reload {
+  /** Reads the file again, unless it is given the text. */
+  reload(text?: string): Reload {
     try {
-      const source = this.read();
+      const source = { ...this.source, text: text ?? this.read() };
       const next = parseSource(source);
       const fixed = fixedSettings(this.current, next);
       // The rest of such a file may count on a protection that is not running, or drop one that is.
@@ -78,12 +63,12 @@ export class LiveConfig {
     watchFile(file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
   }
 
-  private read(): ConfigSource {
+  private read(): string {
     const { file } = this.source;
-    if (file === undefined) return this.source;
-    const text = this.readFile(file);
+    if (file === undefined) return this.source.text;
+    const text = readText(file);
     // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
     if (!/^[ \t]*[^#\s]/m.test(text)) throw new InputError(`${file}: the file is empty; write {} to mean the defaults`);
-    return { ...this.source, text };
+    return text;
   }
 }

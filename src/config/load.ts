@@ -7,7 +7,7 @@ import { configSchema } from "./schema.js";
 import { readText, YamlFile } from "./yaml-file.js";
 
 /** Throws an `InputError` that lists every problem with its line. */
-export function parseConfig(text: string, file: string = "defaults", overrides: Overrides = {}): Config {
+export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {
   const yaml = new YamlFile(file, text);
   const settings = configSchema.safeParse(yaml.value() ?? {});
   if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
@@ -17,7 +17,22 @@ export function parseConfig(text: string, file: string = "defaults", overrides: 
   return config;
 }
 
+/** All that a config is made from. */
+export interface ConfigSource {
+  readonly file: string | undefined;
+  readonly overrides: Overrides;
+  readonly text: string;
+}
+
 /** With no file, the defaults. */
+export function readSource(file: string | undefined, overrides: Overrides): ConfigSource {
+  return { file, overrides, text: file === undefined ? "" : readText(file) };
+}
+
+export function parseSource({ file = "defaults", overrides, text }: ConfigSource): Config {
+  return parseConfig(text, file, overrides);
+}
+
 export function loadConfig(file: string | undefined, overrides: Overrides = {}): Config {
-  return parseConfig(file === undefined ? "" : readText(file), file, overrides);
+  return parseSource(readSource(file, overrides));
 }

@@ -2,6 +2,7 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { scratchFile } from "../../deploy/demo/processes.js";
 import { LiveConfig } from "../../src/config/live.js";
+import { readSource } from "../../src/config/load.js";
 import { configOf } from "../support/judge.js";
 
 const approvals = { issuer: "https://id.example", jwks: "https://id.example/jwks", audience: "a" };
@@ -36,7 +37,7 @@ test.each([
 
 test("a reload that would switch the gate is refused whole", () => {
   const file = scratchFile("waybill.yaml", "gate: {}\na2a: { agents: { a: {} } }");
-  const live = new LiveConfig(file, {});
+  const live = new LiveConfig(readSource(file, {}));
   writeFileSync(file, "a2a: { agents: { a: {} } }");
   expect(live.reload()).toEqual({ result: "failed", message: "the change to gate needs a restart" });
   expect(live.current.a2a.targets.listed.get("a").ownership).toBe("enforce");

@@ -3,7 +3,7 @@ import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { scratchFile } from "../../deploy/demo/processes.js";
 import { LiveConfig } from "../../src/config/live.js";
-import { loadConfig, parseConfig } from "../../src/config/load.js";
+import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { configJsonSchema } from "../../src/config/schema.js";
 import { configWarnings } from "../../src/config/warnings.js";
 
@@ -70,7 +70,7 @@ test("open name sets get one warning, and closed ones none", () => {
 
 test("a reload keeps what needs a restart, and says so", async () => {
   const file = scratchFile("waybill.yaml", "{}");
-  const live = new LiveConfig(file, {});
+  const live = new LiveConfig(readSource(file, {}));
   await writeFile(file, "maxBodyBytes: 5\nkeepHeaders: []");
   expect(live.reload()).toMatchObject({ result: "applied", needRestart: ["maxBodyBytes"] });
   expect(live.current).toMatchObject({ maxBodyBytes: 16_777_216, keepHeaders: new Set() });

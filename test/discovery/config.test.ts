@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { scratchFile } from "../../deploy/demo/processes.js";
 import { LiveConfig } from "../../src/config/live.js";
-import { loadConfig, parseConfig } from "../../src/config/load.js";
+import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { readSecret } from "../../src/config/secret.js";
 
 const discovery = (keys = "") => `discovery: { publicUrl: "https://agents.example", ${keys} }`;
@@ -39,7 +39,7 @@ test.each([
   ["its address", discovery(), discovery("listen: 'h:1', refresh: 5s"), "discovery.listen", [9003, 5000]],
 ])("%s needs a restart", (_, before, after, key, inForce) => {
   const file = scratchFile("waybill.yaml", before);
-  const live = new LiveConfig(file, {});
+  const live = new LiveConfig(readSource(file, {}));
   writeFileSync(file, after);
   expect(live.reload()).toMatchObject({ result: "applied", needRestart: [key] });
   const { discovery } = live.current;
