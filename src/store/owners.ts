@@ -26,14 +26,14 @@ const readers = new WeakMap<Store, DataLoader<string, OwnerRow | undefined>>();
  * sees every claim made before it, on any replica.
  */
 function readerOf(store: Store): DataLoader<string, OwnerRow | undefined> {
+  const known = readers.get(store);
+  if (known) return known;
   const read = async (keys: readonly string[]): Promise<(OwnerRow | undefined)[]> => {
     const rows = await (await store.ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute();
     const byKey = new Map(rows.map((row) => [row.key, row]));
     return keys.map((key) => byKey.get(key));
   };
-  const reader =
-    readers.get(store) ??
-    new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
+  const reader = new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
   readers.set(store, reader);
   return reader;
 }
