@@ -1,7 +1,8 @@
 import type { Correlation, Entry } from "../../audit/trail.js";
 import { isBuiltIn, needsApprovals, type Target } from "../../config/config.js";
-import { OTHER } from "../../config/names.js";
+import { ITEM_NAME, OTHER, TARGET_NAME } from "../../config/names.js";
 import { at, isObject } from "../../envelope/parsed.js";
+import { unlistedLabel } from "../../label/names.js";
 import { correlationOf, type GateCall } from "../call.js";
 import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
 import { stop } from "../refusal.js";
@@ -32,9 +33,9 @@ function isOldTransport({ method, headers, labels }: GateCall): boolean {
 }
 
 /** During a reload the label stage can list a server or a tool whose rules this gate does not have. */
-function isFromAnotherConfig({ config, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
-  if (!target) return config.mcp.targets.unlisted !== "pass";
-  return tool !== OTHER && !target.tool.listed.has(tool) && target.tool.unlisted !== "pass";
+function isFromAnotherConfig({ config, name, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
+  if (!target) return unlistedLabel(config.mcp.targets, name, TARGET_NAME) !== name;
+  return !target.tool.listed.has(tool) && unlistedLabel(target.tool, tool, ITEM_NAME) !== tool;
 }
 
 export class McpGuard implements Guard {
