@@ -11,7 +11,7 @@ import { AGENT, APPROVER, ARGUMENTS, approvalSettings, steps } from "../support/
 import { waybill } from "../support/cli.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, toolCall } from "../support/http.js";
-import { metricsOf, socketAddress } from "../support/stack.js";
+import { endpointsAt, metricsOf } from "../support/stack.js";
 
 const TOOLS = "/mcp/control-plane";
 const DONE = '{"content":[],"structuredContent":{"n":9007199254740993}}';
@@ -275,7 +275,7 @@ test("a name that only the label stage's config lists does not get past the gate
     "--config",
     scratchFile("newer.yaml", JSON.stringify({ mcp: { servers: listed } })),
   ]);
-  const endpoints = [{ lb_endpoints: [{ endpoint: { address: socketAddress(`http://${label.listen}`) } }] }];
+  const endpoints = endpointsAt(`http://${label.listen}`);
   const older = await startGate(
     {
       ...approvalSettings(puppet.url),

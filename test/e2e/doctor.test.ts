@@ -4,7 +4,7 @@ import { afterEach, expect, test } from "vitest";
 import { scratchFile, serve, startEnvoy } from "../../deploy/demo/processes.js";
 import { typeUrl } from "../../src/wiring/settings.js";
 import { rpc } from "../support/http.js";
-import { partsOf, type Stack, socketAddress, startStack } from "../support/stack.js";
+import { endpointsAt, partsOf, type Stack, startStack } from "../support/stack.js";
 import {
   doctor,
   extAuthz,
@@ -113,7 +113,7 @@ const HARMS = [
     code: "labels_read_early",
     when: "ext_authz is first",
     patch: (parts) => {
-      const endpoints = [{ lb_endpoints: [{ endpoint: { address: socketAddress(authorizer) } }] }];
+      const endpoints = endpointsAt(authorizer);
       parts.clusters.push({ name: "authz", load_assignment: { cluster_name: "authz", endpoints } });
       const http_service = { server_uri: { uri: authorizer, cluster: "authz", timeout: "5s" } };
       first(extAuthz({ http_service, allowed_headers: { patterns: [{ prefix: "x-a2a-" }] } }))(parts);

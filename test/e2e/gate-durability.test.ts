@@ -8,7 +8,7 @@ import { AGENT, ARGUMENTS, approvalSettings, steps } from "../support/approvals.
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
-import { metricsOf, socketAddress } from "../support/stack.js";
+import { endpointsAt, metricsOf } from "../support/stack.js";
 
 const WEATHER = "/a2a/weather";
 const [puppet, postgres] = [await startPuppet(), await startPostgres()];
@@ -40,7 +40,7 @@ async function start(options = {}, more = {}) {
 /** Runs `attempt` once for each query that it makes, and kills the gate after that query. `check` sees the next gate. */
 async function crashAtEachStep(prepare, attempt, check) {
   const listen = await freeAddress();
-  const endpoints = [{ lb_endpoints: [{ endpoint: { address: socketAddress(`http://${listen}`) } }] }];
+  const endpoints = endpointsAt(`http://${listen}`);
   await start({
     patch: ({ clusters }) =>
       Object.assign(clusters.find(({ name }) => name === "waybill.gate").load_assignment, { endpoints }),

@@ -47,7 +47,7 @@ const siteRecipe = (backend) => ({
       name: "site",
       load_assignment: {
         cluster_name: "site",
-        endpoints: [{ lb_endpoints: [{ endpoint: { address: socketAddress(backend.url) } }] }],
+        endpoints: endpointsAt(backend.url),
       },
     },
   ],
@@ -57,6 +57,9 @@ export function socketAddress(url: string) {
   const { hostname, port } = new URL(url);
   return { socket_address: { address: hostname, port_value: Number(port) } };
 }
+
+/** For a cluster's `load_assignment`. */
+export const endpointsAt = (url) => [{ lb_endpoints: [{ endpoint: { address: socketAddress(url) } }] }];
 
 export const standardConfig = ({ url, http2Url }) => ({
   shutdown: { delay: "0s" },

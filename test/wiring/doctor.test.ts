@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { ROOT } from "../../deploy/demo/processes.js";
-import { PART_KEYS } from "../../src/config/config.js";
+import { enabledParts } from "../../src/config/config.js";
 import { parseConfig } from "../../src/config/load.js";
 import { bootstrapFor } from "../../src/wiring/bootstrap.js";
 import { CHECKS, diagnose } from "../../src/wiring/doctor/diagnose.js";
@@ -23,7 +23,7 @@ function generated(config, recipes = []) {
     listener: address,
     envoyAdmin: address,
     waybill: [address],
-    parts: new Map(PART_KEYS.filter((key) => config[key]).map((key) => [key, [address]])),
+    parts: new Map(enabledParts(config).map((key) => [key, [address]])),
   };
   return parse(bootstrapFor(config, { ...places, caFile: "ca.crt", with: recipes }));
 }
