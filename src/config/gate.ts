@@ -17,6 +17,7 @@ export interface GateConfig {
   readonly meshTls: boolean;
   readonly tenantClaim: string | undefined;
   readonly idleMs: number;
+  readonly resumeMs: number;
   readonly audit: boolean;
 }
 
@@ -60,6 +61,7 @@ export const gateSection = section({
   meshTls: flag.default(false).describe("A mesh authenticates whoever connects, so tls.clientCa is not needed."),
   tenantClaim: text("the name of a claim").optional().describe("Callers with the same value of it share their tasks."),
   expireAfter: lifetime.prefault("30d").describe("How long a task that nobody uses stays its owner's."),
+  resumeWithin: lifetime.prefault("60s").describe("How long an MCP call whose stream has closed waits to be resumed."),
   audit: flag.optional().describe("Whether to keep the audit trail. Approvals turn it on."),
 });
 
@@ -115,8 +117,8 @@ export function resolveStore(setting: z.output<typeof storeSetting>, folder: str
 }
 
 export function resolveGate(settings: z.output<typeof gateSection>, hasApprovals: boolean): GateConfig {
-  const { listen, meshTls, tenantClaim, expireAfter, audit = hasApprovals } = settings;
-  return { listen, meshTls, tenantClaim, idleMs: expireAfter, audit };
+  const { listen, meshTls, tenantClaim, expireAfter, resumeWithin, audit = hasApprovals } = settings;
+  return { listen, meshTls, tenantClaim, idleMs: expireAfter, resumeMs: resumeWithin, audit };
 }
 
 export function resolveApprovals(settings: z.output<typeof approvalsSection>, folder: string): ApprovalsConfig {

@@ -36,6 +36,13 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     ),
     ...appendOnly("audit"),
   ],
+  () => [
+    `create table resumable_calls (
+      id text primary key, state text not null, record text not null, waits_until ${TIME} not null)`,
+    "create index resumable_calls_by_time on resumable_calls (state, waits_until)",
+    "create table stream_events (key text primary key, call_id text not null)",
+    "create index stream_events_by_call on stream_events (call_id)",
+  ],
 ];
 
 /** Runs in one transaction, under a lock, so replicas can start together. */

@@ -57,12 +57,31 @@ export interface AuditRow {
   details: string | null;
 }
 
+/** An MCP call whose result may arrive on another stream, and on another replica. */
+export interface ResumableCallRow {
+  id: string;
+  state: "waiting" | "lost";
+  /** JSON: what is needed to record the call's outcome. */
+  record: string;
+  /** Each gate that has one of the call's streams open moves this on. */
+  waits_until: number;
+}
+
+/** An event id from which a client can resume a call's stream. */
+export interface StreamEventRow {
+  /** A digest of the server, the MCP session, the caller and the event id. */
+  key: string;
+  call_id: string;
+}
+
 export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
   owners: OwnerRow;
   approvals: ApprovalRow;
   audit: AuditRow;
+  resumable_calls: ResumableCallRow;
+  stream_events: StreamEventRow;
 }
 
 export type Database = Kysely<Tables>;
