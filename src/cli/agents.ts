@@ -7,7 +7,7 @@ import { loadConfig } from "../config/load.js";
 import { InputError, messageOf } from "../config/yaml-file.js";
 import type { AgentStatus } from "../discovery/status.js";
 import { type ConfigOptions, configOption, parseAddressFlag, setting } from "./options.js";
-import { print, printable } from "./output.js";
+import { print, printable, printJson } from "./output.js";
 
 const TIMEOUT_MS = 10_000;
 
@@ -58,7 +58,7 @@ export function addAgents(program: Command): void {
     .option("--json", "print JSON")
     .action(async (options: ConfigOptions & { readonly json?: boolean }) => {
       const agents = await askService(options.admin ?? loadConfig(options.config).admin);
-      if (options.json) console.log(JSON.stringify(agents, null, 2));
+      if (options.json) printJson(agents);
       else print(table(agents));
     });
 }

@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import { loadConfig } from "../config/load.js";
 import type { Finding } from "../wiring/doctor/diagnose.js";
 import { type ConfigOptions, withConfigOptions } from "./options.js";
-import { EXIT, print } from "./output.js";
+import { EXIT, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
   readonly envoyAdmin?: URL;
@@ -13,13 +13,6 @@ function parseAdmin(text: string): URL {
   const url = URL.parse(text.includes("://") ? text : `http://${text}`);
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw new InvalidArgumentError("Write a URL such as http://127.0.0.1:9901.");
-}
-
-/** What a terminal would obey is escaped in JSON's own way, so that the output still parses. */
-function asJson(findings: readonly Finding[]): string[] {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const json = JSON.stringify({ findings }, null, 2);
-  return [json.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => character.split("").map(escaped).join(""))];
 }
 
 function asText(findings: readonly Finding[]): string[] {
@@ -42,7 +35,8 @@ async function examine(file: string | undefined, options: Options, command: Comm
   const waybill = loadConfig(config, options);
   const root = await (envoyAdmin ? fromAdmin(envoyAdmin) : fromFile(file as string));
   const findings = diagnose(root, waybill, config !== undefined);
-  print(json ? asJson(findings) : asText(findings));
+  if (json) printJson({ findings });
+  else print(asText(findings));
   if (!json && !config) print(["Only the default scope was checked. Add --config to check your own paths and hosts."]);
   if (findings.some(({ level }) => level === "error")) process.exitCode = EXIT.refused;
 }

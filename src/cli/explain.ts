@@ -6,7 +6,7 @@ import { finish } from "../envelope/steps.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
 import { type ConfigOptions, withConfigOptions } from "./options.js";
-import { EXIT, print } from "./output.js";
+import { EXIT, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
   readonly request?: string;
@@ -111,7 +111,7 @@ export function addExplain(program: Command): void {
     const config = loadConfig(options.config, options);
     const headers = requestHeaders(options.request?.toUpperCase() ?? "POST", target, options.header ?? []);
     const explanation = explain(config, headers, await readBody(config.maxBodyBytes));
-    if (options.json) console.log(JSON.stringify(explanation, null, 2));
+    if (options.json) printJson(explanation);
     else print(describe(explanation));
     process.exitCode = explanation.refusal ? EXIT.refused : EXIT.fine;
   });

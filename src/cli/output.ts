@@ -1,3 +1,7 @@
+import { printableJson } from "../envelope/printable-json.js";
+
+export { printableJson };
+
 export const EXIT = { fine: 0, refused: 1, usage: 2 } as const;
 
 /** Shows what a terminal would obey or hide, such as escape sequences and direction marks. Line ends stay. */
@@ -7,6 +11,10 @@ export function printable(text: string): string {
 
 export function print(lines: readonly string[]): void {
   console.log(printable(lines.join("\n")));
+}
+
+export function printJson(value: unknown): void {
+  console.log(printableJson(JSON.stringify(value, null, 2)));
 }
 
 export function warn(warnings: readonly string[]): void {

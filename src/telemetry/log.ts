@@ -1,8 +1,10 @@
 import { type DestinationStream, type Logger, pino } from "pino";
+import { printableJson } from "../envelope/printable-json.js";
 
 export function createLog(level: string, destination: DestinationStream): Logger {
   const formatters = { level: (name: string) => ({ level: name }) };
-  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters }, destination);
+  const hooks = { streamWrite: printableJson };
+  return pino({ level, timestamp: pino.stdTimeFunctions.isoTime, formatters, hooks }, destination);
 }
 
 /** Keeps clients from filling a log. */
