@@ -70,7 +70,7 @@ export class Ledger {
       await db.insertInto("approvals").values(fresh).execute();
       const { reason, proposedBy, evidence } = request;
       const details = { arguments: request.arguments, executor: fresh.executor, reason, proposedBy, evidence };
-      await this.record(db, fresh, "approval_requested", details);
+      await this.record(db, fresh, "approval_requested", JSON.stringify(details));
       return { approval: this.view(fresh), isNew: true };
     });
   }
@@ -174,7 +174,7 @@ export class Ledger {
     throw new ApprovalError(404, "not_found", "There is no such approval, or you lack the role or tenant to see it.");
   }
 
-  private record(db: Database, row: ApprovalRow, event: Entry["event"], details?: object): Promise<void> {
+  private record(db: Database, row: ApprovalRow, event: Entry["event"], details?: string): Promise<void> {
     return append(db, {
       ...correlationOf(row),
       ...callerFields(this.viewer),

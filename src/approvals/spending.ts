@@ -1,9 +1,10 @@
 // Using an approval: once, durably, and only for the call that it was given for.
 import type { Caller } from "../audit/caller.js";
-import { append, type Correlation, type Entry } from "../audit/trail.js";
+import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
+import { objectText } from "../envelope/json-text.js";
 import type { Store } from "../store/store.js";
-import type { ApprovalRow } from "../store/tables.js";
+import type { ApprovalRow, Database } from "../store/tables.js";
 import { correlationOf, ruleFor, sharesRealm, statusOf } from "./approval.js";
 import { findApproval } from "./ledger.js";
 
@@ -61,25 +62,19 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
     await append(db, {
       ...withApproval(call, row),
       event: "approval_spent",
-      details: { arguments: JSON.parse(row.arguments) },
+      details: objectText([["arguments", row.arguments]]),
     });
     return spending;
   });
 }
 
-export async function renewLease(store: Store, id: string): Promise<void> {
-  const renewal = (await store.ready()).updateTable("approvals").set({ running_until: Date.now() + LEASE_MS });
+export async function renewLease(store: Store, id: string, leaseMs = LEASE_MS): Promise<void> {
+  const renewal = (await store.ready()).updateTable("approvals").set({ running_until: Date.now() + leaseMs });
   await renewal.where("id", "=", id).where("running_until", "is not", null).execute();
 }
 
-/** With no `reply`, the outcome is lost for good. */
-export function settle(store: Store, id: string, reply: string | undefined, outcome: Entry): Promise<void> {
-  return store.transaction(id, async (db) => {
-    await db
-      .updateTable("approvals")
-      .set({ reply: reply ?? null, running_until: null })
-      .where("id", "=", id)
-      .execute();
-    await append(db, outcome);
-  });
+/** Ends the lease, and keeps `reply` for retries. With no `reply`, one that is already stored stays. */
+export async function settle(db: Database, id: string, reply: string | undefined): Promise<void> {
+  // Kysely leaves out a column whose value is undefined.
+  await db.updateTable("approvals").set({ reply, running_until: null }).where("id", "=", id).execute();
 }

@@ -1,3 +1,4 @@
+import { membersOf } from "../envelope/json-text.js";
 import type { AuditEvent, RecordedEntry } from "./trail.js";
 
 export type Fact = [name: string, value: string];
@@ -33,8 +34,8 @@ export function idsOf(entry: RecordedEntry): Fact[] {
   return Object.entries(ids).filter((fact): fact is Fact => fact[1] !== undefined);
 }
 
-export function detailsOf({ details = {} }: RecordedEntry): Fact[] {
-  return Object.entries(details).map(([name, value]) => [name, JSON.stringify(value)]);
+export function detailsOf({ details = "{}" }: RecordedEntry): Fact[] {
+  return [...membersOf(details)];
 }
 
 export function factsOf(entry: RecordedEntry): Fact[] {

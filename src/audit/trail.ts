@@ -1,5 +1,6 @@
 // The audit trail: rows are added and read, and the database refuses anything else.
-import type { Selectable } from "kysely";
+import { hash } from "node:crypto";
+import type { Insertable, Selectable } from "kysely";
 import type { AuditRow, Database } from "../store/tables.js";
 
 const MAX_FIELD = 256;
@@ -33,7 +34,8 @@ export interface Correlation {
 export interface Entry extends Correlation {
   readonly event: AuditEvent;
   readonly outcome?: string | undefined;
-  readonly details?: object | undefined;
+  /** A JSON object, as text: parsing it would round large numbers. */
+  readonly details?: string | undefined;
 }
 
 export interface RecordedEntry extends Entry {
@@ -63,20 +65,38 @@ function storable(text: string): string {
   return Buffer.from(text.slice(0, MAX_FIELD).replaceAll("\0", "\ufffd")).toString();
 }
 
-export async function append(db: Database, entry: Entry): Promise<void> {
-  const { event, target, operation, details } = entry;
+export type NewRow = Insertable<AuditRow>;
+
+/** The row for something that happens at this moment. */
+export function rowOf(entry: Entry, key?: string): NewRow {
   const fields = Object.fromEntries(
     FIELDS.map(([field, column]) => [column, entry[field] ? storable(entry[field]) : null]),
   );
-  const row = {
-    ...fields,
+  return {
     time: Date.now(),
-    event,
-    target,
-    operation,
-    details: details ? JSON.stringify(details) : null,
+    event: entry.event,
+    target: storable(entry.target),
+    operation: storable(entry.operation),
+    details: entry.details ?? null,
+    // A digest, because a key can be of any length and hold any character.
+    idempotency_key: key === undefined ? null : hash("sha256", JSON.stringify(key), "base64url"),
+    ...fields,
   };
-  await db.insertInto("audit").values(row).execute();
+}
+
+/** Adds the rows in order, except those whose key is already in the trail. */
+export async function appendRows(db: Database, rows: readonly NewRow[]): Promise<void> {
+  if (rows.length === 0) return;
+  await db
+    .insertInto("audit")
+    .values(rows)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** For a row that is part of another change's transaction. The rows of calls go through `TrailWriter`. */
+export function append(db: Database, entry: Entry): Promise<void> {
+  return appendRows(db, [rowOf(entry)]);
 }
 
 function entryOf(row: Selectable<AuditRow>): RecordedEntry {
@@ -89,7 +109,7 @@ function entryOf(row: Selectable<AuditRow>): RecordedEntry {
     target,
     operation,
     ...fields,
-    details: JSON.parse(details ?? "null") ?? undefined,
+    details: details ?? undefined,
   };
 }
 

@@ -4,6 +4,7 @@ import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
 import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
 import { loadConfig } from "../config/load.js";
 import { InputError } from "../config/yaml-file.js";
+import { objectText } from "../envelope/json-text.js";
 import { StoreError } from "../store/engine.js";
 import { openStore } from "../store/store.js";
 import type { Database } from "../store/tables.js";
@@ -21,8 +22,9 @@ function describe(entry: RecordedEntry, filter: Filter): string {
 }
 
 /** Every row has every field. */
-function asJson(entry: RecordedEntry): string {
-  return JSON.stringify(Object.fromEntries(Object.entries(entry).map(([key, value]) => [key, value ?? null])));
+function asJson({ details = "null", ...fields }: RecordedEntry): string {
+  const members = Object.entries(fields).map(([key, value]) => [key, JSON.stringify(value ?? null)] as const);
+  return objectText([...members, ["details", details]]);
 }
 
 async function printTrail(db: Database, filter: Filter, json: boolean): Promise<void> {

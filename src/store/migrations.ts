@@ -42,6 +42,8 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     "create index resumable_calls_by_time on resumable_calls (state, waits_until)",
     "create table stream_events (key text primary key, call_id text not null)",
     "create index stream_events_by_call on stream_events (call_id)",
+    "alter table audit add column idempotency_key text",
+    "create unique index audit_by_idempotency_key on audit (idempotency_key) where idempotency_key is not null",
   ],
 ];
 

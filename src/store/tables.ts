@@ -55,6 +55,8 @@ export interface AuditRow {
   outcome: string | null;
   /** JSON. */
   details: string | null;
+  /** Unique, so that a row which is sent twice is written once. */
+  idempotency_key: string | null;
 }
 
 /** An MCP call whose result may arrive on another stream, and on another replica. */

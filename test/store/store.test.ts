@@ -121,12 +121,12 @@ describe.each([
     const store = await open(await fresh());
     await store.transaction("test", async (db) => {
       for (let n = 0; n < 1001; n++)
-        await append(db, { event: "call", target: "s", operation: "t", incidentId: "i\0", details: { n } });
+        await append(db, { event: "call", target: "s", operation: "t", incidentId: "i\0", details: `{"n":${n}}` });
     });
     const db = await store.ready();
     await expect(db.updateTable("audit").set({ caller: "x" }).execute()).rejects.toThrow(/append-only/);
     await expect(db.deleteFrom("audit").execute()).rejects.toThrow(/append-only/);
-    expect((await all(entries(db, { incidentId: "i\0" }))).map(({ details }) => details.n)).toEqual([
+    expect((await all(entries(db, { incidentId: "i\0" }))).map(({ details }) => JSON.parse(details).n)).toEqual([
       ...Array(1001).keys(),
     ]);
   });

@@ -149,6 +149,11 @@ export class McpGuard implements Guard {
 
   private entry(event: Entry["event"], outcome?: string, result?: object): Entry {
     const values = event === "call" ? this.arguments : undefined;
-    return { ...this.correlation, event, outcome, details: (values ?? result) && { arguments: values, result } };
+    return {
+      ...this.correlation,
+      event,
+      outcome,
+      details: (values ?? result) && JSON.stringify({ arguments: values, result }),
+    };
   }
 }

@@ -2,7 +2,7 @@
 import { APPROVAL_ID, exactArguments, foldKey, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
 import { permitKey, signPermit } from "../../approvals/permit.js";
 import { RENEW_EVERY_MS, renewLease, settle, spend, withApproval } from "../../approvals/spending.js";
-import type { Correlation, Entry } from "../../audit/trail.js";
+import { append, type Correlation, type Entry } from "../../audit/trail.js";
 import type { ApprovalRule } from "../../config/gate.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
@@ -67,7 +67,8 @@ export class Redemption {
   /** With no `reply`, a retry is told that the outcome was lost. */
   settle(reply: string | undefined, outcome: Entry): Promise<void> {
     clearInterval(this.renewing);
-    return settle(this.store, String(this.row?.id), reply, outcome);
+    const id = String(this.row?.id);
+    return this.store.transaction(id, (db) => settle(db, id, reply).then(() => append(db, outcome)));
   }
 
   private readArguments(params: Member): { approvalId: string; values: object } {
