@@ -1,5 +1,6 @@
 // Asking, reading and deciding. Each change and its audit row are one transaction.
 import { randomBytes } from "node:crypto";
+import { sql } from "kysely";
 import { callerFields } from "../audit/caller.js";
 import { append, type Entry, entries, type RecordedEntry } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
@@ -85,16 +86,16 @@ export class Ledger {
     const { issuer, subject, tenant, roles } = this.viewer;
     const decidable = [...this.config.mcp.targets.listed.values()].flatMap(({ name: server, toolRules }) =>
       [...toolRules].flatMap(([tool, { approval }]) =>
-        approval && roles.includes(approval.role) ? [{ server, tool }] : [],
+        approval && roles.includes(approval.role) ? [`${server} ${tool}`] : [],
       ),
     );
+    // A server's name holds no space.
+    const mayDecide = this.store.isOneOf(sql<string>`server || ' ' || tool`, decidable);
     let query = db
       .selectFrom("approvals")
       .selectAll()
       .where((row) => row.and(tenant === undefined ? { issuer } : { issuer, tenant }))
-      .where((row) =>
-        row.or([{ requester: subject }, { executor: subject }, ...decidable].map((match) => row.and(match))),
-      );
+      .where((row) => row.or([row("requester", "=", subject), row("executor", "=", subject), mayDecide]));
     if (status) query = query.where("status", "in", status === "expired" ? ["pending", "approved"] : [status]);
     if (status === "expired" || status === "pending" || status === "approved") {
       query = query.where("expires_at", status === "expired" ? "<=" : ">", Date.now());

@@ -51,7 +51,7 @@ export function withApproval(call: Correlation, row: ApprovalRow): Correlation {
 
 /** Of racing attempts, on any replicas, one gets `spent`, and by then that and its audit row are durable. */
 export function spend(store: Store, config: Config, attempt: Attempt, call: Correlation): Promise<Spending> {
-  return store.transaction(JSON.stringify(attempt.approvalId).slice(1, -1), async (db) => {
+  return store.transaction(attempt.approvalId, async (db) => {
     const found = await findApproval(db, attempt.approvalId);
     const now = Date.now();
     const spending = judgeAttempt(config, found, attempt, now);

@@ -10,10 +10,11 @@ export interface AuditOptions
 
 function parseSince(text: string): Date {
   const ago = duration.safeParse(text).data;
-  const time = ago === undefined ? (/^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN) : Date.now() - ago;
-  if (Number.isNaN(time))
+  const ms = ago === undefined ? (/^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN) : Date.now() - ago;
+  const time = new Date(ms);
+  if (Number.isNaN(time.getTime()))
     throw new InvalidArgumentError("Write an age such as 2h, or a time such as 2026-03-01T02:00Z.");
-  return new Date(time);
+  return time;
 }
 
 export function addAudit(program: Command): void {

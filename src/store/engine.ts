@@ -1,15 +1,28 @@
-import type { Dialect } from "kysely";
+import type { Dialect, Expression, RawBuilder, SqlBool } from "kysely";
 import type { Spelling } from "./migrations.js";
 import type { Database } from "./tables.js";
 
-/** How long a query, or the wait for a connection, may take. Envoy's `message_timeout` is several times this. */
+/** How long a query, or the wait for a lock or a connection, may take. Envoy's `message_timeout` is several times this. */
 export const STORE_TIMEOUT_MS = 2000;
+/** A database keeps the time limit itself, and says why. We wait this much longer for one that has gone silent. */
+export const GRACE_MS = 500;
 
-/** The store did not answer. Whether a write took effect is not known. */
+/** The store did not answer, or cannot do its work now. Whether a write took effect is not known. */
 export class StoreError extends Error {}
 
+/** The store is working, and turned down what we sent. Trying again will not help. */
+export class QueryError extends Error {}
+
+export interface Access {
+  /** The time limit of one query. */
+  readonly limitMs: number;
+  readonly readOnly: boolean;
+}
+
 export interface Engine extends Spelling {
-  readonly dialect: Dialect;
+  /** Each dialect has connections of its own. */
+  dialect(access: Access): Dialect;
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;
+  isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool>;
 }

@@ -1,11 +1,13 @@
 // A released migration never changes. To alter a table, add one at the end.
-import { sql } from "kysely";
+import { type RawBuilder, sql } from "kysely";
 import { InputError } from "../config/yaml-file.js";
 import type { Database } from "./tables.js";
 
 /** The little that SQLite and PostgreSQL spell differently. */
 export interface Spelling {
   readonly serial: string;
+  /** A query that gives a row if the table exists. */
+  findTable(name: string): RawBuilder<unknown>;
   /** Statements that forbid changing or deleting a table's rows. */
   appendOnly(table: string): string[];
 }
@@ -47,16 +49,25 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
   ],
 ];
 
+export const LATEST_VERSION = MIGRATIONS.length;
+export const FIRST_VERSION_WITH_TRAIL = 2;
+
+/** 0 for an empty database. A version that we do not know is an `InputError`. This only reads. */
+export async function schemaVersion(db: Database, spelling: Spelling): Promise<number> {
+  const { rows } = await spelling.findTable("migrations").execute(db);
+  if (rows.length === 0) return 0;
+  const latest = await db.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
+  const version = latest?.version ?? 0;
+  if (version <= LATEST_VERSION) return version;
+  throw new InputError(
+    `store: its schema is version ${version}, and this Waybill knows only up to ${LATEST_VERSION}; run the newer release`,
+  );
+}
+
 /** Runs in one transaction, under a lock, so replicas can start together. */
 export async function migrate(db: Database, spelling: Spelling): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(db);
-  const latest = await db.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
-  const current = latest?.version ?? 0;
-  if (current > MIGRATIONS.length) {
-    throw new InputError(
-      `store: its schema is version ${current}, and this Waybill knows only up to ${MIGRATIONS.length}; run the newer release`,
-    );
-  }
+  const current = await schemaVersion(db, spelling);
   for (const [index, statements] of [...MIGRATIONS.entries()].slice(current)) {
     for (const statement of statements(spelling)) await sql.raw(statement).execute(db);
     await db

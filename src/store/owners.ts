@@ -65,10 +65,11 @@ export class Owners {
       await (await this.store.ready())
         .updateTable("owners")
         .set({ used_at: now })
-        .where(
-          "key",
-          "in",
-          stale.map(({ key }) => key),
+        .where((row) =>
+          this.store.isOneOf(
+            row.ref("key"),
+            stale.map(({ key }) => key),
+          ),
         )
         .execute();
     }
@@ -78,10 +79,20 @@ export class Owners {
 
   /** Like `look`, but what has no owner durably becomes the caller's, and stands as `new`. The things are distinct. */
   async claim(things: readonly Thing[]): Promise<Standing[]> {
-    if (things.length === 0) return [];
-    const [db, now] = [await this.store.ready(), Date.now()];
+    const claimed = new Set<string>();
+    for (let start = 0; start < things.length; start += LOOKUP_BATCH) {
+      for (const { key } of await this.takeUnowned(things.slice(start, start + LOOKUP_BATCH))) claimed.add(key);
+    }
+    const isNew = (thing: Thing): boolean => claimed.has(this.keyOf(thing));
+    const earlier = (await this.look(things.filter((thing) => !isNew(thing)))).values();
+    return things.map((thing) => (isNew(thing) ? "new" : (earlier.next().value as Standing)));
+  }
+
+  private async takeUnowned(things: readonly Thing[]): Promise<{ key: string }[]> {
+    const db = await this.store.ready();
+    const now = Date.now();
     const mine = { owner: this.owner, used_at: now };
-    const claimed = await db
+    return db
       .insertInto("owners")
       .values(things.map((thing) => ({ key: this.keyOf(thing), kind: thing.kind, ...mine })))
       .onConflict((conflict) =>
@@ -93,9 +104,6 @@ export class Owners {
       )
       .returning("key")
       .execute();
-    const isNew = (thing: Thing): boolean => claimed.some(({ key }) => key === this.keyOf(thing));
-    const earlier = await this.look(things.filter((thing) => !isNew(thing)));
-    return things.map((thing) => (isNew(thing) ? "new" : (earlier.shift() as Standing)));
   }
 
   private keyOf({ kind, id }: Thing): string {

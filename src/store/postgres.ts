@@ -1,43 +1,105 @@
-import { PostgresDialect, type PostgresPool, type PostgresPoolClient, sql } from "kysely";
+import { PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
-import { InputError, messageOf } from "../config/yaml-file.js";
-import { type Engine, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { messageOf } from "../config/yaml-file.js";
+import { withDeadline } from "./deadline.js";
+import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { loan, type RunQuery } from "./loan.js";
+import { checkUrl, connectionProblem } from "./postgres-url.js";
+
+const MAX_CONNECTIONS = 10;
+
+/**
+ * The SQLSTATE classes that blame the query: cardinality, data, constraints, syntax, size limits and triggers. A
+ * missing privilege (42501) or table (42P01) is for the operator to mend.
+ */
+const QUERY_FAULTS = /^(21|22|23|42(?!501|P01)|54|P0)/;
 
 const ignore = (): void => {};
 
-function unavailable(error: unknown): never {
-  throw new StoreError(messageOf(error) || String((error as { code?: string }).code));
+/** A failure to reach any of a host's addresses has only a code. */
+function causeOf(error: NodeJS.ErrnoException): string {
+  return messageOf(error) || String(error.code);
 }
 
-/** A query that timed out may still run. Its connection could then be inside a transaction, so it is never reused. */
-function guarded(client: pg.PoolClient): PostgresPoolClient {
-  let failure: unknown;
-  const query = (text: string, values: unknown[]): Promise<unknown> =>
-    (failure ? Promise.reject(failure) : client.query(text, values)).catch((error) => {
-      failure = error;
-      return unavailable(error);
-    });
-  return { query, release: () => client.release(failure !== undefined) } as PostgresPoolClient;
+function classified(error: Error): never {
+  const isOurs = error instanceof pg.DatabaseError && QUERY_FAULTS.test(error.code ?? "");
+  throw isOurs ? new QueryError(error.message) : new StoreError(causeOf(error));
 }
 
-export function postgres(url: string): Engine {
-  if (!/^postgres(ql)?:\/\//.test(url)) throw new InputError("store: the secret must be a postgres:// URL");
+/**
+ * The server must keep the limits, since it goes on with a query whose client has left. They are set for each
+ * transaction, because PgBouncer refuses them as startup parameters and shares sessions between its clients.
+ */
+function beginWithLimits({ limitMs, readOnly }: Access): string {
+  return [
+    readOnly ? "begin read only" : "begin",
+    `set local statement_timeout = ${limitMs}`,
+    `set local lock_timeout = ${STORE_TIMEOUT_MS}`,
+    // A replica that freezes must not keep its locks.
+    `set local idle_in_transaction_session_timeout = ${2 * STORE_TIMEOUT_MS}`,
+  ].join("; ");
+}
+
+/** For one loan of `client`. A query outside a transaction gets its own, in the same round trip. */
+function limitedQueries(client: pg.PoolClient, access: Access): RunQuery {
+  const begin = beginWithLimits(access);
+  let isInTransaction = false;
+
+  async function send(text: string, values: unknown[]): Promise<unknown> {
+    if (isInTransaction) return client.query(text, values);
+    if (text === "begin") {
+      isInTransaction = true;
+      return client.query(begin);
+    }
+    const socket = client.connection.stream;
+    socket.cork();
+    const pipeline = [client.query(begin), client.query(text, values), client.query("commit")];
+    socket.uncork();
+    const [, result] = await Promise.all(pipeline);
+    return result;
+  }
+  return (text, values) =>
+    withDeadline(send(text, values).catch(classified), access.limitMs + GRACE_MS, "PostgreSQL did not answer in time");
+}
+
+function poolOf(url: string, access: Access): PostgresPool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const clients = new pg.Pool({
     connectionString: url,
     connectionTimeoutMillis: STORE_TIMEOUT_MS,
-    query_timeout: STORE_TIMEOUT_MS,
-    // A replica that freezes must not keep its locks.
-    idle_in_transaction_session_timeout: STORE_TIMEOUT_MS * 2,
+    max: MAX_CONNECTIONS,
+    pipeline: true,
     types,
   });
   // A broken connection shows in the next query. Unheard, its event would end the process.
   clients.on("error", ignore).on("connect", (client) => client.on("error", ignore));
-  const pool: PostgresPool = { connect: () => clients.connect().then(guarded, unavailable), end: () => clients.end() };
   return {
-    dialect: new PostgresDialect({ pool }),
-    lock: (transaction, name) => sql`select pg_advisory_xact_lock(hashtext(${`waybill ${name}`}))`.execute(transaction),
+    async connect() {
+      const client = await clients.connect().catch((error) => {
+        throw new StoreError(connectionProblem(url, causeOf(error)));
+      });
+      return loan(limitedQueries(client, access), (hasFailed) => {
+        // It may be inside a transaction, and a polite goodbye would wait for a server that is silent.
+        if (hasFailed) client.connection.stream.destroy();
+        client.release(hasFailed);
+      });
+    },
+    end: () => clients.end(),
+  };
+}
+
+export function postgres(url: string): Engine {
+  checkUrl(url);
+  return {
+    dialect: (access) => new PostgresDialect({ pool: poolOf(url, access) }),
+    lock(transaction, name) {
+      // PostgreSQL's text cannot hold NUL. Two names that share a lock only take turns.
+      const text = `waybill ${name.replaceAll("\0", "")}`;
+      return sql`select pg_advisory_xact_lock(hashtext(${text}))`.execute(transaction);
+    },
+    isOneOf: (text, values) => sql`${text} in (select unnest(${values}::text[]))`,
+    findTable: (name) => sql`select 1 where to_regclass(${name}) is not null`,
     serial: "bigint generated always as identity primary key",
     appendOnly: (table) => [
       `create function refuse_${table}_change() returns trigger language plpgsql as

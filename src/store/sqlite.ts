@@ -1,58 +1,69 @@
-import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import {
-  PostgresDriver,
-  type PostgresPool,
-  type PostgresPoolClient,
-  SqliteAdapter,
-  SqliteIntrospector,
-  SqliteQueryCompiler,
-} from "kysely";
-import { type Engine, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
-import type { Result } from "./sqlite-worker.js";
+import { createBirpc } from "birpc";
+import { PostgresDriver, type PostgresPool, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
+import { withDeadline } from "./deadline.js";
+import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { loan } from "./loan.js";
+import type { SqliteCalls, SqliteSettings } from "./sqlite-worker.js";
+import { Turns } from "./turns.js";
+
+/** The result codes that blame the query. A missing table, which is for the operator to mend, shares the first. */
+const QUERY_FAULTS = /^SQLITE_(ERROR|CONSTRAINT|TOOBIG|MISMATCH|RANGE)/;
+const SILENT = "SQLite did not answer in time; check its disk";
 
 /** One connection, which callers take in turn. */
-function workerPool(file: string): PostgresPool {
-  const workerData = { file, timeoutMs: STORE_TIMEOUT_MS };
+function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
+  const workerData: SqliteSettings = { file, readOnly, lockWaitMs: STORE_TIMEOUT_MS };
   const worker = new Worker(new URL("./sqlite-worker.js", import.meta.url), { workerData });
-  let failure: Error | undefined;
-  worker.on("error", (error) => {
-    failure = error;
-  });
-  const query = async (text: string, values: readonly unknown[]): Promise<object> => {
-    if (failure) throw new StoreError(failure.message);
-    worker.postMessage({ text, values });
-    const [result] = (await once(worker, "message")) as [Result];
-    if ("error" in result) throw new StoreError(result.error);
-    return result;
-  };
+  const thread = createBirpc<SqliteCalls>(
+    {},
+    { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener), timeout: -1 },
+  );
+  worker.on("error", (error) => thread.$close(new StoreError(error.message)));
+  const turns = new Turns();
+  let started: Promise<void> | undefined;
 
-  let free = Promise.resolve();
-  async function connect(): Promise<PostgresPoolClient> {
-    const [turn, deadline] = [free, Date.now() + STORE_TIMEOUT_MS];
-    let release = (): void => {};
-    free = new Promise((resolve) => {
-      release = resolve;
+  async function run(text: string, values: unknown[]): Promise<object> {
+    // Loading the thread's code is not the query's time.
+    started ??= thread.reset();
+    await started;
+    const result = await withDeadline(thread.run(text, values), limitMs + GRACE_MS, SILENT).catch((error) => {
+      turns.suspend(error.message);
+      throw new StoreError(error.message);
     });
-    await turn;
-    if (Date.now() <= deadline) return { query, release } as PostgresPoolClient;
-    release();
-    throw new StoreError("the database is busy");
+    if ("rows" in result) return result;
+    const { code = "", message } = result;
+    if (code.startsWith("SQLITE_BUSY")) turns.refuseWaiting(STORE_TIMEOUT_MS, message);
+    const isOurs = QUERY_FAULTS.test(code) && !message.startsWith("no such table");
+    throw isOurs ? new QueryError(message) : new StoreError(message);
   }
-  return { connect, end: async () => void (await worker.terminate()) };
+
+  /** A thread that is stuck answers the reset only when it is free again, so nothing piles up in its inbox. */
+  function giveBack(hasFailed: boolean): void {
+    const passOn = (): void => turns.passOn();
+    if (hasFailed) thread.reset().then(passOn, passOn);
+    else passOn();
+  }
+
+  return {
+    connect: () => turns.take().then(() => loan(run, giveBack)),
+    end: async () => void (await worker.terminate()),
+  };
 }
 
 export function sqlite(file: string): Engine {
   return {
     // Kysely's own SQLite driver is synchronous. Its PostgreSQL driver asks only for a pool of connections.
-    dialect: {
-      createDriver: () => new PostgresDriver({ pool: workerPool(file) }),
+    dialect: (access) => ({
+      createDriver: () => new PostgresDriver({ pool: workerPool(file, access) }),
       createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (db) => new SqliteIntrospector(db),
-    },
+    }),
     // Every transaction holds the write lock from its start.
     lock: async () => {},
+    isOneOf: (text, values) => sql`${text} in (select value from json_each(${JSON.stringify(values)}))`,
+    findTable: (name) => sql`select 1 from sqlite_master where type = 'table' and name = ${name}`,
     serial: "integer primary key",
     appendOnly: (table) =>
       ["update", "delete"].map(

@@ -1,36 +1,52 @@
 import { randomBytes } from "node:crypto";
-import { Kysely } from "kysely";
+import { type Expression, Kysely, type RawBuilder, type SqlBool } from "kysely";
 import type { StoreConfig } from "../config/gate.js";
 import { readSecret } from "../config/secret.js";
 import { InputError } from "../config/yaml-file.js";
-import { type Engine, StoreError } from "./engine.js";
-import { migrate } from "./migrations.js";
+import { withDeadline } from "./deadline.js";
+import { type Access, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { LATEST_VERSION, migrate, schemaVersion } from "./migrations.js";
 import type { Database } from "./tables.js";
+
+const SERVING: Access = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
+/** A new index reads its whole table. */
+const MIGRATING: Access = { limitMs: 30 * 60_000, readOnly: false };
+const SCHEMA_WAIT_MS = 2 * STORE_TIMEOUT_MS;
 
 /** The gate's database. Every method rejects with a `StoreError` while it is down, and works again once it is back. */
 export class Store {
   private readonly db: Database;
-  private migrated: Promise<void> | undefined;
+  private upgrading: Promise<void> | undefined;
+  private isUpToDate = false;
   private readonly secrets = new Map<string, Buffer>();
 
   constructor(private readonly engine: Engine) {
-    this.db = new Kysely({ dialect: engine.dialect });
+    this.db = new Kysely({ dialect: engine.dialect(SERVING) });
+  }
+
+  /** Brings the schema up to date, however long that takes. */
+  upgrade(): Promise<void> {
+    this.upgrading ??= this.migrateIfBehind().catch((error) => {
+      this.upgrading = undefined;
+      throw error;
+    });
+    return this.upgrading;
   }
 
   /** The database, with its schema up to date. */
   async ready(): Promise<Database> {
-    this.migrated ??= this.locked("schema", (db) => migrate(db, this.engine)).catch((error) => {
-      this.migrated = undefined;
-      throw error;
-    });
-    await this.migrated;
+    if (!this.isUpToDate) await withDeadline(this.upgrade(), SCHEMA_WAIT_MS, "its schema is not up to date yet");
     return this.db;
   }
 
   /** Transactions with the same `lock` run one after another, on all replicas. */
   async transaction<Result>(lock: string, work: (db: Database) => Promise<Result>): Promise<Result> {
-    await this.ready();
-    return this.locked(lock, work);
+    return this.locked(await this.ready(), lock, work);
+  }
+
+  /** Like SQL's `in`, for a list of any length: it is sent as one parameter. */
+  isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool> {
+    return this.engine.isOneOf(text, values);
   }
 
   /** 32 random bytes that all replicas share. */
@@ -51,15 +67,25 @@ export class Store {
     return this.db.destroy();
   }
 
-  private locked<Result>(lock: string, work: (db: Database) => Promise<Result>): Promise<Result> {
-    return this.db.transaction().execute(async (transaction) => {
+  private async migrateIfBehind(): Promise<void> {
+    const { engine } = this;
+    if ((await schemaVersion(this.db, engine)) < LATEST_VERSION) {
+      const patient: Database = new Kysely({ dialect: engine.dialect(MIGRATING) });
+      await this.locked(patient, "schema", (db) => migrate(db, engine)).finally(() => patient.destroy());
+    }
+    this.isUpToDate = true;
+  }
+
+  private locked<Result>(db: Database, lock: string, work: (db: Database) => Promise<Result>): Promise<Result> {
+    return db.transaction().execute(async (transaction) => {
       await this.engine.lock(transaction, lock);
       return work(transaction);
     });
   }
 }
 
-async function engineOf(config: Exclude<StoreConfig, { kind: "none" }>): Promise<Engine> {
+export async function engineOf(config: StoreConfig): Promise<Engine> {
+  if (config.kind === "none") throw new InputError("store: it is none; name a SQLite file or a postgres:// URL");
   if (config.kind === "sqlite") return (await import("./sqlite.js")).sqlite(config.file);
   const { url } = config;
   return (await import("./postgres.js")).postgres(typeof url === "string" ? url : readSecret(url, "store"));
@@ -70,11 +96,13 @@ async function engineOf(config: Exclude<StoreConfig, { kind: "none" }>): Promise
  * goes to `onDown`.
  */
 export async function openStore(config: StoreConfig, onDown: (error: StoreError) => void): Promise<Store> {
-  if (config.kind === "none") throw new InputError("store: it is none; name a SQLite file or a postgres:// URL");
   const store = new Store(await engineOf(config));
-  await store.ready().catch((error) => {
+  await store.upgrade().catch((error) => {
+    if (error instanceof QueryError) {
+      throw new InputError(`store: cannot set up its tables (${error.message}); give Waybill a database of its own`);
+    }
     if (!(error instanceof StoreError)) throw error;
-    if (config.kind === "postgres") return onDown(error);
+    if (config.kind !== "sqlite") return onDown(error);
     throw new InputError(
       `store: cannot use ${config.file} (${error.message}); name a SQLite file in a writable folder`,
     );

@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
 import { argumentList } from "../../src/approvals/page/arguments.js";
 import { prose, shown } from "../../src/approvals/page/text.js";
+import { factsOf } from "../../src/audit/timeline.js";
 import { AGENT, APPROVER, approvalSettings, steps } from "../support/approvals.js";
 import { startGate, startPuppet } from "../support/gate.js";
 
@@ -103,6 +104,11 @@ describe("over HTTP", () => {
     expect(body).toContain("coding-agent was refused rollback_deploy at control-plane: approval_mismatch");
     expect(body).not.toMatch(new RegExp(`outsider|${other}`));
     expect((await view({ ...APPROVER, tenant: "globex" }, `/approvals/${id}`)).status).toBe(404);
+  });
+
+  test("a number in the history keeps every digit", () => {
+    const details = '{"result":{"n":9007199254740993}}';
+    expect(factsOf({ details })).toEqual([["result", '{"n":9007199254740993}']]);
   });
 
   test("the list leads on to older requests", async () => {

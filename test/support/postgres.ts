@@ -1,11 +1,26 @@
 // A real PostgreSQL, on loopback, in a scratch folder.
 import { execFileSync } from "node:child_process";
-import { chmodSync, chownSync, mkdirSync } from "node:fs";
+import { chmodSync, chownSync, mkdirSync, writeFileSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { freeAddress, Program, scratchPath, until } from "../../deploy/demo/processes.js";
+import { freeAddress, Program, scratchPath, serve, until } from "../../deploy/demo/processes.js";
 
 const NOBODY = 65534;
+
+/** PostgreSQL and PgBouncer refuse to run as root, and root can write to anything. */
+export const UNPRIVILEGED = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
+
+/** A scratch folder that belongs to that user. */
+export function unprivilegedFolder(name) {
+  const folder = scratchPath(name);
+  mkdirSync(folder);
+  if (UNPRIVILEGED.uid) {
+    chmodSync(dirname(folder), 0o711);
+    chownSync(folder, NOBODY, NOBODY);
+  }
+  return folder;
+}
 
 function binary(name) {
   if (process.env.POSTGRES_BIN) return join(process.env.POSTGRES_BIN, name);
@@ -22,15 +37,8 @@ export async function query(url, text, values?) {
 }
 
 export async function startPostgres() {
-  const data = scratchPath("postgres");
-  mkdirSync(data);
-  // PostgreSQL refuses to run as root.
-  const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
-  if (user.uid) {
-    chmodSync(dirname(data), 0o711);
-    chownSync(data, NOBODY, NOBODY);
-  }
-  const options = { ...user, cwd: data };
+  const data = unprivilegedFolder("postgres");
+  const options = { ...UNPRIVILEGED, cwd: data };
   execFileSync(
     binary("initdb"),
     ["-D", data, "-U", "waybill", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"],
@@ -62,4 +70,73 @@ export async function startPostgres() {
       return urlOf(name);
     },
   };
+}
+
+/** PgBouncer in transaction mode, and otherwise as it comes, in front of the database at `url`. */
+export async function startPgBouncer(url, settings = "") {
+  const server = new URL(url);
+  const pooled = new URL(url);
+  pooled.host = await freeAddress();
+  const cwd = unprivilegedFolder("pgbouncer");
+  writeFileSync(join(cwd, "users.txt"), `"${server.username}" ""\n`);
+  writeFileSync(
+    join(cwd, "pgbouncer.ini"),
+    `[databases]
+* = host=${server.hostname} port=${server.port}
+[pgbouncer]
+listen_addr = ${pooled.hostname}
+listen_port = ${pooled.port}
+unix_socket_dir =
+auth_type = trust
+auth_file = users.txt
+pool_mode = transaction
+${settings}
+`,
+  );
+  const binary = process.env.PGBOUNCER ?? "/usr/sbin/pgbouncer";
+  const program = new Program(binary, ["pgbouncer.ini"], {}, { ...UNPRIVILEGED, cwd });
+  await program.wait("PgBouncer was ready", () => program.text.includes("process up"));
+  return { url: pooled.href, stop: () => program.stop() };
+}
+
+/** Runs `statement`, such as "lock table audit", in a transaction that lasts until the result is called. */
+export async function hold(url, statement) {
+  const client = new pg.Client(url);
+  await client.connect();
+  await client.query(`begin; ${statement}`);
+  return () => client.end();
+}
+
+/** A relay to the database at `url`, which can cut a connection after a write has taken effect. */
+export async function startFlakyLink(url) {
+  const target = new URL(url);
+  let doomedText;
+  const link = {
+    url: "",
+    cuts: 0,
+    /** The next transaction that sends `text` commits, but its client never hears so. */
+    loseCommitOf(text) {
+      doomedText = text;
+    },
+  };
+  const relay = createServer({ noDelay: true }, (client) => {
+    const server = connect({ host: target.hostname, port: Number(target.port), noDelay: true });
+    let isDoomed = false;
+    client.on("data", (chunk) => {
+      if (doomedText && chunk.includes(doomedText)) {
+        isDoomed = true;
+        doomedText = undefined;
+      }
+      server.write(chunk);
+    });
+    server.on("data", (chunk) => {
+      if (!(isDoomed && chunk.includes("COMMIT"))) return void client.write(chunk);
+      link.cuts++;
+      client.destroy();
+    });
+    client.on("error", () => {}).on("close", () => server.destroy());
+    server.on("error", () => {}).on("close", () => client.destroy());
+  });
+  link.url = url.replace(target.host, new URL(await serve(relay.unref())).host);
+  return link;
 }

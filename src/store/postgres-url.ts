@@ -1,0 +1,26 @@
+// A URL can hold a password, so no message repeats any of it.
+import pg from "pg";
+import { InputError } from "../config/yaml-file.js";
+
+const ADVICE =
+  "write postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password, as in %2F";
+
+/** An "@" after the host, where it ends up if the password holds a "/", "?" or "#". */
+const LATE_AT_SIGN = /^\w+:\/\/[^/?#]*:[^/?#]*[/?#](?:[^?]*|[^=]*|.*#.*)@/;
+
+export function checkUrl(url: string): void {
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new InputError("store: the secret must be a postgres:// URL");
+  try {
+    // This reads the URL, and any certificate that it names. It does not connect.
+    new pg.Client(url);
+  } catch (error) {
+    const { path, code } = error as NodeJS.ErrnoException;
+    if (path) throw new InputError(`store: cannot read ${path} (${code}), which the URL names; correct that path`);
+    throw new InputError(`store: the URL is malformed; ${ADVICE}`);
+  }
+}
+
+/** Why a connection failed. `cause` names the host or the database, which in a misread URL is part of the password. */
+export function connectionProblem(url: string, cause: string): string {
+  return LATE_AT_SIGN.test(url) ? `cannot connect, and the URL has an @ after its host; ${ADVICE}` : cause;
+}

@@ -1,0 +1,34 @@
+// For commands that only read. Nothing is created or migrated, so they meet the schema of whichever release wrote it.
+import { existsSync } from "node:fs";
+import { Kysely } from "kysely";
+import type { StoreConfig } from "../config/gate.js";
+import { InputError } from "../config/yaml-file.js";
+import { type Access, QueryError, StoreError } from "./engine.js";
+import { schemaVersion } from "./migrations.js";
+import { engineOf } from "./store.js";
+import type { Database } from "./tables.js";
+
+/** A filter may have to pass over years of rows. */
+const READING: Access = { limitMs: 60_000, readOnly: true };
+
+/** Runs `read` with the store and its schema's version. A store that cannot be read is an `InputError`. */
+export async function readStore(
+  config: StoreConfig,
+  read: (db: Database, version: number) => Promise<void>,
+): Promise<void> {
+  if (config.kind === "sqlite" && !existsSync(config.file)) {
+    throw new InputError(`store: ${config.file} does not exist; give the gate's config with --config`);
+  }
+  const engine = await engineOf(config);
+  const db: Database = new Kysely({ dialect: engine.dialect(READING) });
+  try {
+    await read(db, await schemaVersion(db, engine));
+  } catch (error) {
+    if (!(error instanceof StoreError || error instanceof QueryError)) throw error;
+    throw new InputError(
+      `store: cannot be read (${error.message}); check that it is up, that this user may read it, and the config's store`,
+    );
+  } finally {
+    await db.destroy();
+  }
+}

@@ -1,0 +1,55 @@
+// The line for SQLite's one connection. A long line is no fault while it moves, so a burst is served in full.
+import { StoreError } from "./engine.js";
+
+const MAX_WAITING = 10_000;
+/** Ends a line that only crawls. Envoy has long stopped waiting for such a call. */
+const LONGEST_WAIT_MS = 30_000;
+
+interface Waiter {
+  readonly since: number;
+  resolve(): void;
+  reject(error: StoreError): void;
+}
+
+export class Turns {
+  /** Oldest first. */
+  private readonly waiting = new Set<Waiter>();
+  private isTaken = false;
+  private suspendedBecause: string | undefined;
+
+  /** Whoever gets a turn must pass it on. */
+  async take(): Promise<void> {
+    if (this.suspendedBecause) throw new StoreError(this.suspendedBecause);
+    if (this.waiting.size === MAX_WAITING) throw new StoreError(`${MAX_WAITING} queries already wait for SQLite`);
+    if (this.isTaken) {
+      await new Promise<void>((resolve, reject) => this.waiting.add({ since: performance.now(), resolve, reject }));
+    }
+    this.isTaken = true;
+  }
+
+  passOn(): void {
+    this.suspendedBecause = undefined;
+    this.refuseWaiting(LONGEST_WAIT_MS, "SQLite cannot keep up");
+    const [next] = this.waiting;
+    this.isTaken = next !== undefined;
+    if (!next) return;
+    this.waiting.delete(next);
+    next.resolve();
+  }
+
+  /** Refuses those who have waited at least this long. */
+  refuseWaiting(waitedMs: number, problem: string): void {
+    const cutoff = performance.now() - waitedMs;
+    for (const waiter of this.waiting) {
+      if (waiter.since > cutoff) return;
+      this.waiting.delete(waiter);
+      waiter.reject(new StoreError(problem));
+    }
+  }
+
+  /** Refuses everyone until the current turn ends. */
+  suspend(problem: string): void {
+    this.suspendedBecause = problem;
+    this.refuseWaiting(0, problem);
+  }
+}
