@@ -115,7 +115,7 @@ export class TrailWriter {
     });
   }
 
-  private disappoint(queued: Queued, failure: StoreError): void {
+  private disappoint(queued: Queued, failure: unknown): void {
     if (!queued.followsCall) this.backlog.delete(queued);
     queued.answer(failure);
   }
@@ -129,16 +129,25 @@ export class TrailWriter {
   }
 
   private async attempt(): Promise<void> {
+    const due = [...this.backlog];
     try {
-      await this.write(firstBatch(this.backlog));
+      await this.write(firstBatch(due));
       this.failures = 0;
     } catch (error) {
-      for (const queued of this.backlog) this.disappoint(queued, error as StoreError);
-      // With no row left to retry, the refused calls report the failure.
-      if (this.backlog.size === 0) return;
-      this.onError(error);
-      await this.pause(Math.min(FIRST_RETRY_MS * 2 ** this.failures++, SLOWEST_RETRY_MS));
+      for (const queued of due) this.disappoint(queued, error);
+      await this.backOff(error);
     }
+  }
+
+  private async backOff(error: unknown): Promise<void> {
+    const left = [...this.backlog];
+    const followers = left.filter(({ followsCall }) => followsCall);
+    for (const queued of followers) queued.answer(error);
+    // A refused call reports its own failure.
+    if (followers.length > 0) this.onError(error);
+    const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, SLOWEST_RETRY_MS);
+    // A call that arrived during the attempt gets one of its own, at once.
+    if (left.length > 0 && followers.length === left.length) await this.pause(pauseMs);
   }
 
   /** Rejects only with a `StoreError`. Any other error is the fault of one row, which is found by writing each alone. */
