@@ -36,6 +36,7 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   const settings = (): ApprovalsConfig => live.current.approvals as ApprovalsConfig;
   const explain = explainer(registry, log);
   const store = await sharedStore(live, live.current.store, explain);
+  let keySource = settings().jwks;
   let keys = issuerKeys(settings());
 
   const app = approvalsApp({
@@ -54,8 +55,12 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   return {
     ...(await listenHttp(app.fetch, "approvals.listen", settings().listen)),
     reload(): void {
+      const { jwks } = settings();
+      // Fetched keys outlast a reload, since their issuer may be down just now. A file is read again.
+      if (jwks instanceof URL && jwks.href === String(keySource)) return;
       try {
         keys = issuerKeys(settings());
+        keySource = jwks;
       } catch (error) {
         log.error({ problem: messageOf(error) }, "the issuer's new keys are unusable, so the old ones stay");
       }

@@ -57,6 +57,15 @@ export interface Mount {
   readonly target: Target | undefined;
 }
 
+/** A path and all below it, on one host or on any. Both are in lower case. */
+export interface PublicAddress {
+  readonly protocol: Protocol;
+  /** Missing for a protocol's prefix. */
+  readonly name: string | undefined;
+  readonly host: string | undefined;
+  readonly path: string;
+}
+
 export interface TlsFiles {
   readonly cert: string;
   readonly key: string;
@@ -84,6 +93,8 @@ export interface Config {
   readonly mounts: ReadonlyMap<string, Mount>;
   /** The most segments in the path of any mount. */
   readonly mountDepth: number;
+  /** What reloads have taken out of scope since the start. */
+  readonly retired: readonly PublicAddress[];
 }
 
 export function enabledParts(config: Config): PartKey[] {
@@ -101,6 +112,11 @@ export function isBuiltIn({ approvals }: Config, { protocol, name }: Target): bo
 
 export function needsApprovals({ toolRules }: Target): boolean {
   return [...toolRules.values()].some(({ approval }) => approval);
+}
+
+/** The part of its hosts that a target owns. The rest of an MCP server's host holds its OAuth endpoints. */
+export function hostPath({ protocol, basePath }: Target): string {
+  return protocol === "mcp" ? basePath : "";
 }
 
 /** Whether `path` is `base` or lies below it, by whole segments. */

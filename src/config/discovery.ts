@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { Address } from "./address.js";
+import { filePath } from "./free-text.js";
 import { resolveSecret, type Secret, secret } from "./secret.js";
 import { address, duration, flag, httpUrl, section } from "./values.js";
 
@@ -51,9 +52,7 @@ export const agentDiscoverySection = section({
     .regex(/^[\w-]+$/, "write a header name, such as x-api-key")
     .default("authorization")
     .describe("The header that carries credential."),
-  keys: z
-    .string("write the path of a JWK Set file")
-    .min(1)
+  keys: filePath("the path of a JWK Set file")
     .optional()
     .describe("A JWK Set file. The agent's card must be signed by one of its keys."),
 });

@@ -2,7 +2,9 @@
 import { resolve } from "node:path";
 import * as z from "zod";
 import type { Address } from "./address.js";
+import { freeText, hasPlaceholder, isPath } from "./free-text.js";
 import { resolveSecret, type Secret, secret } from "./secret.js";
+import type { storeSetting } from "./store-setting.js";
 import { address, choice, duration, flag, httpUrl, section } from "./values.js";
 
 export type Ownership = "enforce" | "observe" | "off";
@@ -46,20 +48,16 @@ export interface ToolRule {
   readonly audit: readonly string[];
 }
 
-const text = (what: string): z.ZodString => z.string(`write ${what}`).min(1, `write ${what}`);
 const lifetime = duration.refine((ms) => ms >= 1000, "write a time of at least 1s");
-const STORE_FORM =
-  "the path of a SQLite file, a postgres:// URL, { env: NAME } or { file: PATH } for such a URL, or none";
-
-export const storeSetting = z.union(
-  [text(STORE_FORM).regex(/^(?!:memory:)(postgres(ql)?:\/\/|(?![\w+]+:\/\/))/, `write ${STORE_FORM}`), secret],
-  `write ${STORE_FORM}`,
-);
+/** `$ref` and `$filter` are real names of fields. */
+const fieldName = freeText("a field name", (text) => hasPlaceholder(text.replace(/^\$(?=[a-z])/, "")));
 
 export const gateSection = section({
   listen: address.prefault("127.0.0.1:9004").describe("Where Envoy's second ext_proc filter connects."),
   meshTls: flag.default(false).describe("A mesh authenticates whoever connects, so tls.clientCa is not needed."),
-  tenantClaim: text("the name of a claim").optional().describe("Callers with the same value of it share their tasks."),
+  tenantClaim: freeText("the name of a claim, such as org_id")
+    .optional()
+    .describe("Callers with the same value of it share their tasks."),
   expireAfter: lifetime.prefault("30d").describe("How long a task that nobody uses stays its owner's."),
   resumeWithin: lifetime.prefault("60s").describe("How long an MCP call whose stream has closed waits to be resumed."),
   audit: flag.optional().describe("Whether to keep the audit trail. Approvals turn it on."),
@@ -72,14 +70,19 @@ export const agentGateKeys = {
 
 export const approvalsSection = section({
   listen: address.prefault("127.0.0.1:9005").describe("Serves the API, the MCP server and the approver's page."),
-  issuer: text("the iss claim of your issuer's tokens").describe("The one issuer whose tokens count."),
-  audience: text("an audience, such as waybill-approvals").describe("The audience of tokens for approvals."),
-  jwks: text("a URL or the path of a JWK Set")
-    .refine((value) => !/^https?:/i.test(value) || URL.canParse(value), "write a whole URL, or the path of a file")
+  issuer: freeText("the iss claim of your issuer's tokens, such as https://id.example").describe(
+    "The one issuer whose tokens count.",
+  ),
+  audience: freeText("an audience, such as waybill-approvals").describe("The audience of tokens for approvals."),
+  jwks: freeText("a URL or the path of a JWK Set")
+    .refine(
+      (value) => (/^https?:/i.test(value) ? URL.canParse(value) : isPath(value)),
+      "write a whole URL, or the path of a file",
+    )
     .describe("The issuer's keys: a URL or a file."),
   rolesClaim: z
     .union(
-      [text("a claim"), z.array(text("a claim")).min(1)],
+      [freeText("a claim"), z.array(freeText("a claim")).min(1)],
       "write a path such as realm_access.roles, or a list of keys",
     )
     .default("roles")
@@ -93,16 +96,13 @@ export const approvalsSection = section({
 export const toolSection = section({
   access: choice("read", "write").default("write"),
   approval: section({
-    role: text("the role that an approver needs"),
+    role: freeText("the role that an approver needs, such as deploy-approver"),
     ttl: lifetime.prefault("10m").describe("How long an approval can be used, from when it is given."),
   })
     .optional()
     .describe("Each call needs a person's approval."),
   forwardId: flag.default(false).describe("Leave approvalId in the arguments that the server gets."),
-  audit: z
-    .array(text("a field name"), "write a list of field names")
-    .default([])
-    .describe("Fields for the audit trail."),
+  audit: z.array(fieldName, "write a list of field names").default([]).describe("Fields for the audit trail."),
 }).refine(
   ({ access, approval }) => !(approval && access === "read"),
   "a tool that needs approval is write; remove access",

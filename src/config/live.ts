@@ -1,18 +1,26 @@
-import { watchFile } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
-import { type Config, PART_KEYS } from "./config.js";
+import { type Config, PART_KEYS, type PublicAddress } from "./config.js";
 import { type ConfigSource, parseSource } from "./load.js";
-import { InputError, messageOf, readText } from "./yaml-file.js";
+import { lostProtections } from "./protections.js";
+import { type Handover, handovers, retiredBy } from "./published.js";
+import { type Reading, WatchedFile } from "./watched-file.js";
+import { InputError, messageOf } from "./yaml-file.js";
 
 /** Settings that listeners were built with. */
 const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as const;
 
-const POLL_MS = 500;
-/** Lets a writer that does not rename finish its file. */
-const SETTLE_MS = 100;
+interface Applied {
+  readonly result: "applied";
+  readonly config: Config;
+  readonly needRestart: readonly string[];
+  /** What this reload took out of scope. */
+  readonly retired: readonly PublicAddress[];
+  readonly handovers: readonly Handover[];
+}
 
 export type Reload =
-  | { readonly result: "applied"; readonly config: Config; readonly needRestart: readonly string[] }
+  | Applied
+  | { readonly result: "held"; readonly lost: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
 
 /** What of `running` must outlast `next`, by the key that needs a restart. */
@@ -34,41 +42,61 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
+  private readonly file: WatchedFile | undefined;
 
   constructor(public source: ConfigSource) {
     this.current = parseSource(source);
+    this.file = source.file === undefined ? undefined : new WatchedFile(source.file);
   }
 
-  /** Reads the file again, unless it is given the text. */
+  /** A reload that was asked for, so nothing is held back. Reads the file again, unless it is given the text. */
   reload(text?: string): Reload {
+    return this.attempt(() => ({ text: text ?? this.read().text, isWhole: true }));
+  }
+
+  /** Reloads whenever the file changes. A file that may be half written is held back if it protects less. */
+  watch(onReload: (outcome: Reload) => void): void {
+    this.file?.watch(() => onReload(this.attempt(() => this.read())));
+  }
+
+  private attempt(read: () => Reading): Reload {
     try {
-      const source = { ...this.source, text: text ?? this.read() };
-      const next = parseSource(source);
-      const fixed = fixedSettings(this.current, next);
-      // The rest of such a file may count on a protection that is not running, or drop one that is.
-      const [key] = ["gate", "approvals", ...(next.gate ? ["store"] : [])].filter((each) => fixed.has(each));
-      if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
-      this.current = Object.assign({}, next, ...fixed.values());
-      this.source = source;
-      return { result: "applied", config: this.current, needRestart: [...fixed.keys()] };
+      return this.take(read());
     } catch (error) {
       return { result: "failed", message: messageOf(error) };
     }
   }
 
-  /** Polls the path rather than watching an inode, so it follows a swapped symlink. */
-  watch(onChange: () => void): void {
-    const { file } = this.source;
-    if (file === undefined) return;
-    watchFile(file, { interval: POLL_MS, persistent: false }, () => setTimeout(onChange, SETTLE_MS).unref());
+  private take({ text, isWhole }: Reading): Reload {
+    const running = this.current;
+    const source = { ...this.source, text };
+    const written = parseSource(source);
+    const fixed = fixedSettings(running, written);
+    // The rest of such a file may count on a protection that is not running, or drop one that is.
+    const [key] = ["gate", "approvals", ...(written.gate ? ["store"] : [])].filter((each) => fixed.has(each));
+    if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
+
+    const next: Config = Object.assign({}, written, ...fixed.values(), { retired: retiredBy(running, written) });
+    const lost = isWhole ? [] : lostProtections(running, next);
+    if (lost.length > 0) return { result: "held", lost };
+
+    this.current = next;
+    this.source = source;
+    const alreadyRetired = new Set(running.retired);
+    return {
+      result: "applied",
+      config: next,
+      needRestart: [...fixed.keys()],
+      retired: next.retired.filter((address) => !alreadyRetired.has(address)),
+      handovers: handovers(running, next),
+    };
   }
 
-  private read(): string {
-    const { file } = this.source;
-    if (file === undefined) return this.source.text;
-    const text = readText(file);
+  private read(): Reading {
+    if (!this.file) return { text: this.source.text, isWhole: true };
+    const reading = this.file.read();
     // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
-    if (!/^[ \t]*[^#\s]/m.test(text)) throw new InputError(`${file}: the file is empty; write {} to mean the defaults`);
-    return text;
+    if (/^[ \t]*[^#\s]/m.test(reading.text)) return reading;
+    throw new InputError(`${this.file.path}: the file is empty; write {} to mean the defaults`);
   }
 }

@@ -34,6 +34,12 @@ export const METADATA_NAMESPACE = "waybill";
 /** Headers that a client may not send. Some backends read an underscore as a hyphen. */
 export const RESERVED_HEADER = /^x[-_](a2a|mcp)[-_]/;
 
+/** The headers under its prefix that A2A itself defines. */
+export const A2A_OWN_HEADERS: readonly string[] = ["x-a2a-extensions", "x-a2a-notification-token"];
+
+/** Headers that only the gate may set, in any spelling. */
+export const GATE_HEADER = /^x.mcp.(approval.id|approver|permit)$/;
+
 const labelHeaderNames: ReadonlySet<string> = new Set(Object.values(LABEL_HEADERS));
 
 export function isLabelHeader(lowerCaseName: string): boolean {

@@ -28,7 +28,7 @@ export function schemaProblems(issues: readonly z.core.$ZodIssue[], parent: read
   });
 }
 
-export function keyOf({ protocol, name }: Target): string[] {
+export function keyOf({ protocol, name }: Pick<Target, "protocol" | "name">): string[] {
   return [protocol, protocol === "a2a" ? "agents" : "servers", name];
 }
 

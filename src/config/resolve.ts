@@ -55,6 +55,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     hosts: new Map(targets.flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
     mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),
+    retired: [],
   };
 }
 

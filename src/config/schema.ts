@@ -2,7 +2,10 @@ import * as z from "zod";
 import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../a2a/methods.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../mcp/methods.js";
 import { agentDiscoverySection, discoverySection } from "./discovery.js";
-import { agentGateKeys, approvalsSection, gateSection, storeSetting, toolSection } from "./gate.js";
+import { filePath } from "./free-text.js";
+import { agentGateKeys, approvalsSection, gateSection, toolSection } from "./gate.js";
+import { A2A_OWN_HEADERS } from "./names.js";
+import { storeSetting } from "./store-setting.js";
 import {
   address,
   byteCount,
@@ -21,7 +24,7 @@ import {
 
 export const bodyLimit = byteCount(2 ** 29);
 
-const file = z.string("write the path of a PEM file").min(1);
+const file = filePath("the path of a PEM file");
 const unlisted = choice("other", "refuse", "pass").optional();
 const tool = z.union([z.string().pipe(choice("read", "write")), toolSection], "write read, write or a mapping");
 
@@ -80,7 +83,7 @@ export const configSchema = section({
     .describe("The most bytes of large bodies in memory at once. Past it, they get a 503."),
   keepHeaders: z
     .array(keptHeader, "write a list of header names")
-    .default(["x-a2a-extensions", "x-a2a-notification-token"])
+    .default([...A2A_OWN_HEADERS])
     .describe("The x-a2a-* and x-mcp-* headers that are not stripped. A list here replaces the default."),
   shutdown: section({
     delay: duration.prefault("2s").describe("How long to go on serving after SIGTERM, so Envoy can move away."),

@@ -1,16 +1,18 @@
 // A config names a secret and never holds one, so it can be printed, and read where the secret is absent.
 import { resolve } from "node:path";
 import * as z from "zod";
+import { filePath } from "./free-text.js";
 import { InputError, readText } from "./yaml-file.js";
 
 export type Secret = { readonly env: string } | { readonly file: string };
 
-const FIX = "write { env: NAME } or { file: PATH }; the secret itself never goes in this file";
+const FORM = "{ env: NAME } or { file: PATH }; the secret itself never goes in this file";
+const FIX = `write ${FORM}`;
 
 export const secret: z.ZodType<Secret> = z.union(
   [
     z.strictObject({ env: z.string(FIX).regex(/^[A-Za-z_]\w*$/, FIX) }, FIX),
-    z.strictObject({ file: z.string(FIX).min(1, FIX) }, FIX),
+    z.strictObject({ file: filePath(FORM) }, FIX),
   ],
   FIX,
 );

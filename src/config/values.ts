@@ -2,12 +2,14 @@
 import * as z from "zod";
 import { ADDRESS_FORM, parseAddress } from "./address.js";
 import { withoutFinalSlash } from "./config.js";
-import { ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "./names.js";
+import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
+import { GATE_HEADER, ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "./names.js";
 
 function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
   return z.string(fix).transform((text, context) => {
-    const value = parse(text);
-    if (value === undefined) context.addIssue(fix);
+    const isPlaceholder = hasPlaceholder(text);
+    const value = isPlaceholder ? undefined : parse(text);
+    if (value === undefined) context.addIssue(isPlaceholder ? `${NOT_EXPANDED}; ${fix}` : fix);
     return value ?? z.NEVER;
   });
 }
@@ -75,7 +77,7 @@ export const keptHeader = z
   .toLowerCase()
   .regex(/^[\w.-]+$/, "write one whole header name, with no wildcard")
   .refine((text) => RESERVED_HEADER.test(text), "only x-a2a-* and x-mcp-* headers are stripped; remove this one")
-  .refine((text) => !/^x.mcp.(approval.id|approver|permit)$/.test(text), "only the gate may set this header; remove it")
+  .refine((text) => !GATE_HEADER.test(text), "only the gate may set this header; remove it")
   .refine((text) => !isLabelHeader(text), "a label can never be kept, or clients could forge it; remove this one");
 
 export function oneOrList<Value>(item: z.ZodType<Value, string>): z.ZodType<Value[]> {

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
 
 /** Input that cannot be used. Each line of the message names a place, a cause and a fix. */
@@ -9,11 +10,16 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-export function readText(file: string): string {
+export function cannotRead(file: string, error: unknown): InputError {
+  return new InputError(`${file}: cannot be read (${messageOf(error)}); give the path of a UTF-8 text file`);
+}
+
+/** `descriptor` is for a file that is already open. */
+export function readText(file: string, descriptor?: number): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(descriptor ?? file));
   } catch (error) {
-    throw new InputError(`${file}: cannot be read (${messageOf(error)}); give the path of a UTF-8 text file`);
+    throw cannotRead(file, error);
   }
 }
 
@@ -34,7 +40,12 @@ export class YamlFile {
       stringKeys: true,
     });
     const [error] = [...this.document.errors, ...this.document.warnings];
-    if (error) throw new InputError(`${this.place(error.pos[0])}: not valid YAML: ${error.message}`);
+    if (!error) return;
+    const [offset] = error.pos;
+    // The braces of a placeholder are YAML's own, so it often fails here and never reaches the schema.
+    const line = text.split(/\r\n?|\n/)[this.lines.linePos(offset).line - 1] ?? "";
+    const hint = hasPlaceholder(line) ? `. ${NOT_EXPANDED}; write the value itself` : "";
+    throw new InputError(`${this.place(offset)}: not valid YAML: ${error.message}${hint}`);
   }
 
   value(): unknown {
@@ -47,7 +58,8 @@ export class YamlFile {
 
   error(problems: readonly Problem[]): InputError {
     const lines = problems.map(({ path, message }) => {
-      const key = JSON.stringify(path.join(".")).slice(1, -1);
+      // A slip such as `{ postgres://me:password@db }` makes a key of a value.
+      const key = JSON.stringify(path.join(".").replace(/(:\/\/|=).*/s, "$1...")).slice(1, -1);
       return `${this.place(this.offsetOf(path))}: ${key ? `${key}: ` : ""}${message}`;
     });
     return new InputError(lines.join("\n"));

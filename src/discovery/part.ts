@@ -7,6 +7,7 @@ import { listenHttp } from "../config/listen-http.js";
 import type { LiveConfig } from "../config/live.js";
 import { loadSigningKey, type SigningKey } from "../config/signing-key.js";
 import { messageOf } from "../config/yaml-file.js";
+import { printableJson } from "../envelope/printable-json.js";
 import { Tally } from "../telemetry/tally.js";
 import { discoveryApp } from "./app.js";
 import { closeDirectory, openDirectory } from "./directory.js";
@@ -39,7 +40,11 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   return {
     ...(await listenHttp(app.fetch, "discovery.listen", directory.publisher.listen)),
     pages: {
-      "/agents": () => ({ status: 200, body: JSON.stringify(statusOf(directory)), contentType: "application/json" }),
+      "/agents": () => ({
+        status: 200,
+        body: printableJson(JSON.stringify(statusOf(directory))),
+        contentType: "application/json",
+      }),
     },
     reload(): void {
       reloading = reloading.then(reopen);

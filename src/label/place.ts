@@ -1,4 +1,4 @@
-import { type Config, isUnder, type Mount, type Target, withoutFinalSlash } from "../config/config.js";
+import { type Config, hostPath, isUnder, type Mount, type Target, withoutFinalSlash } from "../config/config.js";
 import { OTHER, type Protocol, TARGET_NAME } from "../config/names.js";
 import { unlistedLabel } from "./names.js";
 
@@ -23,6 +23,11 @@ export function foldCase(text: string): string {
   return text.toUpperCase().toLowerCase();
 }
 
+/** Without a port or a final dot. */
+export function hostOf(authority: string): string {
+  return /^[^:.]+(?:\.[^:.]+)*/.exec(authority)?.[0] ?? "";
+}
+
 /** A configured host wins, then the longest whole-segment prefix. `path` has no query. */
 export function placeOf(config: Config, authority: string, path: string): Place | undefined {
   const trimmed = withoutFinalSlash(path);
@@ -31,11 +36,10 @@ export function placeOf(config: Config, authority: string, path: string): Place 
 
 function placeByHost(config: Config, authority: string, path: string): Place | undefined {
   if (config.hosts.size === 0) return undefined;
-  const host = /^[^:.]+(?:\.[^:.]+)*/.exec(authority)?.[0] ?? "";
+  const host = hostOf(authority);
   const target = config.hosts.get(host.toLowerCase());
   if (!target) return undefined;
-  // The rest of an MCP server's host holds its OAuth endpoints.
-  const base = target.protocol === "mcp" ? target.basePath : "";
+  const base = hostPath(target);
   const spelt = path.slice(0, base.length);
   const rest = path.slice(base.length);
   if (foldCase(spelt) !== foldCase(base) || (base !== "" && !isUnder(rest, ""))) return undefined;

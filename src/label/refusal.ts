@@ -11,6 +11,7 @@ export const REASONS = {
   too_large: { httpStatus: 413, rpcCode: -32600, grpcStatus: GRPC.RESOURCE_EXHAUSTED },
   unlisted: { httpStatus: 403, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED },
   misconfigured: { httpStatus: 500, rpcCode: -32603, grpcStatus: GRPC.INTERNAL },
+  retired: { httpStatus: 503, rpcCode: -32603, grpcStatus: GRPC.UNAVAILABLE },
   overloaded: { httpStatus: 503, rpcCode: -32603, grpcStatus: GRPC.UNAVAILABLE },
 } as const satisfies Record<string, Omit<Failure, "reason" | "message">>;
 

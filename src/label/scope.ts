@@ -4,6 +4,7 @@ import type { Headers } from "../extproc/exchange.js";
 import { climbsOut, readingsOf } from "./path-readings.js";
 import { foldCase, type Place, placeOf } from "./place.js";
 import { type Refusal, refuse } from "./refusal.js";
+import { RETIRED, retiredPlaceOf } from "./retired.js";
 import { verbOf } from "./verb.js";
 
 export interface Scope {
@@ -27,11 +28,16 @@ const UNKNOWN_ROUTE = refuse(
   "This POST fits no A2A route, and a JSON-RPC path cannot hold ':', ';' or '%'. Check the path against the card.",
 );
 
-/** Undefined when no reading of the host and path is MCP or A2A. */
+/** Undefined when no reading of the host and path is MCP or A2A, or has been since the start. */
 export function scopeOf(config: Config, headers: Headers): Scope | undefined {
   const authority = headers.get(":authority") ?? "";
   const [path = ""] = (headers.get(":path") ?? "").split("?", 1);
-  const places = readingsOf(path).map((reading) => placeOf(config, authority, reading));
+  const readings = readingsOf(path);
+  if (config.retired.length > 0) {
+    const retired = readings.map((reading) => retiredPlaceOf(config, authority, reading)).find(Boolean);
+    if (retired) return { place: retired, refusal: RETIRED };
+  }
+  const places = readings.map((reading) => placeOf(config, authority, reading));
   const place = places.find((each) => each !== undefined);
   if (!place) return undefined;
   if (!places.every((each) => each !== undefined && staysAt(place, each))) return { place, refusal: AMBIGUOUS_TARGET };

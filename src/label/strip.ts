@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import { isLabelHeader, RESERVED_HEADER } from "../config/names.js";
+import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../config/names.js";
 
 export interface Stripping {
   readonly stripped: readonly string[];
@@ -13,7 +13,7 @@ export function stripping(config: Config, names: Iterable<string>, observe: bool
   const spared: string[] = [];
   for (const name of names) {
     if (!RESERVED_HEADER.test(name) || config.keepHeaders.has(name)) continue;
-    (observe && !isLabelHeader(name) ? spared : stripped).push(name);
+    (observe && !isLabelHeader(name) && !GATE_HEADER.test(name) ? spared : stripped).push(name);
   }
   return { stripped, spared };
 }

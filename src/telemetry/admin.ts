@@ -24,12 +24,22 @@ export function standardPages({ ping, isReady, metrics }: Vitals): Pages {
   };
 }
 
-export function adminServer(pages: Pages): Server {
+const FAILED: Page = { status: 500, body: "this page failed; Waybill's log says why\n" };
+
+export function adminServer(pages: Pages, onFailure: (error: unknown, path: string) => void): Server {
   const byPath = new Map(Object.entries(pages));
   const notFound = (): Page => ({ status: 404, body: `not found; try ${[...byPath.keys()].join(", ")}\n` });
+  const render = async (path: string): Promise<Page> => {
+    try {
+      return await (byPath.get(path) ?? notFound)();
+    } catch (error) {
+      onFailure(error, path);
+      return FAILED;
+    }
+  };
   return createServer(async (request, response) => {
     const [path = ""] = (request.url ?? "").split("?", 1);
-    const { status, body, contentType = "text/plain" } = await (byPath.get(path) ?? notFound)();
+    const { status, body, contentType = "text/plain" } = await render(path);
     response.writeHead(status, { "content-type": contentType }).end(body);
   });
 }

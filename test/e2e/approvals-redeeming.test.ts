@@ -1,6 +1,5 @@
 // An approval lets one exact call through, once.
 import { generateKeyPairSync, hash } from "node:crypto";
-import { writeFileSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { createRemoteJWKSet, jwtVerify } from "jose";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
@@ -9,6 +8,7 @@ import { startDeployServer } from "../../deploy/demo/deploy-server.js";
 import { scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
 import { AGENT, APPROVER, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
 import { waybill } from "../support/cli.js";
+import { replaceFile } from "../support/files.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, toolCall } from "../support/http.js";
 import { endpointsAt, metricsOf } from "../support/stack.js";
@@ -128,7 +128,7 @@ test("an approval does not outlive a change of its tool's role", async () => {
   const reload = async (text) => {
     const count = async () => (await metricsOf(gate.waybill))['waybill_config_reloads_total{result="applied"}'];
     const before = await count();
-    writeFileSync(gate.configFile, text);
+    replaceFile(gate.configFile, text);
     await until("the reload", async () => (await count()) > before);
   };
   await reload(JSON.stringify(gate.config).replaceAll("deploy-approver", "director"));

@@ -4,6 +4,7 @@ import { afterEach, describe, expect, test } from "vitest";
 import { ANY_PORT, scratchFile, scratchPath, startWaybill, until } from "../../deploy/demo/processes.js";
 import { recipe } from "../../deploy/demo/recipes.js";
 import { certificate } from "../support/certificates.js";
+import { replaceFile } from "../support/files.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { metricsOf, reserved, type Stack, standardConfig, startStack } from "../support/stack.js";
 
@@ -19,7 +20,7 @@ describe("the config", () => {
   test("reloads when its file changes; a bad one is logged and counted, and the old one stays", async () => {
     stack = await startStack();
     expect(await agentAt("/a2a/new")).toBe("other");
-    writeFileSync(stack.configFile, "listen: 127.0.0.1:1\nmaxBodyBytes: 9\na2a: { agents: { new: {} } }");
+    replaceFile(stack.configFile, "listen: 127.0.0.1:1\nmaxBodyBytes: 9\na2a: { agents: { new: {} } }");
     await stack.waybill.line({ msg: "the change to maxBodyBytes needs a restart" });
     expect(await agentAt("/a2a/new")).toBe("new");
 
@@ -100,6 +101,22 @@ test("mode: observe forwards what would be refused, and counts it", async () => 
     'waybill_would_refuse_total{name="old",reason="batch"}': 1,
     'waybill_would_strip_headers_total{name="old"}': 1,
   });
+});
+
+test("mode: observe still strips the gate's headers, in every spelling and in trailers", async () => {
+  stack = await startStack({
+    config: ({ http2Url }) => ({ mcp: { servers: { old: { url: http2Url, mode: "observe" } } } }),
+    patch: ({ clusters }) => {
+      const http2 = clusters.find(({ name }) => name === "waybill").typed_extension_protocol_options;
+      clusters.find(({ name }) => name.endsWith("old")).typed_extension_protocol_options = http2;
+    },
+  });
+  const names = ["x-mcp-approver", "x-mcp-approval-id", "x-mcp-permit", "x_mcp_approver", "x-mcp-approval_id"];
+  const forged = { ...Object.fromEntries(names.map((name) => [name, "forged"])), "x-mcp-vendor": "kept" };
+  const { arrived } = await stack.call({ path: "/mcp/old", body: toolCall("a"), headers: forged, trailers: forged });
+  expect(reserved(arrived.trailers)).toEqual({ "x-mcp-vendor": "kept" });
+  expect(arrived.headers["x-mcp-vendor"]).toBe("kept");
+  expect(Object.values(arrived.headers)).not.toContain("forged");
 });
 
 test("a unix socket works, also after a crash has left its file", async () => {

@@ -41,6 +41,17 @@ test("an exception that nothing catches there ends the process, so that it is st
   expect(stack.waybill.text).toContain("a fault in a part");
 });
 
+test("a scrape that fails there answers 500, and the process lives", async () => {
+  await startAndRunInParts(`
+    const { Registry } = process.getBuiltinModule("module").createRequire("${ROOT}")("prom-client");
+    Registry.prototype.metrics = () => Promise.reject(new Error("a broken gauge"));`);
+  await stack.waybill.line({ msg: "armed" });
+  expect((await fetch(`${stack.waybill.admin}/metrics`)).status).toBe(500);
+  const line = await stack.waybill.line({ msg: "an admin page failed" });
+  expect(line).toMatchObject({ path: "/metrics", err: { message: "a broken gauge" } });
+  expect((await fetch(`${stack.waybill.admin}/healthz`)).status).toBe(200);
+});
+
 test("its heap and event loop have metrics of their own", async () => {
   await startAndRunInParts("");
   const names = Object.keys(await metricsOf(stack.waybill));

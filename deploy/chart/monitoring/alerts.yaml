@@ -22,7 +22,7 @@ groups:
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: The config is invalid. An older one is in force, and a new replica cannot start.
+          summary: The config file is invalid or held back, and an older one is in force. A new replica would fail, or take the file as it is.
       - alert: WaybillRefusingMany
         expr: |
           sum by (namespace) (rate(waybill_refusals_total[5m]))
