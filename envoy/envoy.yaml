@@ -49,6 +49,11 @@ static_resources:
                           - { remove: kept-x-a2a-extensions }
                           - { append: { header: { key: x-a2a-notification-token, value: "%REQ(kept-x-a2a-notification-token)%" } } }
                           - { remove: kept-x-a2a-notification-token }
+                  # Runs each route's rule on the name. It is late, so that no filter picks another route after it.
+                  - name: waybill.name
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                      rules_stat_prefix: waybill_name_
                   - name: router
                     typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router }
                 route_config:
@@ -66,6 +71,23 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-mcp.control-plane:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher:
+                                                filter: waybill
+                                                path: [ { key: mcp_servername } ]
+                                                value: { string_match: { exact: control-plane } }
                         - name: a2a.weather
                           match: { path_separated_prefix: /a2a/weather }
                           route:
@@ -75,6 +97,20 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-a2a.weather:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
                         - name: a2a:unknown
                           match: { path_separated_prefix: /a2a }
                           direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }

@@ -3,6 +3,7 @@ import type { Address } from "../config/address.js";
 import type { Config, PartKey } from "../config/config.js";
 import { backendCluster, cluster, envoyAddress, processorCluster } from "./clusters.js";
 import { bypass, gateFilter, labelFilter, stripFilter } from "./filters.js";
+import { nameFilter } from "./name-check.js";
 import { ACCESS_LOG_RECIPE, GATE_LOG_RECIPE, LAST_ROUTE, readRecipe, splice } from "./recipe.js";
 import { envoyRoute, pathRoutes, type Route, sitesOf } from "./routes.js";
 import { bufferLimit, partCluster, REQUESTS_PER_CONNECTION, typeUrl, WAYBILL_CLUSTER } from "./settings.js";
@@ -104,12 +105,13 @@ export function bootstrapFor(config: Config, options: BootstrapOptions): string 
 
   const manager = managerFor(config);
   const router = { name: "router", typed_config: { "@type": typeUrl("extensions.filters.http.router.v3.Router") } };
-  const own = [
-    labelFilter(WAYBILL_CLUSTER),
-    stripFilter(config),
-    ...(config.gate ? [gateFilter(partCluster("gate"))] : []),
+  const filters = [
+    parseMap(labelFilter(WAYBILL_CLUSTER)),
+    parseMap(stripFilter(config)),
+    nameFilter(),
+    ...(config.gate ? [parseMap(gateFilter(partCluster("gate")))] : []),
+    router,
   ];
-  const filters = [...own.map(parseMap), router];
   manager.items.push(...nodeOf({ http_filters: filters, route_config: { virtual_hosts: virtualHosts } }).items);
   const filterChain = nodeOf({
     filters: [{ name: "envoy.filters.network.http_connection_manager", typed_config: manager }],

@@ -43,6 +43,7 @@ typed_config:
     request_trailer_mode: SEND
     response_header_mode: SEND
     response_body_mode: STREAMED
+    response_trailer_mode: SEND
   # Lets the gate turn Envoy's retries off, so that a call runs once.
   mutation_rules: { allow_envoy: true }
   metadata_options:

@@ -3,7 +3,7 @@ import { fileURLToPath } from "node:url";
 import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
 import type { Problem } from "../config/problems.js";
 import { readText, YamlFile } from "../config/yaml-file.js";
-import { GATE_FILTER, LABEL_FILTER, STRIP_FILTER } from "./settings.js";
+import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "./settings.js";
 import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
 
 const shipped = (name: string): string => fileURLToPath(new URL(`../../envoy/recipes/${name}.yaml`, import.meta.url));
@@ -35,6 +35,7 @@ const FILTER_ORDER = [
   "LocalRateLimit",
   "RateLimit",
   undefined,
+  NAME_FILTER,
   GATE_FILTER,
   "Router",
 ];
@@ -43,8 +44,8 @@ export const LAST_ROUTE = "everything-else";
 
 function rankOf(filter: unknown): number {
   const type = String((filter as YAMLMap).getIn(["typed_config", "@type"])).replace(/.*\./, "");
-  const rank = FILTER_ORDER.findIndex((entry) => entry === type || (entry && entry === nameOf(filter)));
-  return rank < 0 ? FILTER_ORDER.indexOf(undefined) : rank;
+  const listed = [String(nameOf(filter)), type].find((entry) => FILTER_ORDER.includes(entry));
+  return FILTER_ORDER.indexOf(listed);
 }
 
 function addFilters({ manager }: Slots, added: YAMLSeq): void {

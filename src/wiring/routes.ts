@@ -3,10 +3,13 @@ import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { type Config, isBuiltIn, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
+import { nameCheck } from "./name-check.js";
 import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
 
 export interface Route {
   readonly name: string;
+  /** The agent or server whose label a request must have to be forwarded. */
+  readonly owner?: Target;
   readonly match: "path" | "prefix" | "path_separated_prefix";
   readonly path: string;
   /** With neither this nor `part`, the route is a labelled 404. */
@@ -29,6 +32,10 @@ export interface Site {
 
 const nameOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
 
+function ownedBy(owner: Target): Pick<Route, "name" | "owner"> {
+  return { name: nameOf(owner), owner };
+}
+
 function under(path: string): Pick<Route, "match" | "path"> {
   return path === "" ? { match: "prefix", path: "/" } : { match: "path_separated_prefix", path };
 }
@@ -40,17 +47,17 @@ function backendOf(target: Target): Backend | undefined {
 function cardRoutes(config: Config, target: Target, path: string): Route[] {
   if (config.discovery && target.protocol === "a2a") {
     // By prefix, because agents also serve their own card with a final slash.
-    return CARD_PATHS.map((card) => ({ name: nameOf(target), ...under(`${path}${card}`), part: "discovery" }));
+    return CARD_PATHS.map((card) => ({ ...ownedBy(target), ...under(`${path}${card}`), part: "discovery" }));
   }
   if (!target.card) return [];
   const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
-  const route = { name: nameOf(target), match: "path", backend, rewrite: backend.url.pathname } as const;
+  const route = { ...ownedBy(target), match: "path", backend, rewrite: backend.url.pathname } as const;
   return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
 }
 
 function targetRoutes(config: Config, target: Target, path: string): Route[] {
-  if (isBuiltIn(config, target)) return [{ name: nameOf(target), ...under(path), part: "approvals", rewrite: "/mcp" }];
-  const route = { name: nameOf(target), backend: backendOf(target) };
+  if (isBuiltIn(config, target)) return [{ ...ownedBy(target), ...under(path), part: "approvals", rewrite: "/mcp" }];
+  const route = { ...ownedBy(target), backend: backendOf(target) };
   if (!target.url) return [{ ...route, ...under(path) }];
   const { pathname } = target.url;
   if (path !== "" && !pathname.endsWith("/")) return [{ ...route, ...under(path), rewrite: pathname }];
@@ -68,7 +75,7 @@ function prefixRoutes(config: Config, { protocol, path }: Mount): Route[] {
     ...barePaths.map((each): Route => {
       const target = bare as Target;
       return {
-        name: nameOf(target),
+        ...ownedBy(target),
         match: "path",
         path: each,
         backend: backendOf(target),
@@ -111,7 +118,7 @@ export function pathRoutes(config: Config): Route[] {
 
 /** On its own host a backend's paths are not rewritten. */
 function hostRoutes(config: Config, target: Target): Route[] {
-  const route = { name: nameOf(target), backend: backendOf(target) };
+  const route = { ...ownedBy(target), backend: backendOf(target) };
   if (target.protocol === "mcp") return [{ ...route, ...under(target.basePath) }];
   const url = target.grpcUrl ?? target.url;
   const grpc = url ? [{ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } }] : [];
@@ -133,7 +140,14 @@ export function sitesOf(config: Config): Site[] {
     }));
 }
 
-export function envoyRoute(config: Config, { name, match, path, backend, part, outOfScope, rewrite }: Route): object {
+function filterSettings(config: Config, { owner, outOfScope }: Route): object | undefined {
+  if (outOfScope) return bypass(config);
+  return owner && nameCheck(owner);
+}
+
+export function envoyRoute(config: Config, planned: Route): object {
+  const { name, match, path, backend, part, rewrite } = planned;
+  const typed_per_filter_config = filterSettings(config, planned);
   const matching = { name, match: { [match]: path, ...(backend?.grpc && { grpc: {} }) } };
   if (part) {
     // A replica that has stopped costs a retry, and no request.
@@ -142,7 +156,7 @@ export function envoyRoute(config: Config, { name, match, path, backend, part, o
       prefix_rewrite: rewrite,
       retry_policy: { retry_on: "connect-failure", num_retries: 2 },
     };
-    return { ...matching, route, ...(outOfScope && { typed_per_filter_config: bypass(config) }) };
+    return { ...matching, route, typed_per_filter_config };
   }
   if (!backend) {
     const body = { inline_string: "No agent or server is published at this path.\n" };
@@ -157,5 +171,5 @@ export function envoyRoute(config: Config, { name, match, path, backend, part, o
     timeout: "0s",
     idle_timeout: STREAM_IDLE_TIMEOUT,
   };
-  return { ...matching, route };
+  return { ...matching, route, typed_per_filter_config };
 }

@@ -3,6 +3,7 @@ import type { Config, PartKey } from "../config/config.js";
 
 export const LABEL_FILTER = "waybill";
 export const STRIP_FILTER = "waybill.strip";
+export const NAME_FILTER = "waybill.name";
 export const GATE_FILTER = "waybill.gate";
 export const WAYBILL_CLUSTER = "waybill";
 

@@ -14,6 +14,7 @@ import {
   localRateLimit,
   rbac,
   TURNED_OFF,
+  withoutNameCheck,
 } from "../wiring/doctor-parts.js";
 
 const FORGED = { "x-a2a-method": "GetTask", "x-a2a-access": "read" };
@@ -212,7 +213,14 @@ const HARMS = [
 ];
 
 test.each(HARMS)("$code, when $when", async ({ code, config, patch, harm, also = [] }) => {
-  stack = await startStack({ config, patch });
+  // The check on the name would stop several of these harms.
+  stack = await startStack({
+    config,
+    patch: (parts) => {
+      withoutNameCheck(parts);
+      patch(parts);
+    },
+  });
   await harm();
   expect(await doctor(stack)).toMatchObject({ exit: 1, errors: [code, ...also] });
 });

@@ -29,6 +29,7 @@ test("filters take their places whatever the order of the recipes, and keep thei
     "ext_authz",
     "ratelimit",
     "lua",
+    "waybill.name",
     "router",
   ]);
   expect(text).toContain("# Public cards and OPTIONS need no token.");
@@ -41,7 +42,8 @@ test("a recipe changes what has the same name, and may be given twice", () => {
   expect(weather).toEqual([
     expect.objectContaining({ route: expect.objectContaining({ cluster: "a2a.weather", idle_timeout: "60s" }) }),
   ]);
-  expect([weather[0].typed_per_filter_config, manager.access_log.length]).toEqual([undefined, 1]);
+  expect(Object.keys(weather[0].typed_per_filter_config)).toEqual(["waybill.name"]);
+  expect(manager.access_log).toHaveLength(1);
 });
 
 test("a recipe saved on Windows gives the same output", () => {

@@ -18,6 +18,11 @@ export const httpFilter = (name, type, config = {}) => ({
 export const TURNED_OFF = { "@type": typeUrl("config.route.v3.FilterConfig"), disabled: true };
 export const LABEL_OFF = { typed_per_filter_config: { waybill: TURNED_OFF } };
 
+/** Leaves routes as a config that was written by hand, or by an earlier release, has them. */
+export function withoutNameCheck({ manager }) {
+  manager.http_filters = manager.http_filters.filter(({ name }) => name !== "waybill.name");
+}
+
 export const labelIs = (exact) => ({ name: "x-a2a-access", string_match: { exact } });
 
 /** By default it allows reads only. */

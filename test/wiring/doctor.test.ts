@@ -4,13 +4,25 @@ import { parse } from "yaml";
 import { ROOT } from "../../deploy/demo/processes.js";
 import { enabledParts } from "../../src/config/config.js";
 import { parseConfig } from "../../src/config/load.js";
+import { JUDGED_HEADERS } from "../../src/label/head-checks.js";
 import { bootstrapFor } from "../../src/wiring/bootstrap.js";
+import { GATE_HEADERS } from "../../src/wiring/doctor/checks/label.js";
 import { CHECKS, diagnose } from "../../src/wiring/doctor/diagnose.js";
 import { Field } from "../../src/wiring/doctor/field.js";
+import { nameCheck } from "../../src/wiring/name-check.js";
 import { typeUrl } from "../../src/wiring/settings.js";
 import { approvalSettings } from "../support/approvals.js";
 import { partsOf, standardConfig } from "../support/stack.js";
-import { BY_METHOD, extAuthz, httpFilter, LABEL_OFF, labelIs, rbac, TURNED_OFF } from "./doctor-parts.js";
+import {
+  BY_METHOD,
+  extAuthz,
+  httpFilter,
+  LABEL_OFF,
+  labelIs,
+  rbac,
+  TURNED_OFF,
+  withoutNameCheck,
+} from "./doctor-parts.js";
 
 const configOf = (settings) => parseConfig(JSON.stringify(settings), "waybill.yaml");
 const DEFAULTS = configOf({});
@@ -58,6 +70,11 @@ function table(rows, prepare = (parts) => parts, config = CONFIG) {
 }
 
 const set = (part, settings) => (parts) => Object.assign(parts[part], settings);
+/** Adds to the agent's route, which keeps its check on the name. */
+const overriding =
+  ({ typed_per_filter_config }) =>
+  (parts) =>
+    Object.assign(parts.weather.typed_per_filter_config, typed_per_filter_config);
 const action = (settings) => (parts) => Object.assign(parts.weather.route, settings);
 const modes = (settings) => (parts) => Object.assign(parts.label.processing_mode, settings);
 const first = (filter) => (parts) => parts.filters.unshift(filter);
@@ -71,7 +88,13 @@ const perRoute = (settings) => ({
     waybill: { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), ...settings },
   },
 });
-const toAgent = (match, rest = {}) => ({ match, route: { cluster: "a2a.weather", timeout: "0s", ...rest } });
+const toAgent = (match, rest = {}) => ({
+  match,
+  route: { cluster: "a2a.weather", timeout: "0s", ...rest },
+  typed_per_filter_config: nameCheck(CONFIG.a2a.targets.listed.get("weather")),
+});
+const hiding = (exact, filter = "label") =>
+  set(filter, { forward_rules: { disallowed_headers: { patterns: [{ exact }] } } });
 const SITE = { match: { prefix: "/site" }, route: { cluster: "site" } };
 const jwt = (payload_in_metadata) =>
   httpFilter("jwt", "jwt_authn.v3.JwtAuthentication", { providers: { id: { payload_in_metadata } } });
@@ -114,7 +137,6 @@ describe("the generated config has no finding", () => {
 });
 
 describe("the label filter's settings", () => {
-  const hiding = (exact) => set("label", { forward_rules: { disallowed_headers: { patterns: [{ exact }] } } });
   const allowing = (regex, rest = {}) =>
     set("label", { mutation_rules: { disallow_all: true, allow_expression: { regex }, ...rest } });
   const noTrailers = modes({ request_trailer_mode: "SKIP" });
@@ -139,7 +161,10 @@ describe("the label filter's settings", () => {
     ["the default timeout", ["message_timeout"], set("label", { message_timeout: undefined })],
     ["a timeout in fields", [], set("label", { message_timeout: { seconds: 5 } })],
     ["a hidden secret", [], hiding("authorization")],
-    ["a hidden encoding", ["forward_rules"], hiding("content-encoding")],
+    ...["content-encoding", "content-length", "x-http-method", "x-method-override", "x_http_method_override"].map(
+      (name) => [`a hidden ${name}`, ["forward_rules"], hiding(name)],
+    ),
+    ["a hidden underscore that Envoy rejects", [], all(hiding("x_http_method"), noUnderscores)],
     ["tight mutation rules", [], allowing("(?i)X[-_](a2a|mcp)[-_].*")],
     ["rules that miss underscores", ["mutation_rules"], allowing("x-(a2a|mcp)-.*")],
     ["the same, where Envoy rejects those", [], all(allowing("x-(a2a|mcp)-.*"), noUnderscores)],
@@ -160,10 +185,7 @@ describe("filters before the label filter", () => {
     [
       "rbac by label on one route",
       ["labels_read_early"],
-      all(
-        first(rbac({ any: true })),
-        set("weather", { typed_per_filter_config: { rbac: { rbac: rbac().typed_config } } }),
-      ),
+      all(first(rbac({ any: true })), overriding({ typed_per_filter_config: { rbac: { rbac: rbac().typed_config } } })),
     ],
     ["a rate limit by address", [], all(limit, set("host", { rate_limits: [{ actions: [{ remote_address: {} }] }] }))],
     ["a rate limit by the host's labels", ["labels_read_early"], all(limit, set("host", { rate_limits: BY_METHOD }))],
@@ -190,13 +212,9 @@ describe("routes", () => {
   const regex_rewrite = { pattern: { regex: "^/old/(.*)" }, substitution: "/\\1" };
   table([
     ["off by default", ["route_skips_filter"], offByDefault],
-    ["off by default, on for the route", [], all(offByDefault, set("weather", enabling))],
+    ["off by default, on for the route", [], all(offByDefault, overriding(enabling))],
     ["off for the host", ["route_skips_filter"], set("host", perRoute({ disabled: true }))],
-    [
-      "off for the host, on for the route",
-      [],
-      all(set("host", LABEL_OFF), set("weather", perRoute({ overrides: {} }))),
-    ],
+    ["off for the host, on for the route", [], all(set("host", LABEL_OFF), overriding(perRoute({ overrides: {} })))],
     [
       "off for a weighted cluster",
       ["route_skips_filter"],
@@ -210,7 +228,7 @@ describe("routes", () => {
     [
       "other namespaces for the route",
       ["metadata_dropped"],
-      set("weather", perRoute({ overrides: { metadata_options: { receiving_namespaces: {} } } })),
+      overriding(perRoute({ overrides: { metadata_options: { receiving_namespaces: {} } } })),
     ],
     ["no body mode on another site", [], route({ ...SITE, ...perRoute({ overrides: { processing_mode: {} } }) })],
     ["another site, not stripped", ["route_keeps_labels"], unfiltered(SITE)],
@@ -278,6 +296,71 @@ describe("routes", () => {
     expect(codesIn(changed(set("weather", LABEL_OFF)), DEFAULTS)).toEqual(["route_skips_filter"]);
   });
 });
+
+describe("the check on the name", () => {
+  const ANY_NAME = ["route_takes_any_name"];
+  const noRule = set("weather", { typed_per_filter_config: undefined });
+  const rule =
+    (change) =>
+    ({ weather }) =>
+      change(weather.typed_per_filter_config["waybill.name"].rbac.rules);
+  const policy = (settings) => rule(({ policies }) => Object.assign(Object.values(policies)[0], settings));
+  const byHeader = (matcher) =>
+    all(noRule, ({ weather }) => Object.assign(weather.match, { headers: [{ name: "x-a2a-agent", ...matcher }] }));
+  const exact = { string_match: { exact: "weather" } };
+  table([
+    ["no rule", ANY_NAME, noRule],
+    ["no filter", ANY_NAME, withoutNameCheck],
+    ["turned off", ANY_NAME, overriding({ typed_per_filter_config: { "waybill.name": TURNED_OFF } })],
+    [
+      "before the label filter",
+      ["labels_read_early", ...ANY_NAME],
+      ({ filters }) => filters.unshift(...filters.splice(-2, 1)),
+    ],
+    ["only logged", ANY_NAME, rule((rules) => Object.assign(rules, { action: "LOG" }))],
+    ["only for one path", ANY_NAME, policy({ permissions: [{ url_path: { path: { exact: "/x" } } }] })],
+    ["on another label", ANY_NAME, policy({ principals: [{ not_id: { header: labelIs("read") } }] })],
+    ["on the header", [], policy({ principals: [{ not_id: { header: { name: "x-a2a-agent", ...exact } } }] })],
+    ["in the match", [], byHeader(exact)],
+    ["in the match, inverted", ANY_NAME, byHeader({ ...exact, invert_match: true })],
+    ["in the match, for any name", ANY_NAME, byHeader({ present_match: true })],
+  ]);
+
+  test("card routes and the built-in server need it, and Waybill's other parts do not", () => {
+    const weather = { ...SETTINGS.a2a.agents.weather, card: "http://cards/weather.json" };
+    const unchecked = (settings) => {
+      const config = configOf({ ...GATED, mcp: {}, a2a: { agents: { weather } }, ...settings });
+      const parts = partsOf(generated(config, [JWT_RECIPE]));
+      for (const route of parts.routes) route.name += ` ${Object.values(route.match)}`;
+      withoutNameCheck(parts);
+      return findingsIn(parts.bootstrap, config)
+        .map(({ where }) => /(\S+)"$/.exec(where)[1])
+        .sort();
+    };
+    const cards = ["agent-card", "agent"].map((file) => `/a2a/weather/.well-known/${file}.json`);
+    expect(unchecked({})).toEqual(["/a2a/weather", ...cards, "/mcp/approvals"]);
+    expect(unchecked({ discovery: { publicUrl: "https://agents.example" } })).toEqual([
+      "/a2a/weather",
+      "/mcp/approvals",
+    ]);
+  });
+});
+
+test.each([
+  ["label", JUDGED_HEADERS, ["x-request-id"]],
+  ["gate", GATE_HEADERS, ["traceparent", "baggage"]],
+])(
+  "forward_rules are checked for each header that src/%s reads and does not only record",
+  (folder, checked, recorded) => {
+    const files = readdirSync(`${ROOT}src/${folder}`, { recursive: true, encoding: "utf8" }).filter((file) =>
+      file.endsWith(".ts"),
+    );
+    const source = files.map((file) => readFileSync(`${ROOT}src/${folder}/${file}`, "utf8")).join("");
+    const read = [...source.matchAll(/headers\.(?:get|has)\("(.+?)"\)/gi)].map(([, name]) => name);
+    expect(read).toContain(":path");
+    expect([...checked, ...recorded]).toEqual(expect.arrayContaining(read));
+  },
+);
 
 describe("limits and logs", () => {
   const noLimit = set("listener", { per_connection_buffer_limit_bytes: undefined });
@@ -350,7 +433,7 @@ describe("the gate", () => {
       ["as designed", [], () => {}],
       ["before jwt_authn", ["gate_order"], moveTo(2)],
       ["before rbac", ["gate_order"], ({ filters }) => filters.splice(-1, 0, rbac())],
-      ["before the label filter", ["gate_order"], ({ filters }) => filters.splice(-1, 0, filters.shift())],
+      ["before the label filter", ["gate_order"], moveTo(0)],
       [
         "with no label filter",
         ["no_label_filter", "route_skips_filter", "gate_without_labels"],
@@ -358,18 +441,24 @@ describe("the gate", () => {
       ],
       ["without the claims", ["gate_namespaces"], forwarding(["waybill"])],
       ["without any namespace", ["gate_namespaces"], forwarding([])],
-      ["claims under Istio's key", [], ({ filters }) => filters.splice(2, 1, jwt("payload"))],
-      ["claims under another key", ["gate_no_caller"], ({ filters }) => filters.splice(2, 1, jwt("claims"))],
+      ["claims under Istio's key", [], ({ filters }) => filters.splice(-3, 1, jwt("payload"))],
+      ["claims under another key", ["gate_no_caller"], ({ filters }) => filters.splice(-3, 1, jwt("claims"))],
       [
         "buffered replies",
         ["gate_modes"],
         ({ gate }) => Object.assign(gate.processing_mode, { response_body_mode: "BUFFERED" }),
       ],
+      ["a hidden secret", [], hiding("authorization", "gate")],
+      ...["mcp-session-id", "last-event-id", "content-type", "content-encoding"].map((name) => [
+        `a hidden ${name}`,
+        ["forward_rules"],
+        hiding(name, "gate"),
+      ]),
       ["failing open", ["failure_mode_allow"], set("gate", { failure_mode_allow: true })],
       ["no allow_envoy", ["gate_mutation_rules"], set("gate", { mutation_rules: undefined })],
       ["a short timeout", ["message_timeout"], set("gate", { message_timeout: "0.2s" })],
       ["default circuit breakers", ["gate_circuit_breakers"], set("gateCluster", { circuit_breakers: undefined })],
-      ["off for an agent", ["route_skips_gate"], set("weather", { typed_per_filter_config: { gate: TURNED_OFF } })],
+      ["off for an agent", ["route_skips_gate"], overriding({ typed_per_filter_config: { gate: TURNED_OFF } })],
       [
         "on for other routes",
         ["gate_without_labels"],

@@ -26,14 +26,14 @@ function routesOf({ metadata, spec }) {
       ? {
           route: {
             cluster: clusterAt(backendRefs[0].port),
-            prefix_rewrite: filters?.[0].urlRewrite.path.replacePrefixMatch,
+            prefix_rewrite: filters?.[0].urlRewrite.path?.replacePrefixMatch,
           },
         }
       : { direct_response: { status: 500 } }),
   }));
 }
 
-function gatewayOf(resources, addresses, own) {
+function gatewayOf(envoyFilter, resources, addresses, own) {
   const ownRoute = (prefix) => ({ match: { prefix }, route: { cluster: clusterAt(8080) } });
   const routes = [
     ownRoute("/a2a/stale"),
@@ -58,12 +58,9 @@ function gatewayOf(resources, addresses, own) {
     "LISTENER MERGE": (value) => merge(listener, value),
     "NETWORK_FILTER MERGE": (value) => merge(filter, value),
     "HTTP_ROUTE MERGE": (value, { routeConfiguration: { vhost } }) =>
-      merge(
-        routes.find(({ name }) => name === vhost.route.name),
-        value,
-      ),
+      merge(routes.find(({ name }) => name === vhost.route.name) ?? {}, value),
   };
-  for (const { applyTo, match, patch } of resources[0].spec.configPatches) {
+  for (const { applyTo, match, patch } of envoyFilter.spec.configPatches) {
     apply[`${applyTo} ${patch.operation}`](patch.value, match);
   }
   const clusters = Object.entries(addresses).map(([port, at]) =>
@@ -75,10 +72,17 @@ function gatewayOf(resources, addresses, own) {
   return { admin: { address }, static_resources: { listeners: [listener], clusters } };
 }
 
-/** `addresses` has the HOST:PORT behind each Service port. `own` are the filters that Istio's policies would add. */
-export async function startIstioGateway(config: string, addresses, own = []) {
+async function resourcesFor(config: string) {
   const flags = ["--for", "istio", "--namespace", "edge", "--hostname", "agents.example"];
   const { stdout } = await waybill(["envoy-config", "--config", config, ...flags]);
-  const resources = parseAllDocuments(stdout).map((each) => each.toJS());
-  return startEnvoy(JSON.stringify(gatewayOf(resources, addresses, own)));
+  return parseAllDocuments(stdout).map((each) => each.toJS());
+}
+
+/**
+ * `addresses` has the HOST:PORT behind each Service port. `own` are the filters that Istio's policies would add.
+ * `routesConfig` gives the HTTPRoutes, for a gateway whose EnvoyFilter comes from another config.
+ */
+export async function startIstioGateway(config: string, addresses, own = [], routesConfig = config) {
+  const [[envoyFilter], resources] = await Promise.all([config, routesConfig].map(resourcesFor));
+  return startEnvoy(JSON.stringify(gatewayOf(envoyFilter, resources, addresses, own)));
 }

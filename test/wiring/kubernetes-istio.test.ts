@@ -1,6 +1,7 @@
 // The EnvoyFilter's patches on real Envoy.
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type Envoy, scratchFile, startWaybill, type Waybill } from "../../deploy/demo/processes.js";
+import { waybill } from "../support/cli.js";
 import { rpc, send, sendHttp2, sizedBody } from "../support/http.js";
 import { reserved, startBackend } from "../support/stack.js";
 import { startIstioGateway } from "./istio-gateway.js";
@@ -48,6 +49,39 @@ test.each([
   ["an agent's host on such a route", { path: "/site", host: "OPS.example.:80", body: rpc("GetTask") }, 403],
 ])("%s reaches no backend", async (_, request, status) => {
   expect(await call(request)).toEqual({ status, arrived: undefined });
+});
+
+describe("when the HTTPRoutes, the EnvoyFilter and Waybill come from three configs", () => {
+  const file = (agents) => scratchFile("waybill.yaml", JSON.stringify({ a2a: { agents } }));
+  const at = (...path) => ({ url: `http://backend:8080${path[0]}`, path });
+  let gateway: Envoy;
+
+  beforeAll(async () => {
+    const routes = file({ same: at("/same"), swapped: at("/swapped"), moved: at("/moved"), gone: at("/gone") });
+    // An agent's first rule is then for its card, so the patch meets a rule that it was not made for.
+    const card = "http://backend:8080/card.json";
+    const patches = file({ same: at("/same"), swapped: { ...at("/other"), card }, moved: at("/elsewhere") });
+    const { listen } = await startWaybill(["--config", file({ same: at("/same", "/swapped") })]);
+    gateway = await startIstioGateway(patches, { 8080: new URL(backend.url).host, 9002: listen }, [], routes);
+  });
+  afterAll(() => gateway?.stop());
+
+  test.each([
+    ["same", 200, 1],
+    ["swapped", 403, 0],
+    ["moved", 403, 0],
+    ["gone", 403, 0],
+  ])("/%s gets a %i", async (name, status, arrivals) => {
+    const before = backend.received.length;
+    const reply = await send(gateway.url, { path: `/${name}`, body: rpc("GetTask"), headers: { "x-a2a-agent": name } });
+    expect([reply.status, backend.received.length - before]).toEqual([status, arrivals]);
+  });
+});
+
+test("doctor finds the check on the name", async () => {
+  const { stdout } = await waybill(["doctor", "--envoy-admin", envoy.admin, "--json"]);
+  const unchecked = JSON.parse(stdout).findings.filter(({ code }) => code === "route_takes_any_name");
+  expect(unchecked).toEqual([]);
 });
 
 test("without Waybill, agents are closed, and other routes work and are stripped", async () => {

@@ -24,7 +24,7 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
     const find = await wiring(platform, config, ["--namespace", "edge"]);
     const { rules } = find("HTTPRoute", "agents-a2a-weather")[0].spec;
     expect(rules[0].backendRefs).toEqual([{ name: "waybill", namespace: "edge", port: 9003 }]);
-    expect(rules.at(-1)).toMatchObject({
+    expect(rules[2]).toMatchObject({
       matches: [{ path: { type: "PathPrefix", value: "/a2a/weather" } }],
       filters: [{ urlRewrite: { path: { replacePrefixMatch: "/rpc" } } }],
       backendRefs: [{ name: "weather", namespace: "team", port: 8080 }],
@@ -38,9 +38,10 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
   test("routes to approvals, as an MCP server and as a site", async () => {
     const find = await wiring(platform, GATED, LISTENER);
     const backendRefs = [{ name: "waybill", namespace: "default", port: 9005 }];
-    expect(find("HTTPRoute", "agents-mcp-approvals")[0].spec.rules).toMatchObject([
-      { filters: [{ urlRewrite: { path: { replacePrefixMatch: "/mcp" } } }], backendRefs },
-    ]);
+    expect(find("HTTPRoute", "agents-mcp-approvals")[0].spec.rules[0]).toMatchObject({
+      filters: [{ urlRewrite: { path: { replacePrefixMatch: "/mcp" } } }],
+      backendRefs,
+    });
     expect(find("HTTPRoute", "agents-approvals")[0].spec.rules).toEqual([
       { matches: [{ path: { type: "PathPrefix", value: "/approvals" } }], backendRefs },
     ]);
@@ -92,6 +93,71 @@ test("Envoy Gateway's gate is shown no labels until it is patched, and is off fo
   const [{ key, operator }] = targetSelectors[0].matchExpressions;
   const marked = find("HTTPRoute").filter(({ metadata }) => key in metadata.labels);
   expect([operator, ...marked.map(({ metadata }) => metadata.name)]).toEqual(["DoesNotExist", "agents-approvals"]);
+});
+
+test("on Istio, each patch for an agent's route checks its name, even where discovery stands today", async () => {
+  const config = {
+    ...agents({ weather: { url: "http://weather/rpc" } }),
+    discovery: { publicUrl: "https://agents.example" },
+  };
+  const [{ spec }] = (await wiring("istio", config))("EnvoyFilter");
+  const patches = spec.configPatches.filter(({ match }) =>
+    match.routeConfiguration?.vhost.route.name.includes("weather"),
+  );
+  const policies = patches.map(({ patch }) =>
+    Object.keys(patch.value.typed_per_filter_config["waybill.name"].rbac.rules.policies),
+  );
+  expect(policies).toEqual(Array(3).fill(["not-labelled-a2a.weather"]));
+});
+
+describe("on Envoy Gateway", () => {
+  const nameIn = ({ headers = [] }) =>
+    headers
+      .filter(({ name }) => name.startsWith("x-"))
+      .map(({ name, value }) => `${name}: ${value}`)
+      .join();
+  const withoutName = ({ path, headers = [] }) =>
+    JSON.stringify([path, headers.filter(({ name }) => !name.startsWith("x-"))]);
+
+  /** Each match that forwards asks for `label`, and the same HTTPRoute answers 403 for the same match without it. */
+  function expectChecked(find, { spec: { rules } }, label) {
+    const forwarding = rules.filter(({ backendRefs }) => backendRefs).flatMap(({ matches }) => matches);
+    expect([...new Set(forwarding.map(nameIn))]).toEqual([label]);
+    const { matches, filters } = rules.at(-1);
+    expect(matches.map(withoutName).sort()).toEqual(forwarding.map(withoutName).sort());
+    expect(matches.map(nameIn).join("")).toBe("");
+    expect(find("HTTPRouteFilter", filters[0].extensionRef.name)[0].spec.directResponse.statusCode).toBe(403);
+  }
+
+  test.each([
+    ["agents-a2a-ops", "x-a2a-agent: ops"],
+    ["agents-host-a2a-ops", "x-a2a-agent: ops"],
+    ["agents-mcp-default", "x-mcp-servername: default"],
+    ["agents-host-mcp-default", "x-mcp-servername: default"],
+    ["agents-mcp-approvals", "x-mcp-servername: approvals"],
+  ])("%s forwards only with %s", async (name, label) => {
+    const config = {
+      ...GATED,
+      ...agents({ ops: { url: "http://ops/", host: "ops.example", card: "http://cards/ops.json" } }),
+      mcp: { servers: { default: { url: "http://tools/mcp", host: "tools.example" } } },
+    };
+    const find = await wiring("envoy-gateway", config, [...LISTENER, "--hostname", "a.example"]);
+    expectChecked(find, find("HTTPRoute", name)[0], label);
+  });
+
+  test("a name that fills its HTTPRoute still fits, with two paths in one rule", async () => {
+    const path = [..."abcdefghijklmnop"].map((letter) => `/v1.${letter}`);
+    const find = await wiring("envoy-gateway", agents({ full: { url: "http://full/rpc", path } }));
+    const [route] = find("HTTPRoute", "full");
+    expect(route.spec.rules).toHaveLength(16);
+    expectChecked(find, route, "x-a2a-agent: full");
+    const [{ matches, filters }] = route.spec.rules;
+    const { pattern, substitution } = find("HTTPRouteFilter", filters[1].extensionRef.name)[0].spec.urlRewrite.path
+      .replaceRegexMatch;
+    const rewritten = (each) => each.replace(new RegExp(pattern), substitution.replace("\\1", "$1"));
+    const sent = matches.flatMap(({ path }) => [path.value, `${path.value}/tasks`]);
+    expect(sent.map(rewritten)).toEqual(["/rpc", "/rpc/tasks", "/rpc", "/rpc/tasks"]);
+  });
 });
 
 const HOSTED = agents({ ops: { url: "http://ops", host: "ops.example" } });

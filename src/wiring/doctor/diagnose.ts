@@ -5,6 +5,7 @@ import { DISCOVERY_CHECKS } from "./checks/discovery.js";
 import { GATE_CHECKS } from "./checks/gate.js";
 import { LABEL_CHECKS } from "./checks/label.js";
 import { LIMIT_CHECKS } from "./checks/limits.js";
+import { NAME_CHECKS } from "./checks/names.js";
 import { PROCESSOR_CHECKS } from "./checks/processor.js";
 import { REACH_CHECKS } from "./checks/reach.js";
 import { RULE_CHECKS } from "./checks/rules.js";
@@ -17,6 +18,7 @@ export type Finding = Omit<Check, "find"> & Spot;
 
 /** Errors come first. */
 export const CHECKS: readonly Check[] = [
+  NAME_CHECKS,
   REACH_CHECKS,
   PROCESSOR_CHECKS,
   LABEL_CHECKS,

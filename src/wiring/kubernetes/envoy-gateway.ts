@@ -43,6 +43,16 @@ function outside({ name, host, port, tls, grpc }: Outside): Reference {
   return { ref: { group: GROUP, kind: "Backend", name }, needs: [backend] };
 }
 
+function routeFilterRef(name: string): object {
+  return { type: "ExtensionRef", extensionRef: { group: GROUP, kind: "HTTPRouteFilter", name } };
+}
+
+function regexRewrite(name: string, pattern: string, substitution: string): Reference {
+  const urlRewrite = { path: { type: "ReplaceRegexMatch", replaceRegexMatch: { pattern, substitution } } };
+  const filter = resource("HTTPRouteFilter", name, "Lets two paths share a rule of a full HTTPRoute.", { urlRewrite });
+  return { ref: routeFilterRef(name), needs: [filter] };
+}
+
 /** By label, so a route that an older config left behind is still labelled, and yours can join. */
 function ourRoutes(installation: Installation): object {
   const matchExpressions = [{ key: OUT_OF_SCOPE, operator: "DoesNotExist" }];
@@ -114,14 +124,21 @@ function proxy(name: string, config: Config): Resource {
 
 export function envoyGatewayFor(config: Config, installation: Installation): string {
   const name = `${installation.gateway}-waybill`;
-  const notFound = [{ type: "ExtensionRef", extensionRef: { group: GROUP, kind: "HTTPRouteFilter", name } }];
+  const refusal = `${name}-wrong-name`;
+  const dialect = {
+    outside,
+    notFound: [routeFilterRef(name)],
+    // A SecurityPolicy could check the name too, but a route obeys only one, and that one is the team's.
+    nameMatching: { refusal: [routeFilterRef(refusal)], regexRewrite },
+  };
   return manifests(installation, [
     ...extensionPolicies(name, config, installation),
     ...trafficPolicies(name, config, installation),
     proxy(name, config),
     resource("HTTPRouteFilter", name, "For names that are not published.", { directResponse: { statusCode: 404 } }),
-    ...routeGroups(config, installation).flatMap((group) =>
-      httpRoute(config, installation, group, { outside, notFound }),
-    ),
+    resource("HTTPRouteFilter", refusal, "For a request that is not labelled with the name of its route's backend.", {
+      directResponse: { statusCode: 403 },
+    }),
+    ...routeGroups(config, installation).flatMap((group) => httpRoute(config, installation, group, dialect)),
   ]);
 }

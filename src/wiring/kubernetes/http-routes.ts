@@ -1,10 +1,20 @@
 // Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
+import { RE2JS } from "re2js";
 import { type Config, withoutFinalSlash } from "../../config/config.js";
+import { LABEL_HEADERS, PROTOCOLS } from "../../config/names.js";
 import { InputError } from "../../config/yaml-file.js";
 import type { Backend } from "../clusters.js";
+import { NAME_LABELS } from "../name-check.js";
 import { pathRoutes, type Route, sitesOf } from "../routes.js";
 import { type Outside, partService, placeBackend, type Reference, serviceReference } from "./backends.js";
-import { GATEWAY_API, type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
+import {
+  GATEWAY_API,
+  type Installation,
+  kubernetesName,
+  type Resource,
+  readablePart,
+  type Service,
+} from "./resource.js";
 
 /** The Gateway API's limit on the rules, and on the hostnames, of one HTTPRoute. */
 const MOST_ITEMS = 16;
@@ -24,6 +34,15 @@ export interface Dialect {
   outside(backend: Outside): Reference;
   /** The filters of a rule that answers 404. */
   readonly notFound?: readonly object[];
+  /** For a platform whose rules check the name by matching its label header. */
+  readonly nameMatching?: NameMatching;
+}
+
+interface NameMatching {
+  /** The filters of the rule that answers a request with another label, or none. */
+  readonly refusal: readonly object[];
+  /** A filter that rewrites the path by a regular expression. */
+  regexRewrite(name: string, pattern: string, substitution: string): Reference;
 }
 
 /** An agent's host wins over every path in the labeller, but a gateway may mix in routes that name no host. */
@@ -53,9 +72,25 @@ export function routeGroups(config: Config, installation: Installation): RouteGr
   ];
 }
 
-function matchOf({ match, path, backend }: Route): object {
+/** How the name of every agent's or server's HTTPRoute begins, whatever the config. */
+export function ownedRoutePrefixes({ gateway }: Installation): string[] {
+  const prefixes = PROTOCOLS.flatMap((protocol) => [`${gateway}-${protocol}-`, `${gateway}-host-${protocol}-`]);
+  return [...new Set([...prefixes, ...prefixes.map(readablePart)])];
+}
+
+/** The header match for the owner's label. Discovery needs none: it finds the agent by Waybill's own config. */
+function nameMatch({ owner, ...route }: Route): object | undefined {
+  if (!owner || isNotFound(route) || route.part === "discovery") return undefined;
+  return { name: LABEL_HEADERS[NAME_LABELS[owner.protocol]], value: owner.name };
+}
+
+function matchOf({ match, path, backend }: Route, label?: object): object {
+  const headers = [backend?.grpc && GRPC, label].filter(Boolean);
   const prefix = { type: "PathPrefix", value: withoutFinalSlash(path) || "/" };
-  return { path: match === "path" ? { type: "Exact", value: path } : prefix, headers: backend?.grpc && [GRPC] };
+  return {
+    path: match === "path" ? { type: "Exact", value: path } : prefix,
+    headers: headers.length > 0 ? headers : undefined,
+  };
 }
 
 function rewriteOf({ name, match, path, rewrite }: Route): object | undefined {
@@ -72,7 +107,7 @@ function rewriteOf({ name, match, path, rewrite }: Route): object | undefined {
 const FROM_ROUTE = { group: GATEWAY_API, kind: "HTTPRoute" };
 
 interface Rule {
-  readonly rule: object;
+  readonly rule: { readonly filters?: readonly object[]; readonly backendRefs?: object[]; readonly timeouts?: object };
   readonly needs: readonly Resource[];
 }
 
@@ -94,6 +129,52 @@ function partRule(route: Route, service: Service, installation: Installation): R
   return { rule: { filters, backendRefs: [ref], timeouts: route.outOfScope ? undefined : { request: "0s" } }, needs };
 }
 
+interface MatchedRule extends Rule {
+  readonly matches: readonly object[];
+}
+
+/** Frees a place in a full HTTPRoute. A prefix rewrite allows one match, so two prefixes share a rule by a regex. */
+function sharedRule(
+  name: string,
+  pair: readonly [Route, Route],
+  ruleOf: (route: Route) => Rule,
+  nameMatching: NameMatching,
+): MatchedRule {
+  const [first] = pair;
+  const prefixes = pair.map(({ path }) => RE2JS.quote(withoutFinalSlash(path)));
+  const substitution = `${withoutFinalSlash(first.rewrite ?? "")}\\1`;
+  const rewrite = nameMatching.regexRewrite(name, `^(?:${prefixes.join("|")})(/|$)`, substitution);
+  const { rule, needs } = ruleOf({ ...first, rewrite: undefined });
+  return {
+    matches: pair.map((route) => matchOf(route, nameMatch(route))),
+    rule: { ...rule, filters: [...(rule.filters ?? []), rewrite.ref] },
+    needs: [...needs, ...rewrite.needs],
+  };
+}
+
+/**
+ * A request has no label when Envoy first routes it, so it starts on the refusing rule, and moves once it is labelled.
+ * The first route settles which filters run, so that rule must be in the same HTTPRoute, under the same policies.
+ */
+function nameMatchingRules(
+  { name, routes }: RouteGroup,
+  ruleOf: (route: Route) => Rule,
+  nameMatching: NameMatching,
+): MatchedRule[] {
+  const matched = (route: Route): MatchedRule => ({ matches: [matchOf(route, nameMatch(route))], ...ruleOf(route) });
+  const checked = routes.filter(nameMatch);
+  if (checked.length === 0) return routes.map(matched);
+  const refusing = {
+    matches: checked.map((route) => matchOf(route)),
+    rule: { filters: nameMatching.refusal },
+    needs: [],
+  };
+  const [one, other] = checked.filter(({ match }) => match !== "path");
+  if (routes.length < MOST_ITEMS || !one || !other) return [...routes.map(matched), refusing];
+  const rest = routes.filter((route) => route !== one && route !== other);
+  return [sharedRule(name, [one, other], ruleOf, nameMatching), ...rest.map(matched), refusing];
+}
+
 export function httpRoute(config: Config, installation: Installation, group: RouteGroup, dialect: Dialect): Resource[] {
   const { name, hostnames, routes } = group;
   if (Math.max(routes.length, hostnames.length) > MOST_ITEMS) {
@@ -104,7 +185,9 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
     if (route.backend) return backendRule(route, route.backend, installation, dialect);
     return { rule: { filters: dialect.notFound }, needs: [] };
   };
-  const rules = routes.map((route) => ({ matches: [matchOf(route)], ...ruleOf(route) }));
+  const rules = dialect.nameMatching
+    ? nameMatchingRules(group, ruleOf, dialect.nameMatching)
+    : routes.map((route) => ({ matches: [matchOf(route)], ...ruleOf(route) }));
   const spec = {
     parentRefs: [{ name: installation.gateway }],
     hostnames: hostnames.length > 0 ? hostnames : undefined,

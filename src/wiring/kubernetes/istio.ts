@@ -1,6 +1,7 @@
 import type { YAMLMap } from "yaml";
 import type { Config } from "../../config/config.js";
 import { gateFilter, labelFilter, stripFilter } from "../filters.js";
+import { nameCheck, nameFilter } from "../name-check.js";
 import {
   bufferLimit,
   GATE_FILTER,
@@ -58,11 +59,11 @@ function filterPatches(config: Config, installation: Installation): object[] {
   const strip = parseMap(stripFilter(config));
   strip.delete("disabled");
   // Each goes in front of the last, and all in front of Istio's own filters, which then see only our labels.
-  const filters = [unlabelledFilter(config), strip, processor(labelFilter, installation.waybill)];
+  const filters = [unlabelledFilter(config, installation), strip, processor(labelFilter, installation.waybill)];
   const gate = config.gate ? [processor(gateFilter, partService("gate", config, installation))] : [];
   return [
     ...filters.map((filter) => patch("HTTP_FILTER", { listener: MANAGER }, "INSERT_FIRST", filter)),
-    ...gate.map((filter) => patch("HTTP_FILTER", { listener: ROUTER }, "INSERT_BEFORE", filter)),
+    ...[nameFilter(), ...gate].map((filter) => patch("HTTP_FILTER", { listener: ROUTER }, "INSERT_BEFORE", filter)),
   ];
 }
 
@@ -84,22 +85,27 @@ function listenerPatches(config: Config): YAMLMap[] {
   ];
 }
 
-/** Istio names a route after its HTTPRoute and the position of its rule. */
+/**
+ * Istio names a route after its HTTPRoute and the position of its rule. An HTTPRoute has one owner, and every rule that
+ * forwards gets its check, so a patch that meets an older or newer HTTPRoute still holds the right name.
+ */
 function routePatches({ gate }: Config, { name, routes }: RouteGroup, namespace: string): object[] {
   const on = { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), overrides: {} };
-  const typed_per_filter_config = {
+  const owner = routes.find((route) => route.owner)?.owner;
+  const filters = {
     [LABEL_FILTER]: on,
     ...(gate && { [GATE_FILTER]: on }),
     [STRIP_FILTER]: { "@type": typeUrl("config.route.v3.FilterConfig"), disabled: true },
   };
+  const checked = { ...filters, ...(owner && nameCheck(owner)) };
   return routes.flatMap((route, position) => {
     if (route.outOfScope) return [];
     const match = { routeConfiguration: { vhost: { route: { name: `${namespace}.${name}.${position}` } } } };
     // Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream.
-    const action = isNotFound(route)
-      ? { direct_response: { status: 404 } }
-      : { route: { idle_timeout: STREAM_IDLE_TIMEOUT } };
-    return patch("HTTP_ROUTE", match, "MERGE", { typed_per_filter_config, ...action });
+    const value = isNotFound(route)
+      ? { typed_per_filter_config: filters, direct_response: { status: 404 } }
+      : { typed_per_filter_config: checked, route: { idle_timeout: STREAM_IDLE_TIMEOUT } };
+    return patch("HTTP_ROUTE", match, "MERGE", value);
   });
 }
 

@@ -46,11 +46,18 @@ export function isKubernetesName(text: string): boolean {
   return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
 }
 
+/** What a mended name keeps of its text. */
+export function readablePart(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 54);
+}
+
 /** A name that needs mending gets a hash, so `My_Agent` and `my-agent` stay two resources. */
 export function kubernetesName(text: string): string {
   if (isKubernetesName(text)) return text;
-  const readable = text.toLowerCase().replace(/[^a-z0-9]+/g, "-");
-  return `${readable.slice(0, 54)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
+  return `${readablePart(text)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
 }
 
 function documentOf(installation: Installation, resource: Resource): YAMLMap {

@@ -3,8 +3,9 @@ import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../../../a2a/routes.js
 import { placeOf } from "../../../label/place.js";
 import { partCluster } from "../../settings.js";
 import { addressesOf, backendsBehind } from "../backends.js";
-import { canGetTo, plainRouteFor, takesPath } from "../matching.js";
+import { canGetTo, takesPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";
+import { labelledRouteFor } from "../name-checks.js";
 import { carriesCalls, type Survey } from "../survey.js";
 import { type Check, when } from "./check.js";
 
@@ -20,7 +21,7 @@ function isDiscovery({ config, envoy }: Survey, { clusters }: Route): boolean {
 }
 
 /** A route that is only for cards, to a cluster that is no known agent's, is taken to be discovery's. */
-function leadsToAgent(survey: Survey, route: Route): boolean {
+export function leadsToAgent(survey: Survey, route: Route): boolean {
   if (backendsBehind(survey.backends, route).some(({ target }) => target)) return true;
   return carriesCalls(route) && !isDiscovery(survey, route);
 }
@@ -34,7 +35,8 @@ function ownCards(survey: Survey): Spot[] {
   return [...sites.values()].flatMap((site) =>
     paths.flatMap((path) => {
       const place = placeOf(config, site.hosts[0] ?? "", path);
-      const route = place?.target?.protocol === "a2a" && CARD_PATHS.includes(place.rest) && plainRouteFor(site, path);
+      const route =
+        place?.target?.protocol === "a2a" && CARD_PATHS.includes(place.rest) && labelledRouteFor(site, path);
       return route ? when(leadsToAgent(survey, route), route, `${JSON.stringify(path)} goes to the agent`) : [];
     }),
   );

@@ -1,5 +1,6 @@
-// The label filter's own settings.
+// The label filter's own settings, and the headers that either filter is shown.
 import { observeWarnings } from "../../../config/warnings.js";
+import { JUDGED_HEADERS } from "../../../label/head-checks.js";
 import type { Field } from "../field.js";
 import { LABELS } from "../label-use.js";
 import { isForwarded, regexMatches } from "../matching.js";
@@ -8,26 +9,29 @@ import { type Modes, modeOf } from "../processors.js";
 import type { Use } from "../survey.js";
 import { type Check, when, wrongModes } from "./check.js";
 
-/** Headers on which a label or a refusal depends. */
-const JUDGED = [
-  ...[":authority", ":method", ":path", "content-type", "content-encoding", "upgrade", "x-http-method-override"],
-  ...["a2a-version", "mcp-method", "mcp-name", "mcp-protocol-version"],
+/** The headers of a request or its reply on which the gate's decisions depend. */
+export const GATE_HEADERS: readonly string[] = [
+  ...[":authority", ":method", ":path", ":status", "content-type", "content-encoding", "content-length"],
+  ...["mcp-session-id", "last-event-id"],
 ];
 
 /** Samples of the other names that are stripped. */
-function lookalikes({ manager }: Chain): string[] {
+const LOOKALIKES = ["x-a2a-any", "x-mcp-any", "x_a2a_method", "x_mcp_method"];
+
+/** Those of `names` that Envoy lets in. */
+function arriving({ manager }: Chain, names: readonly string[]): readonly string[] {
   const underscores = manager.get("common_http_protocol_options.headers_with_underscores_action");
-  const arrive = underscores.choice(["ALLOW", "REJECT_REQUEST", "DROP_HEADER"]) === "ALLOW";
-  return ["x-a2a-any", "x-mcp-any", ...(arrive ? ["x_a2a_method", "x_mcp_method"] : [])];
+  const allowsUnderscores = underscores.choice(["ALLOW", "REJECT_REQUEST", "DROP_HEADER"]) === "ALLOW";
+  return allowsUnderscores ? names : names.filter((name) => !name.includes("_"));
 }
 
 function some(names: readonly string[]): string {
   return names.slice(0, 3).join(", ") + (names.length > 3 ? " and more" : "");
 }
 
-function hiddenHeaders({ chain, filter }: Use): Spot[] {
+function hiddenHeaders({ chain, filter }: Use, needed: readonly string[]): Spot[] {
   const rules = filter.config.get("forward_rules");
-  const hidden = [...JUDGED, ...LABELS, ...lookalikes(chain)].filter((name) => !isForwarded(rules, name));
+  const hidden = arriving(chain, needed).filter((name) => !isForwarded(rules, name));
   return when(hidden.length > 0, rules, `forward_rules hide ${some(hidden)}`);
 }
 
@@ -40,7 +44,7 @@ export function mayChange(rules: Field, name: string, byDefault = true): boolean
 function frozenHeaders({ chain, filter }: Use): Spot[] {
   const rules = filter.config.get("mutation_rules");
   // With disallow_is_error, a request whose header cannot be stripped fails.
-  const needed = rules.get("disallow_is_error").flag ? LABELS : [...LABELS, ...lookalikes(chain)];
+  const needed = rules.get("disallow_is_error").flag ? LABELS : [...LABELS, ...arriving(chain, LOOKALIKES)];
   const frozen = needed.filter((name) => !mayChange(rules, name));
   return when(frozen.length > 0, rules, `mutation_rules forbid changing ${some(frozen)}`);
 }
@@ -75,7 +79,10 @@ export const LABEL_CHECKS: readonly Check[] = [
     code: "forward_rules",
     harm: "Waybill cannot strip or judge a header that it is not shown, and the backend still gets it.",
     fix: "Remove forward_rules, or list only secrets such as authorization under disallowed_headers.",
-    find: ({ labels }) => labels.flatMap(hiddenHeaders),
+    find: ({ labels, gates }) => [
+      ...labels.flatMap((use) => hiddenHeaders(use, [...JUDGED_HEADERS, ...LABELS, ...LOOKALIKES])),
+      ...gates.flatMap((use) => hiddenHeaders(use, GATE_HEADERS)),
+    ],
   },
   {
     level: "error",

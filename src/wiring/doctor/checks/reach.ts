@@ -92,14 +92,14 @@ export const REACH_CHECKS: readonly Check[] = [
   {
     level: "error",
     code: "route_out_of_scope",
-    harm: "Waybill forwards a request outside its scope unread, and this route takes it to an agent or server.",
+    harm: "Waybill does not label these requests. They reach an agent or server unread, unless the route checks the name.",
     fix: "Add the path or host to that agent or server in Waybill's config, or narrow the route.",
     find: (survey) => (survey.knowsScope ? survey.on.flatMap((route) => outOfScope(survey, route)) : []),
   },
   {
     level: "error",
     code: "route_wrong_name",
-    harm: "One agent or server is called under another's label, and so with the other's permissions.",
+    harm: "One agent or server is called with another's label and permissions, unless the route checks the name.",
     fix: "Send the route to the url that Waybill's config gives for this path, or narrow it to that url's path.",
     find: (survey) => survey.on.flatMap((route) => [...misnamed(survey, route), ...misnamedByHost(survey, route)]),
   },

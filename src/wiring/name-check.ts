@@ -1,0 +1,39 @@
+// Envoy and Waybill can hold different configs. So a route forwards only what is labelled with its own backend's name.
+import type { Target } from "../config/config.js";
+import { type Label, METADATA_NAMESPACE, type Protocol } from "../config/names.js";
+import { NAME_FILTER, typeUrl } from "./settings.js";
+import { commented } from "./yaml-tree.js";
+
+export const NAME_LABELS: Readonly<Record<Protocol, Label>> = { a2a: "a2a_agent", mcp: "mcp_servername" };
+
+/** Keeps this filter's statistics and metadata apart from those of other RBAC filters. */
+const STAT_PREFIX = "waybill_name_";
+
+/** It has no rules of its own, so it leaves other routes alone. */
+export function nameFilter(): object {
+  return commented("Runs each route's rule on the name. It is late, so that no filter picks another route after it.", {
+    name: NAME_FILTER,
+    typed_config: { "@type": typeUrl("extensions.filters.http.rbac.v3.RBAC"), rules_stat_prefix: STAT_PREFIX },
+  });
+}
+
+/** For a route's `typed_per_filter_config`. It reads the metadata, which a client cannot write. */
+export function nameCheck({ protocol, name }: Target): object {
+  const label = {
+    filter: METADATA_NAMESPACE,
+    path: [{ key: NAME_LABELS[protocol] }],
+    value: { string_match: { exact: name } },
+  };
+  const policy = {
+    permissions: [{ any: true }],
+    principals: [{ not_id: { sourced_metadata: { metadata_matcher: label } } }],
+  };
+  // A denial by a policy puts that policy's name in the access log.
+  const rules = { action: "DENY", policies: { [`not-labelled-${protocol}.${name}`]: policy } };
+  return {
+    [NAME_FILTER]: {
+      "@type": typeUrl("extensions.filters.http.rbac.v3.RBACPerRoute"),
+      rbac: { rules_stat_prefix: STAT_PREFIX, rules },
+    },
+  };
+}
