@@ -1,0 +1,130 @@
+// The Envoy configs that release fb6f059 printed, in front of today's Waybill. test/release/envoy/print.sh made them.
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import { startPuppet } from "../support/gate.js";
+import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
+import { startBackend } from "../support/stack.js";
+import { startSigner } from "../support/tokens.js";
+import { doctor } from "../wiring/doctor-parts.js";
+
+const portOf = (address) => address?.split(":").at(-1);
+
+/** Only ports change. One that `ports` leaves out is a listener's, and becomes any free port. */
+function fixture(file, ports) {
+  const text = readFileSync(`${ROOT}test/release/envoy/${file}`, "utf8");
+  return text.replace(/(?<=port_value: |127\.0\.0\.1:)\d+/g, (port) => ports[port] ?? "0");
+}
+
+async function start(name, backendPorts) {
+  const config = fixture(`${name}.waybill.yaml`, backendPorts).replace("waybill.db", scratchPath("waybill.db"));
+  const configFile = scratchFile("waybill.yaml", config);
+  const { listen, ready } = await startWaybill(["--config", configFile]);
+  const ports = { ...backendPorts, 9002: portOf(listen), 9004: portOf(ready.gate), 9005: portOf(ready.approvals) };
+  return { envoy: await startEnvoy(fixture(`${name}.envoy.yaml`, ports)), configFile };
+}
+
+const ONLY_THE_NAME_CHECK = { exit: 0, errors: [], warnings: ["route_takes_any_name"] };
+
+describe("with the label stage alone", () => {
+  let backend;
+  let stack;
+  beforeAll(async () => {
+    backend = await startBackend();
+    stack = await start("plain", { 8081: portOf(backend.url), 8082: portOf(backend.http2Url) });
+  });
+
+  test("calls arrive with true labels in place of forged ones, and are logged", async () => {
+    const headers = { "x-a2a-method": "GetTask", "x-mcp-toolname": "get_deploy" };
+    await send(stack.envoy.url, { path: "/a2a/weather", body: rpc("tasks/cancel"), headers });
+    await send(stack.envoy.url, { path: "/mcp/control-plane", body: toolCall("restart_deploy"), headers });
+    await sendHttp2(stack.envoy.url, {
+      host: "weather.example",
+      path: "/lf.a2a.v1.A2AService/CancelTask",
+      body: grpcFrame(),
+      headers: { ...headers, "content-type": "application/grpc" },
+    });
+    expect(backend.received.splice(0)).toMatchObject([
+      { path: "/a2a", headers: { "x-a2a-agent": "weather", "x-a2a-method": "CancelTask" } },
+      { path: "/mcp", headers: { "x-mcp-servername": "control-plane", "x-mcp-toolname": "restart_deploy" } },
+      { headers: { "x-a2a-binding": "grpc", "x-a2a-method": "CancelTask" } },
+    ]);
+    await stack.envoy.line({ mcp_toolname: "restart_deploy", response_code: 200 });
+  });
+
+  test("a request that cannot be labelled is refused", async () => {
+    const { status } = await send(stack.envoy.url, { path: "/a2a/weather", body: "{" });
+    expect([status, backend.received]).toEqual([400, []]);
+  });
+
+  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_THE_NAME_CHECK));
+});
+
+describe("with the gate, approvals and the jwt, rbac and denials recipes", () => {
+  const TOOLS = "/mcp/control-plane";
+  const OPERATOR = { sub: "operator", roles: ["user", "operator"] };
+  let signer;
+  let server;
+  let stack;
+  beforeAll(async () => {
+    [signer, server] = await Promise.all([startSigner(), startPuppet()]);
+    stack = await start("gated", { 8081: portOf(server.url), 8083: portOf(signer.url) });
+  });
+
+  async function as(claims, path, body?, audience = path.includes("approvals") ? "/approvals" : path) {
+    const headers = { accept: "application/json, text/event-stream", ...(await signer.bearer(audience, claims)) };
+    return send(stack.envoy.url, { path, body, headers });
+  }
+
+  function answerWith(result, type = "application/json") {
+    const json = JSON.stringify({ jsonrpc: "2.0", id: 1, result });
+    server.requests.length = 0;
+    server.answer = (_, response) =>
+      response.writeHead(200, { "content-type": type }).end(type === "application/json" ? json : `data: ${json}\n\n`);
+  }
+
+  test("a call needs a token and a role", async () => {
+    answerWith({ content: [] });
+    const body = toolCall("get_deploy");
+    const replies = [
+      await send(stack.envoy.url, { path: TOOLS, body }),
+      await as({ sub: "guest" }, TOOLS, body),
+      await as(OPERATOR, TOOLS, body),
+    ];
+    expect(replies.map(({ status }) => status)).toEqual([401, 403, 200]);
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test("a tool runs only with an approval, and only once", async () => {
+    answerWith({ content: [{ type: "text", text: "restarted" }] }, "text/event-stream");
+    const asking = { server: "control-plane", tool: "restart_deploy", arguments: { id: "d1" }, reason: "It hangs." };
+    const { approvalId } = JSON.parse((await as(OPERATOR, "/approvals", JSON.stringify(asking))).body);
+    const redeem = () => as(OPERATOR, TOOLS, toolCall("restart_deploy", { id: "d1", approvalId }));
+    await redeem();
+    expect(server.requests).toEqual([]);
+
+    await as({ sub: "on-call", roles: ["deploy-approver"] }, `/approvals/${approvalId}/approve`);
+    expect((await redeem()).body).toContain("restarted");
+    await redeem();
+    expect(server.requests).toMatchObject([{ headers: { "x-mcp-approval-id": approvalId } }]);
+  });
+
+  test("the built-in server lists its tools", async () => {
+    expect((await as(OPERATOR, "/mcp/approvals", rpc("tools/list"))).body).toContain("request_approval");
+  });
+
+  test("a task belongs to the caller who started it", async () => {
+    const task = { id: "task-1", contextId: "context-1", status: { state: "TASK_STATE_WORKING" } };
+    answerWith({ task });
+    const message = { messageId: "m1", role: "ROLE_USER", parts: [{ text: "Oslo?" }] };
+    await as(OPERATOR, "/a2a/weather", rpc("SendMessage", { message }));
+
+    answerWith(task);
+    const read = async (who) => JSON.parse((await as(who, "/a2a/weather", rpc("GetTask", { id: task.id }))).body);
+    expect(await read(OPERATOR)).toMatchObject({ result: task });
+    expect(await read({ sub: "stranger", roles: ["user"] })).toHaveProperty("error");
+    expect(server.requests).toHaveLength(1);
+  });
+
+  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_THE_NAME_CHECK));
+});
