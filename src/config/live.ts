@@ -56,7 +56,7 @@ export class LiveConfig {
 
   /** Reloads whenever the file changes. A file that may be half written is held back if it protects less. */
   watch(onReload: (outcome: Reload) => void): void {
-    this.file?.watch(() => onReload(this.attempt(() => this.read())));
+    this.file?.watch(this.source.text, () => onReload(this.attempt(() => this.read())));
   }
 
   private attempt(read: () => Reading): Reload {

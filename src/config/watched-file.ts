@@ -1,4 +1,14 @@
-import { closeSync, constants, type FSWatcher, fstatSync, openSync, realpathSync, watch, watchFile } from "node:fs";
+import {
+  closeSync,
+  constants,
+  type FSWatcher,
+  fstatSync,
+  openSync,
+  realpathSync,
+  statSync,
+  watch,
+  watchFile,
+} from "node:fs";
 import { basename, dirname } from "node:path";
 import { cannotRead, readText } from "./yaml-file.js";
 
@@ -31,12 +41,14 @@ export class WatchedFile {
   constructor(readonly path: string) {}
 
   /** Polls the path rather than watching an inode, so it follows a swapped symlink. */
-  watch(onChange: () => void): void {
+  watch(knownText: string, onChange: () => void): void {
     this.open();
     this.noteWrites();
     // An immediate runs after the folder's pending events have been delivered.
     const settle = (): void => void setTimeout(() => setImmediate(onChange), SETTLE_MS).unref();
     watchFile(this.path, { interval: POLL_MS, persistent: false }, settle);
+    // The poll sees only later changes, and the process may have started on half a file.
+    setTimeout(() => this.differsFrom(knownText) && settle(), SETTLE_MS).unref();
   }
 
   read(): Reading {
@@ -47,6 +59,15 @@ export class WatchedFile {
     const isWhole = isNewFile && !(this.changedSinceArrival && lastChangeWasWrite);
     this.changedSinceArrival = false;
     return { text: readText(this.path, descriptor), isWhole };
+  }
+
+  private differsFrom(text: string): boolean {
+    try {
+      // A pipe gives its text only once.
+      return statSync(this.path).isFile() && readText(this.path) !== text;
+    } catch {
+      return true;
+    }
   }
 
   private open(): Opened {

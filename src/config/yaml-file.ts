@@ -23,6 +23,15 @@ export function readText(file: string, descriptor?: number): string {
   }
 }
 
+/** Causes that the parser's own message hides. */
+function hintFor(line: string): string {
+  // The braces of a placeholder are YAML's own, so it often fails here and never reaches the schema.
+  if (hasPlaceholder(line)) return `. ${NOT_EXPANDED}; write the value itself`;
+  if (line.includes("\u00a0")) return ". This line has a no-break space; write a plain space";
+  if (line.startsWith("```")) return ". Remove the Markdown fence";
+  return "";
+}
+
 /** A parsed YAML (or JSON) file that can say on which line a problem lies. */
 export class YamlFile {
   readonly document: Document;
@@ -42,10 +51,8 @@ export class YamlFile {
     const [error] = [...this.document.errors, ...this.document.warnings];
     if (!error) return;
     const [offset] = error.pos;
-    // The braces of a placeholder are YAML's own, so it often fails here and never reaches the schema.
     const line = text.split(/\r\n?|\n/)[this.lines.linePos(offset).line - 1] ?? "";
-    const hint = hasPlaceholder(line) ? `. ${NOT_EXPANDED}; write the value itself` : "";
-    throw new InputError(`${this.place(offset)}: not valid YAML: ${error.message}${hint}`);
+    throw new InputError(`${this.place(offset)}: not valid YAML: ${error.message}${hintFor(line)}`);
   }
 
   value(): unknown {

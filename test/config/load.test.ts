@@ -52,6 +52,8 @@ test.each([
   ["maxBodyBytes: 16MiB", /^w.yaml:1: .*whole number of bytes/],
   ["listen: 9002", /^w.yaml:1: .*HOST:PORT/],
   ["a2a:\n\tagents: {}", /^w.yaml:2: not valid YAML: Tabs/],
+  ["store:\u00a0none\ngate: {}", /^w.yaml:1: .*no-break space/],
+  ["```yaml\ngate: {}\n```", /^w.yaml:1: .*Markdown fence/],
   ["- a", /^w.yaml:1: write a mapping/],
 ])("%j is refused with its line and a fix", (text, message) => {
   expect(() => parseConfig(text, "w.yaml")).toThrow(message);

@@ -11,7 +11,7 @@ import {
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { test } from "vitest";
-import { scratchPath, until } from "../../deploy/demo/processes.js";
+import { scratchFile, scratchPath, until } from "../../deploy/demo/processes.js";
 import { LiveConfig } from "../../src/config/live.js";
 import { readSource } from "../../src/config/load.js";
 import { replaceFile } from "../support/files.js";
@@ -30,7 +30,7 @@ async function watching(which: "file" | "link") {
   const live = new LiveConfig(readSource(paths[which], {}));
   const results = [];
   live.watch(({ result }) => results.push(result));
-  // The poll's first look at the file is not made at once.
+  // Past the check for a change during start-up.
   await setTimeout(200);
   const after = async (change) => {
     results.length = 0;
@@ -108,4 +108,12 @@ test.concurrent("a swapped symlink applies at once, and its new file is guarded 
     writeFileSync(second, "{}");
   };
   expect(await after(recreate)).toBe("held");
+});
+
+test.concurrent("a file that is completed during start-up is not missed", async ({ expect }) => {
+  const file = scratchFile("waybill.yaml", START);
+  const live = new LiveConfig(readSource(file, {}));
+  appendFileSync(file, REST);
+  const outcome = await new Promise((resolve) => live.watch(resolve));
+  expect([outcome.result, live.source.text]).toEqual(["applied", WHOLE]);
 });
