@@ -17,7 +17,18 @@ export function nameFilter(): object {
   });
 }
 
-/** For a route's `typed_per_filter_config`. It reads the metadata, which a client cannot write. */
+/** A route's `typed_per_filter_config`. A denial puts the policy's name in the access log. */
+function denying(name: string, policy: object): object {
+  const rules = { action: "DENY", policies: { [name]: policy } };
+  return {
+    [NAME_FILTER]: {
+      "@type": typeUrl("extensions.filters.http.rbac.v3.RBACPerRoute"),
+      rbac: { rules_stat_prefix: STAT_PREFIX, rules },
+    },
+  };
+}
+
+/** For a route to this agent or server. It reads the metadata, which a client cannot write. */
 export function nameCheck({ protocol, name }: Target): object {
   const label = {
     filter: METADATA_NAMESPACE,
@@ -28,12 +39,11 @@ export function nameCheck({ protocol, name }: Target): object {
     permissions: [{ any: true }],
     principals: [{ not_id: { sourced_metadata: { metadata_matcher: label } } }],
   };
-  // A denial by a policy puts that policy's name in the access log.
-  const rules = { action: "DENY", policies: { [`not-labelled-${protocol}.${name}`]: policy } };
-  return {
-    [NAME_FILTER]: {
-      "@type": typeUrl("extensions.filters.http.rbac.v3.RBACPerRoute"),
-      rbac: { rules_stat_prefix: STAT_PREFIX, rules },
-    },
-  };
+  return denying(`not-labelled-${protocol}.${name}`, policy);
+}
+
+/** For the approvers' site. Its server resolves `/approvals/../mcp`, which would reach the built-in tools unlabelled. */
+export function dotSegmentCheck(): object {
+  const path = { safe_regex: { regex: "(?i).*([.]|%2e){2}.*" } };
+  return denying("dot-segment", { permissions: [{ url_path: { path } }], principals: [{ any: true }] });
 }

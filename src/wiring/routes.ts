@@ -3,7 +3,7 @@ import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { type Config, isBuiltIn, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
-import { nameCheck } from "./name-check.js";
+import { dotSegmentCheck, nameCheck } from "./name-check.js";
 import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
 
 export interface Route {
@@ -140,9 +140,10 @@ export function sitesOf(config: Config): Site[] {
     }));
 }
 
-function filterSettings(config: Config, { owner, outOfScope }: Route): object | undefined {
-  if (outOfScope) return bypass(config);
-  return owner && nameCheck(owner);
+function filterSettings(config: Config, { owner, part, outOfScope }: Route): object | undefined {
+  if (owner) return nameCheck(owner);
+  const unlabelled = outOfScope ? bypass(config) : undefined;
+  return part === "approvals" ? { ...unlabelled, ...dotSegmentCheck() } : unlabelled;
 }
 
 export function envoyRoute(config: Config, planned: Route): object {

@@ -65,8 +65,11 @@ export function render(contents: Node, header?: string): string {
       node.flow = !isNamed && JSON.stringify(node).length <= ONE_LINE && !hasComment(node);
     },
     Scalar(_, scalar) {
-      // Quotes come back wherever the value needs them. Envoy also needs them around a "?" between braces.
-      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(String(scalar.value))) scalar.type = "PLAIN";
+      const text = String(scalar.value);
+      // Quotes come back wherever the value needs them.
+      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(text)) scalar.type = "PLAIN";
+      // Envoy and kubectl also need them around a "?" between braces.
+      if (scalar.type === undefined && text.includes("?")) scalar.type = "QUOTE_DOUBLE";
     },
   });
   // Envoy's parser reads `on`, `yes` and `no` as booleans, as YAML 1.1 does.

@@ -2,6 +2,7 @@
 import { parse, stringify } from "yaml";
 import { envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
 import { partsOf } from "../support/stack.js";
+import { withoutNameCheck } from "../wiring/doctor-parts.js";
 
 const filter = (name, type, settings) => ({
   name: `envoy.filters.http.${name}`,
@@ -13,6 +14,8 @@ export function startProxy(args, change = (_) => {}) {
   const parts = partsOf(parse(envoyConfig(args)));
   delete parts.manager.access_log;
   delete parts.clusters[0].health_checks;
+  // Only Waybill writes the metadata that this rule reads.
+  withoutNameCheck(parts);
   change(parts);
   return startEnvoy(JSON.stringify(parts.bootstrap));
 }

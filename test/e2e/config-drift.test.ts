@@ -114,7 +114,7 @@ test("a server behind the jwt and rbac recipes stays closed when its path moves,
   await envoy.line({ response_code_details: "rbac_access_denied_matched_policy[not-labelled-mcp.control-plane]" });
 });
 
-test("the built-in server of approvals gets no other server's calls", async () => {
+test("the built-in server of approvals gets no other server's calls, and none by way of the approvers' site", async () => {
   const [approvals, listen, gate] = await Promise.all([startBackend(), freeAddress(), freeAddress()]);
   const common = { gate: { listen: gate }, store: scratchPath("waybill.db") };
   const identity = { listen: "127.0.0.1:0", issuer: approvals.url, jwks: approvals.url, audience: "approvals" };
@@ -124,7 +124,11 @@ test("the built-in server of approvals gets no other server's calls", async () =
   const call = async () => (await send(envoy.url, { path: "/mcp/approvals", body: rpc("ping") })).status;
 
   expect([await withWaybill(before, listen, call), await withWaybill(after, listen, call)]).toEqual([200, 403]);
+  for (const path of ["/approvals/../mcp", "/approvals/x/%2E%2e/.%2e/mcp", "/approvals/..\\mcp"]) {
+    expect((await send(envoy.url, { path, body: rpc("ping") })).status).toBe(403);
+  }
   expect(approvals.received.map(labelOf)).toEqual(["mcp.approvals"]);
+  expect((await send(envoy.url, { verb: "GET", path: "/approvals/permit-keys.json?after=.." })).status).toBe(200);
 });
 
 test("a route without the check forwards what left Waybill's scope, and doctor warns of it", async () => {

@@ -111,6 +111,7 @@ test("on Istio, each patch for an agent's route checks its name, even where disc
 });
 
 describe("on Envoy Gateway", () => {
+  const FULL = agents({ full: { url: "http://full/rpc", path: [..."abcdefghijklmnop"].map((each) => `/v1.${each}`) } });
   const nameIn = ({ headers = [] }) =>
     headers
       .filter(({ name }) => name.startsWith("x-"))
@@ -145,9 +146,13 @@ describe("on Envoy Gateway", () => {
     expectChecked(find, find("HTTPRoute", name)[0], label);
   });
 
+  test("a pattern is quoted, because kubectl cannot read a bare ? between braces", async () => {
+    const { stdout } = await run(FULL, ["--for", "envoy-gateway"]);
+    expect(stdout).toContain('pattern: "^(?:');
+  });
+
   test("a name that fills its HTTPRoute still fits, with two paths in one rule", async () => {
-    const path = [..."abcdefghijklmnop"].map((letter) => `/v1.${letter}`);
-    const find = await wiring("envoy-gateway", agents({ full: { url: "http://full/rpc", path } }));
+    const find = await wiring("envoy-gateway", FULL);
     const [route] = find("HTTPRoute", "full");
     expect(route.spec.rules).toHaveLength(16);
     expectChecked(find, route, "x-a2a-agent: full");
