@@ -1,5 +1,11 @@
 export const QUOTE = 0x22;
 export const BACKSLASH = 0x5c;
+export const COMMA = 0x2c;
+export const COLON = 0x3a;
+export const OPEN_OBJECT = 0x7b;
+export const CLOSE_OBJECT = 0x7d;
+const OPEN_ARRAY = 0x5b;
+const CLOSE_ARRAY = 0x5d;
 export const LOWER_U = 0x75;
 export const LOWER_CASE_BIT = 0x20;
 
@@ -8,11 +14,20 @@ export function byteAt(bytes: Uint8Array, offset: number): number {
   return offset < bytes.length ? (bytes[offset] as number) : 0;
 }
 
+export function isSpace(byte: number): boolean {
+  return byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09);
+}
+
+export function isOpener(byte: number): boolean {
+  return byte === OPEN_OBJECT || byte === OPEN_ARRAY;
+}
+
+export function isCloser(byte: number): boolean {
+  return byte === CLOSE_OBJECT || byte === CLOSE_ARRAY;
+}
+
 export function skipSpace(bytes: Uint8Array, start: number): number {
   let offset = start;
-  for (;;) {
-    const byte = byteAt(bytes, offset);
-    if (byte > 0x20 || (byte !== 0x20 && byte !== 0x0a && byte !== 0x0d && byte !== 0x09)) return offset;
-    offset++;
-  }
+  while (isSpace(byteAt(bytes, offset))) offset++;
+  return offset;
 }

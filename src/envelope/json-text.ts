@@ -1,9 +1,22 @@
 // Takes JSON apart and puts it together as text. Parsing it would round a number such as 9007199254740993.
-import { byteAt, skipSpace } from "./bytes.js";
+import { byteAt, isCloser, skipSpace } from "./bytes.js";
+import { key } from "./keys.js";
+import { scan } from "./scan.js";
 import { Stepper } from "./stepper.js";
+import { finishInTurns } from "./steps.js";
 
 const utf8 = new TextDecoder();
-const CLOSERS: ReadonlySet<number> = new Set([0x5d, 0x7d]);
+
+/** The value without the white space around it, or undefined if `bytes` are not valid JSON. */
+export async function validJson(bytes: Uint8Array): Promise<string | undefined> {
+  const { root, fault } = await finishInTurns(scan(bytes, key("")));
+  return fault ? undefined : root.json();
+}
+
+/** Valid JSON without the white space between its tokens. */
+export function compact(json: string): string {
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1");
+}
 
 /** The keys and values directly inside a valid array or object, in order, each as it was written. */
 function valuesIn(json: string): string[] {
@@ -12,9 +25,9 @@ function valuesIn(json: string): string[] {
   const values: string[] = [];
   // Each value follows one byte of punctuation: the opening bracket, a comma or a colon.
   let punctuation = 0;
-  while (!CLOSERS.has(byteAt(bytes, punctuation))) {
+  while (!isCloser(byteAt(bytes, punctuation))) {
     const start = skipSpace(bytes, punctuation + 1);
-    if (CLOSERS.has(byteAt(bytes, start))) break;
+    if (isCloser(byteAt(bytes, start))) break;
     stepper.offset = start;
     stepper.begin(0);
     if (stepper.advance(bytes.length) !== "done") throw new SyntaxError(`not valid JSON at byte ${stepper.offset}`);
@@ -47,4 +60,11 @@ export function arrayText(items: readonly string[]): string {
 export function objectText(members: Iterable<readonly [key: string, json: string | undefined]>): string {
   const present = [...members].filter(([, json]) => json !== undefined);
   return `{${present.map(([key, json]) => `${JSON.stringify(key)}:${json}`).join(",")}}`;
+}
+
+/** The object with `json` at `path`. Whatever on the way is missing, or is no object, becomes one. */
+export function withMember(object: string, [name, ...rest]: readonly string[], json: string): string {
+  if (name === undefined) return json;
+  const members = membersOf(object);
+  return objectText(members.set(name, withMember(members.get(name) ?? "", rest, json)));
 }

@@ -1,6 +1,6 @@
 import { BACKSLASH, byteAt, LOWER_CASE_BIT, LOWER_U } from "./bytes.js";
 
-/** A key to look out for, in ASCII letters, and the keys to look out for in its value. */
+/** A key to look out for, and the keys to look out for in its value. */
 export interface Key {
   readonly name: string;
   readonly inside: readonly Key[];
@@ -18,6 +18,11 @@ const FOLDS_TO_ASCII: ReadonlyMap<number, number> = new Map([
   [0x0131, 0x69], // dotless i
 ]);
 
+/** By the letter after the backslash. Any other short escape stands for that letter itself. */
+const ESCAPED_CONTROLS: ReadonlyMap<string, string> = new Map(
+  Object.entries({ b: "\b", f: "\f", n: "\n", r: "\r", t: "\t" }),
+);
+
 export type Spelling = "exact" | "folded" | "different";
 
 /** Compares the valid JSON string content in [start, end) with `name`, escapes decoded, and builds no string. */
@@ -28,7 +33,8 @@ export function spellingOf(bytes: Uint8Array, start: number, end: number, name: 
     if (offset >= end) return "different";
     const width = widthAt(bytes, offset);
     const character = characterAt(bytes, offset, width);
-    const expected = name.charCodeAt(index);
+    // A character of four bytes is two units of `name`, which an escape would spell one by one.
+    const expected = character > 0xffff ? (name.codePointAt(index++) ?? 0) : name.charCodeAt(index);
     if (character !== expected) {
       const folded = character < 0x80 ? character | LOWER_CASE_BIT : FOLDS_TO_ASCII.get(character);
       if (folded !== (expected | LOWER_CASE_BIT)) return "different";
@@ -39,12 +45,12 @@ export function spellingOf(bytes: Uint8Array, start: number, end: number, name: 
   return offset === end ? spelling : "different";
 }
 
-/** Short escapes and four-byte characters count as one byte: that byte is no letter, which ends the comparison. */
 function widthAt(bytes: Uint8Array, offset: number): number {
   const byte = byteAt(bytes, offset);
-  if (byte === BACKSLASH) return byteAt(bytes, offset + 1) === LOWER_U ? 6 : 1;
-  if (byte < 0x80 || byte >= 0xf0) return 1;
-  return byte < 0xe0 ? 2 : 3;
+  if (byte === BACKSLASH) return byteAt(bytes, offset + 1) === LOWER_U ? 6 : 2;
+  if (byte < 0x80) return 1;
+  if (byte < 0xe0) return 2;
+  return byte < 0xf0 ? 3 : 4;
 }
 
 function characterAt(bytes: Uint8Array, offset: number, width: number): number {
@@ -56,6 +62,10 @@ function characterAt(bytes: Uint8Array, offset: number, width: number): number {
       unit = (unit << 4) | ((digit & 0xf) + (digit >> 6) * 9);
     }
     return unit;
+  }
+  if (byteAt(bytes, offset) === BACKSLASH) {
+    const letter = byteAt(bytes, offset + 1);
+    return ESCAPED_CONTROLS.get(String.fromCharCode(letter))?.charCodeAt(0) ?? letter;
   }
   let point = byteAt(bytes, offset) & (0x7f >> width);
   for (let index = 1; index < width; index++) point = (point << 6) | (byteAt(bytes, offset + index) & 0x3f);

@@ -1,126 +1,136 @@
-import { BACKSLASH, QUOTE } from "./bytes.js";
+import { COLON, COMMA, isCloser, isOpener, isSpace, OPEN_OBJECT, QUOTE } from "./bytes.js";
+import { Excerpt } from "./excerpt.js";
+import type { Key } from "./keys.js";
+import { PassingValue } from "./passing-value.js";
 
-const SPACE = 0x20;
-/** Clears the one bit in which `{` and `}` differ from `[` and `]`. */
-const TO_BRACKET = 0xdf;
-const [COMMA, COLON] = [0x2c, 0x3a];
-/** In ASCII, each closing bracket comes two after its opening one. */
-const TO_CLOSER = 2;
-const OPEN = 0x5b;
-const CLOSE = 0x5d;
-const MAX_STRING_BYTES = 4096;
-const NULL = Buffer.from("null");
-const utf8 = new TextDecoder();
+/** The longest value whose text is kept. */
+export const MAX_KEPT_BYTES = 64 * 1024;
+/** The watched keys bound an outline's size, except in arrays. */
+const MAX_BYTES_IN_ARRAYS = 1024 * 1024;
+/** About what an excerpt takes beside its text. */
+const EXCERPT_BYTES = 100;
+
+/** An object or array that has been opened, and whose contents are watched. */
+interface Container {
+  readonly excerpt: Excerpt;
+  readonly watched: Key;
+  readonly isInArray: boolean;
+  /** In an object, the key whose value comes next. */
+  name: string | undefined;
+}
 
 /**
- * Shrinks one JSON document as it streams by, so that `JSON.parse` can read its ids in bounded memory wherever they
- * sit. An object or array becomes `null` unless its key is in `keep`, and a long string becomes empty. With no `keep`
- * only white space goes. It checks nothing.
+ * Picks the watched keys out of one JSON object or array as it streams by, in bounded memory, wherever they sit. What
+ * is watched in an object is watched in each object of an array in its place. Other values are stepped over unchecked.
  */
 export class Outline {
-  private kept = Buffer.alloc(0);
-  private length = 0;
-  private overflowed = false;
-  private depth = 0;
-  private hasOpened = false;
-  /** The depth of the container that is being left out, or 0. */
-  private skipping = 0;
-  private inString = false;
-  private escaped = false;
-  private stringStart = 0;
-  private stringEnd = 0;
-  private stringIsCut = false;
-  /** Where the last whole entry ends, and the brackets that are open there. */
-  private boundary = 0;
-  private readonly closers: number[] = [];
+  /** What has been found so far. Undefined before the opening bracket. */
+  root: Excerpt | undefined;
+  /** It is not a JSON object or array, or it holds too much to outline. Nothing more is read. */
+  isBroken = false;
+  /** A watched key appears twice. The last value is the one that is kept. */
+  hasRepeatedKey = false;
+  private readonly open: Container[] = [];
+  private passing: PassingValue | undefined;
+  private bytesInArrays = 0;
 
-  constructor(
-    private readonly limit: number,
-    private readonly keep?: ReadonlySet<string>,
-  ) {}
-
-  get isEmpty(): boolean {
-    return this.length === 0;
-  }
+  constructor(private readonly watched: Key) {}
 
   get isComplete(): boolean {
-    return this.hasOpened && this.depth === 0;
+    return this.root !== undefined && this.open.length === 0 && !this.isBroken;
   }
 
-  /** Undefined if it passed the limit. */
-  text(): string | undefined {
-    return this.overflowed ? undefined : utf8.decode(this.kept.subarray(0, this.length));
-  }
-
-  /** The entries that are whole so far, as a document. */
-  textSoFar(): string {
-    return utf8.decode(this.kept.subarray(0, this.boundary)) + Buffer.from(this.closers).reverse().toString();
-  }
-
-  push(bytes: Uint8Array): void {
-    for (let index = 0; index < bytes.length; index++) {
-      const byte = bytes[index] as number;
-      if (this.inString) this.pushInString(byte);
-      else if (byte === QUOTE) this.openString();
-      else if ((byte & TO_BRACKET) === OPEN) this.openContainer(byte);
-      else if ((byte & TO_BRACKET) === CLOSE) this.closeContainer(byte);
-      else if (byte > SPACE) this.pushBare(byte);
+  /** Returns how many of the bytes belong to this document: fewer than all if it ends before they do. */
+  push(bytes: Uint8Array): number {
+    let offset = 0;
+    while (offset < bytes.length && !this.isComplete && !this.isBroken) {
+      const container = this.open.at(-1);
+      if (this.passing && container) {
+        offset = this.passing.read(bytes, offset);
+        if (this.passing.isComplete) this.endValue(container, this.passing.text());
+      } else {
+        this.readPunctuation(container, bytes[offset] as number);
+        if (!this.passing) offset++;
+      }
     }
+    return this.isBroken ? bytes.length : offset;
   }
 
-  private get isWriting(): boolean {
-    return this.skipping === 0 && !this.overflowed;
+  /** Takes a byte between values, or notes that a key or a value starts with it. */
+  private readPunctuation(container: Container | undefined, byte: number): void {
+    if (isSpace(byte)) return;
+    if (!container) this.beginRoot(byte);
+    else if (isCloser(byte)) this.close(container);
+    else if (byte === COMMA || byte === COLON) return;
+    else if (awaitsKey(container)) this.beginKey(byte);
+    else this.beginValue(container, byte);
   }
 
-  private pushBare(byte: number): void {
-    if (byte === COMMA && this.isWriting) this.boundary = this.length;
-    this.write(byte);
-  }
-
-  private openString(): void {
-    this.write(QUOTE);
-    this.inString = true;
-    this.stringIsCut = false;
-    this.stringStart = this.length;
-  }
-
-  private pushInString(byte: number): void {
-    this.inString = this.escaped || byte !== QUOTE;
-    this.escaped = !this.escaped && byte === BACKSLASH;
-    if (!this.inString) this.stringEnd = this.length;
-    else if (this.keep && this.length - this.stringStart === MAX_STRING_BYTES) {
-      this.length = this.stringStart;
-      this.stringIsCut = true;
+  private beginRoot(byte: number): void {
+    if (!isOpener(byte)) {
+      this.isBroken = true;
+      return;
     }
-    if (!this.stringIsCut || !this.inString) this.write(byte);
-    if (!this.inString && this.isWriting && this.kept[this.stringStart - 2] === COLON) this.boundary = this.length;
+    this.root = containerFor(byte);
+    this.open.push({ excerpt: this.root, watched: this.watched, isInArray: false, name: undefined });
   }
 
-  private openContainer(byte: number): void {
-    this.hasOpened = true;
-    this.depth++;
-    const isJudged = this.keep && this.skipping === 0 && this.depth > 1;
-    if (isJudged && !this.keep.has(this.kept.toString("utf8", this.stringStart, this.stringEnd))) {
-      for (const each of NULL) this.write(each);
-      this.skipping = this.depth;
+  private beginKey(byte: number): void {
+    this.isBroken = byte !== QUOTE;
+    this.passing = new PassingValue(MAX_KEPT_BYTES);
+  }
+
+  private beginValue(container: Container, byte: number): void {
+    const isItem = container.excerpt.kind === "array";
+    const watched = isItem ? container.watched : watchedMember(container);
+    if (!watched?.inside.length || !isOpener(byte)) {
+      this.passing = new PassingValue(watched && !isItem ? MAX_KEPT_BYTES : 0);
+      return;
     }
-    this.write(byte);
-    if (!this.isWriting) return;
-    this.closers.push(byte + TO_CLOSER);
-    this.boundary = this.length;
+    const isNestedArray = isItem && byte !== OPEN_OBJECT;
+    const excerpt = isNestedArray ? container.excerpt : containerFor(byte);
+    if (!isItem) this.addMember(container, excerpt);
+    else if (isNestedArray) this.charge(0);
+    else container.excerpt.items.push(excerpt);
+    this.open.push({ excerpt, watched, isInArray: isItem || container.isInArray, name: undefined });
   }
 
-  private closeContainer(byte: number): void {
-    this.write(byte);
-    if (this.isWriting && this.closers.pop()) this.boundary = this.length;
-    if (this.skipping === this.depth--) this.skipping = 0;
+  private endValue(container: Container, json: string | undefined): void {
+    this.passing = undefined;
+    if (awaitsKey(container)) container.name = String(new Excerpt("text", json).value ?? "");
+    else if (watchedMember(container)) this.addMember(container, new Excerpt("text", json));
+    else container.name = undefined;
   }
 
-  private write(byte: number): void {
-    if (this.skipping > 0) return;
-    this.overflowed ||= this.length === this.limit;
-    if (this.overflowed) return;
-    if (this.length === this.kept.length) this.kept = Buffer.concat([this.kept], Math.max(512, this.length * 2));
-    this.kept[this.length++] = byte;
+  private addMember(container: Container, member: Excerpt): void {
+    const { members } = container.excerpt;
+    const name = String(container.name);
+    container.name = undefined;
+    this.hasRepeatedKey ||= members.has(name);
+    members.set(name, member);
+    if (container.isInArray) this.charge(member.json?.length ?? 0);
   }
+
+  private close({ excerpt }: Container): void {
+    this.open.pop();
+    const siblings = this.open.at(-1)?.excerpt.items;
+    if (siblings?.at(-1) === excerpt && excerpt.members.size === 0) siblings.pop();
+  }
+
+  private charge(textBytes: number): void {
+    this.bytesInArrays += EXCERPT_BYTES + textBytes;
+    this.isBroken = this.bytesInArrays > MAX_BYTES_IN_ARRAYS;
+  }
+}
+
+function containerFor(opener: number): Excerpt {
+  return new Excerpt(opener === OPEN_OBJECT ? "object" : "array");
+}
+
+function awaitsKey({ excerpt, name }: Container): boolean {
+  return excerpt.kind === "object" && name === undefined;
+}
+
+function watchedMember({ watched, name }: Container): Key | undefined {
+  return watched.inside.find((key) => key.name === name);
 }

@@ -1,16 +1,11 @@
 import { isUtf8 } from "node:buffer";
-import { byteAt, QUOTE, skipSpace } from "./bytes.js";
+import { byteAt, CLOSE_OBJECT, COLON, COMMA, OPEN_OBJECT, QUOTE, skipSpace } from "./bytes.js";
 import { type Key, spellingOf } from "./keys.js";
 import { Member } from "./member.js";
 import { type Progress, Stepper } from "./stepper.js";
 import type { Steps } from "./steps.js";
 
 const BYTES_PER_STEP = 256 * 1024;
-
-const COMMA = 0x2c;
-const COLON = 0x3a;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
 
 export type Fault = { readonly kind: "encoding" } | { readonly kind: "syntax" | "depth"; readonly offset: number };
 

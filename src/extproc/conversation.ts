@@ -60,9 +60,10 @@ export class Conversation {
     this.close();
   }
 
-  /** At shutdown, lets the rest of the response pass if that is safe. */
+  /** At shutdown, lets the rest of the response pass if that is safe. At the last chance, it is cut otherwise. */
   leave(lastChance: boolean): void {
     if (!this.owesReply && this.exchange.response?.mayLeave(lastChance)) this.end(status.OK, "");
+    else if (lastChance) this.end(status.UNAVAILABLE, "Waybill is stopping");
   }
 
   private receive(message: Message): void {
@@ -80,7 +81,7 @@ export class Conversation {
   private receiveResponse(response: ResponseExchange, { responseHeaders: head, responseBody: chunk }: Message): void {
     if (head) this.settle("responseHeaders", response.headers(headersOf(head), head.endOfStream));
     else if (chunk) this.settle("responseBody", response.chunk(bytesOf(chunk), chunk.endOfStream));
-    else this.reply("responseTrailers", { last: true });
+    else this.settle("responseTrailers", response.trailers());
   }
 
   private settle(phase: Phase, answering: Answering): void {

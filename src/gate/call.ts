@@ -23,6 +23,8 @@ export interface GateCall {
   readonly name: string;
   readonly method: string;
   readonly isWrite: boolean;
+  /** Whether the audit trail is on. */
+  readonly hasTrail: boolean;
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
@@ -51,6 +53,7 @@ export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarde
     name,
     method,
     isWrite,
+    hasTrail: config.gate?.audit === true,
     caller,
     target: config[protocol].targets.listed.get(name),
   };

@@ -19,7 +19,7 @@ import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
 import type { Admission, Guard, Services } from "./guard.js";
 import { McpGuard } from "./mcp/guard.js";
 import { Stop, stop, storeDown } from "./refusal.js";
-import { Relay } from "./reply/relay.js";
+import { Reply, staleHeaders } from "./reply/reply.js";
 
 const GUARDS: Readonly<Record<Protocol, new (call: GateCall, services: Services) => Guard>> = {
   a2a: A2aGuard,
@@ -28,8 +28,6 @@ const GUARDS: Readonly<Record<Protocol, new (call: GateCall, services: Services)
 
 /** Public cards and preflights. */
 const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
-/** They describe the agent's own reply, which may be edited. */
-const REPLY_DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
 
 const MISCONFIGURED =
   "The gateway's gate is set up wrongly. Its operator must put it after the label filter, forward the waybill " +
@@ -39,13 +37,14 @@ export class GateExchange implements Exchange {
   readonly response: ResponseExchange = {
     headers: (headers, ends) => this.answer(async () => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
-    mayLeave: (lastChance) => this.admitted && this.relay?.isClear !== false && this.guard.mayLeave(lastChance),
+    trailers: () => this.answer(() => this.replyTrailers()),
+    mayLeave: (lastChance) => this.admitted && this.reply?.isClear !== false && this.guard.mayLeave(lastChance),
   };
   private requestHeaders: Headers = new Map();
   private call: GateCall | undefined;
   private opened: Guard | undefined;
   private admitted = false;
-  private relay: Relay | undefined;
+  private reply: Reply | undefined;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
   private working: Promise<unknown> = Promise.resolve();
 
@@ -67,7 +66,7 @@ export class GateExchange implements Exchange {
       if (call.name === OTHER)
         throw stop("unlisted", "The gateway does not list this name. Check it, or have it added.");
       const { set = [] } = await this.guard.checkHead();
-      // A retry by Envoy would run the call again, unseen. A compressed reply cannot be read.
+      // A retry by Envoy would run the call again, unseen. A compressed reply costs more to read.
       const always: [string, string][] = call.isWrite ? [["x-envoy-max-retries", "0"]] : [];
       if (this.guard.readsReply) always.push(["accept-encoding", "identity"]);
       const rest = continues ? { last: false } : await this.admit(NO_BODY, false);
@@ -93,9 +92,9 @@ export class GateExchange implements Exchange {
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
     this.services.monitor.openCalls.dec();
-    const finish = (): void => {
-      this.relay?.close();
-      if (this.admitted) this.guard.finish();
+    const finish = async (): Promise<void> => {
+      this.reply?.close();
+      if (this.admitted) await this.guard.finish();
     };
     this.services.attempt(this.working.then(finish));
   }
@@ -116,21 +115,22 @@ export class GateExchange implements Exchange {
     // Envoy's own error, for a request that never got through.
     if (!this.admitted) return { last: true };
     const reading = this.guard.readReply(Number(headers.get(":status")));
-    const remove = reading.keep ? [] : REPLY_DIGESTS;
-    if (ends) return { remove, last: true };
-    if (/^(identity)?$/i.test(headers.get("content-encoding") ?? "")) {
-      this.relay = new Relay(headers, reading, this.services.budget);
-      return { remove, last: false };
-    }
-    this.services.monitor.count("unreadable_replies", this.call as GateCall);
-    reading.onUnseen?.();
-    return { last: true };
+    this.reply = ends ? undefined : Reply.open(headers, reading, this.config, this.services.budget);
+    return { remove: staleHeaders(reading, this.reply), last: !this.reply };
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer> {
-    if (!this.relay)
+    if (!this.reply)
       throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
-    return { body: await this.relay.pass(bytes, ends), last: ends };
+    return { body: await this.reply.pass(bytes, ends), last: ends };
+  }
+
+  /** Nothing can be added to the body now, so whatever is still held makes the response fail. */
+  private async replyTrailers(): Promise<Answer> {
+    const { reply } = this;
+    this.reply = undefined;
+    await reply?.end();
+    return { last: true };
   }
 
   private answer(work: () => Promise<Answer>): Promise<Answer> {
@@ -158,11 +158,11 @@ export class GateExchange implements Exchange {
     }
     if (!(error instanceof Stop)) throw error;
     const { reason } = error.failure;
-    if (this.opened) {
+    if (this.opened && this.call?.hasTrail) {
       const entry = error.isReplay
         ? ({ event: "replayed" } as const)
         : ({ event: "refused", outcome: reason } as const);
-      await this.services.attempt(this.services.audit({ ...this.opened.correlation, ...entry }));
+      await this.services.trail.after({ ...this.opened.correlation, ...entry });
     }
     return this.refusal(error);
   }
@@ -173,7 +173,7 @@ export class GateExchange implements Exchange {
     else this.services.monitor.refused(call, failure.reason, failure.message);
     const notes = { ...this.newNotes(), reason: isReplay ? undefined : failure.reason };
     const json = body ?? (call && errorBodyOf(call, failure));
-    const errorEvent = json && this.relay?.endWith(json);
+    const errorEvent = json && this.reply?.endWith(json);
     if (errorEvent) return { notes, body: errorEvent, last: false };
     return { notes, localReply: localReply(failure, this.requestHeaders, json), last: true };
   }

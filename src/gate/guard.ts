@@ -1,10 +1,11 @@
-import type { Correlation, Entry } from "../audit/trail.js";
-import { at } from "../envelope/parsed.js";
+import type { Correlation } from "../audit/trail.js";
+import type { TrailWriter } from "../audit/writer.js";
+import type { Excerpt } from "../envelope/excerpt.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Pairs, Scalar } from "../extproc/exchange.js";
 import type { Store } from "../store/store.js";
 import type { GateMonitor } from "./monitor.js";
-import type { Reading } from "./reply/relay.js";
+import type { Reading } from "./reply/reading.js";
 
 /** What the gate's calls share. */
 export interface Services {
@@ -12,8 +13,8 @@ export interface Services {
   readonly monitor: GateMonitor;
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
   readonly budget: BodyBudget;
-  /** Durable when it resolves. It does nothing while the audit trail is off. */
-  audit(entry: Entry): Promise<void>;
+  /** With no store it writes nothing. */
+  readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
 }
@@ -39,10 +40,10 @@ export interface Guard {
   /** At shutdown: whether the rest of the response may pass unread. */
   mayLeave(lastChance: boolean): boolean;
   /** The request was admitted, and is over. */
-  finish(): void;
+  finish(): Promise<void>;
 }
 
-export function errorCodeOf(reply: unknown): number | undefined {
-  const code = at(reply, "error", "code");
-  return Number.isSafeInteger(code) ? (code as number) : undefined;
+export function errorCodeOf(reply: Excerpt): number | undefined {
+  const code = reply.get("error", "code")?.value;
+  return typeof code === "number" && Number.isSafeInteger(code) ? code : undefined;
 }

@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { OTHER } from "../config/names.js";
+import { UnwrittenRows } from "../audit/writer.js";
+import { OTHER, type Protocol } from "../config/names.js";
 import { StoreError } from "../store/engine.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
@@ -9,7 +10,7 @@ import type { GateCall } from "./call.js";
 const LINES_PER_SECOND = 10;
 
 /** Under `unlisted: pass` the label is the client's choice. */
-const nameOf = ({ target }: GateCall): string => target?.name ?? OTHER;
+export const nameOf = ({ target }: GateCall): string => target?.name ?? OTHER;
 
 /** The gate's metrics and log lines. */
 export class GateMonitor {
@@ -57,8 +58,9 @@ export class GateMonitor {
     this.logRefusal(call, reason, fix, "would refuse");
   }
 
-  ended(call: GateCall, outcome: string): void {
-    this.outcomes.add([call.protocol, nameOf(call), call.method, outcome]);
+  /** `name` is from `nameOf`. */
+  ended(protocol: Protocol, name: string, method: string, outcome: string): void {
+    this.outcomes.add([protocol, name, method, outcome]);
   }
 
   count(event: keyof GateMonitor["events"], call: GateCall): void {
@@ -68,7 +70,7 @@ export class GateMonitor {
   failed(error: unknown): void {
     const isStore = error instanceof StoreError;
     this.errors.add([isStore ? "store" : "fault"]);
-    const suppressed = this.errorLines.admit();
+    const suppressed = error instanceof UnwrittenRows ? 0 : this.errorLines.admit();
     if (suppressed === undefined) return;
     if (isStore) this.log.error({ problem: error.message, suppressed }, "the store is unavailable");
     else this.log.error({ err: error, suppressed }, "a request failed, and Envoy refuses it");

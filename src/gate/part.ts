@@ -1,21 +1,42 @@
 // The gate as a part of `waybill serve`.
+import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { permitKey } from "../approvals/permit.js";
-import { append } from "../audit/trail.js";
+import { TrailWriter } from "../audit/writer.js";
 import type { GateConfig } from "../config/gate.js";
 import type { LiveConfig } from "../config/live.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { sweepOwners } from "../store/owners.js";
-import { sharedStore } from "../store/store.js";
+import { sweepEndedCalls } from "../store/resumable-calls.js";
+import { type Store, sharedStore } from "../store/store.js";
 import { GateExchange } from "./exchange.js";
 import type { Services } from "./guard.js";
+import { giveUpOverdueCalls } from "./mcp/resumption.js";
 import { APPROVAL_REFUSALS } from "./mcp/tool-result.js";
 import { GateMonitor } from "./monitor.js";
 import { GATE_REASONS } from "./refusal.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
+const OVERDUE_EVERY_MS = 5000;
+/** How long the rows of the last calls may take at shutdown. */
+const DRAIN_MS = 5000;
+
+const NO_TRAIL: Services["trail"] = { before: async () => {}, after: async () => {}, checkRoom: () => {} };
+
+/** Runs `job` again and again, never twice at once, and does not keep the process alive. */
+async function repeat(pauseMs: () => number, job: () => Promise<void>): Promise<never> {
+  for (;;) {
+    await setTimeout(pauseMs(), undefined, { ref: false });
+    await job();
+  }
+}
+
+async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
+  await sweepOwners(store, idleMs);
+  await sweepEndedCalls(await store.ready());
+}
 
 export async function start(live: LiveConfig, registry: Registry, log: Logger) {
   const settings = (): GateConfig => live.current.gate as GateConfig;
@@ -28,20 +49,28 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
 
   const budget = new BodyBudget(() => live.current.maxHeldBytes);
   const writes = new Set<Promise<void>>();
+  const trail = store && new TrailWriter(store, registry, onFault);
   const services: Services = {
     store,
     monitor,
     budget,
-    async audit(entry) {
-      if (store && settings().audit) await append(await store.ready(), entry);
-    },
+    trail: trail ?? NO_TRAIL,
     attempt(write) {
       const done: Promise<void> = write.catch(onFault).then(() => void writes.delete(done));
       writes.add(done);
       return done;
     },
   };
-  if (store) setInterval(() => sweepOwners(store, settings().idleMs).catch(onFault), SWEEP_EVERY_MS).unref();
+  if (store) {
+    void repeat(
+      () => SWEEP_EVERY_MS,
+      () => sweep(store, settings()).catch(onFault),
+    );
+    void repeat(
+      () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
+      () => giveUpOverdueCalls(store, services).catch(onFault),
+    );
+  }
 
   const server = new ExtProcServer({
     maxBodyBytes,
@@ -56,6 +85,7 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);
       while (writes.size > 0) await Promise.all(writes);
+      await trail?.drain(DRAIN_MS);
     },
   };
 }

@@ -36,3 +36,19 @@ export function stop(reason: keyof typeof GATE_REASONS, message: string): Stop {
 export function storeDown(): Stop {
   return stop("store_unavailable", "The gateway's store is down. Try again shortly.");
 }
+
+export function unreadableReply(): Stop {
+  return stop(
+    "reply_withheld",
+    "The call was forwarded, but the gateway cannot read its reply, so that is withheld. The backend must answer " +
+      "with JSON or an event stream of JSON, in UTF-8, either uncompressed or in gzip, deflate or br.",
+  );
+}
+
+export function tooLargeReply(maxBytes: number): Stop {
+  return stop(
+    "reply_withheld",
+    `The call was forwarded, but its reply is withheld: the gateway would have to hold over ${maxBytes} bytes of it ` +
+      "to check it. Ask for less, such as a smaller page.",
+  );
+}

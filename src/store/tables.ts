@@ -62,7 +62,7 @@ export interface AuditRow {
 /** An MCP call whose result may arrive on another stream, and on another replica. */
 export interface ResumableCallRow {
   id: string;
-  state: "waiting" | "lost";
+  state: "waiting" | "answered" | "lost";
   /** JSON: what is needed to record the call's outcome. */
   record: string;
   /** Each gate that has one of the call's streams open moves this on. */

@@ -1,10 +1,11 @@
 // Requests that no SDK would send, and replies that no good agent would give.
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, gzipSync } from "node:zlib";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { until } from "../../deploy/demo/processes.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
-import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
+import { grpcFrame, receive, rpc, sendHttp2, toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
 
 const AGENT = "/a2a/weather";
@@ -193,28 +194,113 @@ describe("replies", () => {
     ]);
   });
 
-  /** A refusal, or an abort if the headers had left. */
+  /** A 502, or an abort if the headers had left. Whichever it is, not one byte of the agent's reply arrives. */
   const withheld = async (request) => {
-    const reply = await send(gate.envoy.url, { ...request, headers: await gate.bearer("me") }).catch(() => ({
-      status: 502,
-      body: "",
-    }));
-    expect([reply.status, reply.body.includes('yours"')]).toEqual([502, false]);
+    const { status, body, isCut } = await receive(gate.envoy.url, { ...request, headers: await gate.bearer("me") });
+    if (isCut) expect(body).toBe("");
+    else expect([status, body]).toEqual([502, expect.stringMatching(/^\{(?!.*yours").*reply_withheld/)]);
+    expect(await gate.envoy.line({ request_id: puppet.requests.at(-1).headers["x-request-id"] })).toMatchObject({
+      reason: "reply_withheld",
+    });
   };
+  const LONG = "x".repeat(300_000);
+  const lateTask = (id, contextId) => ({ artifacts: [{ text: LONG }], status: { state: 2 }, contextId, id });
+  const yours = result({ task: task("yours") });
 
-  test("a JSON reply that names another's task is withheld", async () => {
-    answer(result({ task: task("yours") }));
+  test.each([
+    ["another's task", yours, {}],
+    ["another's task, typed as a stream", yours, SSE],
+    ["another's task of 300 KB, with its id last", result({ task: lateTask("yours") }), {}],
+    [
+      "another's task of 300 KB, in the caller's context",
+      result({ task: { contextId: "context of mine", text: LONG, id: "yours" } }),
+      {},
+    ],
+    ["a new task in another's context", result({ task: task("new", "context of yours") }), {}],
+    ["the same, with its context last", result({ task: { id: "new", text: LONG, contextId: "context of yours" } }), {}],
+    ["a message in another's context", result({ message: { contextId: "context of yours" } }), {}],
+    ["another's task under an escaped key", yours.replace('"task"', '"t\\u0061sk"'), {}],
+    ["another's task in a batch", `[${yours}]`, {}],
+    ["another's task beside an error", yours.replace('"result"', '"error":{"code":1},"result"'), {}],
+    ["another's task beside the caller's", result({ task: task("mine"), message: { taskId: "yours" } }), {}],
+    ["a task with two ids", yours.replace('"id":"yours"', '"id":"yours","id":"mine"'), {}],
+    ["a task with an id too long to check", result({ task: task(LONG) }), {}],
+    ["another's task, compressed", gzipSync(yours), { "content-encoding": "gzip" }],
+    ["an encoding that is not known", yours, { "content-encoding": "compress" }],
+    ["compressed, without saying so", gzipSync(yours), {}],
+    ["UTF-16", Buffer.from(yours, "utf16le"), {}],
+    ["XML", "<task><id>yours</id></task>", {}],
+    ["JSON that is cut short", yours.slice(0, -1), {}],
+  ])("a reply is withheld if it is %s", async (_, body, headers) => {
+    answer(body, headers);
     await withheld({ path: AGENT, body: sendBody() });
+    expect([await mayGet("me", "new"), await mayGet("me", "yours")]).toEqual([false, false]);
+  });
+
+  test.each([
+    ["GetTask", yours, 200],
+    ["CancelTask", yours, 500],
+    ["ListTaskPushNotificationConfigs", result({ configs: [{ taskId: "mine" }, { taskId: "yours" }] }), 200],
+    ["GetTask", result(task("mine")), 206],
+  ])("so is the reply to %s: %s, with status %d", async (method, body, status) => {
+    answer(body, {}, status);
+    await withheld({ path: AGENT, body: rpc(method, { id: "mine" }) });
   });
 
   test.each([
     ["not JSON", '{"tasks":[{"id":"yours"}', {}],
-    ["compressed", gzipSync('{"tasks":[{"id":"yours"}]}'), { "content-encoding": "gzip" }],
+    ["in an encoding that is not known", '{"tasks":[{"id":"yours"}]}', { "content-encoding": "compress" }],
     ["too large", JSON.stringify({ tasks: [{ id: "yours", data: "x".repeat(17_000_000) }] }), {}],
+    [
+      "too large once it is decompressed",
+      gzipSync(`{"tasks":[{"id":"yours"}${" ".repeat(17_000_000)}]}`),
+      { "content-encoding": "gzip" },
+    ],
   ])("a list that is %s is never forwarded", async (_, body, headers) => {
     answer(body, headers);
     await withheld({ verb: "GET", path: `${AGENT}/tasks` });
     expect(puppet.requests[0].headers["accept-encoding"]).toBe("identity");
+  });
+
+  const LIST = '{"tasks":[{"id":"yours"},{"id":"mine","metadata":{"n":9007199254740993}}]}';
+  const OWN_LIST =
+    '{"tasks":[{"id":"mine","metadata":{"n":9007199254740993}}],"nextPageToken":"","pageSize":1,"totalSize":1}';
+
+  test.each([
+    ["JSON typed as a stream", LIST, SSE, OWN_LIST],
+    ["JSON after a byte order mark", `\ufeff ${LIST}`, {}, ` ${OWN_LIST}`],
+    ["a stream typed as JSON", `data: ${LIST}\nid: 7\n\n`, {}, `data: ${OWN_LIST}\nid: 7\n\n`],
+    ["gzip", gzipSync(LIST), { "content-encoding": "gzip" }, OWN_LIST],
+    ["brotli", brotliCompressSync(LIST), { "content-encoding": "br" }, OWN_LIST],
+  ])("a list that is %s has the caller's tasks alone, with their digits", async (_, body, headers, expected) => {
+    answer(body, headers);
+    const reply = await gate.as("me", { verb: "GET", path: `${AGENT}/tasks` });
+    expect([reply.body, reply.headers["content-encoding"]]).toEqual([expected, undefined]);
+  });
+
+  test("JSON in the middle of a stream does not pass for a line of it", async () => {
+    answer(`: hello\n\n${LIST}\n\n`, SSE);
+    const { body } = await gate.as("me", { verb: "GET", path: `${AGENT}/tasks` });
+    expect(body).toMatch(/^: hello\n\nevent: error\ndata: (?!.*yours).*reply_withheld.*\n\n$/);
+  });
+
+  test.each([
+    ["a stream typed as JSON", (json) => `data: ${json}\n\n`, { "content-type": "application/json" }],
+    ["JSON typed as a stream", (json) => json, SSE],
+    ["a stream with keep-alives", (json) => `event: ping\ndata: 12:00\n\ndata: ${json}\n\ndata: [DONE]\n\n`, SSE],
+  ])("a new task gets its owner from %s", async (id, frame, headers) => {
+    const body = frame(result({ task: lateTask(id, id) }));
+    answer(body, headers);
+    expect([(await gate.as("me", { path: AGENT, body: sendBody() })).body === body, await mayGet("me", id)]).toEqual([
+      true,
+      true,
+    ]);
+  });
+
+  test("an error page passes, but not in place of a list", async () => {
+    answer("Bad gateway", {}, 502);
+    expect(await gate.as("me", { path: AGENT, body: sendBody() })).toMatchObject({ status: 502, body: "Bad gateway" });
+    expect(await gate.as("me", { verb: "GET", path: `${AGENT}/tasks` })).toMatchObject({ status: 502, body: "" });
   });
 
   test("a large reply is judged before its start passes", async () => {
@@ -269,11 +355,13 @@ describe("replies", () => {
     expect(await list()).toMatchObject({ status: 400, json: { message: "bad" } });
   });
 
-  test("a send's reply that cannot be read passes, records nothing, and is counted", async () => {
-    const series = 'waybill_gate_unreadable_replies_total{name="strict"}';
+  test("under observe, a reply that cannot be read passes, records nothing, and is counted", async () => {
+    const series = 'waybill_gate_unreadable_replies_total{name="old"}';
     answer('{"result":{"task":{"id":"broken"}');
-    expect((await gate.as("me", { path: "/a2a/strict", body: sendBody() })).body).toContain("broken");
-    expect([await mayGet("me", "broken", "/a2a/strict"), (await metricsOf(gate.waybill))[series]]).toEqual([false, 1]);
+    expect((await gate.as("me", { path: "/a2a/old", body: sendBody() })).body).toContain("broken");
+    answer("{}");
+    const { log } = await gate.as("me", { path: "/a2a/old", body: rpc("GetTask", { id: "broken" }) });
+    expect([log.would_refuse, (await metricsOf(gate.waybill))[series]]).toEqual(["task_not_found", 1]);
   });
 
   test("a 50 MB event gets through, and the id after it is recorded", async () => {
@@ -353,4 +441,30 @@ describe("the other modes", () => {
     }
     await storeless.stop();
   });
+});
+
+test("at shutdown a reply that has not been checked is cut, and a send that is cut has its outcome row", async () => {
+  const outer = gate;
+  gate = await startGate({
+    gate: { audit: true },
+    shutdown: { delay: "0s", timeout: "1s" },
+    a2a: { agents: { weather: { url: puppet.url } } },
+  });
+  await start("me", "mine");
+  const waiting = [];
+  puppet.answer = (_, response) => waiting.push(response);
+  const headers = { ...(await gate.bearer("me")), baggage: "incident=cut" };
+  const replies = [sendBody(), rpc("GetTask", { id: "mine" })].map((body) =>
+    receive(gate.envoy.url, { path: AGENT, body, headers }),
+  );
+  await until("both calls", () => waiting.length === 2);
+  await gate.waybill.stop("SIGTERM");
+  for (const response of waiting) response.end(result(task("yours")));
+  expect(JSON.stringify(await Promise.all(replies))).not.toContain("yours");
+  expect(await gate.audit("--incident", "cut")).toMatchObject([
+    { event: "handoff" },
+    { event: "outcome", outcome: "none" },
+  ]);
+  await gate.stop();
+  gate = outer;
 });

@@ -1,130 +1,176 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Outline } from "../../src/envelope/outline.js";
+import { key } from "../../src/envelope/keys.js";
 import { BodyBudget } from "../../src/extproc/body-budget.js";
 import { Relay } from "../../src/gate/reply/relay.js";
+import { cuts, splitAt } from "../support/chunks.js";
 
-const SSE = new Map([["content-type", "text/event-stream; charset=utf-8"]]);
+const DEMAND = { holdBytes: 65_536, maxBytes: 1_000_000, clears: async () => false, text: "withhold" };
+const WITHHELD = { failure: { reason: "reply_withheld" } };
 
-function splitAt(bytes, cuts) {
-  const offsets = [0, ...cuts.map((cut) => cut % (bytes.length + 1)).sort((a, b) => a - b), bytes.length];
-  return offsets.slice(1).map((end, index) => bytes.subarray(offsets[index], end));
+function relayFor(reading = {}, budget = new BodyBudget(() => 0)) {
+  return new Relay(
+    { watched: key("", key("id")), demand: DEMAND, judge: async () => {}, unreadable() {}, ...reading },
+    budget,
+  );
 }
 
-async function relayed(headers, chunks, reading = {}) {
-  const [judged, out] = [[], []];
-  const judge = async ({ value }) => void judged.push(value);
-  const relay = new Relay(headers, { limit: 65_536, judge, ...reading }, new BodyBudget(() => 0));
+async function relayed(chunks, reading = {}) {
+  const [judged, eventIds, out] = [[], [], []];
+  const relay = relayFor({
+    judge: async (document) => void judged.push(JSON.parse(document.bytes() ?? "null")),
+    beforePassing: async (ids) => void eventIds.push(...ids),
+    ...reading,
+  });
   for (const [index, chunk] of chunks.entries())
-    out.push((await relay.pass(chunk, index === chunks.length - 1)) ?? chunk);
-  return { judged, out: out.map((bytes) => Buffer.from(bytes)) };
+    out.push((await relay.pass(Buffer.from(chunk), index === chunks.length - 1)) ?? chunk);
+  return { judged, eventIds, out: out.map((bytes) => Buffer.from(bytes)) };
 }
 
 const json = fc
   .dictionary(fc.string({ unit: "grapheme" }), fc.jsonValue({ maxDepth: 2 }), { maxKeys: 3 })
   .map((value) => JSON.parse(JSON.stringify(value)));
-const cuts = fc.array(fc.nat(), { maxLength: 12 });
+
+const otherLines = fc.subarray([": data: {}", "event: message", "id: 7", "retry: 1", "event"]);
+const stream = fc.record({
+  events: fc.array(
+    fc.record({
+      value: json,
+      indent: fc.nat(1),
+      space: fc.constantFrom("", " "),
+      before: otherLines,
+      between: otherLines,
+      after: otherLines,
+    }),
+    { maxLength: 4 },
+  ),
+  eol: fc.constantFrom("\n", "\r\n", "\r"),
+  mark: fc.constantFrom("", "\ufeff"),
+});
+
+function bytesOf({ events, eol, mark }) {
+  const lines = events.flatMap(({ value, indent, space, before, between, after }) => {
+    const [first, ...rest] = JSON.stringify(value, null, indent)
+      .split("\n")
+      .map((line) => `data:${space}${line}`);
+    return [...before, first, ...between, ...rest, ...after, "", "data:", ""];
+  });
+  return Buffer.from(mark + lines.map((line) => line + eol).join(""));
+}
+
+const linesOf = (bytes) =>
+  String(bytes)
+    .replace("\ufeff", "")
+    .split(/\r\n|\r|\n/);
 
 test("an event stream passes byte for byte, and each event is judged, in any spelling and at any split", async () => {
-  const extra = fc.subarray([": data: {}", "event: message", "id: 7", "retry: 1", "datax: 1", "nocolon"]);
-  const event = fc.record({
-    value: json,
-    indent: fc.constantFrom(0, 1),
-    space: fc.constantFrom("", " "),
-    before: extra,
-    after: extra,
-  });
-  const stream = fc.record({
-    events: fc.array(event, { maxLength: 4 }),
-    eol: fc.constantFrom("\n", "\r\n", "\r"),
-    mark: fc.constantFrom("", "\ufeff"),
-  });
-  const property = fc.asyncProperty(stream, cuts, async ({ events, eol, mark }, at) => {
-    const lines = events.flatMap(({ value, indent, space, before, after }) => [
-      ...[
-        ...before,
-        ...JSON.stringify(value, null, indent)
-          .split("\n")
-          .map((line) => `data:${space}${line}`),
-        ...after,
-        "",
-      ],
-      ...["data:", ""],
-    ]);
-    const bytes = Buffer.from(mark + lines.map((line) => line + eol).join(""));
-    const { judged, out } = await relayed(SSE, splitAt(bytes, at));
-    expect(judged).toEqual(events.map(({ value }) => value));
+  const property = fc.asyncProperty(stream, cuts, async (sent, at) => {
+    const bytes = bytesOf(sent);
+    const { judged, eventIds, out } = await relayed(splitAt(bytes, at));
+    expect(judged).toEqual(sent.events.map(({ value }) => value));
+    expect(eventIds).toEqual(linesOf(bytes).flatMap((line) => (line === "id: 7" ? "7" : [])));
     expect(Buffer.concat(out)).toEqual(bytes);
   });
   await fc.assert(property, { numRuns: 1000 });
 });
 
+test("an edited event keeps its other lines, wherever they stand", async () => {
+  const isData = (line) => line.startsWith("data:");
+  const property = fc.asyncProperty(stream, cuts, async (sent, at) => {
+    const { out } = await relayed(splitAt(bytesOf(sent), at), { judge: async () => "{}" });
+    const lines = linesOf(Buffer.concat(out));
+    expect(lines.filter((line) => !isData(line))).toEqual(linesOf(bytesOf(sent)).filter((line) => !isData(line)));
+    expect(
+      lines
+        .filter(isData)
+        .join("")
+        .replaceAll(/data:| /g, ""),
+    ).toBe("{}".repeat(sent.events.length));
+  });
+  await fc.assert(property, { numRuns: 300 });
+});
+
 test("a JSON reply is judged before any of it passes, at any split", async () => {
   const property = fc.asyncProperty(json, cuts, async (value, at) => {
     const bytes = Buffer.from(JSON.stringify(value, null, 1));
-    const { judged, out } = await relayed(new Map(), splitAt(bytes, at));
+    const { judged, out } = await relayed(splitAt(bytes, at));
     expect([judged, out.filter(({ length }) => length > 0)]).toEqual([[value], [bytes]]);
   });
   await fc.assert(property, { numRuns: 500 });
 });
 
-test("an event leaves with the chunk that completes it, and a comment at once", async () => {
-  const chunks = [": ping\n", "data: {", "}\n\ndata: [", "]"].map((text) => Buffer.from(text));
-  const { judged, out } = await relayed(SSE, chunks);
-  expect([judged, out.map(String)]).toEqual([
-    [{}, []],
-    [": ping\n", "", "data: {}\n\n", "data: []"],
-  ]);
+test("with no demand, any bytes pass as they come", async () => {
+  const words = fc.array(fc.constantFrom("data:", "\n", "{", "}", "[", '"', "x", ":", "id", " ", "\0"));
+  const property = fc.asyncProperty(words, cuts, async (sent, at) => {
+    const chunks = splitAt(Buffer.from(sent.join("")), at);
+    expect((await relayed(chunks, { demand: undefined })).out).toEqual(chunks);
+  });
+  await fc.assert(property, { numRuns: 1000 });
 });
 
-test("a withheld event becomes an error event, after those before it, and nothing follows", async () => {
-  const judge = async ({ value }) => (value.bad ? Promise.reject(new Error("withheld")) : undefined);
-  const relay = new Relay(SSE, { limit: 100, judge }, new BodyBudget(() => 0));
-  await expect(relay.pass(Buffer.from('data: {}\n\ndata: {"bad":1}\n\ndata: {}\n\n'), false)).rejects.toThrow(
-    "withheld",
-  );
-  expect(String(relay.endWith("E"))).toBe("data: {}\n\nevent: error\ndata: E\n\n");
+test("a document leaves with the chunk that completes it, and a comment at once", async () => {
+  const { judged, out } = await relayed([": ping\n", "data: {", "}\n", "\ndata: [", "]"]);
+  expect(judged).toEqual([{}, []]);
+  expect(out.map(String)).toEqual([": ping\n", "", "data: {}\n", "\n", "data: []"]);
+});
+
+test("each of several documents in one body is judged", async () => {
+  expect((await relayed(['{"a":1}\n{"b"', ":2}[]"])).judged).toEqual([{ a: 1 }, { b: 2 }, []]);
+});
+
+test.each([
+  "secret",
+  '{"secret"',
+  "{} secret",
+  "{secret:1}",
+  ': hi\n{"secret":1}',
+  'data: {"secret"\n\n',
+  "data: a {secret}\n\n",
+  "datax: secret\n",
+])("%j cannot be read, so no more of it passes, at any split", async (text) => {
+  const property = fc.asyncProperty(cuts, async (at) => {
+    const relay = relayFor();
+    let out = "";
+    const passAll = async () => {
+      for (const chunk of splitAt(Buffer.from(text), at)) out += (await relay.pass(chunk, false)) ?? chunk;
+      await relay.pass(new Uint8Array(), true);
+    };
+    await expect(passAll()).rejects.toMatchObject(WITHHELD);
+    expect(out).not.toContain("s");
+  });
+  await fc.assert(property, { numRuns: 50 });
+});
+
+test.each([
+  ['data: {}\n\ndata: {"id":1}\n\ndata: {}\n\n', "data: {}\n\nevent: error\ndata: E\n\n"],
+  ['data: {}\ndata: {"id":1}\n\n', "data: {}\n\n\nevent: error\ndata: E\n\n"],
+])("a withheld event becomes an error event, after those before it, and nothing follows", async (sent, expected) => {
+  const relay = relayFor({
+    judge: async ({ root }) => (root.get("id") ? Promise.reject(new Error("withheld")) : undefined),
+  });
+  await expect(relay.pass(Buffer.from(sent), false)).rejects.toThrow("withheld");
+  expect(String(relay.endWith("E"))).toBe(expected);
   expect([await relay.pass(Buffer.from("data: {}\n\n"), false), relay.isClear]).toEqual([new Uint8Array(), false]);
 });
 
-test("a large event is not held, and its id is found after its payload", async () => {
-  const bytes = Buffer.from(
-    `data: ${JSON.stringify({ task: { artifacts: ["}".repeat(5000)], note: '"'.repeat(5000), id: "t" } })}\n\n`,
-  );
-  const { judged, out } = await relayed(SSE, splitAt(bytes, [9000, 12_000]), { keep: new Set(["task"]), limit: 8000 });
-  expect([judged, out.map(({ length }) => length)]).toEqual([
-    [{ task: { artifacts: null, note: "", id: "t" } }],
-    [9000, 3000, bytes.length - 12_000],
-  ]);
+test("a large document is held until it is cleared, and withheld if it never is", async () => {
+  const chunks = ['{"a":"', "x".repeat(70_000), '","id":"t","b":"', "x", '"}'];
+  const demand = { ...DEMAND, clears: async (root) => root.get("id") !== undefined };
+  const { judged, out } = await relayed(chunks, { demand });
+  expect([judged, out.map(({ length }) => length)]).toEqual([[null], [0, 0, 70_022, 1, 2]]);
+  await expect(relayed(chunks, { demand: { ...demand, maxBytes: 69_000 } })).rejects.toMatchObject(WITHHELD);
 });
 
-test("an outline is the document less its other containers", () => {
-  const name = fc.constantFrom("keep", "drop", '"{');
-  const { tree } = fc.letrec((tie) => ({
-    tree: fc.dictionary(name, fc.oneof({ maxDepth: 3 }, fc.string(), fc.integer(), fc.constant(["]"]), tie("tree"))),
-  }));
-  const strings = (object) => Object.fromEntries(Object.entries(object).filter(([, each]) => typeof each === "string"));
-  const pruned = (key, value) => (typeof value === "object" && key !== "keep" && key !== "" ? null : value);
-  const property = fc.property(tree, cuts, (value, at) => {
-    const outline = new Outline(65_536, new Set(["keep"]));
-    for (const chunk of splitAt(Buffer.from(JSON.stringify(value, null, 2)), at)) {
-      outline.push(chunk);
-      if (!outline.isEmpty)
-        expect(JSON.parse(JSON.stringify(value, pruned))).toMatchObject(strings(JSON.parse(outline.textSoFar())));
-    }
-    expect([outline.isComplete, outline.text()]).toEqual([true, JSON.stringify(value, pruned)]);
-  });
-  fc.assert(property, { numRuns: 1000 });
-});
-
-test("replies that are held whole share a bound", async () => {
+test("replies that are held share a bound, and one that may pass does so when there is no room", async () => {
   const budget = new BodyBudget(() => 150_000);
-  const [first, second, third] = [1, 2, 3].map(
-    () => new Relay(new Map(), { limit: 1_000_000, judge: async () => {} }, budget),
-  );
+  const demand = { ...DEMAND, holdBytes: DEMAND.maxBytes };
+  const [first, second, third] = [1, 2, 3].map(() => relayFor({ demand }, budget));
   const start = Buffer.from(`["${"x".repeat(100_000)}`);
   await first.pass(start, false);
   await expect(second.pass(start, false)).rejects.toMatchObject({ failure: { reason: "overloaded" } });
+  expect(
+    await relayFor({ demand: { ...demand, clears: async () => true } }, budget).pass(start, false),
+  ).toBeUndefined();
   first.close();
   await third.pass(start, false);
   await third.pass(Buffer.from('"]'), true);

@@ -47,6 +47,22 @@ export function send(origin: string, request: Request, agent?): Promise<Reply> {
   });
 }
 
+/** Like `send`, but gives what has arrived when the reply is cut, even before its headers. */
+export function receive(origin: string, request: Request): Promise<{ status?: number; body: string; isCut: boolean }> {
+  const { path, verb = "POST", body } = request;
+  const received = { status: undefined, body: "", isCut: true };
+  return new Promise((resolve, reject) => {
+    const outgoing = http1(origin, { path, method: verb, headers: headersOf(request), agent: false }, (incoming) => {
+      received.status = incoming.statusCode;
+      incoming.on("data", (chunk) => {
+        received.body += chunk;
+      });
+      incoming.on("error", () => {}).on("close", () => resolve({ ...received, isCut: !incoming.complete }));
+    });
+    outgoing.on("error", (error) => (error.code === "ECONNRESET" ? resolve(received) : reject(error))).end(body);
+  });
+}
+
 /** Trailers that follow no body go straight after the headers, with no DATA frame. */
 export async function sendHttp2(origin: string, request: Request): Promise<Reply> {
   const { path, verb = "POST", host = "gateway", body, trailers } = request;

@@ -1,18 +1,20 @@
 import { A2A_JSONRPC_METHODS } from "../../a2a/methods.js";
 import { type Correlation, lastState } from "../../audit/trail.js";
-import { at } from "../../envelope/parsed.js";
+import type { Excerpt } from "../../envelope/excerpt.js";
+import { key } from "../../envelope/keys.js";
 import { asNote } from "../../label/call.js";
 import { placeOf } from "../../label/place.js";
 import { StoreError } from "../../store/engine.js";
 import type { Store } from "../../store/store.js";
 import { correlationOf, type GateCall } from "../call.js";
 import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
-import { Stop, stop, storeDown } from "../refusal.js";
-import { type Document, HOLD_BYTES, type Reading } from "../reply/relay.js";
+import { nameOf } from "../monitor.js";
+import { Stop, stop, storeDown, unreadableReply } from "../refusal.js";
+import { type Demand, type Document, HOLD_BYTES, type Reading } from "../reply/reading.js";
 import { Ownership } from "./ownership.js";
-import { FACT_KEYS, type Facts, factsOf } from "./reply-facts.js";
+import { ERROR_KEY, type Facts, factsIn, REPLY_KEYS } from "./reply-facts.js";
 import { RequestIds } from "./request-ids.js";
-import { TaskList, withheldList } from "./task-list.js";
+import { TaskList } from "./task-list.js";
 
 const SENDS: ReadonlySet<string> = new Set(["SendMessage", "SendStreamingMessage"]);
 const NEED_NO_TASK: ReadonlySet<string> = new Set([...SENDS, "ListTasks", "GetExtendedAgentCard"]);
@@ -27,6 +29,11 @@ const V01_METHOD = /^tasks\/(send|pushNotification\/)/;
 
 const UNCHECKABLE =
   "The gateway cannot tell whose task this call concerns. Use a standard v1.0 or v0.3 method, over JSON-RPC or REST.";
+
+function isError(root: Excerpt, status: number): boolean {
+  const error = root.get("error");
+  return status >= 300 || (error !== undefined && error.value !== null);
+}
 
 export class A2aGuard implements Guard {
   readonly notes: Guard["notes"] = {};
@@ -68,38 +75,64 @@ export class A2aGuard implements Guard {
 
   async admit(body: Uint8Array): Promise<Admission> {
     const admission = this.readsReply ? await this.enforce(() => this.checkBody(body)) : undefined;
-    if (this.call.isWrite) {
+    const { call, services } = this;
+    if (call.hasTrail && call.isWrite) {
       const outcome = this.notes.a2a_duplicate ? "duplicate" : undefined;
-      await this.services.audit({ ...this.correlation, event: this.isSend ? "handoff" : "call", outcome });
+      await services.trail.before({ ...this.correlation, event: this.isSend ? "handoff" : "call", outcome });
+    } else if (call.hasTrail) {
+      // Its reply may show a task in a new state.
+      services.trail.checkRoom();
     }
     return admission ?? {};
   }
 
   readReply(status: number): Reading {
-    const { list } = this;
+    const { list, call } = this;
     this.outcome = status < 300 ? "ok" : "error";
+    const unreadable = (): unknown => status < 300 && this.services.monitor.count("unreadable_replies", call);
     if (!list) {
-      const preview = ({ value }: Document): Promise<void> => this.judgeOwner(this.factsIn(value));
-      return { keep: FACT_KEYS, limit: HOLD_BYTES, preview, judge: (document) => this.judge(document, status) };
+      const judge = (document: Document): Promise<undefined> => this.judge(document, status);
+      return { watched: REPLY_KEYS, demand: this.demand(status), edits: false, judge, unreadable };
     }
-    const onUnseen = (): never => {
-      throw withheldList();
+    const { maxBodyBytes } = call.config;
+    const text = status < 300 ? "withhold" : "drop";
+    return {
+      watched: key("", ERROR_KEY),
+      demand: { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, clears: async () => false, text },
+      edits: true,
+      judge: async (document) => (await this.judge(document, status)) ?? list.filter(document, status),
+      unreadable,
     };
-    const judge = async (document: Document): Promise<string> =>
-      (await this.judge(document, status)) ?? list.filter(document, status);
-    return { limit: this.call.config.maxBodyBytes, onUnseen, judge };
   }
 
-  /** Until a send's first answer, its task has no owner. */
+  /** Until its first answer, a reply has not been checked, and a send's task has no owner. */
   mayLeave(lastChance: boolean): boolean {
-    if (this.list) return false;
-    return !this.isSend || this.mode === "off" || this.events > 0 || (lastChance && this.mode === "observe");
+    if (this.mode === "enforce") return !this.list && this.events > 0;
+    return this.mode === "off" || !this.isSend || this.events > 0 || lastChance;
   }
 
-  finish(): void {
-    const { services, outcome } = this;
-    services.monitor.ended(this.call, outcome);
-    if (this.call.isWrite) services.attempt(services.audit({ ...this.correlation, event: "outcome", outcome }));
+  async finish(): Promise<void> {
+    const { call, services, outcome } = this;
+    services.monitor.ended("a2a", nameOf(call), call.method, outcome);
+    if (call.hasTrail && call.isWrite) await services.trail.after({ ...this.correlation, event: "outcome", outcome });
+  }
+
+  private demand(status: number): Demand | undefined {
+    if (this.mode !== "enforce") return undefined;
+    // An error page is no task, and a deletion has no result, so agents answer it with `null` or a word.
+    const mayBeText = status >= 300 || this.call.method === "DeleteTaskPushNotificationConfig";
+    return {
+      holdBytes: HOLD_BYTES,
+      maxBytes: this.call.config.maxHeldBytes,
+      clears: (root) => this.clears(root, status),
+      text: mayBeText ? "pass" : "withhold",
+    };
+  }
+
+  /** The start of a large reply passes once its task and its context are known to be the caller's. */
+  private async clears(root: Excerpt, status: number): Promise<boolean> {
+    const facts = await this.judgeOwners(root, status);
+    return facts.length > 0 && facts.every((each) => this.ownership?.isSettledBy(each));
   }
 
   private async checkBody(body: Uint8Array): Promise<Admission | undefined> {
@@ -130,30 +163,30 @@ export class A2aGuard implements Guard {
     await this.ownership?.checkTasks(this.ids.tasks);
   }
 
-  private async judge({ value }: Document, status: number): Promise<undefined> {
-    const isRpc = this.call.labels.a2a_binding === "jsonrpc";
-    if (value === undefined && status < 300) this.services.monitor.count("unreadable_replies", this.call);
-    if (value === undefined) return;
-    if (status >= 300 || at(value, "error")) {
+  private async judge({ root, hasRepeatedKey }: Document, status: number): Promise<undefined> {
+    if (hasRepeatedKey) await this.enforce(() => Promise.reject(unreadableReply()));
+    const [facts] = await this.judgeOwners(root, status);
+    if (isError(root, status)) {
       this.outcome = "error";
-      if (isRpc) this.notes.rpc_error_code = errorCodeOf(value);
+      if (this.call.labels.a2a_binding === "jsonrpc") this.notes.rpc_error_code = errorCodeOf(root);
       return;
     }
-    const facts = this.factsIn(value);
-    await this.judgeOwner(facts);
+    this.notes.a2a_events = ++this.events;
+    if (!facts) return;
     const isChange = facts.state !== undefined && facts.state !== this.notes.a2a_task_state;
     this.note(facts);
-    this.notes.a2a_events = ++this.events;
     this.outcome = facts.state ?? this.outcome;
-    if (isChange && this.call.config.gate?.audit) await this.services.attempt(this.auditState(facts));
+    if (isChange && this.call.hasTrail) await this.auditState(facts);
   }
 
-  private factsIn(reply: unknown): Facts {
-    return factsOf(this.call.labels.a2a_binding === "jsonrpc" ? at(reply, "result") : reply);
-  }
-
-  private judgeOwner(facts: Facts): Promise<void> {
-    return this.enforce(async () => this.ownership?.judgeReply(facts, this.isSend));
+  /** An error is checked too, since it could carry a task, but it makes nothing the caller's. */
+  private async judgeOwners(root: Excerpt, status: number): Promise<Facts[]> {
+    let facts: Facts[] = [];
+    await this.enforce(async () => {
+      facts = factsIn(root);
+      for (const each of facts) await this.ownership?.judgeReply(each, this.isSend && !isError(root, status));
+    });
+    return facts;
   }
 
   private note({ taskId, contextId, state }: Facts): void {
@@ -166,10 +199,14 @@ export class A2aGuard implements Guard {
 
   /** Polling shows the same state again and again. A later call may also lack the incident that the first had. */
   private async auditState({ taskId = "", state }: Facts): Promise<void> {
-    const last = await lastState(await (this.services.store as Store).ready(), this.call.name, taskId);
+    const { store, trail, monitor } = this.services;
+    // If the store cannot say, a state that is recorded twice is better than one that is missing.
+    const last = await store
+      ?.ready()
+      .then((db) => lastState(db, this.call.name, taskId))
+      .catch((error) => void monitor.failed(error));
     this.correlation = { ...this.correlation, incidentId: this.correlation.incidentId ?? last?.incidentId };
-    if (last?.outcome !== state)
-      await this.services.audit({ ...this.correlation, event: "task_state", outcome: state });
+    if (last?.outcome !== state) await trail.after({ ...this.correlation, event: "task_state", outcome: state });
   }
 
   /** Runs a check whose objection counts only under `ownership: enforce`. */

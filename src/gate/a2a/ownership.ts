@@ -50,15 +50,26 @@ export class Ownership {
     return (await this.owners.claim(things("message", messageId)))[0] !== "new";
   }
 
+  /** Whether the reply has said enough of its task for the rest of it to be of no concern. */
+  isSettledBy({ taskId, contextId }: Facts): boolean {
+    return taskId !== undefined && (contextId !== undefined || this.namedTasks.has(taskId) || taskId === this.lastTask);
+  }
+
   /** Only the reply to a send creates ownership, and never of a task that the request named. */
-  async judgeReply({ taskId, contextId }: Facts, isSend: boolean): Promise<void> {
+  async judgeReply({ taskId, contextId }: Facts, mayClaim: boolean): Promise<void> {
     if (taskId !== undefined && this.namedTasks.has(taskId)) return;
-    const task = things("task", taskId === this.lastTask ? undefined : taskId);
-    const context = things("context", contextId === this.lastContext ? undefined : contextId);
-    const [standing] = await (isSend ? this.owners.claim([...task, ...context]) : this.owners.look(task));
-    if (task.length > 0 && standing === "foreign") {
-      throw stop("reply_withheld", "The agent answered with a task that is not yours. Send a new message.");
+    const unchecked = [
+      ...things("task", taskId === this.lastTask ? undefined : taskId),
+      ...things("context", contextId === this.lastContext ? undefined : contextId),
+    ];
+    // Looking first keeps a new task in another's context from becoming the caller's.
+    const standings = await this.owners.look(unchecked);
+    const isForeign =
+      standings.includes("foreign") || (mayClaim && (await this.owners.claim(unchecked)).includes("foreign"));
+    if (isForeign) {
+      throw stop("reply_withheld", "The agent answered with a task or context that is not yours. Send a new message.");
     }
-    [this.lastTask, this.lastContext] = [taskId ?? this.lastTask, contextId ?? this.lastContext];
+    this.lastTask = taskId ?? this.lastTask;
+    this.lastContext = contextId ?? this.lastContext;
   }
 }

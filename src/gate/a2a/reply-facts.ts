@@ -1,6 +1,9 @@
-// What a reply or an event says about its task, in any version and binding.
-import { at, isObject } from "../../envelope/parsed.js";
+// What a reply or an event says about its tasks, in any version and binding.
+import type { Excerpt } from "../../envelope/excerpt.js";
+import { key } from "../../envelope/keys.js";
+import { unreadableReply } from "../refusal.js";
 
+/** The members of a payload that hold a task, or something that belongs to one. */
 const WRAPPERS = [
   "task",
   "statusUpdate",
@@ -10,10 +13,18 @@ const WRAPPERS = [
   "artifact_update",
   "message",
   "msg",
+  "configs",
 ];
 
-/** The objects that hold those facts. Artifacts and history are not among them. */
-export const FACT_KEYS: ReadonlySet<string> = new Set([...WRAPPERS, "result", "error", "status"]);
+const FACT_KEYS = [
+  ...["id", "kind", "taskId", "task_id", "contextId", "context_id"].map((name) => key(name)),
+  key("status", key("state")),
+];
+const PAYLOAD_KEYS = [...FACT_KEYS, ...WRAPPERS.map((name) => key(name, ...FACT_KEYS))];
+
+export const ERROR_KEY = key("error", key("code"));
+/** Artifacts and history are not among them. Both bindings' forms are read, whichever the request had. */
+export const REPLY_KEYS = key("", ERROR_KEY, key("result", ...PAYLOAD_KEYS), ...PAYLOAD_KEYS);
 
 /** By their numbers in the proto. */
 const STATES = [
@@ -36,7 +47,7 @@ export interface Facts {
 }
 
 function stateOf(value: unknown): string | undefined {
-  if (value === undefined || value === null) return undefined;
+  if (typeof value !== "string" && typeof value !== "number") return undefined;
   const spelt = String(value)
     .toUpperCase()
     .replace("TASK_STATE_", "")
@@ -45,17 +56,32 @@ function stateOf(value: unknown): string | undefined {
   return `TASK_STATE_${STATES.find((state, number) => state === spelt || number === value) ?? STATES[0]}`;
 }
 
-/** `payload` is a JSON-RPC `result`, or a REST body. */
-export function factsOf(payload: unknown): Facts {
-  const wrapper = WRAPPERS.find((name) => isObject(at(payload, name)));
-  const inner = wrapper ? at(payload, wrapper) : payload;
-  const text = (...names: string[]): string | undefined =>
-    names.map((name) => at(inner, name)).find((value): value is string => typeof value === "string" && value !== "");
+/** The id under any of these names. One that is too long, is no string, or has two values cannot be checked. */
+function idIn(subject: Excerpt, names: readonly string[]): string | undefined {
+  const values = names.flatMap((name) => subject.get(name) ?? []).map(({ value }) => value);
+  // To ProtoJSON, null and an empty string are no value.
+  const [id, ...others] = new Set(values.filter((value) => value !== null && value !== ""));
+  if (values.includes(undefined) || others.length > 0) throw unreadableReply();
+  if (id === undefined || typeof id === "string") return id;
+  throw unreadableReply();
+}
+
+function factsOf(subject: Excerpt, isWrappedTask: boolean): Facts {
   // On a push config, `id` is the config's own.
-  const isTask = wrapper === "task" || at(inner, "kind") === "task" || isObject(at(inner, "status"));
+  const isTask = isWrappedTask || subject.get("kind")?.value === "task" || subject.get("status")?.kind === "object";
   return {
-    taskId: text("taskId", "task_id", ...(isTask ? ["id"] : [])),
-    contextId: text("contextId", "context_id"),
-    state: stateOf(at(inner, "status", "state")),
+    taskId: idIn(subject, ["taskId", "task_id"]) ?? (isTask ? idIn(subject, ["id"]) : undefined),
+    contextId: idIn(subject, ["contextId", "context_id"]),
+    state: stateOf(subject.get("status", "state")?.value),
   };
+}
+
+/** One entry for each object that names a task, a context or a state. A sound reply to a send has one. */
+export function factsIn(root: Excerpt): Facts[] {
+  const payloads = root.objects.flatMap((message) => [...(message.get("result")?.objects ?? []), message]);
+  const facts = payloads.flatMap((payload) => [
+    ...WRAPPERS.flatMap((name) => payload.get(name)?.objects.map((each) => factsOf(each, name === "task")) ?? []),
+    factsOf(payload, false),
+  ]);
+  return facts.filter(({ taskId, contextId, state }) => taskId ?? contextId ?? state);
 }

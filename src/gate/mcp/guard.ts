@@ -1,28 +1,28 @@
-import type { Correlation, Entry } from "../../audit/trail.js";
+import { randomUUID } from "node:crypto";
+import type { Correlation } from "../../audit/trail.js";
 import { isBuiltIn, needsApprovals, type Target } from "../../config/config.js";
 import { ITEM_NAME, OTHER, TARGET_NAME } from "../../config/names.js";
-import { at, isObject } from "../../envelope/parsed.js";
+import type { Excerpt } from "../../envelope/excerpt.js";
 import { unlistedLabel } from "../../label/names.js";
 import { correlationOf, type GateCall } from "../call.js";
-import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
+import type { Admission, Guard, Services } from "../guard.js";
+import { nameOf } from "../monitor.js";
 import { stop } from "../refusal.js";
-import { type Document, HOLD_BYTES, type Reading } from "../reply/relay.js";
-import { auditedArguments, auditedResult, paramsOf, withMetaContext } from "./audited.js";
+import { type Demand, type Document, HOLD_BYTES, type Reading } from "../reply/reading.js";
+import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
+import { messageKeys, OutcomeWatch } from "./outcome.js";
+import { detailsOf, type PendingCall } from "./pending-call.js";
 import { Redemption } from "./redemption.js";
-import { withApprovalIds } from "./tool-list.js";
+import { resumedCall } from "./resumption.js";
+import { MAX_STORED_REPLY } from "./stored-reply.js";
+import { holdsToolList, withApprovalIds } from "./tool-list.js";
 import { toolRefusal } from "./tool-result.js";
 
-const OUTCOME_KEYS: ReadonlySet<string> = new Set(["result", "error"]);
-const MAX_STORED_REPLY = 1024 * 1024;
 /** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
 const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
 
-function outcomeOf(reply: unknown): string | undefined {
-  if (isObject(at(reply, "error"))) return "rpc_error";
-  if (!isObject(at(reply, "result"))) return undefined;
-  if (at(reply, "result", "resultType") === "input_required") return "input_required";
-  return at(reply, "result", "isError") === true ? "tool_error" : "ok";
-}
+/** These are read even with an id that the label stage could not read, which is the caller's choice. */
+const ALWAYS_ANSWERED: ReadonlySet<string> = new Set(["tools/call", "tools/list"]);
 
 /** Its results travel on another connection, where the gate cannot tie them to their calls. */
 function isOldTransport({ method, headers, labels }: GateCall): boolean {
@@ -47,31 +47,33 @@ export class McpGuard implements Guard {
   private readonly fields: readonly string[];
   private readonly redemption: Redemption | undefined;
   private readonly isAudited: boolean;
-  private arguments: object | undefined;
-  private outcome: string | undefined;
+  private readonly expectsAnswer: boolean;
+  /** A tool list of a server with approvals can come on this request's response. */
+  private readonly editsLists: boolean;
+  private readonly isResuming: boolean;
+  private watch: OutcomeWatch | undefined;
 
   constructor(
     private readonly call: GateCall,
     private readonly services: Services,
   ) {
-    const { target, labels, method, config } = call;
+    const { target, labels, method, config, headers } = call;
     const rule = target?.toolRules.get(labels.mcp_toolname ?? "");
     this.claimed = correlationOf(call);
-    this.readsReply = labels.rpc_id !== undefined && !UNANSWERED.has(method);
     this.guarded = target && needsApprovals(target) ? target : undefined;
     this.fields = rule?.audit ?? [];
     this.redemption = rule?.approval && new Redemption(call, rule.approval, services);
     // Approvals write their own rows, and agents poll them.
-    const hasTrail = config.gate?.audit === true && !(target && isBuiltIn(config, target));
+    const hasTrail = call.hasTrail && !(target && isBuiltIn(config, target));
     this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
+    this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
+    this.editsLists = this.guarded !== undefined && (method === "tools/list" || method === "stream");
+    this.isResuming = method === "stream" && headers.has("last-event-id");
+    this.readsReply = this.expectsAnswer || this.editsLists || this.isResuming;
   }
 
   get correlation(): Correlation {
     return this.redemption?.correlate(this.claimed) ?? this.claimed;
-  }
-
-  private get editsList(): boolean {
-    return this.guarded !== undefined && this.call.method === "tools/list";
   }
 
   async checkHead(): Promise<Admission> {
@@ -89,71 +91,104 @@ export class McpGuard implements Guard {
   }
 
   async admit(body: Uint8Array): Promise<Admission> {
-    const { call, guarded, redemption } = this;
+    const { call, guarded, redemption, services } = this;
     const params = this.isAudited ? await paramsOf(body, this.fields) : undefined;
-    if (params) [this.claimed, this.arguments] = [withMetaContext(this.claimed, params), auditedArguments(params)];
+    if (params) this.claimed = withMetaContext(this.claimed, params);
+    const values = params && auditedArguments(params);
     const tool = call.labels.mcp_toolname;
-    if (tool !== undefined && guarded?.tool.listed.has(tool) === false) {
-      throw toolRefusal(call, "unlisted");
-    }
+    if (tool !== undefined && guarded?.tool.listed.has(tool) === false) throw toolRefusal(call, "unlisted");
+    if (this.isAudited) services.trail.checkRoom();
+
+    let admission: Admission = {};
     if (redemption) {
       if (!params) throw toolRefusal(call, "approval_required");
-      return redemption.admit(params, this.claimed).finally(() => {
+      admission = await redemption.admit(params, this.claimed).finally(() => {
         this.notes.approval_id = redemption.row?.id;
       });
+    } else if (this.isAudited && call.isWrite) {
+      await services.trail.before({ ...this.correlation, event: "call", details: detailsOf(values) });
     }
-    if (this.isAudited && call.isWrite) await this.services.audit(this.entry("call"));
-    return {};
+    if (this.isResuming) await this.resume();
+    else if (this.expectsAnswer || this.isAudited)
+      this.watch = new OutcomeWatch(call, this.pendingCall(values), services, this.notes, false);
+    return admission;
   }
 
   readReply(status: number): Reading {
-    const judge = (document: Document): Promise<string | undefined> => this.judge(document, status);
-    if (this.redemption) return { limit: MAX_STORED_REPLY, judge };
-    const needsWhole = this.editsList || (this.isAudited && this.fields.length > 0);
-    return needsWhole
-      ? { limit: this.call.config.maxBodyBytes, judge }
-      : { keep: OUTCOME_KEYS, limit: HOLD_BYTES, judge };
+    const { watch, call } = this;
+    return {
+      watched: messageKeys(watch?.pending.fields ?? []),
+      demand: this.demand(status),
+      edits: this.editsLists,
+      judge: (document) => this.judge(document),
+      unreadable: () => status < 300 && this.services.monitor.count("unreadable_replies", call),
+      beforePassing: async (eventIds, isLast) => watch?.beforePassing(eventIds, isLast),
+    };
   }
 
   mayLeave(lastChance: boolean): boolean {
-    return lastChance || this.outcome !== undefined || !(this.isAudited || this.guarded);
+    const { watch } = this;
+    if (watch?.outcome !== undefined) return true;
+    if (this.awaitsList) return false;
+    return lastChance || !watch || !(watch.pending.isAudited || this.guarded);
   }
 
-  finish(): void {
-    if (this.outcome === undefined)
-      this.record(this.readsReply ? "lost" : "none", { text: undefined, value: undefined });
+  async finish(): Promise<void> {
+    await this.watch?.finish();
   }
 
-  private async judge(document: Document, status: number): Promise<string | undefined> {
-    const { value } = document;
-    if (value === undefined && status < 300) this.services.monitor.count("unreadable_replies", this.call);
-    // A stream also carries the server's own requests, whose ids can be the same.
-    const isReply =
-      at(value, "id") === JSON.parse(String(this.call.labels.rpc_id)) && at(value, "method") === undefined;
-    const outcome = isReply && this.outcome === undefined ? outcomeOf(value) : undefined;
-    if (!outcome) return undefined;
-    Object.assign(this.notes, { mcp_outcome: outcome, rpc_error_code: errorCodeOf(value) });
-    await this.record(outcome, document);
-    return this.editsList ? withApprovalIds(value, this.guarded as Target) : undefined;
+  private get awaitsList(): boolean {
+    return this.editsLists && this.watch?.pending.method === "tools/list";
   }
 
-  /** The call has run, so its result goes to the client even if the store is down. */
-  private async record(outcome: string, { text, value }: Document): Promise<void> {
-    const { services, redemption, call } = this;
-    this.outcome = outcome;
-    if (this.readsReply) services.monitor.ended(call, outcome);
-    if (!this.isAudited) return;
-    const entry = this.entry(call.isWrite ? "outcome" : "call", outcome, auditedResult(value, this.fields));
-    await services.attempt(redemption ? redemption.settle(text, entry) : services.audit(entry));
-  }
-
-  private entry(event: Entry["event"], outcome?: string, result?: object): Entry {
-    const values = event === "call" ? this.arguments : undefined;
+  private pendingCall(values: string | undefined): PendingCall {
+    const { call } = this;
     return {
-      ...this.correlation,
-      event,
-      outcome,
-      details: (values ?? result) && JSON.stringify({ arguments: values, result }),
+      id: randomUUID(),
+      name: nameOf(call),
+      method: call.method,
+      rpcId: this.expectsAnswer ? call.labels.rpc_id : undefined,
+      isWrite: call.isWrite,
+      isAudited: this.isAudited,
+      correlation: this.correlation,
+      fields: this.fields,
+      arguments: values,
+      approvalId: this.redemption?.row?.id,
     };
+  }
+
+  private async resume(): Promise<void> {
+    const { call, services } = this;
+    if (!services.store) return;
+    const pending = await resumedCall(call, services.store).catch((error) => {
+      // With no trail, only a metric depends on it.
+      if (call.hasTrail) throw error;
+      services.monitor.failed(error);
+    });
+    if (!pending) return;
+    this.notes.approval_id = pending.approvalId;
+    this.watch = new OutcomeWatch(call, pending, services, this.notes, true);
+    await this.watch.resume();
+  }
+
+  private demand(status: number): Demand | undefined {
+    const pending = this.watch?.pending;
+    const { maxBodyBytes, maxHeldBytes } = this.call.config;
+    // Only a 200 carries a result. A 202, or an error, may come with a word of plain text.
+    const text = status === 200 ? "withhold" : "pass";
+    if (this.editsLists) {
+      const clears = async (root: Excerpt): Promise<boolean> => !this.awaitsList && !holdsToolList(root);
+      return { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, clears, text };
+    }
+    if (!pending?.isAudited) return undefined;
+    // Twice the limit leaves room for a reply's framing.
+    const holdBytes = pending.approvalId ? 2 * MAX_STORED_REPLY : HOLD_BYTES;
+    return { holdBytes, maxBytes: maxHeldBytes, clears: async () => true, text };
+  }
+
+  private async judge(document: Document): Promise<string | undefined> {
+    const { guarded, call } = this;
+    await this.watch?.read(document);
+    return guarded && this.editsLists ? withApprovalIds(document, guarded, call.config.maxBodyBytes) : undefined;
   }
 }

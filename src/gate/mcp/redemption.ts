@@ -1,8 +1,8 @@
-// A call of a tool that needs approval, from its arguments to its stored result.
+// A call of a tool that needs approval, from its arguments to the call that is forwarded.
 import { APPROVAL_ID, exactArguments, foldKey, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
 import { permitKey, signPermit } from "../../approvals/permit.js";
-import { RENEW_EVERY_MS, renewLease, settle, spend, withApproval } from "../../approvals/spending.js";
-import { append, type Correlation, type Entry } from "../../audit/trail.js";
+import { spend, withApproval } from "../../approvals/spending.js";
+import type { Correlation } from "../../audit/trail.js";
 import type { ApprovalRule } from "../../config/gate.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
@@ -21,13 +21,12 @@ const asHeader = (text: string): string => text.replace(/[^!-$&-~]/gu, encodeURI
 export class Redemption {
   /** Set as soon as the approval is found, so that a refusal's row names it too. */
   row: ApprovalRow | undefined;
-  private renewing: NodeJS.Timeout | undefined;
   private readonly store: Store;
 
   constructor(
     private readonly call: GateCall,
     private readonly rule: ApprovalRule,
-    private readonly services: Services,
+    services: Services,
   ) {
     this.store = services.store as Store;
   }
@@ -56,19 +55,11 @@ export class Redemption {
       ["idempotency-key", row.id],
     ];
     if (signingKey) set.push(["x-mcp-permit", await signPermit(signingKey, row)]);
-    this.renewing = setInterval(() => this.services.attempt(renewLease(this.store, row.id)), RENEW_EVERY_MS);
     return { set, body: this.approvedCall(row, params.get("_meta")) };
   }
 
   correlate(correlation: Correlation): Correlation {
     return this.row ? withApproval(correlation, this.row) : correlation;
-  }
-
-  /** With no `reply`, a retry is told that the outcome was lost. */
-  settle(reply: string | undefined, outcome: Entry): Promise<void> {
-    clearInterval(this.renewing);
-    const id = String(this.row?.id);
-    return this.store.transaction(id, (db) => settle(db, id, reply).then(() => append(db, outcome)));
   }
 
   private readArguments(params: Member): { approvalId: string; values: object } {

@@ -1,47 +1,37 @@
-// Finds the JSON documents in a response, at any split into chunks, and holds none of its bytes.
+// Says what each stretch of a response is, at any split into chunks, and holds none of its bytes.
 // SSE libraries collect each event whole, and cannot say at which byte it ends.
-import type { Outline } from "../../envelope/outline.js";
+import { COLON, isOpener, isSpace } from "../../envelope/bytes.js";
 
 /** A stretch of a chunk. Joined, the pieces are the chunk. */
 export interface Piece {
+  /**
+   * - `data`: JSON, or the value of an event's `data` line.
+   * - `lead`: the start of a line that is, or may turn out to be, a `data` line.
+   * - `end`: the blank line that ends an event.
+   * - `frame`: any other part of an event stream, and white space at the start.
+   * - `text`: neither JSON nor a line of an event stream.
+   */
+  readonly kind: "data" | "lead" | "end" | "frame" | "text";
   readonly bytes: Uint8Array;
-  /** The document that this piece completes. */
-  readonly document: Outline | undefined;
-  /** No document is unfinished at its end. */
-  readonly settled: boolean;
+  /** Set on the end of an `id` line. */
+  readonly eventId?: string | undefined;
 }
 
-export interface Framing {
-  /** The document that is unfinished. */
-  readonly outline: Outline | undefined;
-  split(chunk: Uint8Array, isLast: boolean): Iterable<Piece>;
-  /** A document as it goes on the wire. */
-  frame(json: string): string;
-}
+type Line = "undecided" | "data" | "id" | "frame" | "text";
 
-export class JsonFraming implements Framing {
-  outline: Outline | undefined;
+const LF = 0x0a;
+const CR = 0x0d;
+const BYTE_ORDER_MARK: ReadonlySet<number> = new Set([0xef, 0xbb, 0xbf]);
+const MAX_EVENT_ID_BYTES = 8 * 1024;
 
-  constructor(private readonly begin: () => Outline) {}
-
-  /** A reply that ends in trailers has no last chunk, so the closing bracket counts as well. */
-  split(bytes: Uint8Array, isLast: boolean): Piece[] {
-    const outline = this.outline ?? this.begin();
-    outline.push(bytes);
-    const settled = isLast || outline.isComplete || outline.isEmpty;
-    this.outline = settled ? undefined : outline;
-    return [{ bytes, document: settled && !outline.isEmpty ? outline : undefined, settled }];
-  }
-
-  frame(json: string): string {
-    return json;
-  }
-}
-
-const [LF, CR, COLON] = [0x0a, 0x0d, 0x3a];
-const DATA_FIELD = /^(\xef\xbb\xbf)?data$/;
-/** Longer than `data` with a byte order mark. */
-const MAX_FIELD_NAME = 8;
+/** By the name of its field. A comment has none. */
+const LINES: ReadonlyMap<string, Line> = new Map([
+  ["data", "data"],
+  ["id", "id"],
+  ["event", "frame"],
+  ["retry", "frame"],
+  ["", "frame"],
+]);
 
 function endOfLine(bytes: Uint8Array, start: number): number {
   let offset = start;
@@ -49,59 +39,79 @@ function endOfLine(bytes: Uint8Array, start: number): number {
   return offset;
 }
 
-export class EventFraming implements Framing {
-  /** The data of the event so far. The line ends between its lines are white space to JSON. */
-  outline: Outline | undefined;
+class EventLines {
+  private line: Line = "undecided";
   private name = "";
-  private state: "name" | "data" | "ignored" = "name";
+  private eventId = Buffer.alloc(0);
   private afterCr = false;
 
-  constructor(private readonly begin: () => Outline) {}
-
-  *split(chunk: Uint8Array, isLast: boolean): Iterable<Piece> {
-    let start = 0;
+  *split(chunk: Uint8Array): Iterable<Piece> {
     for (let offset = 0; offset < chunk.length; ) {
-      const isSecondHalf = this.afterCr && chunk[offset] === LF;
       const end = endOfLine(chunk, offset);
-      this.readLine(chunk.subarray(offset, end));
-      this.afterCr = chunk[end] === CR;
-      offset = end + 1;
+      if (end > offset) yield* this.readLine(chunk.subarray(offset, end));
       if (end === chunk.length) break;
-      const document = isSecondHalf ? undefined : this.endLine();
-      if (this.outline) continue;
-      yield { bytes: chunk.subarray(start, offset), document, settled: true };
-      start = offset;
+      yield this.endLine(chunk.subarray(end, end + 1));
+      offset = end + 1;
     }
-    // Some clients also take an event that the stream ends in the middle of.
-    if (isLast) yield { bytes: chunk.subarray(start), document: this.take(), settled: true };
-    else if (start < chunk.length) yield { bytes: chunk.subarray(start), document: undefined, settled: false };
   }
 
-  frame(json: string): string {
-    return `data: ${json}\n\n`;
+  private *readLine(bytes: Uint8Array): Iterable<Piece> {
+    this.afterCr = false;
+    const valueStart = this.line === "undecided" ? this.readName(bytes) : 0;
+    const value = bytes.subarray(valueStart);
+    if (this.line === "id" && this.eventId.length <= MAX_EVENT_ID_BYTES) {
+      this.eventId = Buffer.concat([this.eventId, value]);
+    }
+    if (this.line === "data") {
+      if (valueStart > 0) yield { kind: "lead", bytes: bytes.subarray(0, valueStart) };
+      if (value.length > 0) yield { kind: "data", bytes: value };
+    } else if (this.line === "undecided") yield { kind: "lead", bytes };
+    else yield { kind: this.line === "text" ? "text" : "frame", bytes };
   }
 
-  private readLine(bytes: Uint8Array): void {
+  /** Reads until it is known what kind of line this is. Returns how many bytes that took. */
+  private readName(bytes: Uint8Array): number {
     let offset = 0;
-    while (this.state === "name" && offset < bytes.length) {
+    while (this.line === "undecided" && offset < bytes.length) {
       const byte = bytes[offset++] as number;
-      if (byte === COLON) this.state = DATA_FIELD.test(this.name) ? "data" : "ignored";
-      else if (this.name.length < MAX_FIELD_NAME) this.name += String.fromCharCode(byte);
+      if (byte === COLON) this.line = LINES.get(this.name) ?? "text";
+      else this.name += String.fromCharCode(byte);
+      if (![...LINES.keys()].some((name) => name.startsWith(this.name))) this.line = "text";
     }
-    if (this.state !== "data") return;
-    this.outline ??= this.begin();
-    this.outline.push(bytes.subarray(offset));
+    return offset;
   }
 
-  private endLine(): Outline | undefined {
-    const isBlank = this.state === "name" && this.name === "";
-    [this.name, this.state] = ["", "name"];
-    return isBlank ? this.take() : undefined;
+  private endLine(bytes: Uint8Array): Piece {
+    const isRestOfCrLf = this.afterCr && bytes[0] === LF;
+    const isBlank = this.line === "undecided" && this.name === "" && !isRestOfCrLf;
+    // A line with no colon is a field with no value.
+    const line = this.line === "undecided" ? (LINES.get(this.name) ?? "text") : this.line;
+    const isKeptId = line === "id" && this.eventId.length <= MAX_EVENT_ID_BYTES;
+    const eventId = isKeptId ? this.eventId.toString().trim() : undefined;
+    this.afterCr = bytes[0] === CR;
+    this.line = "undecided";
+    this.name = "";
+    this.eventId = this.eventId.subarray(0, 0);
+    if (isBlank) return { kind: "end", bytes };
+    return { kind: line === "text" ? "text" : "frame", bytes, eventId };
   }
+}
 
-  private take(): Outline | undefined {
-    const { outline } = this;
-    this.outline = undefined;
-    return outline?.isEmpty ? undefined : outline;
+/** A response is JSON or an event stream by its first byte, whatever its Content-Type says. */
+export class Framing {
+  /** Undefined until that byte has come. */
+  kind: "json" | "events" | undefined;
+  private readonly lines = new EventLines();
+
+  *split(chunk: Uint8Array): Iterable<Piece> {
+    let rest = chunk;
+    if (this.kind === undefined) {
+      const first = chunk.findIndex((byte) => !isSpace(byte) && !BYTE_ORDER_MARK.has(byte));
+      rest = chunk.subarray(first < 0 ? chunk.length : first);
+      if (rest.length < chunk.length) yield { kind: "frame", bytes: chunk.subarray(0, chunk.length - rest.length) };
+      if (rest.length > 0) this.kind = isOpener(rest[0] as number) ? "json" : "events";
+    }
+    if (this.kind === "events") yield* this.lines.split(rest);
+    else if (rest.length > 0) yield { kind: "data", bytes: rest };
   }
 }

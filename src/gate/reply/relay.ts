@@ -1,116 +1,172 @@
+import { OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
+import type { Excerpt } from "../../envelope/excerpt.js";
 import { Outline } from "../../envelope/outline.js";
 import type { BodyBudget } from "../../extproc/body-budget.js";
-import type { Headers } from "../../extproc/exchange.js";
 import { OVERLOADED } from "../../label/labelling.js";
-import { Stop } from "../refusal.js";
-import { EventFraming, type Framing, JsonFraming } from "./framing.js";
+import { Stop, tooLargeReply, unreadableReply } from "../refusal.js";
+import { Framing, type Piece } from "./framing.js";
+import { Held } from "./held.js";
+import type { Demand, Reading } from "./reading.js";
 
-/** How much of a document is held back while it is unfinished, and the most that its outline may be. */
-export const HOLD_BYTES = 64 * 1024;
+/** Some servers keep a stream open with events such as `data: ping`. */
+const MAX_KEEP_ALIVE_BYTES = 64;
 
-/** A JSON document of a response. Both are undefined if it could not be read. */
-export interface Document {
-  readonly text: string | undefined;
-  readonly value: unknown;
-}
-
-/** What a guard wants from a response. */
-export interface Reading {
-  /** The keys of the objects that it needs. Without them, it gets whole documents. */
-  readonly keep?: ReadonlySet<string> | undefined;
-  readonly limit: number;
-  /** Throws if a reply that is too large to hold, or is compressed, may not pass. */
-  onUnseen?(): void;
-  /** Sees what is known of a document that is too large to hold, before more of it passes. It may throw. */
-  preview?(document: Document): Promise<void>;
-  /** The end of the document waits for this. It may give a replacement, or throw to withhold the document. */
-  judge(document: Document): Promise<string | undefined>;
-}
-
-function documentOf(text: string | undefined): Document {
-  try {
-    return { text, value: JSON.parse(text ?? "") };
-  } catch {
-    return { text: undefined, value: undefined };
-  }
-}
-
-/** Passes a response on, each document once it has been judged. */
+/** Passes a response on, each JSON document once it has been judged. */
 export class Relay {
-  readonly isStream: boolean;
-  private readonly framing: Framing;
-  private held: Uint8Array[] = [];
-  private heldBytes = 0;
-  private readonly ready: Uint8Array[] = [];
-  /** The start of the present document was too large to hold, and has passed. */
-  private leaked = false;
-  private silenced = false;
-  private reserved = 0;
+  private readonly framing = new Framing();
+  private readonly held: Held;
+  /** What goes out in place of the present chunk. */
+  private ready: Uint8Array[] = [];
+  private isEdited = false;
+  /** Of the document that has begun and not ended. */
+  private outline: Outline | undefined;
+  /** The start of that document has passed. */
+  private isPassing = false;
+  /** A document has passed, and the blank line that ends its event has not. */
+  private isInsideEvent = false;
+  /** An error event has taken the place of the rest. */
+  isSilenced = false;
+  private wasUnreadable = false;
 
   constructor(
-    headers: Headers,
     private readonly reading: Reading,
-    private readonly budget: BodyBudget,
+    budget: BodyBudget,
   ) {
-    const begin = (): Outline => new Outline(reading.limit, reading.keep);
-    this.isStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
-    this.framing = this.isStream ? new EventFraming(begin) : new JsonFraming(begin);
+    this.held = new Held(budget);
   }
 
   /** Whether the client has all that has come so far, and may have the rest. */
   get isClear(): boolean {
-    return this.heldBytes === 0 && !this.silenced;
+    return this.held.isEmpty && !this.isSilenced;
   }
 
-  /** What goes out in place of `chunk`, or undefined for the chunk itself. */
+  /** What goes out in place of `chunk`, or undefined for the chunk itself. Throws a `Stop` to withhold the rest. */
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Uint8Array | undefined> {
-    if (this.silenced) return new Uint8Array();
-    let unchanged = this.heldBytes === 0;
-    for (const { bytes, document, settled } of this.framing.split(chunk, isLast)) {
-      this.held.push(bytes);
-      this.heldBytes += bytes.length;
-      const replacement = document && (await this.reading.judge(documentOf(document.text())));
-      if (replacement !== undefined && !this.leaked) {
-        this.held = [Buffer.from(this.framing.frame(replacement))];
-        unchanged = false;
-      }
-      if (settled) this.release(false);
+    if (this.isSilenced) return new Uint8Array();
+    this.isEdited = !this.held.isEmpty;
+    const eventIds: string[] = [];
+    for (const piece of this.framing.split(chunk)) {
+      if (piece.eventId) eventIds.push(piece.eventId);
+      await this.take(piece);
     }
-    if (this.heldBytes > this.reading.limit) this.reading.onUnseen?.();
-    if (this.leaked || this.heldBytes > this.reading.limit) {
-      await this.reading.preview?.(documentOf(this.framing.outline?.textSoFar()));
-      this.release(true);
-    }
-    this.reserve(this.leaked ? this.reading.limit : this.heldBytes);
-    // A view would keep the whole of Envoy's message alive.
-    if (this.heldBytes > 0) this.held.push(Buffer.from(this.held.pop() as Uint8Array));
+    if (isLast) this.endEvent();
+    else if (this.reading.demand) await this.holdOrClear(this.reading.demand);
+    else this.release();
+    await this.reading.beforePassing?.(eventIds, isLast);
     const ready = this.ready.splice(0);
-    return unchanged && this.heldBytes === 0 ? undefined : Buffer.concat(ready);
+    return this.isEdited || !this.held.isEmpty ? Buffer.concat(ready) : undefined;
   }
 
   /** After `pass` has thrown: an error event in place of the rest of a stream. Undefined if only an abort is left. */
   endWith(json: string): Uint8Array | undefined {
-    if (!this.isStream || this.leaked) return undefined;
-    this.silenced = true;
-    this.held = [];
-    return Buffer.concat([...this.ready.splice(0), Buffer.from(`event: error\n${this.framing.frame(json)}`)]);
+    if (this.framing.kind !== "events" || this.isPassing) return undefined;
+    this.isSilenced = true;
+    this.close();
+    const event = `${this.isInsideEvent ? "\n\n" : ""}event: error\ndata: ${json}\n\n`;
+    return Buffer.concat([...this.ready.splice(0), Buffer.from(event)]);
   }
 
   close(): void {
-    this.reserve(0);
+    this.held.takeAll();
   }
 
-  private reserve(bytes: number): void {
-    this.budget.giveBack(this.reserved);
-    const taken = this.budget.take(bytes);
-    this.reserved = taken ?? 0;
-    if (taken === undefined) throw new Stop(OVERLOADED);
+  private async take(piece: Piece): Promise<void> {
+    if (piece.kind === "data") return this.readData(piece.bytes);
+    this.held.add(piece);
+    if (piece.kind === "text") this.readText();
+    else if (piece.kind === "end") this.endEvent();
+    else if (piece.kind === "frame" && !this.outline) this.release();
   }
 
-  private release(leaked: boolean): void {
-    for (const bytes of this.held) this.ready.push(bytes);
-    this.held = [];
-    this.heldBytes = 0;
-    this.leaked = leaked;
+  /** A document is judged at its closing bracket, since a response that ends in trailers has no last chunk. */
+  private async readData(data: Uint8Array): Promise<void> {
+    for (let rest = data; rest.length > 0; ) {
+      const spaces = this.outline ? 0 : skipSpace(rest, 0);
+      if (spaces > 0) {
+        this.held.add({ kind: "lead", bytes: rest.subarray(0, spaces) });
+        if (this.framing.kind === "json") this.release();
+        rest = rest.subarray(spaces);
+        continue;
+      }
+      this.outline ??= new Outline(this.reading.watched);
+      const { outline } = this;
+      const length = outline.push(rest);
+      this.held.add({ kind: "data", bytes: rest.subarray(0, length) });
+      rest = rest.subarray(length);
+      if (outline.isComplete && outline.root) await this.judge(outline.root, outline.hasRepeatedKey);
+      else if (outline.isBroken && !this.isKeepAlive()) this.refuseUnreadable();
+    }
+  }
+
+  private async judge(root: Excerpt, hasRepeatedKey: boolean): Promise<void> {
+    const { demand } = this.reading;
+    const isEvent = this.framing.kind === "events";
+    const isWhole = demand !== undefined && !this.isPassing;
+    if (isWhole && this.held.dataBytes > demand.maxBytes) throw tooLargeReply(demand.maxBytes);
+    const bytes = (): Uint8Array | undefined => (isWhole ? this.held.data() : undefined);
+    const replacement = await this.reading.judge({ root, hasRepeatedKey, isEvent, bytes });
+    if (replacement !== undefined) {
+      this.held.replaceData(replacement);
+      this.isEdited = true;
+    }
+    this.endDocument();
+    this.isInsideEvent = isEvent;
+  }
+
+  private readText(): void {
+    const text = this.reading.demand?.text ?? "pass";
+    // In the middle of a document it is no error page.
+    if (text === "withhold" || this.outline) this.refuseUnreadable();
+    else this.noteUnreadable();
+    if (text !== "drop") {
+      this.release();
+      return;
+    }
+    this.held.takeAll();
+    this.isEdited = true;
+  }
+
+  private endEvent(): void {
+    if (this.outline && !this.isKeepAlive()) this.refuseUnreadable();
+    this.endDocument();
+    this.isInsideEvent = false;
+  }
+
+  private endDocument(): void {
+    this.release();
+    this.outline = undefined;
+    this.isPassing = false;
+  }
+
+  private isKeepAlive(): boolean {
+    const isShort = !this.isPassing && this.held.dataBytes <= MAX_KEEP_ALIVE_BYTES;
+    return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
+  }
+
+  /** At the end of a chunk, decides what becomes of a document that is unfinished. */
+  private async holdOrClear({ holdBytes, maxBytes, clears }: Demand): Promise<void> {
+    const hasRoom = !this.isPassing && this.held.keep();
+    if (hasRoom && this.held.size <= holdBytes) return;
+    const root = this.outline?.root;
+    // Asked again for each chunk, since each can bring another id.
+    const isCleared = root !== undefined && (await clears(root));
+    this.isPassing ||= isCleared;
+    if (this.isPassing) this.release();
+    else if (this.held.size > maxBytes) throw tooLargeReply(maxBytes);
+    else if (!hasRoom) throw new Stop(OVERLOADED);
+  }
+
+  private refuseUnreadable(): void {
+    this.noteUnreadable();
+    if (this.reading.demand) throw unreadableReply();
+  }
+
+  private noteUnreadable(): void {
+    if (!this.wasUnreadable) this.reading.unreadable();
+    this.wasUnreadable = true;
+  }
+
+  private release(): void {
+    for (const bytes of this.held.takeAll()) this.ready.push(bytes);
   }
 }

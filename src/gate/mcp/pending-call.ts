@@ -1,0 +1,44 @@
+// An MCP call that has been forwarded, and the record of how it ended.
+import { settle } from "../../approvals/spending.js";
+import type { Correlation, Entry } from "../../audit/trail.js";
+import { objectText } from "../../envelope/json-text.js";
+import type { Database } from "../../store/tables.js";
+
+/** Plain JSON, because another replica may be the one that sees the result. It is stored, so only add to it. */
+export interface PendingCall {
+  readonly id: string;
+  /** The server's name in metrics. */
+  readonly name: string;
+  readonly method: string;
+  /** As JSON text. Undefined if the label stage could not read it. */
+  readonly rpcId?: string | undefined;
+  readonly isWrite: boolean;
+  readonly isAudited: boolean;
+  readonly correlation: Correlation;
+  /** The fields of its result that the trail holds. */
+  readonly fields: readonly string[];
+  /** The same fields of its arguments, as JSON text. */
+  readonly arguments?: string | undefined;
+  /** The approval that it has spent. */
+  readonly approvalId?: string | undefined;
+}
+
+/** Both are JSON text. */
+export function detailsOf(values: string | undefined, result?: string): string | undefined {
+  if (values === undefined && result === undefined) return undefined;
+  return objectText([
+    ["arguments", values],
+    ["result", result],
+  ]);
+}
+
+/** A read has one row, when it ends. A write had its first row, with the arguments, before it was forwarded. */
+export function outcomeEntry(call: PendingCall, outcome: string, result?: string): Entry {
+  if (call.isWrite) return { ...call.correlation, event: "outcome", outcome, details: detailsOf(undefined, result) };
+  return { ...call.correlation, event: "call", outcome, details: detailsOf(call.arguments, result) };
+}
+
+/** With no `reply`, a retry is told that the outcome was lost. */
+export async function settleApproval(db: Database, { approvalId }: PendingCall, reply?: string): Promise<void> {
+  if (approvalId !== undefined) await settle(db, approvalId, reply);
+}

@@ -1,0 +1,75 @@
+// MCP calls whose result may arrive on another stream, and the event ids that lead back to them.
+import type { Store } from "./store.js";
+import type { Database, ResumableCallRow } from "./tables.js";
+
+/** A call that has ended is kept this long, so that a result that comes late still finds it. */
+const KEPT_MS = 24 * 60 * 60_000;
+const BATCH = 500;
+
+export async function addCall(store: Store, id: string, record: string, waitsUntil: number): Promise<void> {
+  await (await store.ready())
+    .insertInto("resumable_calls")
+    .values({ id, state: "waiting", record, waits_until: waitsUntil })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+/** If a server uses an event id again, it leads to the newer call. */
+export async function addEvents(store: Store, callId: string, keys: readonly string[]): Promise<void> {
+  const db = await store.ready();
+  for (let start = 0; start < keys.length; start += BATCH) {
+    await db
+      .insertInto("stream_events")
+      .values(keys.slice(start, start + BATCH).map((key) => ({ key, call_id: callId })))
+      .onConflict((conflict) => conflict.column("key").doUpdateSet({ call_id: callId }))
+      .execute();
+  }
+}
+
+export async function findCall(store: Store, eventKey: string): Promise<ResumableCallRow | undefined> {
+  return (await store.ready())
+    .selectFrom("stream_events")
+    .innerJoin("resumable_calls", "resumable_calls.id", "stream_events.call_id")
+    .selectAll("resumable_calls")
+    .where("stream_events.key", "=", eventKey)
+    .executeTakeFirst();
+}
+
+export async function prolongCall(store: Store, id: string, waitsUntil: number): Promise<void> {
+  await (await store.ready())
+    .updateTable("resumable_calls")
+    .set({ waits_until: waitsUntil })
+    .where("id", "=", id)
+    .execute();
+}
+
+export async function endCall(db: Database, id: string, state: "answered" | "lost"): Promise<void> {
+  await db.updateTable("resumable_calls").set({ state }).where("id", "=", id).execute();
+}
+
+function overdue(db: Database) {
+  return db.selectFrom("resumable_calls").where("state", "=", "waiting").where("waits_until", "<", Date.now());
+}
+
+/** Some of the calls that nobody has resumed in time. */
+export function overdueCalls(db: Database): Promise<ResumableCallRow[]> {
+  return overdue(db).selectAll().limit(BATCH).execute();
+}
+
+export async function isOverdue(db: Database, id: string): Promise<boolean> {
+  return (await overdue(db).select("id").where("id", "=", id).execute()).length > 0;
+}
+
+export async function sweepEndedCalls(db: Database): Promise<void> {
+  const ended = db
+    .selectFrom("resumable_calls")
+    .select("id")
+    .where("state", "in", ["answered", "lost"])
+    .where("waits_until", "<", Date.now() - KEPT_MS)
+    .limit(BATCH);
+  for (let rows = await ended.execute(); rows.length > 0; rows = await ended.execute()) {
+    const ids = rows.map(({ id }) => id);
+    await db.deleteFrom("stream_events").where("call_id", "in", ids).execute();
+    await db.deleteFrom("resumable_calls").where("id", "in", ids).execute();
+  }
+}
