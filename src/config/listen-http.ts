@@ -10,14 +10,21 @@ export interface HttpUpstream {
   close(timeoutMs: number): Promise<void>;
 }
 
+/** A URL parser resolves these, so the part would serve another path than the one that Envoy routed. */
+const DOT_SEGMENT = /^[^?]*[/\\](\.|%2e){2}([/\\?#]|$)/i;
+
 /** Serves a part that Envoy reaches over plain HTTP. */
 export async function listenHttp(
   fetch: (request: Request) => Response | Promise<Response>,
   key: string,
   address: Address,
 ): Promise<HttpUpstream> {
+  const listener = getRequestListener(fetch, { overrideGlobalObjects: false });
   // Envoy closes idle connections. If Node did too, a request could meet one that is closing.
-  const server = createServer({ keepAliveTimeout: 0 }, getRequestListener(fetch, { overrideGlobalObjects: false }));
+  const server = createServer({ keepAliveTimeout: 0 }, (request, response) => {
+    if (DOT_SEGMENT.test(request.url ?? "")) response.writeHead(400).end("Send the path without a .. segment.\n");
+    else listener(request, response);
+  });
   return {
     address: await listenOn(server, key, address),
     async close(timeoutMs) {

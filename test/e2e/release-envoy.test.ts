@@ -113,6 +113,11 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
     expect((await as(OPERATOR, "/mcp/approvals", rpc("tools/list"))).body).toContain("request_approval");
   });
 
+  test.each(["/approvals/../mcp", "/approvals/%2E./mcp", "/approvals/x\\..\\..\\mcp"])(
+    "%s does not reach the built-in server unlabelled",
+    async (path) => expect((await as(OPERATOR, path, rpc("tools/list"))).status).toBe(400),
+  );
+
   test("a task belongs to the caller who started it", async () => {
     const task = { id: "task-1", contextId: "context-1", status: { state: "TASK_STATE_WORKING" } };
     answerWith({ task });
