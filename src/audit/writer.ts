@@ -54,6 +54,11 @@ export class TrailWriter {
     for (const cause of ["backlog_full", "fault"]) this.dropped.add([cause], 0);
   }
 
+  /** Whether rows are waiting because the store has failed to take them. */
+  get isBehind(): boolean {
+    return this.failures > 0;
+  }
+
   /** Throws a `StoreError` while the backlog is full. */
   checkRoom(): void {
     if (this.backlog.isFull) throw new StoreError(`the audit backlog is full, with ${this.backlog.size} rows`);

@@ -14,7 +14,7 @@ export interface Services {
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
   readonly budget: BodyBudget;
   /** With no store it writes nothing. */
-  readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom">;
+  readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
 }

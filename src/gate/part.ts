@@ -23,7 +23,12 @@ const OVERDUE_EVERY_MS = 5000;
 /** How long the rows of the last calls may take at shutdown. */
 const DRAIN_MS = 5000;
 
-const NO_TRAIL: Services["trail"] = { before: async () => {}, after: async () => {}, checkRoom: () => {} };
+const NO_TRAIL: Services["trail"] = {
+  before: async () => {},
+  after: async () => {},
+  checkRoom: () => {},
+  isBehind: false,
+};
 
 /** Runs `job` again and again, never twice at once, and does not keep the process alive. */
 async function repeat(pauseMs: () => number, job: () => Promise<void>): Promise<never> {

@@ -428,6 +428,12 @@ describe("the other modes", () => {
     expect(puppet.requests).toHaveLength(6);
   });
 
+  test("under observe, the tasks of a list are not taken for the call's own", async () => {
+    answer(JSON.stringify([task("listed")]));
+    const { log } = await gate.as("me", { verb: "GET", path: "/a2a/old/v1/tasks" });
+    expect([log.a2a_task_id ?? undefined, await gate.audit("--task", "listed")]).toEqual([undefined, []]);
+  });
+
   test("off, and a gate with no store, give outcomes alone", async () => {
     const storeless = await startGate({ store: "none", a2a: { agents: { open: { url: puppet.url } } } });
     answer(result(task("any")));

@@ -6,6 +6,7 @@ import { asNote } from "../../label/call.js";
 import { placeOf } from "../../label/place.js";
 import { StoreError } from "../../store/engine.js";
 import type { Store } from "../../store/store.js";
+import type { Database } from "../../store/tables.js";
 import { correlationOf, type GateCall } from "../call.js";
 import { type Admission, errorCodeOf, type Guard, type Services } from "../guard.js";
 import { nameOf } from "../monitor.js";
@@ -90,14 +91,16 @@ export class A2aGuard implements Guard {
     const { list, call } = this;
     this.outcome = status < 300 ? "ok" : "error";
     const unreadable = (): unknown => status < 300 && this.services.monitor.count("unreadable_replies", call);
+    // A list is about no one task, so only its error is read.
+    const watched = call.method === "ListTasks" ? key("", ERROR_KEY) : REPLY_KEYS;
     if (!list) {
       const judge = (document: Document): Promise<undefined> => this.judge(document, status);
-      return { watched: REPLY_KEYS, demand: this.demand(status), edits: false, judge, unreadable };
+      return { watched, demand: this.demand(status), edits: false, judge, unreadable };
     }
     const { maxBodyBytes } = call.config;
     const text = status < 300 ? "withhold" : "drop";
     return {
-      watched: key("", ERROR_KEY),
+      watched,
       demand: { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, clears: async () => false, text },
       edits: true,
       judge: async (document) => (await this.judge(document, status)) ?? list.filter(document, status),
@@ -206,7 +209,11 @@ export class A2aGuard implements Guard {
       .then((db) => lastState(db, this.call.name, taskId))
       .catch((error) => void monitor.failed(error));
     this.correlation = { ...this.correlation, incidentId: this.correlation.incidentId ?? last?.incidentId };
-    if (last?.outcome !== state) await trail.after({ ...this.correlation, event: "task_state", outcome: state });
+    if (last?.outcome === state) return;
+    // The same state may be waiting in the writer's backlog.
+    const unless = async (db: Database): Promise<boolean> =>
+      (await lastState(db, this.call.name, taskId))?.outcome === state;
+    await trail.after({ ...this.correlation, event: "task_state", outcome: state }, { unless });
   }
 
   /** Runs a check whose objection counts only under `ownership: enforce`. */

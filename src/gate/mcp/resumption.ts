@@ -110,6 +110,8 @@ async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Se
 
 /** Records as `lost` the calls that nobody has resumed in time, whichever replica forwarded them. */
 export async function giveUpOverdueCalls(store: Store, services: Services): Promise<void> {
+  // An overdue call's row, or its result, may be among those that wait.
+  if (services.trail.isBehind) return;
   const rows = await overdueCalls(await store.ready());
   await Promise.all(rows.map(({ record }) => giveUp(JSON.parse(record), store, services)));
 }
