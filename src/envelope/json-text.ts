@@ -1,16 +1,27 @@
 // Takes JSON apart and puts it together as text. Parsing it would round a number such as 9007199254740993.
+import { setImmediate } from "node:timers/promises";
 import { byteAt, isCloser, skipSpace } from "./bytes.js";
-import { key } from "./keys.js";
-import { scan } from "./scan.js";
 import { Stepper } from "./stepper.js";
-import { finishInTurns } from "./steps.js";
 
 const utf8 = new TextDecoder();
 
+/** Far above a request's limit, because a reply can quote a request a few levels down. */
+const DEPTH_LIMIT = 100_000;
+const BYTES_PER_TURN = 256 * 1024;
+
 /** The value without the white space around it, or undefined if `bytes` are not valid JSON. */
 export async function validJson(bytes: Uint8Array): Promise<string | undefined> {
-  const { root, fault } = await finishInTurns(scan(bytes, key("")));
-  return fault ? undefined : root.json();
+  const stepper = new Stepper(bytes, DEPTH_LIMIT);
+  const start = skipSpace(bytes, 0);
+  stepper.offset = start;
+  stepper.begin(0);
+  let progress = stepper.advance(start + BYTES_PER_TURN);
+  while (progress === "paused") {
+    await setImmediate();
+    progress = stepper.advance(stepper.offset + BYTES_PER_TURN);
+  }
+  const isValid = progress === "done" && skipSpace(bytes, stepper.offset) === bytes.length;
+  return isValid ? utf8.decode(bytes.subarray(start, stepper.offset)) : undefined;
 }
 
 /** Valid JSON without the white space between its tokens. */
@@ -21,7 +32,7 @@ export function compact(json: string): string {
 /** The keys and values directly inside a valid array or object, in order, each as it was written. */
 function valuesIn(json: string): string[] {
   const bytes = Buffer.from(json);
-  const stepper = new Stepper(bytes);
+  const stepper = new Stepper(bytes, DEPTH_LIMIT);
   const values: string[] = [];
   // Each value follows one byte of punctuation: the opening bracket, a comma or a colon.
   let punctuation = 0;

@@ -4,6 +4,8 @@ import { BACKSLASH, byteAt, LOWER_CASE_BIT, LOWER_U } from "./bytes.js";
 export interface Key {
   readonly name: string;
   readonly inside: readonly Key[];
+  /** Keeps an outline from looking into the objects of an array that stands in its place. */
+  readonly isOnlyInObject?: boolean;
 }
 
 export function key(name: string, ...inside: Key[]): Key {

@@ -83,7 +83,8 @@ export class Outline {
   private beginValue(container: Container, byte: number): void {
     const isItem = container.excerpt.kind === "array";
     const watched = isItem ? container.watched : watchedMember(container);
-    if (!watched?.inside.length || !isOpener(byte)) {
+    const opens = watched?.isOnlyInObject ? byte === OPEN_OBJECT : isOpener(byte);
+    if (!watched?.inside.length || !opens) {
       this.passing = new PassingValue(watched && !isItem ? MAX_KEPT_BYTES : 0);
       return;
     }

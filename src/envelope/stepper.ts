@@ -46,14 +46,17 @@ export class Stepper {
   private readonly open: number[] = [];
   private readonly words: DataView;
 
-  constructor(private readonly bytes: Uint8Array) {
+  constructor(
+    private readonly bytes: Uint8Array,
+    private readonly depthLimit: number = MAX_DEPTH,
+  ) {
     this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
   }
 
   /** A value starts at `offset`, inside `depth` containers. */
   begin(depth: number): void {
     this.state = STATE.start;
-    this.maxDepth = MAX_DEPTH - depth;
+    this.maxDepth = this.depthLimit - depth;
   }
 
   advance(pauseAt: number): Progress {

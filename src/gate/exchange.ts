@@ -26,6 +26,9 @@ const GUARDS: Readonly<Record<Protocol, new (call: GateCall, services: Services)
   mcp: McpGuard,
 };
 
+/** The name of the event in which each protocol's clients look for an error. */
+const ERROR_EVENTS: Readonly<Record<Protocol, string>> = { a2a: "error", mcp: "message" };
+
 /** Public cards and preflights. */
 const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
 
@@ -154,6 +157,10 @@ export class GateExchange implements Exchange {
   private async stopped(error: unknown): Promise<Answer> {
     if (error instanceof StoreError) {
       this.services.monitor.failed(error);
+      // The row that precedes a call may have been written after all, and must not stand alone.
+      if (this.opened && this.call?.hasTrail && this.call.isWrite) {
+        void this.services.trail.after({ ...this.opened.correlation, event: "refused", outcome: "store_unavailable" });
+      }
       return this.refusal(storeDown());
     }
     if (!(error instanceof Stop)) throw error;
@@ -173,7 +180,7 @@ export class GateExchange implements Exchange {
     else this.services.monitor.refused(call, failure.reason, failure.message);
     const notes = { ...this.newNotes(), reason: isReplay ? undefined : failure.reason };
     const json = body ?? (call && errorBodyOf(call, failure));
-    const errorEvent = json && this.reply?.endWith(json);
+    const errorEvent = call && json && this.reply?.endWith(ERROR_EVENTS[call.protocol], json);
     if (errorEvent) return { notes, body: errorEvent, last: false };
     return { notes, localReply: localReply(failure, this.requestHeaders, json), last: true };
   }

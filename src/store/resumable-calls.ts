@@ -43,8 +43,13 @@ export async function prolongCall(store: Store, id: string, waitsUntil: number):
     .execute();
 }
 
+/** It adds the call if need be, so that an `addCall` which is still on its way cannot make it wait again. */
 export async function endCall(db: Database, id: string, state: "answered" | "lost"): Promise<void> {
-  await db.updateTable("resumable_calls").set({ state }).where("id", "=", id).execute();
+  await db
+    .insertInto("resumable_calls")
+    .values({ id, state, record: "{}", waits_until: Date.now() })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet({ state }))
+    .execute();
 }
 
 function overdue(db: Database) {

@@ -237,6 +237,21 @@ describe("replies", () => {
     expect([await mayGet("me", "new"), await mayGet("me", "yours")]).toEqual([false, false]);
   });
 
+  test("a new task whose context comes after a pause is neither begun nor recorded", async () => {
+    const body = result({ task: { id: "new", text: LONG, contextId: "context of yours" } });
+    puppet.answer = (_, response) => {
+      response.write(body.slice(0, 200_000));
+      setTimeout(() => response.end(body.slice(200_000)), 300);
+    };
+    await withheld({ path: AGENT, body: sendBody() });
+    expect(await mayGet("me", "new")).toBe(false);
+  });
+
+  test("another's task that nests deeper than a request may does not break the caller's list", async () => {
+    answer(`{"tasks":[{"id":"yours","metadata":${"[".repeat(600)}${"]".repeat(600)}},{"id":"mine"}]}`);
+    expect((await gate.as("me", { verb: "GET", path: `${AGENT}/tasks` })).json.tasks).toEqual([{ id: "mine" }]);
+  });
+
   test.each([
     ["GetTask", yours, 200],
     ["CancelTask", yours, 500],
@@ -426,6 +441,17 @@ describe("the other modes", () => {
     expect(await wouldRefuse("you", rpc("GetTask", { id: "new" }))).toBe("task_not_found");
     expect(await wouldRefuse(undefined, rpc("Invented"))).toBe("uncheckable");
     expect(puppet.requests).toHaveLength(6);
+  });
+
+  test("a reply that is only followed keeps its encoding, even one that cannot be decoded", async () => {
+    const get = () => gate.as("me", { path: "/a2a/open", body: rpc("GetTask", { id: "any" }) });
+    answer(gzipSync(result(task("any"))), { "content-encoding": "gzip" });
+    expect(await get()).toMatchObject({
+      headers: { "content-encoding": "gzip" },
+      log: { a2a_task_state: "TASK_STATE_WORKING" },
+    });
+    answer("not gzip", { "content-encoding": "gzip" });
+    expect(await get()).toMatchObject({ status: 200, body: "not gzip" });
   });
 
   test("under observe, the tasks of a list are not taken for the call's own", async () => {

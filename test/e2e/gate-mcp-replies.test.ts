@@ -123,7 +123,7 @@ describe("a tool list", () => {
 
   test("is withheld if it cannot be read", async () => {
     answer(`data: ${LIST.replace("9223372036854775807", "Infinity")}\n\n`, SSE);
-    expect((await list()).body).toMatch(/^event: error\ndata: (?!.*rollback_deploy).*reply_withheld/);
+    expect((await list()).body).toMatch(/^event: message\ndata: (?!.*rollback_deploy).*reply_withheld/);
   });
 });
 
@@ -137,6 +137,10 @@ describe("a response that ends in trailers", () => {
 
   test("loses nothing of a last event that has no blank line", async () => {
     expect(await list(`data: ${LIST}\n`)).toMatchObject({ isCut: false, body: expect.stringMatching(EDITED) });
+  });
+
+  test("nor of a keep-alive", async () => {
+    expect(await list("data: ping\nid: 9\n")).toMatchObject({ isCut: false, body: "data: ping\nid: 9\n" });
   });
 
   test("fails, and does not end as if it were whole, in the middle of a document", async () => {
@@ -166,6 +170,11 @@ describe("the trail", () => {
     });
     expect(reply.body === body).toBe(true);
     expect(await gate.audit("--incident", "large")).toMatchObject([{ outcome: "ok", details: { result: { n: 1 } } }]);
+  });
+
+  test("knows a result whose structuredContent is a long array", async () => {
+    answer(result(`{"structuredContent":[${Array(12_000).fill('{"n":1}')}]}`));
+    expect((await gate.as(AGENT, { path: "/mcp/fields", body: toolCall("read") })).log.mcp_outcome).toBe("ok");
   });
 
   test.each([1.1, 3])("knows a result of %d MiB that was delivered, and a retry is told that it ran", async (size) => {
@@ -217,6 +226,8 @@ describe("a stream that is resumed", () => {
 
   test("again and again, through either replica, has one outcome", async () => {
     const { id, redeem, session } = await suspended();
+    puppet.answer = (_, response) => response.writeHead(409).end('{"jsonrpc":"2.0","error":{"code":-32000},"id":null}');
+    await resume(session, "first");
     expect((await redeem()).log.reason).toBe("approval_running");
     answer("data:\nid: second\n\n", SSE);
     await resume(session, "first");

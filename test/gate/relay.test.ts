@@ -149,7 +149,7 @@ test.each([
     judge: async ({ root }) => (root.get("id") ? Promise.reject(new Error("withheld")) : undefined),
   });
   await expect(relay.pass(Buffer.from(sent), false)).rejects.toThrow("withheld");
-  expect(String(relay.endWith("E"))).toBe(expected);
+  expect(String(relay.endWith("error", "E"))).toBe(expected);
   expect([await relay.pass(Buffer.from("data: {}\n\n"), false), relay.isClear]).toEqual([new Uint8Array(), false]);
 });
 
@@ -175,4 +175,9 @@ test("replies that are held share a bound, and one that may pass does so when th
   await third.pass(start, false);
   await third.pass(Buffer.from('"]'), true);
   expect(budget.held).toBe(0);
+});
+
+test("a stream that is typed as one may have fields that SSE does not define", async () => {
+  const relay = new Relay({ watched: key(""), demand: DEMAND, judge: async () => {} }, new BodyBudget(() => 0), true);
+  expect(await relay.pass(Buffer.from("x-trace: 1\ndata: {}\nfoo: bar\n\n"), true)).toBeUndefined();
 });

@@ -134,8 +134,11 @@ export class A2aGuard implements Guard {
 
   /** The start of a large reply passes once its task and its context are known to be the caller's. */
   private async clears(root: Excerpt, status: number): Promise<boolean> {
-    const facts = await this.judgeOwners(root, status);
-    return facts.length > 0 && facts.every((each) => this.ownership?.isSettledBy(each));
+    const facts = factsIn(root);
+    // Judged any sooner, a task would become the caller's before its context was known.
+    const isSettled = facts.length > 0 && facts.every((each) => this.ownership?.isSettledBy(each));
+    if (isSettled) await this.judgeOwners(root, status);
+    return isSettled;
   }
 
   private async checkBody(body: Uint8Array): Promise<Admission | undefined> {

@@ -15,7 +15,7 @@ import { detailsOf, type PendingCall } from "./pending-call.js";
 import { Redemption } from "./redemption.js";
 import { resumedCall } from "./resumption.js";
 import { MAX_STORED_REPLY } from "./stored-reply.js";
-import { holdsToolList, withApprovalIds } from "./tool-list.js";
+import { withApprovalIds } from "./tool-list.js";
 import { toolRefusal } from "./tool-result.js";
 
 /** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
@@ -120,7 +120,7 @@ export class McpGuard implements Guard {
       watched: messageKeys(watch?.pending.fields ?? []),
       demand: this.demand(status),
       edits: this.editsLists,
-      judge: (document) => this.judge(document),
+      judge: (document) => this.judge(document, status),
       unreadable: () => status < 300 && this.services.monitor.count("unreadable_replies", call),
       beforePassing: async (eventIds, isLast) => watch?.beforePassing(eventIds, isLast),
     };
@@ -177,7 +177,8 @@ export class McpGuard implements Guard {
     // Only a 200 carries a result. A 202, or an error, may come with a word of plain text.
     const text = status === 200 ? "withhold" : "pass";
     if (this.editsLists) {
-      const clears = async (root: Excerpt): Promise<boolean> => !this.awaitsList && !holdsToolList(root);
+      const clears = async (root: Excerpt): Promise<boolean> =>
+        pending ? !this.awaitsList : root.get("method") !== undefined;
       return { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, clears, text };
     }
     if (!pending?.isAudited) return undefined;
@@ -186,9 +187,9 @@ export class McpGuard implements Guard {
     return { holdBytes, maxBytes: maxHeldBytes, clears: async () => true, text };
   }
 
-  private async judge(document: Document): Promise<string | undefined> {
+  private async judge(document: Document, status: number): Promise<string | undefined> {
     const { guarded, call } = this;
-    await this.watch?.read(document);
+    await this.watch?.read(document, status);
     return guarded && this.editsLists ? withApprovalIds(document, guarded, call.config.maxBodyBytes) : undefined;
   }
 }

@@ -14,7 +14,8 @@ import { replyToStore } from "./stored-reply.js";
 
 /** What is read of each message from the server. `fields` are those of a tool's result that the trail holds. */
 export function messageKeys(fields: readonly string[]): Key {
-  const audited = fields.length > 0 ? [key("structuredContent", ...fields.map((name) => key(name)))] : [];
+  const content = { ...key("structuredContent", ...fields.map((name) => key(name))), isOnlyInObject: true };
+  const audited = fields.length > 0 ? [content] : [];
   const result = key("result", key("resultType"), key("isError"), key("tools"), ...audited);
   return key("", key("id"), key("method"), key("error", key("code")), result);
 }
@@ -37,7 +38,7 @@ export class OutcomeWatch {
     readonly pending: PendingCall,
     private readonly services: Services,
     private readonly notes: Guard["notes"],
-    isResumed: boolean,
+    private readonly isResumed: boolean,
   ) {
     const { store } = services;
     const waitMs = call.config.gate?.resumeMs ?? 0;
@@ -50,9 +51,9 @@ export class OutcomeWatch {
     await Promise.all([this.resumption?.prolong(), this.renewLease()]);
   }
 
-  async read(document: Document): Promise<void> {
+  async read(document: Document, status: number): Promise<void> {
     if (this.outcome !== undefined) return;
-    const message = document.root.objects.find((each) => this.answersCall(each, document));
+    const message = document.root.objects.find((each) => this.answersCall(each, document, status));
     const outcome = message && outcomeOf(message);
     if (!outcome) return;
     this.notes.mcp_outcome = outcome;
@@ -78,11 +79,13 @@ export class OutcomeWatch {
   }
 
   /** A stream also carries the server's own requests, whose ids can be the same, and a batch has several answers. */
-  private answersCall(message: Excerpt, { root, isEvent }: Document): boolean {
+  private answersCall(message: Excerpt, { root, isEvent }: Document, status: number): boolean {
     const { rpcId } = this.pending;
     if (message.get("method")) return false;
-    const isWholeResponse = !isEvent && message === root;
-    return isWholeResponse || rpcId === undefined || String(message.get("id")?.value) === String(JSON.parse(rpcId));
+    // An error with no id may be about the request, such as a resumption that failed, and say nothing of the call.
+    const isWholeResponse = !isEvent && message === root && !this.isResumed;
+    if (status < 300 && (isWholeResponse || rpcId === undefined)) return true;
+    return rpcId !== undefined && String(message.get("id")?.value) === String(JSON.parse(rpcId));
   }
 
   private async renewLease(leaseMs?: number): Promise<void> {
@@ -101,10 +104,10 @@ export class OutcomeWatch {
     if (outcome !== "none") monitor.ended("mcp", pending.name, pending.method, outcome);
 
     const change = async (db: Database): Promise<void> => {
-      if (resumption?.isSaved) await endCall(db, pending.id, "answered");
+      if (resumption?.mayBeSaved) await endCall(db, pending.id, "answered");
       await settleApproval(db, pending, reply);
     };
-    const hasChange = resumption?.isSaved || pending.approvalId !== undefined;
+    const hasChange = resumption?.mayBeSaved || pending.approvalId !== undefined;
     if (pending.isAudited) {
       const options = { key: pending.id, change: hasChange ? change : undefined, bytes: reply?.length };
       await trail.after(outcomeEntry(pending, outcome, result), options);

@@ -34,6 +34,8 @@ export async function resumedCall(call: GateCall, store: Store): Promise<Pending
 
 /** Keeps the way back to a call open, from one of its streams. */
 export class Resumption {
+  /** A write that failed may still have been made. */
+  mayBeSaved: boolean;
   private unsavedEvents: string[] = [];
   private renewing: NodeJS.Timeout | undefined;
   private hasStopped = false;
@@ -47,6 +49,7 @@ export class Resumption {
     /** Whether the store has the call. */
     public isSaved: boolean,
   ) {
+    this.mayBeSaved = isSaved;
     if (isSaved) this.keepWaiting();
   }
 
@@ -74,6 +77,7 @@ export class Resumption {
   private async saveEvents(): Promise<void> {
     if (this.unsavedEvents.length === 0) return;
     if (!this.isSaved) {
+      this.mayBeSaved = true;
       await addCall(this.store, this.pending.id, JSON.stringify(this.pending), Date.now() + this.waitMs);
       this.isSaved = true;
       this.keepWaiting();

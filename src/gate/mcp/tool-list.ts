@@ -26,7 +26,7 @@ function editMessage(message: string, server: Target): string {
 }
 
 /** Known by its shape and not by its id, so that it is found on any stream. */
-export function holdsToolList(root: Excerpt): boolean {
+function holdsToolList(root: Excerpt): boolean {
   return root.objects.some((message) => message.get("result", "tools") !== undefined);
 }
 

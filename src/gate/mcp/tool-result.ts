@@ -1,9 +1,7 @@
 // The gate's own answers to a tool call. They are results and not errors, so that the model reads them.
 import type { Obstacle } from "../../approvals/spending.js";
 import { GRPC } from "../../envelope/error-reply.js";
-import { key } from "../../envelope/keys.js";
-import { scan } from "../../envelope/scan.js";
-import { finish } from "../../envelope/steps.js";
+import { membersOf, withMember } from "../../envelope/json-text.js";
 import type { GateCall } from "../call.js";
 import { Stop } from "../refusal.js";
 
@@ -28,8 +26,6 @@ export const APPROVAL_REFUSALS = {
   approval_invalid_call: "This call cannot be matched to an approval.",
   unlisted: "This server has approvals, so only the tools that the gateway lists can be called. Use one of those.",
 } as const satisfies Record<Obstacle, string> & Record<string, string>;
-
-const REPLY_KEYS = key("", key("result", key("resultType")), key("error"));
 
 /** From 2026-07-28 on, a result must say what type it is. */
 function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
@@ -56,14 +52,10 @@ export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSA
 
 /** The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. */
 export function replay(call: GateCall, reply: string): Stop {
-  const { root } = finish(scan(Buffer.from(reply), REPLY_KEYS));
-  const result = root.get("result");
-  const needsType = isModern(call) && !result?.get("resultType");
-  const typed = (json: string): string =>
-    json.replace(/^\{(?=(\})?)/, (_, empty) => `{"resultType":"complete"${empty ? "" : ","}`);
-  const member =
-    result?.kind === "object"
-      ? `"result":${needsType ? typed(result.json()) : result.json()}`
-      : `"error":${root.get("error")?.json()}`;
+  const members = membersOf(reply);
+  const result = members.get("result");
+  if (!result?.startsWith("{")) return answer(call, "approval_replayed", "", `"error":${members.get("error")}`, true);
+  const needsType = isModern(call) && !membersOf(result).has("resultType");
+  const member = `"result":${needsType ? withMember(result, ["resultType"], '"complete"') : result}`;
   return answer(call, "approval_replayed", "", member, true);
 }

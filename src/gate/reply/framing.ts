@@ -22,6 +22,7 @@ type Line = "undecided" | "data" | "id" | "frame" | "text";
 const LF = 0x0a;
 const CR = 0x0d;
 const BYTE_ORDER_MARK: ReadonlySet<number> = new Set([0xef, 0xbb, 0xbf]);
+const FIELD_NAME = /^[\w-]{0,64}$/;
 const MAX_EVENT_ID_BYTES = 8 * 1024;
 
 /** By the name of its field. A comment has none. */
@@ -45,7 +46,10 @@ class EventLines {
   private eventId = Buffer.alloc(0);
   private afterCr = false;
 
-  *split(chunk: Uint8Array): Iterable<Piece> {
+  /** `unknownField` is what a line with a field that SSE does not define counts as. */
+  constructor(private readonly unknownField: Line) {}
+
+  *split(chunk: Uint8Array, isLast: boolean): Iterable<Piece> {
     for (let offset = 0; offset < chunk.length; ) {
       const end = endOfLine(chunk, offset);
       if (end > offset) yield* this.readLine(chunk.subarray(offset, end));
@@ -53,6 +57,7 @@ class EventLines {
       yield this.endLine(chunk.subarray(end, end + 1));
       offset = end + 1;
     }
+    if (isLast && this.name !== "" && this.line === "undecided") yield this.endLine(new Uint8Array());
   }
 
   private *readLine(bytes: Uint8Array): Iterable<Piece> {
@@ -74,9 +79,9 @@ class EventLines {
     let offset = 0;
     while (this.line === "undecided" && offset < bytes.length) {
       const byte = bytes[offset++] as number;
-      if (byte === COLON) this.line = LINES.get(this.name) ?? "text";
+      if (byte === COLON) this.line = LINES.get(this.name) ?? this.unknownField;
       else this.name += String.fromCharCode(byte);
-      if (![...LINES.keys()].some((name) => name.startsWith(this.name))) this.line = "text";
+      if (!FIELD_NAME.test(this.name)) this.line = "text";
     }
     return offset;
   }
@@ -101,9 +106,14 @@ class EventLines {
 export class Framing {
   /** Undefined until that byte has come. */
   kind: "json" | "events" | undefined;
-  private readonly lines = new EventLines();
+  private readonly lines: EventLines;
 
-  *split(chunk: Uint8Array): Iterable<Piece> {
+  constructor(isTypedAsStream: boolean) {
+    // SSE clients skip a field that they do not know. In a response of another type, it shows that this is no stream.
+    this.lines = new EventLines(isTypedAsStream ? "frame" : "text");
+  }
+
+  *split(chunk: Uint8Array, isLast: boolean): Iterable<Piece> {
     let rest = chunk;
     if (this.kind === undefined) {
       const first = chunk.findIndex((byte) => !isSpace(byte) && !BYTE_ORDER_MARK.has(byte));
@@ -111,7 +121,7 @@ export class Framing {
       if (rest.length < chunk.length) yield { kind: "frame", bytes: chunk.subarray(0, chunk.length - rest.length) };
       if (rest.length > 0) this.kind = isOpener(rest[0] as number) ? "json" : "events";
     }
-    if (this.kind === "events") yield* this.lines.split(rest);
+    if (this.kind === "events") yield* this.lines.split(rest, isLast);
     else if (rest.length > 0) yield { kind: "data", bytes: rest };
   }
 }

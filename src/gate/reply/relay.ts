@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { Outline } from "../../envelope/outline.js";
@@ -10,10 +11,12 @@ import type { Demand, Reading } from "./reading.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
 const MAX_KEEP_ALIVE_BYTES = 64;
+/** Other calls are served in between. */
+const PIECES_PER_TURN = 5000;
 
 /** Passes a response on, each JSON document once it has been judged. */
 export class Relay {
-  private readonly framing = new Framing();
+  private readonly framing: Framing;
   private readonly held: Held;
   /** What goes out in place of the present chunk. */
   private ready: Uint8Array[] = [];
@@ -31,7 +34,9 @@ export class Relay {
   constructor(
     private readonly reading: Reading,
     budget: BodyBudget,
+    isTypedAsStream: boolean,
   ) {
+    this.framing = new Framing(isTypedAsStream);
     this.held = new Held(budget);
   }
 
@@ -45,9 +50,11 @@ export class Relay {
     if (this.isSilenced) return new Uint8Array();
     this.isEdited = !this.held.isEmpty;
     const eventIds: string[] = [];
-    for (const piece of this.framing.split(chunk)) {
+    let pieces = 0;
+    for (const piece of this.framing.split(chunk, isLast)) {
       if (piece.eventId) eventIds.push(piece.eventId);
       await this.take(piece);
+      if (++pieces % PIECES_PER_TURN === 0) await setImmediate();
     }
     if (isLast) this.endEvent();
     else if (this.reading.demand) await this.holdOrClear(this.reading.demand);
@@ -58,11 +65,11 @@ export class Relay {
   }
 
   /** After `pass` has thrown: an error event in place of the rest of a stream. Undefined if only an abort is left. */
-  endWith(json: string): Uint8Array | undefined {
+  endWith(eventName: string, json: string): Uint8Array | undefined {
     if (this.framing.kind !== "events" || this.isPassing) return undefined;
     this.isSilenced = true;
     this.close();
-    const event = `${this.isInsideEvent ? "\n\n" : ""}event: error\ndata: ${json}\n\n`;
+    const event = `${this.isInsideEvent ? "\n\n" : ""}event: ${eventName}\ndata: ${json}\n\n`;
     return Buffer.concat([...this.ready.splice(0), Buffer.from(event)]);
   }
 
@@ -76,6 +83,7 @@ export class Relay {
     if (piece.kind === "text") this.readText();
     else if (piece.kind === "end") this.endEvent();
     else if (piece.kind === "frame" && !this.outline) this.release();
+    else if (piece.kind === "frame" && this.outline?.isBroken && this.isKeepAlive()) this.endKeepAlive();
   }
 
   /** A document is judged at its closing bracket, since a response that ends in trailers has no last chunk. */
@@ -130,6 +138,11 @@ export class Relay {
     if (this.outline && !this.isKeepAlive()) this.refuseUnreadable();
     this.endDocument();
     this.isInsideEvent = false;
+  }
+
+  private endKeepAlive(): void {
+    this.endDocument();
+    this.isInsideEvent = true;
   }
 
   private endDocument(): void {

@@ -12,9 +12,13 @@ const PARTIAL_CONTENT = "206";
 
 /** The body of a response on its way through the gate: decoded if it is compressed, then relayed. */
 export class Reply {
+  /** A reply that need not be read has failed to decode. */
+  private isAbandoned = false;
+
   private constructor(
     private readonly relay: Relay,
-    readonly decoder: Decoder | undefined,
+    private readonly reading: Reading,
+    private readonly decoder: Decoder | undefined,
     /** The client will take it for an event stream. */
     private readonly isTypedAsStream: boolean,
   ) {}
@@ -27,32 +31,45 @@ export class Reply {
     const isWhole = headers.get(":status") !== PARTIAL_CONTENT;
     const isTypedAsStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
     if (isWhole && (decoder || encoding === "identity")) {
-      return new Reply(new Relay(reading, budget), decoder, isTypedAsStream);
+      return new Reply(new Relay(reading, budget, isTypedAsStream), reading, decoder, isTypedAsStream);
     }
     reading.unreadable();
     if (reading.demand) throw unreadableReply();
     return undefined;
   }
 
+  /** The client gets it decompressed. A reply that is only followed stays as it is. */
+  get isDecoded(): boolean {
+    return this.decoder !== undefined && this.reading.demand !== undefined;
+  }
+
   /** Whether the rest could go to the client as the backend sends it. */
   get isClear(): boolean {
-    return !this.decoder && this.relay.isClear;
+    return !this.isDecoded && this.relay.isClear;
   }
 
   /** What goes out in place of `chunk`, or undefined for the chunk itself. */
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Uint8Array | undefined> {
-    const decoded = this.relay.isSilenced ? undefined : await this.decoder?.decode(chunk);
-    return (await this.relay.pass(decoded ?? chunk, isLast)) ?? decoded;
+    if (this.isAbandoned) return undefined;
+    if (!this.decoder || this.relay.isSilenced) return this.relay.pass(chunk, isLast);
+    const decoded = await this.decoder.decode(chunk).catch((error) => {
+      this.reading.unreadable();
+      if (this.isDecoded) throw error;
+      this.isAbandoned = true;
+    });
+    const passing = decoded && ((await this.relay.pass(decoded, isLast)) ?? decoded);
+    return (this.isDecoded && passing) || undefined;
   }
 
-  /** The response has ended in trailers. Throws a `Stop` if it ended in the middle of a document that must be read. */
+  /** The response has ended in trailers, so no byte can be added. Throws a `Stop` if any is still held. */
   async end(): Promise<void> {
-    await this.relay.pass(new Uint8Array(), true).finally(() => this.close());
+    const rest = await this.relay.pass(new Uint8Array(), true).finally(() => this.close());
+    if (rest && rest.length > 0) throw unreadableReply();
   }
 
   /** After a `Stop`: an error event in place of the rest of a stream. Undefined if only an abort is left. */
-  endWith(json: string): Uint8Array | undefined {
-    return this.isTypedAsStream ? this.relay.endWith(json) : undefined;
+  endWith(eventName: string, json: string): Uint8Array | undefined {
+    return this.isTypedAsStream ? this.relay.endWith(eventName, json) : undefined;
   }
 
   close(): void {
@@ -63,6 +80,6 @@ export class Reply {
 
 /** The response headers that are no longer true of what the client gets. */
 export function staleHeaders({ edits }: Reading, reply: Reply | undefined): readonly string[] {
-  if (reply?.decoder) return [...DIGESTS, "content-encoding"];
+  if (reply?.isDecoded) return [...DIGESTS, "content-encoding"];
   return edits ? DIGESTS : [];
 }
