@@ -1,11 +1,19 @@
 // The demo's gateway: Envoy with the shipped recipes, Waybill, an issuer, an agent and an MCP server.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { startDeployServer } from "./deploy-server.js";
-import { type Issuer, startIssuer } from "./issuer.js";
-import { type Envoy, envoyConfig, freeAddress, ROOT, scratchFile, startEnvoy, startWaybill } from "./processes.js";
-import { jwtRecipe, recipe } from "./recipes.js";
-import { startWeatherAgent } from "./weather-agent.js";
+import { startDeployServer } from "../../test/harness/deploy-server.js";
+import { type Issuer, startIssuer } from "../../test/harness/issuer.js";
+import {
+  type Envoy,
+  envoyConfig,
+  freeAddress,
+  ROOT,
+  scratchFile,
+  startEnvoy,
+  startWaybill,
+} from "../../test/harness/processes.js";
+import { jwtRecipe, recipe } from "../../test/harness/recipes.js";
+import { startWeatherAgent } from "../../test/harness/weather-agent.js";
 
 export const PLANNER = "planner-agent@acme.example";
 export const OPERATOR = "ops-agent@acme.example";

@@ -1,8 +1,8 @@
 // `make demo`: each call beside its access-log line. With --stay, the gateway stays up afterwards.
 import type { Task } from "@a2a-js/sdk";
-import { a2aClient, bearer, mcpClient, userMessage } from "./clients.js";
+import { a2aClient, bearer, mcpClient, userMessage } from "../../test/harness/clients.js";
+import { exitOnSignal, type LogLine } from "../../test/harness/processes.js";
 import { OPERATOR, PLANNER, startGateway } from "./gateway.js";
-import { exitOnSignal, type LogLine } from "./processes.js";
 
 const SHOWN_FIELDS = `method path a2a_agent a2a_method mcp_servername mcp_method mcp_toolname raw_method user_id
   response_code reason duration_ms`.split(/\s+/);

@@ -1,8 +1,9 @@
 // An approval's life, as pure rules: pending -> approved -> spent, or denied, revoked or expired on the way.
-import type { Caller } from "../audit/caller.js";
+
 import type { Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import type { ApprovalRule } from "../config/gate.js";
+import type { Caller } from "../identity/caller.js";
 import type { ApprovalRow } from "../store/tables.js";
 
 export const STATUSES = ["pending", "approved", "denied", "revoked", "spent", "expired"] as const;

@@ -2,7 +2,7 @@
 
 import { hash } from "node:crypto";
 import canonicalize from "canonicalize";
-import { foldCase } from "../label/place.js";
+import { foldCase } from "../base/fold-case.js";
 
 export const MAX_CALL_BYTES = 64 * 1024;
 export const APPROVAL_ID = "approvalId";

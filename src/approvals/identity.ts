@@ -1,8 +1,9 @@
 // Approvals verify tokens themselves, so that a mistake in Envoy's config cannot make someone an approver.
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
-import { callerOf } from "../audit/caller.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/gate.js";
-import { InputError, messageOf, readText } from "../config/yaml-file.js";
+import { callerOf } from "../identity/caller.js";
 import { ApprovalError, type Viewer } from "./approval.js";
 
 const KEYS_UNAVAILABLE: ReadonlySet<string> = new Set(["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);

@@ -1,10 +1,10 @@
 // Asking, reading and deciding. Each change and its audit row are one transaction.
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
-import { callerFields } from "../audit/caller.js";
 import { append, type Entry, entries, type RecordedEntry } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import type { ApprovalsConfig } from "../config/gate.js";
+import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import {

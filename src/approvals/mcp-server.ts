@@ -1,7 +1,7 @@
 // The tools through which an agent asks. None of them can decide.
 import { type CallToolResult, createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import * as z from "zod";
-import { APPROVALS_SERVER } from "../config/names.js";
+import { APPROVALS_SERVER } from "../contract/names.js";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
 import { finish } from "../envelope/steps.js";

@@ -2,10 +2,10 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
+import { messageOf } from "../base/errors.js";
+import { listenHttp } from "../base/listen-http.js";
 import type { ApprovalsConfig } from "../config/gate.js";
-import { listenHttp } from "../config/listen-http.js";
-import type { LiveConfig } from "../config/live.js";
-import { messageOf } from "../config/yaml-file.js";
+import type { LiveConfig } from "../runtime/live-config.js";
 import { StoreError } from "../store/engine.js";
 import { sharedStore } from "../store/store.js";
 import { Throttle } from "../telemetry/log.js";

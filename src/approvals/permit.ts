@@ -1,6 +1,6 @@
 import { SignJWT } from "jose";
 import type { ApprovalsConfig } from "../config/gate.js";
-import { loadSigningKey, type SigningKey } from "../config/signing-key.js";
+import { loadSigningKey, type SigningKey } from "../identity/signing-key.js";
 import type { ApprovalRow } from "../store/tables.js";
 
 /** Read for each use, which is rare, so a rotated key needs no reload. */

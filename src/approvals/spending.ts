@@ -1,8 +1,9 @@
 // Using an approval: once, durably, and only for the call that it was given for.
-import type { Caller } from "../audit/caller.js";
+
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { objectText } from "../envelope/json-text.js";
+import type { Caller } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { correlationOf, ruleFor, sharesRealm, statusOf } from "./approval.js";

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { loadConfig } from "../config/load.js";
-import type { Finding } from "../wiring/doctor/diagnose.js";
+import type { Finding } from "../doctor/diagnose.js";
 import { type ConfigOptions, withConfigOptions } from "./options.js";
 import { EXIT, print, printJson } from "./output.js";
 
@@ -30,8 +30,8 @@ async function examine(file: string | undefined, options: Options, command: Comm
   const { envoyAdmin, json, config } = options;
   if ((file === undefined) === (envoyAdmin === undefined)) command.error("error: give either a file or --envoy-admin");
   // Loaded here, so that `serve` does not carry a regex engine.
-  const { diagnose } = await import("../wiring/doctor/diagnose.js");
-  const { fromAdmin, fromFile } = await import("../wiring/doctor/source.js");
+  const { diagnose } = await import("../doctor/diagnose.js");
+  const { fromAdmin, fromFile } = await import("../doctor/source.js");
   const waybill = loadConfig(config, options);
   const root = await (envoyAdmin ? fromAdmin(envoyAdmin) : fromFile(file as string));
   const findings = diagnose(root, waybill, config !== undefined);

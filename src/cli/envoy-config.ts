@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { Address } from "../config/address.js";
+import type { Address } from "../base/address.js";
 import { type Config, isBuiltIn, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { keyOf } from "../config/problems.js";

@@ -1,9 +1,9 @@
 // The options of `envoy-config` that Istio and Envoy Gateway share.
 import { type Command, InvalidArgumentError } from "commander";
-import type { Address } from "../config/address.js";
+import type { Address } from "../base/address.js";
+import { InputError } from "../base/errors.js";
 import type { Config } from "../config/config.js";
 import { hostName } from "../config/values.js";
-import { InputError } from "../config/yaml-file.js";
 import { serviceAt } from "../wiring/kubernetes/backends.js";
 import { type Installation, isKubernetesName } from "../wiring/kubernetes/resource.js";
 import { parseWith } from "./options.js";

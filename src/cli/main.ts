@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { InputError } from "../config/yaml-file.js";
+import { InputError } from "../base/errors.js";
 import { addAgents } from "./agents.js";
 import { addAudit } from "./audit.js";
 import { addCheck } from "./check.js";

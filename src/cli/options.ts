@@ -1,7 +1,7 @@
 // Options that several commands share. A flag wins over its variable, which wins over the file.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
-import type { Address } from "../config/address.js";
+import type { Address } from "../base/address.js";
 import type { Overrides } from "../config/resolve.js";
 import { bodyLimit } from "../config/schema.js";
 import { address } from "../config/values.js";

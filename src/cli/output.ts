@@ -1,4 +1,4 @@
-import { printableJson } from "../envelope/printable-json.js";
+import { printableJson } from "../base/printable-json.js";
 
 export { printableJson };
 

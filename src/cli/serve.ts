@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import type { ServeOptions } from "../runtime/service.js";
 import { parseAddressFlag, setting, withConfigOptions } from "./options.js";
-import type { ServeOptions } from "./service.js";
 
 export function addServe(program: Command): void {
   withConfigOptions(program.command("serve").description("run the label stage for Envoy"))
@@ -15,7 +15,7 @@ export function addServe(program: Command): void {
     )
     .action(async (options: ServeOptions) => {
       // The other commands start faster without gRPC and metrics.
-      const { runService } = await import("./service.js");
+      const { runService } = await import("../runtime/service.js");
       await runService(options);
     });
 }

@@ -1,7 +1,7 @@
-import type { Address } from "./address.js";
+import type { Address } from "../base/address.js";
+import { APPROVALS_SERVER, type Protocol } from "../contract/names.js";
 import type { AgentDiscovery, DiscoveryConfig } from "./discovery.js";
 import type { ApprovalsConfig, GateConfig, Ownership, StoreConfig, ToolRule } from "./gate.js";
-import { APPROVALS_SERVER, type Protocol } from "./names.js";
 
 /** The parts that are off until their key is present. Each has a `listen` address. */
 export const PART_KEYS = ["discovery", "gate", "approvals"] as const;
@@ -117,13 +117,4 @@ export function needsApprovals({ toolRules }: Target): boolean {
 /** The part of its hosts that a target owns. The rest of an MCP server's host holds its OAuth endpoints. */
 export function hostPath({ protocol, basePath }: Target): string {
   return protocol === "mcp" ? basePath : "";
-}
-
-/** Whether `path` is `base` or lies below it, by whole segments. */
-export function isUnder(path: string, base: string): boolean {
-  return path.startsWith(base) && (path.length === base.length || path[base.length] === "/");
-}
-
-export function withoutFinalSlash(path: string): string {
-  return path.endsWith("/") ? path.slice(0, -1) : path;
 }

@@ -1,7 +1,7 @@
 // The `discovery` key, at the top and on an agent.
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { Address } from "./address.js";
+import type { Address } from "../base/address.js";
 import { filePath } from "./free-text.js";
 import { resolveSecret, type Secret, secret } from "./secret.js";
 import { address, duration, flag, httpUrl, section } from "./values.js";

@@ -1,6 +1,7 @@
 // Settings of the gate and approvals that would promise a protection and not give it.
+
+import { APPROVALS_SERVER } from "../contract/names.js";
 import { type Config, needsApprovals, targetsOf } from "./config.js";
-import { APPROVALS_SERVER } from "./names.js";
 import { keyOf, type Problem } from "./problems.js";
 import type { Settings } from "./schema.js";
 

@@ -1,7 +1,7 @@
 // The keys of the gate, approvals and their store.
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { Address } from "./address.js";
+import type { Address } from "../base/address.js";
 import { freeText, hasPlaceholder, isPath } from "./free-text.js";
 import { resolveSecret, type Secret, secret } from "./secret.js";
 import type { storeSetting } from "./store-setting.js";

@@ -1,10 +1,11 @@
 import { dirname } from "node:path";
+import { readText } from "../base/read-text.js";
 import type { Config } from "./config.js";
 import { gateProblems } from "./gate-problems.js";
 import { conflicts, schemaProblems } from "./problems.js";
 import { type Overrides, resolveConfig } from "./resolve.js";
 import { configSchema } from "./schema.js";
-import { readText, YamlFile } from "./yaml-file.js";
+import { YamlFile } from "./yaml-file.js";
 
 /** Throws an `InputError` that lists every problem with its line. */
 export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {

@@ -1,6 +1,6 @@
 import type * as z from "zod";
+import { PROTOCOLS } from "../contract/names.js";
 import type { Config, Target } from "./config.js";
-import { PROTOCOLS } from "./names.js";
 
 /** Something wrong with a config, and the key that it is about. */
 export interface Problem {

@@ -1,7 +1,8 @@
-import { type Access, isUnder, type NameSet, type Target, type Unlisted, withoutFinalSlash } from "./config.js";
+import { isUnder, withoutFinalSlash } from "../base/paths.js";
+import type { Protocol } from "../contract/names.js";
+import type { Access, NameSet, Target, Unlisted } from "./config.js";
 import { resolveAgentDiscovery } from "./discovery.js";
 import { type Ownership, resolveTool } from "./gate.js";
-import type { Protocol } from "./names.js";
 import type { TargetSettings } from "./schema.js";
 
 interface Context {

@@ -1,9 +1,10 @@
 import { resolve } from "node:path";
-import type { Address } from "./address.js";
-import { type Config, type Mount, type ProtocolConfig, targetsOf, withoutFinalSlash } from "./config.js";
+import type { Address } from "../base/address.js";
+import { withoutFinalSlash } from "../base/paths.js";
+import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "../contract/names.js";
+import { type Config, type Mount, type ProtocolConfig, targetsOf } from "./config.js";
 import { resolveDiscovery } from "./discovery.js";
 import { resolveApprovals, resolveGate, resolveStore } from "./gate.js";
-import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "./names.js";
 import { nameSet, resolveTarget } from "./resolve-target.js";
 import type { Settings, TargetSettings } from "./schema.js";
 

@@ -1,8 +1,9 @@
 // A config names a secret and never holds one, so it can be printed, and read where the secret is absent.
 import { resolve } from "node:path";
 import * as z from "zod";
+import { InputError } from "../base/errors.js";
+import { readText } from "../base/read-text.js";
 import { filePath } from "./free-text.js";
-import { InputError, readText } from "./yaml-file.js";
 
 export type Secret = { readonly env: string } | { readonly file: string };
 

@@ -1,9 +1,9 @@
 // The kinds of value that a config holds. Each message says what to write instead.
 import * as z from "zod";
-import { ADDRESS_FORM, parseAddress } from "./address.js";
-import { withoutFinalSlash } from "./config.js";
+import { ADDRESS_FORM, parseAddress } from "../base/address.js";
+import { withoutFinalSlash } from "../base/paths.js";
+import { GATE_HEADER, ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "../contract/names.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
-import { GATE_HEADER, ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "./names.js";
 
 function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
   return z.string(fix).transform((text, context) => {

@@ -1,27 +1,7 @@
-import { readFileSync } from "node:fs";
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { InputError, messageOf } from "../base/errors.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
-
-/** Input that cannot be used. Each line of the message names a place, a cause and a fix. */
-export class InputError extends Error {}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
-
-export function cannotRead(file: string, error: unknown): InputError {
-  return new InputError(`${file}: cannot be read (${messageOf(error)}); give the path of a UTF-8 text file`);
-}
-
-/** `descriptor` is for a file that is already open. */
-export function readText(file: string, descriptor?: number): string {
-  try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(descriptor ?? file));
-  } catch (error) {
-    throw cannotRead(file, error);
-  }
-}
 
 /** Causes that the parser's own message hides. */
 function hintFor(line: string): string {

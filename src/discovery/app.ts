@@ -4,7 +4,7 @@ import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { etag, RETAINED_304_HEADERS } from "hono/etag";
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
-import { type Place, placeOf } from "../label/place.js";
+import { type Place, placeOf } from "../routing/place.js";
 import { CAUSES } from "./card-error.js";
 import type { Directory } from "./directory.js";
 import { agentAddress, publicAddress } from "./public-address.js";

@@ -2,7 +2,7 @@
 import { setImmediate } from "node:timers/promises";
 import { type Config, type Target, targetsOf } from "../config/config.js";
 import type { DiscoveryConfig } from "../config/discovery.js";
-import type { SigningKey } from "../config/signing-key.js";
+import type { SigningKey } from "../identity/signing-key.js";
 import type { Publisher } from "./publish.js";
 import { type Surroundings, Watcher } from "./watcher.js";
 

@@ -2,12 +2,12 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import { messageOf } from "../base/errors.js";
+import { listenHttp } from "../base/listen-http.js";
+import { printableJson } from "../base/printable-json.js";
 import type { Config } from "../config/config.js";
-import { listenHttp } from "../config/listen-http.js";
-import type { LiveConfig } from "../config/live.js";
-import { loadSigningKey, type SigningKey } from "../config/signing-key.js";
-import { messageOf } from "../config/yaml-file.js";
-import { printableJson } from "../envelope/printable-json.js";
+import { loadSigningKey, type SigningKey } from "../identity/signing-key.js";
+import type { LiveConfig } from "../runtime/live-config.js";
 import { Tally } from "../telemetry/tally.js";
 import { discoveryApp } from "./app.js";
 import { closeDirectory, openDirectory } from "./directory.js";

@@ -1,5 +1,6 @@
 // Where the gateway carries an interface. This mirrors the routes that `waybill envoy-config` writes.
-import { isUnder, type Target, withoutFinalSlash } from "../config/config.js";
+import { isUnder, withoutFinalSlash } from "../base/paths.js";
+import type { Target } from "../config/config.js";
 import type { Interface } from "./card.js";
 
 export type Placement = { readonly url: string } | { readonly dropped: string };

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { CARD_KEYS_PATH } from "../a2a/routes.js";
 import type { Target } from "../config/config.js";
 import type { DiscoveryConfig } from "../config/discovery.js";
-import type { SigningKey } from "../config/signing-key.js";
+import type { SigningKey } from "../identity/signing-key.js";
 import { type Card, type Interface, moveInterfaces, parseCard } from "./card.js";
 import { CardError } from "./card-error.js";
 import { placeInterface, publicAddress } from "./public-address.js";

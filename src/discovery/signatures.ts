@@ -1,7 +1,7 @@
 import { base64url, createLocalJWKSet, type FlattenedJWSInput, FlattenedSign, flattenedVerify } from "jose";
-import type { SigningKey } from "../config/signing-key.js";
-import { readText } from "../config/yaml-file.js";
+import { readText } from "../base/read-text.js";
 import { isObject } from "../envelope/parsed.js";
+import type { SigningKey } from "../identity/signing-key.js";
 import { type Card, without } from "./card.js";
 import { CardError } from "./card-error.js";
 import { payloadsToSign, payloadsToVerify } from "./payloads.js";

@@ -1,6 +1,6 @@
 // What `waybill agents` and the metrics say of each agent.
 import type { A2aBinding } from "../a2a/routes.js";
-import { OTHER } from "../config/names.js";
+import { OTHER } from "../contract/names.js";
 import type { Interface } from "./card.js";
 import type { Cause } from "./card-error.js";
 import { agentsOf, type Directory } from "./directory.js";

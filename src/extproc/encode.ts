@@ -1,6 +1,7 @@
 // Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
-import { labelHeaders, METADATA_NAMESPACE } from "../config/names.js";
-import { Tree } from "../telemetry/tree.js";
+
+import { Tree } from "../base/tree.js";
+import { labelHeaders, METADATA_NAMESPACE } from "../contract/names.js";
 import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
 

@@ -11,10 +11,11 @@ import {
   setLogVerbosity,
 } from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
-import { type Address, formatAddress } from "../config/address.js";
+import { type Address, formatAddress } from "../base/address.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { cannotListen, clearStaleSocket } from "../base/listen.js";
+import { readText } from "../base/read-text.js";
 import type { TlsFiles } from "../config/config.js";
-import { cannotListen, clearStaleSocket } from "../config/listen.js";
-import { InputError, messageOf, readText } from "../config/yaml-file.js";
 import type { BodyBudget } from "./body-budget.js";
 import { Conversation, type Seat } from "./conversation.js";
 import { decodeMessage } from "./decode.js";

@@ -2,13 +2,13 @@
 import { a2aError } from "../a2a/errors.js";
 import type { A2aVersion } from "../a2a/methods.js";
 import type { A2aBinding } from "../a2a/routes.js";
-import { type Caller, callerFields, callerOf } from "../audit/caller.js";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
-import { METADATA_NAMESPACE, type Protocol } from "../config/names.js";
+import { METADATA_NAMESPACE, type Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers } from "../extproc/exchange.js";
+import { type Caller, callerFields, callerOf } from "../identity/caller.js";
 import type { Labels, Notes } from "../label/call.js";
 import { mcpError } from "../mcp/errors.js";
 import { stop } from "./refusal.js";

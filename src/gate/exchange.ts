@@ -1,6 +1,6 @@
 // One request's way through the gate, and its response's way back.
 import type { Config } from "../config/config.js";
-import { OTHER, type Protocol } from "../config/names.js";
+import { OTHER, type Protocol } from "../contract/names.js";
 import type {
   Answer,
   Exchange,

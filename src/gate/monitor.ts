@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { UnwrittenRows } from "../audit/writer.js";
-import { OTHER, type Protocol } from "../config/names.js";
+import { OTHER, type Protocol } from "../contract/names.js";
 import { StoreError } from "../store/engine.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";

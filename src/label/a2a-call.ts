@@ -2,14 +2,14 @@ import { a2aError } from "../a2a/errors.js";
 import { A2A_JSONRPC_METHODS, A2A_READS, type A2aVersion, a2aVersion } from "../a2a/methods.js";
 import { type A2aBinding, routesFor, unknownRpc } from "../a2a/routes.js";
 import type { Config } from "../config/config.js";
-import { OTHER } from "../config/names.js";
+import { OTHER } from "../contract/names.js";
 import { key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { atOnce, type Steps } from "../envelope/steps.js";
 import type { Headers } from "../extproc/exchange.js";
+import type { Place } from "../routing/place.js";
 import { asNote, type Call, type Finding } from "./call.js";
 import { EMPTY_BODY, envelopeKeys, envelopeRefusal, readMethod, readObject, withoutBody } from "./json-body.js";
-import type { Place } from "./place.js";
 import { refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
 

@@ -1,14 +1,14 @@
 import type { Config } from "../config/config.js";
-import { OTHER, type Protocol } from "../config/names.js";
+import { OTHER, type Protocol } from "../contract/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
 import type { RequestHead } from "../extproc/exchange.js";
+import type { Place } from "../routing/place.js";
 import { a2aCall } from "./a2a-call.js";
 import { asNote, type Call, type Finding, type Notes } from "./call.js";
 import { bodyTooLarge, headRefusals, hidesRequestLine, isUpgrade } from "./head-checks.js";
 import { localReply } from "./local-reply.js";
 import { mcpCall } from "./mcp-call.js";
 import { unlistedRefusal } from "./names.js";
-import type { Place } from "./place.js";
 import { type Reason, type Refusal, refuse } from "./refusal.js";
 import { scopeOf } from "./scope.js";
 import { type Stripping, stripping } from "./strip.js";

@@ -1,5 +1,5 @@
 import type { Access, Config, NameSet } from "../config/config.js";
-import { ITEM_NAME, OTHER } from "../config/names.js";
+import { ITEM_NAME, OTHER } from "../contract/names.js";
 import type { Member } from "../envelope/member.js";
 import { atOnce } from "../envelope/steps.js";
 import type { Headers } from "../extproc/exchange.js";
@@ -7,6 +7,8 @@ import { mcpError } from "../mcp/errors.js";
 import { MCP_METHOD_BY_VERB, MCP_METHODS, type McpMethod } from "../mcp/methods.js";
 import { nameHeaderSays } from "../mcp/name-header.js";
 import { mcpVersion } from "../mcp/versions.js";
+import type { Place } from "../routing/place.js";
+import { unlistedLabel } from "../routing/unlisted.js";
 import { asNote, type Call, type Finding } from "./call.js";
 import {
   ambiguousKey,
@@ -17,8 +19,7 @@ import {
   readObject,
   withoutBody,
 } from "./json-body.js";
-import { unlistedLabel, unlistedRefusal } from "./names.js";
-import type { Place } from "./place.js";
+import { unlistedRefusal } from "./names.js";
 import { type Refusal, refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
 

@@ -1,10 +1,12 @@
 import { routesFor } from "../a2a/routes.js";
-import { type Config, isUnder } from "../config/config.js";
+import { foldCase } from "../base/fold-case.js";
+import { isUnder } from "../base/paths.js";
+import type { Config } from "../config/config.js";
 import type { Headers } from "../extproc/exchange.js";
-import { climbsOut, readingsOf } from "./path-readings.js";
-import { foldCase, type Place, placeOf } from "./place.js";
+import { climbsOut, readingsOf } from "../routing/path-readings.js";
+import { type Place, placeOf } from "../routing/place.js";
+import { retiredPlaceOf } from "../routing/retired.js";
 import { type Refusal, refuse } from "./refusal.js";
-import { RETIRED, retiredPlaceOf } from "./retired.js";
 import { verbOf } from "./verb.js";
 
 export interface Scope {
@@ -13,6 +15,11 @@ export interface Scope {
   readonly refusal: Refusal | undefined;
 }
 
+const RETIRED = refuse(
+  "retired",
+  "A reload took this address out of the gateway's config, and Envoy may still route it to a backend. Use the new " +
+    "address. The operator frees this one by updating Envoy's routes and then restarting Waybill.",
+);
 const AMBIGUOUS_TARGET = refuse(
   "ambiguous_path",
   "Servers could disagree on whom this host and path name. Send them exactly as published: in the same letter " +

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import { OTHER } from "../config/names.js";
+import { OTHER } from "../contract/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
 import type { Answer, Exchange, Headers, RequestHead } from "../extproc/exchange.js";
 import type { LabelMonitor, Outcome } from "../telemetry/label-monitor.js";

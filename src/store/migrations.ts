@@ -1,6 +1,6 @@
 // A released migration never changes. To alter a table, add one at the end.
 import { type RawBuilder, sql } from "kysely";
-import { InputError } from "../config/yaml-file.js";
+import { InputError } from "../base/errors.js";
 import type { Database } from "./tables.js";
 
 /** The little that SQLite and PostgreSQL spell differently. */

@@ -1,6 +1,6 @@
 // A URL can hold a password, so no message repeats any of it.
 import pg from "pg";
-import { InputError } from "../config/yaml-file.js";
+import { InputError } from "../base/errors.js";
 
 const ADVICE =
   "write postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password, as in %2F";

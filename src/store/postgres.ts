@@ -1,6 +1,6 @@
 import { PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
-import { messageOf } from "../config/yaml-file.js";
+import { messageOf } from "../base/errors.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan, type RunQuery } from "./loan.js";

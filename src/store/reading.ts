@@ -1,8 +1,8 @@
 // For commands that only read. Nothing is created or migrated, so they meet the schema of whichever release wrote it.
 import { existsSync } from "node:fs";
 import { Kysely } from "kysely";
+import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/gate.js";
-import { InputError } from "../config/yaml-file.js";
 import { type Access, QueryError, StoreError } from "./engine.js";
 import { schemaVersion } from "./migrations.js";
 import { engineOf } from "./store.js";

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { type Expression, Kysely, type RawBuilder, type SqlBool } from "kysely";
+import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/gate.js";
 import { readSecret } from "../config/secret.js";
-import { InputError } from "../config/yaml-file.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { LATEST_VERSION, migrate, schemaVersion } from "./migrations.js";

@@ -1,5 +1,5 @@
 import { type DestinationStream, type Logger, pino } from "pino";
-import { printableJson } from "../envelope/printable-json.js";
+import { printableJson } from "../base/printable-json.js";
 
 export function createLog(level: string, destination: DestinationStream): Logger {
   const formatters = { level: (name: string) => ({ level: name }) };

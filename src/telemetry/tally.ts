@@ -1,5 +1,5 @@
 import { Counter, type Registry } from "prom-client";
-import { Tree } from "./tree.js";
+import { Tree } from "../base/tree.js";
 
 /** A counter for the request path. prom-client checks and joins labels on every increment; this does so on a scrape. */
 export class Tally {

@@ -1,5 +1,5 @@
 import type { YAMLMap, YAMLSeq } from "yaml";
-import type { Address } from "../config/address.js";
+import type { Address } from "../base/address.js";
 import type { Config, PartKey } from "../config/config.js";
 import { backendCluster, cluster, envoyAddress, processorCluster } from "./clusters.js";
 import { bypass, gateFilter, labelFilter, stripFilter } from "./filters.js";

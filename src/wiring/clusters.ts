@@ -1,5 +1,5 @@
 import { isIP } from "node:net";
-import type { Address } from "../config/address.js";
+import type { Address } from "../base/address.js";
 import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, typeUrl } from "./settings.js";
 
 const HTTP_OPTIONS = "extensions.upstreams.http.v3.HttpProtocolOptions";

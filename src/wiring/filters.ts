@@ -1,6 +1,6 @@
 // Waybill's HTTP filters, as commented YAML: people read and copy this output.
 import type { Config } from "../config/config.js";
-import { METADATA_NAMESPACE, RESERVED_HEADER } from "../config/names.js";
+import { METADATA_NAMESPACE, RESERVED_HEADER } from "../contract/names.js";
 import { GATE_FILTER, GATE_MESSAGE_TIMEOUT, LABEL_FILTER, MESSAGE_TIMEOUT, STRIP_FILTER, typeUrl } from "./settings.js";
 
 /** `authority` is for a cluster whose name is not a valid host. */

@@ -1,6 +1,6 @@
 // Envoy and Waybill can hold different configs. So a route forwards only what is labelled with its own backend's name.
 import type { Target } from "../config/config.js";
-import { type Label, METADATA_NAMESPACE, type Protocol } from "../config/names.js";
+import { type Label, METADATA_NAMESPACE, type Protocol } from "../contract/names.js";
 import { NAME_FILTER, typeUrl } from "./settings.js";
 import { commented } from "./yaml-tree.js";
 

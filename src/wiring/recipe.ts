@@ -1,8 +1,9 @@
 // A recipe is a fragment of Envoy config whose top-level keys say where each part goes.
 import { fileURLToPath } from "node:url";
 import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import { readText } from "../base/read-text.js";
 import type { Problem } from "../config/problems.js";
-import { readText, YamlFile } from "../config/yaml-file.js";
+import { YamlFile } from "../config/yaml-file.js";
 import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "./settings.js";
 import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
 

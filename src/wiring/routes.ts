@@ -1,6 +1,7 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
-import { type Config, isBuiltIn, isUnder, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
+import { isUnder } from "../base/paths.js";
+import { type Config, isBuiltIn, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
 import { dotSegmentCheck, nameCheck } from "./name-check.js";

@@ -1,7 +1,7 @@
 // The label stage with and without discovery of 500 agents, in alternation, over several refreshes.
 import { setTimeout } from "node:timers/promises";
-import { ANY_PORT, exitOnSignal, scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
-import { agentCard } from "../../deploy/demo/weather-agent.js";
+import { ANY_PORT, exitOnSignal, scratchFile, startWaybill, until } from "../harness/processes.js";
+import { agentCard } from "../harness/weather-agent.js";
 import { startPuppet } from "../support/gate.js";
 import { body } from "./bodies.js";
 import { mainThreadMicroseconds, percentile, printTable, printTargets, progress, round } from "./figures.js";

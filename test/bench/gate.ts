@@ -2,10 +2,10 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { sql } from "kysely";
-import { exitOnSignal, scratchFile, scratchPath } from "../../deploy/demo/processes.js";
 import { entries } from "../../dist/audit/trail.js";
 import { Owners } from "../../dist/store/owners.js";
 import { openStore } from "../../dist/store/store.js";
+import { exitOnSignal, scratchFile, scratchPath } from "../harness/processes.js";
 import { startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
 import { startPostgres } from "../support/postgres.js";

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { readFileSync, rmSync } from "node:fs";
 import { promisify } from "node:util";
-import { scratchPath } from "../../deploy/demo/processes.js";
+import { scratchPath } from "../harness/processes.js";
 import { cpuMicroseconds } from "./figures.js";
 
 const HEADERS = ["content-type: application/json", "accept: application/json, text/event-stream"];

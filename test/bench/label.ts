@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
-import { ANY_PORT, exitOnSignal, Program, ROOT, scratchFile, WAYBILL } from "../../deploy/demo/processes.js";
+import { ANY_PORT, exitOnSignal, Program, ROOT, scratchFile, WAYBILL } from "../harness/processes.js";
 import { body, KIB, MIB, SHAPES } from "./bodies.js";
 import { chart } from "./chart.js";
 import {

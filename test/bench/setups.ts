@@ -1,6 +1,6 @@
 // What is measured: one Envoy for each set-up, all in front of the same backend.
 import { parse, stringify } from "yaml";
-import { envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import { envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../harness/processes.js";
 import { partsOf } from "../support/stack.js";
 import { withoutNameCheck } from "../wiring/doctor-parts.js";
 

@@ -4,14 +4,7 @@ import { Agent, createServer, request as httpRequest } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual, parseArgs } from "node:util";
 import { parse, stringify } from "yaml";
-import {
-  envoyConfig,
-  exitOnSignal,
-  scratchFile,
-  serve,
-  startEnvoy,
-  startWaybill,
-} from "../../deploy/demo/processes.js";
+import { envoyConfig, exitOnSignal, scratchFile, serve, startEnvoy, startWaybill } from "../harness/processes.js";
 import { LABELLED, REFUSED } from "../support/cases.js";
 import { send, sizedBody } from "../support/http.js";
 import { asHeaders, partsOf, reserved, standardConfig } from "../support/stack.js";

@@ -1,7 +1,7 @@
 // The approver's page as a person meets it: in Chromium, through Envoy's sign-in.
 import { createServer } from "node:http";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { serve } from "../../deploy/demo/processes.js";
+import { serve } from "../harness/processes.js";
 import { AGENT, ARGUMENTS } from "../support/approvals.js";
 import { send } from "../support/http.js";
 import { DESKTOP, PHONE, startSite } from "./site.js";

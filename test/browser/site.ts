@@ -1,6 +1,6 @@
 // Waybill behind real Envoy with the sign-in recipe, a real issuer, and Chromium.
 import { chromium } from "playwright-core";
-import { startIssuer } from "../../deploy/demo/issuer.js";
+import { startIssuer } from "../harness/issuer.js";
 import {
   envoyConfig,
   freeAddress,
@@ -9,8 +9,8 @@ import {
   scratchPath,
   startEnvoy,
   startWaybill,
-} from "../../deploy/demo/processes.js";
-import { jwtRecipe, signInRecipe } from "../../deploy/demo/recipes.js";
+} from "../harness/processes.js";
+import { jwtRecipe, signInRecipe } from "../harness/recipes.js";
 import { approvalSettings, steps } from "../support/approvals.js";
 import { startPuppet } from "../support/gate.js";
 import { send } from "../support/http.js";

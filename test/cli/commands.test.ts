@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ANY_PORT, scratchFile, startWaybill } from "../../deploy/demo/processes.js";
+import { ANY_PORT, scratchFile, startWaybill } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { rpc, sizedBody, toolCall } from "../support/http.js";
 

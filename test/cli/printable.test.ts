@@ -1,8 +1,8 @@
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
-import { serve } from "../../deploy/demo/processes.js";
 import { printableJson } from "../../src/cli/output.js";
 import { createLog } from "../../src/telemetry/log.js";
+import { serve } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const HOSTILE = "a\u001b\u007f\u009b\u202e\u2028\u{e0041}é";

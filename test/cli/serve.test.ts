@@ -5,7 +5,7 @@ import { openSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
-import { ANY_PORT, freeAddress, scratchFile, until, WAYBILL } from "../../deploy/demo/processes.js";
+import { ANY_PORT, freeAddress, scratchFile, until, WAYBILL } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { metricsOf } from "../support/stack.js";
 

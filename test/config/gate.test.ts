@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
-import { LiveConfig } from "../../src/config/live.js";
 import { readSource } from "../../src/config/load.js";
+import { LiveConfig } from "../../src/runtime/live-config.js";
+import { scratchFile } from "../harness/processes.js";
 import { configOf } from "../support/judge.js";
 
 const approvals = { issuer: "https://id.example", jwks: "https://id.example/jwks", audience: "a" };

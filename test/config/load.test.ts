@@ -1,11 +1,11 @@
 import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
-import { LiveConfig } from "../../src/config/live.js";
 import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { configJsonSchema } from "../../src/config/schema.js";
 import { configWarnings } from "../../src/config/warnings.js";
+import { LiveConfig } from "../../src/runtime/live-config.js";
+import { scratchFile } from "../harness/processes.js";
 
 const EXAMPLE = readFileSync("envoy/waybill.yaml", "utf8");
 const load = (content) => loadConfig(scratchFile("waybill.yaml", content));

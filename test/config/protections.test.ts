@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/load.js";
-import { lostProtections } from "../../src/config/protections.js";
+import { lostProtections } from "../../src/runtime/protections.js";
 
 const BLOCKS = [
   "keepHeaders:\n  - x-mcp-readonly\n",

@@ -11,9 +11,9 @@ import {
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { test } from "vitest";
-import { scratchFile, scratchPath, until } from "../../deploy/demo/processes.js";
-import { LiveConfig } from "../../src/config/live.js";
 import { readSource } from "../../src/config/load.js";
+import { LiveConfig } from "../../src/runtime/live-config.js";
+import { scratchFile, scratchPath, until } from "../harness/processes.js";
 import { replaceFile } from "../support/files.js";
 
 const START = "a2a: { unlisted: refuse }\n";

@@ -1,6 +1,6 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { scratchFile, startWaybill } from "../../deploy/demo/processes.js";
+import { scratchFile, startWaybill } from "../harness/processes.js";
 import { documents, helm, schemaErrors } from "./tools.js";
 
 const DISCOVERY = 'discovery: { listen: "0.0.0.0:9103", publicUrl: "https://agents.example" }';

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { ANY_PORT, envoyBinary, Program, ROOT, scratchFile, scratchPath } from "../../deploy/demo/processes.js";
+import { ANY_PORT, envoyBinary, Program, ROOT, scratchFile, scratchPath } from "../harness/processes.js";
 import { BIN, compose, read } from "./tools.js";
 
 const PATH = `${BIN}:${process.env.PATH}`;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
+import { scratchFile } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { documents, read, schemaErrors } from "./tools.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ANY_PORT, scratchFile } from "../../deploy/demo/processes.js";
+import { ANY_PORT, scratchFile } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 import { metricsOf, startStack } from "../support/stack.js";
 import { documents, promtool, read } from "./tools.js";

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { parseAllDocuments } from "yaml";
-import { ROOT } from "../../deploy/demo/processes.js";
+import { ROOT } from "../harness/processes.js";
 
 export const BIN = join(ROOT, ".tools/deploy/bin");
 export const read = (file) => readFileSync(join(ROOT, file), "utf8");

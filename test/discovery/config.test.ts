@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
-import { LiveConfig } from "../../src/config/live.js";
 import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { readSecret } from "../../src/config/secret.js";
+import { LiveConfig } from "../../src/runtime/live-config.js";
+import { scratchFile } from "../harness/processes.js";
 
 const discovery = (keys = "") => `discovery: { publicUrl: "https://agents.example", ${keys} }`;
 

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
 import { parseConfig } from "../../src/config/load.js";
 import { fetchCard, withConnection } from "../../src/discovery/fetch-card.js";
+import { scratchFile } from "../harness/processes.js";
 import { CARD, startCardServer } from "../support/cards.js";
 
 const MIB = 1024 * 1024;

@@ -1,10 +1,10 @@
 import { AgentCard, generateAgentCardSignature, verifyAgentCardSignature } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import { describe, expect, test, vi } from "vitest";
-import { scratchFile } from "../../deploy/demo/processes.js";
 import { parseConfig } from "../../src/config/load.js";
-import { loadSigningKey } from "../../src/config/signing-key.js";
 import { publishCard } from "../../src/discovery/publish.js";
+import { loadSigningKey } from "../../src/identity/signing-key.js";
+import { scratchFile } from "../harness/processes.js";
 import { BASICS, cardAt, GATEWAY, keyPair } from "../support/cards.js";
 
 const PUBLIC = `${GATEWAY}/a2a/weather`;

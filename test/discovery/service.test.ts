@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterEach, expect, test } from "vitest";
-import { scratchFile, serve, startWaybill, until } from "../../deploy/demo/processes.js";
+import { scratchFile, serve, startWaybill, until } from "../harness/processes.js";
 import { CARD, cardAt, GATEWAY, keyPair, sends, startCardServer, startDiscovery } from "../support/cards.js";
 import { waybill as run } from "../support/cli.js";
 import { send } from "../support/http.js";

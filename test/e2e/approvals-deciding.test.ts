@@ -1,8 +1,8 @@
 // Asking for an approval, and deciding on it.
 import { setTimeout } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
-import { mcpClient } from "../../deploy/demo/clients.js";
-import { scratchFile } from "../../deploy/demo/processes.js";
+import { mcpClient } from "../harness/clients.js";
+import { scratchFile } from "../harness/processes.js";
 import { AGENT, APPROVER, ARGUMENTS, ASKING, approvalSettings, steps } from "../support/approvals.js";
 import { type Gate, startGate } from "../support/gate.js";
 import { rpc, send } from "../support/http.js";

@@ -2,8 +2,8 @@
 import { Agent } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
-import { freeAddress, scratchFile, scratchPath, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { freeAddress, scratchFile, scratchPath, startEnvoy, startWaybill } from "../harness/processes.js";
+import { recipe } from "../harness/recipes.js";
 import { waybill } from "../support/cli.js";
 import { addressesOf, BACKENDS, changedConfigs } from "../support/config-changes.js";
 import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";

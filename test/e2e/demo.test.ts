@@ -1,6 +1,6 @@
 import { execSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { Program } from "../../deploy/demo/processes.js";
+import { Program } from "../harness/processes.js";
 
 const demo = (...flags) => new Program(process.execPath, ["--import", "tsx", "deploy/demo/main.ts", ...flags]);
 

@@ -8,7 +8,7 @@ import {
 } from "@a2a-js/sdk/client";
 import { GrpcTransportFactory } from "@a2a-js/sdk/client/grpc";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { recipe } from "../harness/recipes.js";
 import { CARD } from "../support/cards.js";
 import { startDiscoveryStack } from "../support/discovery-stack.js";
 import type { Stack } from "../support/stack.js";

@@ -1,8 +1,8 @@
 // Each error of `waybill doctor`: first the harm on a real Envoy, then the finding from its admin interface.
 import { createServer } from "node:http";
 import { afterEach, expect, test } from "vitest";
-import { scratchFile, serve, startEnvoy } from "../../deploy/demo/processes.js";
 import { typeUrl } from "../../src/wiring/settings.js";
+import { scratchFile, serve, startEnvoy } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 import { endpointsAt, partsOf, type Stack, startStack } from "../support/stack.js";
 import {

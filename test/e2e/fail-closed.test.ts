@@ -2,7 +2,7 @@
 import { request } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterEach, describe, expect, test } from "vitest";
-import { ROOT, startWaybill, until } from "../../deploy/demo/processes.js";
+import { ROOT, startWaybill, until } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 import { metricsOf, reserved, type Stack, standardConfig, startStack } from "../support/stack.js";
 

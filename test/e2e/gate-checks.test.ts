@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { brotliCompressSync, gzipSync } from "node:zlib";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { until } from "../../deploy/demo/processes.js";
+import { until } from "../harness/processes.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { grpcFrame, receive, rpc, sendHttp2, toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, expect, test } from "vitest";
-import { freeAddress, ROOT, scratchFile, startWaybill, until } from "../../deploy/demo/processes.js";
+import { freeAddress, ROOT, scratchFile, startWaybill, until } from "../harness/processes.js";
 import { AGENT, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, send, toolCall } from "../support/http.js";

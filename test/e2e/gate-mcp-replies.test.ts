@@ -8,7 +8,7 @@ import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { serve, until } from "../../deploy/demo/processes.js";
+import { serve, until } from "../harness/processes.js";
 import { AGENT, approvalSettings, steps } from "../support/approvals.js";
 import { waybill } from "../support/cli.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";

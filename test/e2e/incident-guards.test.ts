@@ -5,12 +5,12 @@ import { setTimeout } from "node:timers/promises";
 import { TaskState } from "@a2a-js/sdk";
 import { decodeJwt, decodeProtectedHeader, SignJWT } from "jose";
 import { afterEach, beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { userMessage } from "../../deploy/demo/clients.js";
 import { CODING_AGENT, ON_CALL, OPS_AGENT } from "../../deploy/demo/incident/accounts.js";
 import { callTool } from "../../deploy/demo/incident/actor.js";
 import { FAILED, handOver } from "../../deploy/demo/incident/coding-agent.js";
 import { productionAtFailure } from "../../deploy/demo/incident/production.js";
 import { startIncident } from "../../deploy/demo/incident/stack.js";
+import { userMessage } from "../harness/clients.js";
 import { waybill } from "../support/cli.js";
 
 const ROLLBACK = { ...FAILED, revision: "rev_41" };

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Program } from "../../deploy/demo/processes.js";
+import { Program } from "../harness/processes.js";
 
 const incident = (...flags) =>
   new Program(process.execPath, ["--import", "tsx", "deploy/demo/incident/main.ts", ...flags]);

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Agent, get } from "node:http";
 import { afterEach, expect, test } from "vitest";
-import { until } from "../../deploy/demo/processes.js";
+import { until } from "../harness/processes.js";
 import { type Request, rpc, send, sizedBody, toolCall } from "../support/http.js";
 import { metricsOf, type Stack, standardConfig, startStack } from "../support/stack.js";
 

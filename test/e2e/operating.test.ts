@@ -1,8 +1,8 @@
 import { mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
-import { ANY_PORT, scratchFile, scratchPath, startWaybill, until } from "../../deploy/demo/processes.js";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { ANY_PORT, scratchFile, scratchPath, startWaybill, until } from "../harness/processes.js";
+import { recipe } from "../harness/recipes.js";
 import { certificate } from "../support/certificates.js";
 import { replaceFile } from "../support/files.js";
 import { rpc, send, toolCall } from "../support/http.js";

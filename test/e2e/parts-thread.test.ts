@@ -1,6 +1,6 @@
 // The opt-in parts run in a thread of their own.
 import { afterEach, expect, test } from "vitest";
-import { ANY_PORT, ROOT, scratchFile } from "../../deploy/demo/processes.js";
+import { ANY_PORT, ROOT, scratchFile } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 import { metricsOf, type Stack, standardConfig, startStack } from "../support/stack.js";
 

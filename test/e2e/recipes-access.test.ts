@@ -2,10 +2,10 @@
 import { createServer } from "node:http";
 import { Client, ClientCredentialsProvider, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { beforeAll, describe, expect, test } from "vitest";
-import { startDeployServer } from "../../deploy/demo/deploy-server.js";
-import { startIssuer } from "../../deploy/demo/issuer.js";
-import { freeAddress, serve } from "../../deploy/demo/processes.js";
-import { jwtRecipe, pointedAt, recipe } from "../../deploy/demo/recipes.js";
+import { startDeployServer } from "../harness/deploy-server.js";
+import { startIssuer } from "../harness/issuer.js";
+import { freeAddress, serve } from "../harness/processes.js";
+import { jwtRecipe, pointedAt, recipe } from "../harness/recipes.js";
 import { grpcFrame, rpc, toolCall } from "../support/http.js";
 import { type Stack, startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";

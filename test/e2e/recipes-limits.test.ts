@@ -1,5 +1,5 @@
 import { test } from "vitest";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { recipe } from "../harness/recipes.js";
 import { expectLimits } from "../support/rate-limits.js";
 import { startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";

@@ -2,8 +2,8 @@ import { promisify } from "node:util";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
 import { expect, test } from "vitest";
-import { ANY_PORT, until } from "../../deploy/demo/processes.js";
-import { pointedAt, recipe } from "../../deploy/demo/recipes.js";
+import { ANY_PORT, until } from "../harness/processes.js";
+import { pointedAt, recipe } from "../harness/recipes.js";
 import { rpc, toolCall } from "../support/http.js";
 import { startStack } from "../support/stack.js";
 

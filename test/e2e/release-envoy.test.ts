@@ -1,7 +1,7 @@
 // The Envoy configs that release fb6f059 printed, in front of today's Waybill. test/release/envoy/print.sh made them.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill } from "../../deploy/demo/processes.js";
+import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill } from "../harness/processes.js";
 import { startPuppet } from "../support/gate.js";
 import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
-import { serve, until } from "../../deploy/demo/processes.js";
+import { serve, until } from "../harness/processes.js";
 import { steps } from "../support/approvals.js";
 import { replaceFile } from "../support/files.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";

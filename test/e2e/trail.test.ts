@@ -1,6 +1,6 @@
 // The trail loses no row while the process lives.
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { until } from "../../deploy/demo/processes.js";
+import { until } from "../harness/processes.js";
 import { AGENT, approvalSettings, steps } from "../support/approvals.js";
 import { startGate, startPuppet } from "../support/gate.js";
 import { send, toolCall } from "../support/http.js";

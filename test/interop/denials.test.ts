@@ -2,8 +2,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
-import { ROOT, scratchFile } from "../../deploy/demo/processes.js";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { ROOT, scratchFile } from "../harness/processes.js";
+import { recipe } from "../harness/recipes.js";
 import {
   A2A_CLIENTS,
   cardsFor,

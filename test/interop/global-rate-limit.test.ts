@@ -2,8 +2,8 @@
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { freeAddress, Program, ROOT, scratchPath, until } from "../../deploy/demo/processes.js";
-import { pointedAt, recipe } from "../../deploy/demo/recipes.js";
+import { freeAddress, Program, ROOT, scratchPath, until } from "../harness/processes.js";
+import { pointedAt, recipe } from "../harness/recipes.js";
 import { rpc } from "../support/http.js";
 import { expectLimits } from "../support/rate-limits.js";
 import { startStack } from "../support/stack.js";

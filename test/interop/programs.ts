@@ -8,7 +8,7 @@
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { Program, ROOT, serve } from "../../deploy/demo/processes.js";
+import { Program, ROOT, serve } from "../harness/processes.js";
 import { type StackOptions, startStack } from "../support/stack.js";
 
 const source = (file) => join(ROOT, "test/interop", file);

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { ANY_PORT, Program, ROOT, scratchPath } from "../../deploy/demo/processes.js";
+import { ANY_PORT, Program, ROOT, scratchPath } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 
 const run = (cwd, command, args, input = "") =>

@@ -1,7 +1,7 @@
 // Stores that release fb6f059 wrote open whole.
 import Database from "libsql";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
-import { scratchFile, scratchPath } from "../../deploy/demo/processes.js";
+import { scratchFile, scratchPath } from "../harness/processes.js";
 import { steps } from "../support/approvals.js";
 import { waybill } from "../support/cli.js";
 import { startGate, startPuppet } from "../support/gate.js";

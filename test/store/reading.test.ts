@@ -4,9 +4,9 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync } from "n
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { scratchFile, scratchPath, WAYBILL } from "../../deploy/demo/processes.js";
 import { append } from "../../dist/audit/trail.js";
 import { openStore } from "../../dist/store/store.js";
+import { scratchFile, scratchPath, WAYBILL } from "../harness/processes.js";
 import { loadPostgres, loadSqlite, textOf } from "../release/stores/setup.js";
 import { query, startPostgres } from "../support/postgres.js";
 

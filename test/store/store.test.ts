@@ -2,10 +2,10 @@
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
 import { afterAll, describe, expect, test } from "vitest";
-import { scratchFile, scratchPath } from "../../deploy/demo/processes.js";
 import { append, entries } from "../../dist/audit/trail.js";
 import { Owners, sweepOwners } from "../../dist/store/owners.js";
 import { openStore } from "../../dist/store/store.js";
+import { scratchFile, scratchPath } from "../harness/processes.js";
 import { startPostgres } from "../support/postgres.js";
 
 const DAY = 86_400_000;

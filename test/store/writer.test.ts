@@ -2,10 +2,10 @@ import { setTimeout } from "node:timers/promises";
 import { sql } from "kysely";
 import { Registry } from "prom-client";
 import { afterAll, describe, expect, test } from "vitest";
-import { scratchPath } from "../../deploy/demo/processes.js";
 import { TrailWriter } from "../../dist/audit/writer.js";
 import { StoreError } from "../../dist/store/engine.js";
 import { openStore } from "../../dist/store/store.js";
+import { scratchPath } from "../harness/processes.js";
 import { hold, startFlakyLink, startPostgres } from "../support/postgres.js";
 
 const postgres = await startPostgres();

@@ -3,7 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { stringify } from "yaml";
-import { ANY_PORT, scratchFile, serve, startWaybill, until } from "../../deploy/demo/processes.js";
+import { ANY_PORT, scratchFile, serve, startWaybill, until } from "../harness/processes.js";
 
 export const GATEWAY = "https://agents.example";
 export const CARD = "/.well-known/agent-card.json";

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { scratchPath } from "../../deploy/demo/processes.js";
+import { scratchPath } from "../harness/processes.js";
 
 /** A self-signed certificate, which is therefore its own authority. */
 export function certificate(name = "DNS:localhost") {

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { WAYBILL } from "../../deploy/demo/processes.js";
+import { WAYBILL } from "../harness/processes.js";
 
 /** Runs the built command to its end. */
 export function waybill(args: string[], { input = "", env = {} } = {}): Promise<{ code; stdout; stderr }> {

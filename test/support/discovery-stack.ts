@@ -1,8 +1,8 @@
 import { LegacyA2AService, legacyGrpcService } from "@a2a-js/sdk/compat/v0_3/server/grpc";
 import { A2AService, grpcService, UserBuilder } from "@a2a-js/sdk/server/grpc";
 import { Server, ServerCredentials } from "@grpc/grpc-js";
-import { ANY_PORT, freeAddress, until } from "../../deploy/demo/processes.js";
-import { startWeatherAgent } from "../../deploy/demo/weather-agent.js";
+import { ANY_PORT, freeAddress, until } from "../harness/processes.js";
+import { startWeatherAgent } from "../harness/weather-agent.js";
 import { keyPair } from "./cards.js";
 import { startStack } from "./stack.js";
 

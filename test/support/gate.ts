@@ -1,7 +1,7 @@
 // The gate and approvals behind real Envoy, with jwt_authn in front.
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
-import { scratchFile, scratchPath, serve } from "../../deploy/demo/processes.js";
+import { scratchFile, scratchPath, serve } from "../harness/processes.js";
 import { waybill } from "./cli.js";
 import { type Request, send } from "./http.js";
 import { type StackOptions, startStack } from "./stack.js";

@@ -4,7 +4,7 @@ import { chmodSync, chownSync, mkdirSync, writeFileSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import pg from "pg";
-import { freeAddress, Program, scratchPath, serve, until } from "../../deploy/demo/processes.js";
+import { freeAddress, Program, scratchPath, serve, until } from "../harness/processes.js";
 
 const NOBODY = 65534;
 

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { afterAll } from "vitest";
-import { cleanUp } from "../../deploy/demo/processes.js";
+import { cleanUp } from "../harness/processes.js";
 
 fc.configureGlobal({ seed: Number(process.env.SEED ?? 20261225) });
 

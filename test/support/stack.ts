@@ -12,7 +12,7 @@ import {
   serve,
   startEnvoy,
   startWaybill,
-} from "../../deploy/demo/processes.js";
+} from "../harness/processes.js";
 import { type Request, send, sendHttp2 } from "./http.js";
 
 /** Answers `{}`, or an event stream that stays open if the query is `?stream`. */

@@ -1,8 +1,8 @@
 // An issuer that signs whatever a test asks for, including what a real one never would.
 import { createServer } from "node:http";
 import { exportJWK, generateKeyPair, SignJWT } from "jose";
-import { serve } from "../../deploy/demo/processes.js";
-import { jwtRecipe } from "../../deploy/demo/recipes.js";
+import { serve } from "../harness/processes.js";
+import { jwtRecipe } from "../harness/recipes.js";
 
 export const GATEWAY = "https://agents.example";
 

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { envoyConfig, scratchFile } from "../../deploy/demo/processes.js";
-import { recipe } from "../../deploy/demo/recipes.js";
+import { envoyConfig, scratchFile } from "../harness/processes.js";
+import { recipe } from "../harness/recipes.js";
 import { waybill } from "../support/cli.js";
 import { partsOf } from "../support/stack.js";
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { ROOT, scratchFile, scratchPath, serve } from "../../deploy/demo/processes.js";
+import { ROOT, scratchFile, scratchPath, serve } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const SOUND = readFileSync(`${ROOT}envoy/envoy.yaml`, "utf8");

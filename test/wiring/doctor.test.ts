@@ -1,16 +1,16 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { ROOT } from "../../deploy/demo/processes.js";
 import { enabledParts } from "../../src/config/config.js";
 import { parseConfig } from "../../src/config/load.js";
+import { GATE_HEADERS } from "../../src/doctor/checks/label.js";
+import { CHECKS, diagnose } from "../../src/doctor/diagnose.js";
+import { Field } from "../../src/doctor/field.js";
 import { JUDGED_HEADERS } from "../../src/label/head-checks.js";
 import { bootstrapFor } from "../../src/wiring/bootstrap.js";
-import { GATE_HEADERS } from "../../src/wiring/doctor/checks/label.js";
-import { CHECKS, diagnose } from "../../src/wiring/doctor/diagnose.js";
-import { Field } from "../../src/wiring/doctor/field.js";
 import { nameCheck } from "../../src/wiring/name-check.js";
 import { typeUrl } from "../../src/wiring/settings.js";
+import { ROOT } from "../harness/processes.js";
 import { approvalSettings } from "../support/approvals.js";
 import { partsOf, standardConfig } from "../support/stack.js";
 import {

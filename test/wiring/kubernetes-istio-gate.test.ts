@@ -1,6 +1,6 @@
 // The gate and approvals in the EnvoyFilter, on real Envoy.
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { type Envoy, scratchFile, scratchPath, startWaybill } from "../../deploy/demo/processes.js";
+import { type Envoy, scratchFile, scratchPath, startWaybill } from "../harness/processes.js";
 import { AGENT, approvalSettings, steps } from "../support/approvals.js";
 import { startPuppet } from "../support/gate.js";
 import { rpc, send } from "../support/http.js";

@@ -1,6 +1,6 @@
 // The EnvoyFilter's patches on real Envoy.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { type Envoy, scratchFile, startWaybill, type Waybill } from "../../deploy/demo/processes.js";
+import { type Envoy, scratchFile, startWaybill, type Waybill } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { rpc, send, sendHttp2, sizedBody } from "../support/http.js";
 import { reserved, startBackend } from "../support/stack.js";

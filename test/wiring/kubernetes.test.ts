@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { scratchFile } from "../../deploy/demo/processes.js";
+import { scratchFile } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const agents = (entries) => ({ a2a: { agents: entries } });

@@ -1,4 +1,4 @@
-import type { Accounts } from "../issuer.js";
+import type { Accounts } from "../../../test/harness/issuer.js";
 
 export const CODING_AGENT = "coding-agent@acme.example";
 export const OPS_AGENT = "ops-agent@acme.example";

@@ -2,8 +2,8 @@
 import { setTimeout } from "node:timers/promises";
 import { type Client, ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import type { Approval } from "../../../src/approvals/approval.js";
-import { bearer, fetchWith, mcpClient } from "../clients.js";
-import type { Issuer } from "../issuer.js";
+import { bearer, fetchWith, mcpClient } from "../../../test/harness/clients.js";
+import type { Issuer } from "../../../test/harness/issuer.js";
 
 const POLL_MS = 200;
 

@@ -1,7 +1,7 @@
 // The coding agent's script, from the alert to the completed task.
 import { type Task, TaskState } from "@a2a-js/sdk";
 import type { Client } from "@a2a-js/sdk/client";
-import { userMessage } from "../clients.js";
+import { userMessage } from "../../../test/harness/clients.js";
 import { OPS_AGENT } from "./accounts.js";
 import { type Actor, type Pager, poll } from "./actor.js";
 import type { Finding, HandOff } from "./ops-agent.js";

@@ -2,7 +2,7 @@
 import { createServer, type Server } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
-import { serve } from "../processes.js";
+import { serve } from "../../../test/harness/processes.js";
 import { type Production, productionAtFailure } from "./production.js";
 import { type Evidence, type Fields, type Tool, toolsFor } from "./tools.js";
 import { permitVerifier, tokenVerifier } from "./verify.js";

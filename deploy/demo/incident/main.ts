@@ -1,7 +1,7 @@
 // `make incident`: the story, and then its audit trail.
 import { execFileSync } from "node:child_process";
 import { Command } from "commander";
-import { exitOnSignal, WAYBILL } from "../processes.js";
+import { exitOnSignal, WAYBILL } from "../../../test/harness/processes.js";
 import { CODING_AGENT, ON_CALL } from "./accounts.js";
 import type { Pager } from "./actor.js";
 import { FAILED, INCIDENT, type Narrator, resolveIncident } from "./coding-agent.js";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import { Message, Task, TaskArtifactUpdateEvent } from "@a2a-js/sdk";
 import { AgentEvent, type ExecutionEventBus, type RequestContext } from "@a2a-js/sdk/server";
 import * as z from "zod";
-import { type RunningAgent, startAgent, statusUpdate } from "../weather-agent.js";
+import { type RunningAgent, startAgent, statusUpdate } from "../../../test/harness/weather-agent.js";
 import type { Actor, Pager } from "./actor.js";
 
 const handOff = z.strictObject({

@@ -2,7 +2,7 @@
 import { generateKeyPairSync } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { type Accounts, type Issuer, startIssuer } from "../issuer.js";
+import { type Accounts, type Issuer, startIssuer } from "../../../test/harness/issuer.js";
 import {
   envoyConfig,
   freeAddress,
@@ -12,8 +12,8 @@ import {
   startEnvoy,
   startWaybill,
   until,
-} from "../processes.js";
-import { jwtRecipe, recipe, signInRecipe } from "../recipes.js";
+} from "../../../test/harness/processes.js";
+import { jwtRecipe, recipe, signInRecipe } from "../../../test/harness/recipes.js";
 import { ACCOUNTS, OPS_AGENT } from "./accounts.js";
 import { Actor, type Pager } from "./actor.js";
 import { startControlPlane } from "./control-plane.js";

@@ -3,7 +3,7 @@ import { type Correlation, lastState } from "../../audit/trail.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { key } from "../../envelope/keys.js";
 import { asNote } from "../../label/call.js";
-import { placeOf } from "../../label/place.js";
+import { placeOf } from "../../routing/place.js";
 import { StoreError } from "../../store/engine.js";
 import type { Store } from "../../store/store.js";
 import type { Database } from "../../store/tables.js";

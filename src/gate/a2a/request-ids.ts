@@ -1,11 +1,11 @@
 // Every id that a backend might take from a request: in any version, binding, spelling or letter case.
 import { unescape as percentDecode } from "node:querystring";
+import { foldCase } from "../../base/fold-case.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { scan } from "../../envelope/scan.js";
 import { finishInTurns } from "../../envelope/steps.js";
-import { readingsOf } from "../../label/path-readings.js";
-import { foldCase } from "../../label/place.js";
+import { readingsOf } from "../../routing/path-readings.js";
 import { stop } from "../refusal.js";
 
 const MAX_FIELD_BYTES = 64 * 1024;

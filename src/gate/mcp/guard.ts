@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import type { Correlation } from "../../audit/trail.js";
 import { isBuiltIn, needsApprovals, type Target } from "../../config/config.js";
-import { ITEM_NAME, OTHER, TARGET_NAME } from "../../config/names.js";
+import { ITEM_NAME, OTHER, TARGET_NAME } from "../../contract/names.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
-import { unlistedLabel } from "../../label/names.js";
+import { unlistedLabel } from "../../routing/unlisted.js";
 import { correlationOf, type GateCall } from "../call.js";
 import type { Admission, Guard, Services } from "../guard.js";
 import { nameOf } from "../monitor.js";

@@ -1,6 +1,7 @@
 // From a url to the backendRef of a route.
+
+import { InputError } from "../../base/errors.js";
 import type { Config, PartKey } from "../../config/config.js";
-import { InputError } from "../../config/yaml-file.js";
 import { addressOf, type Backend } from "../clusters.js";
 import { type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
 

@@ -1,6 +1,6 @@
 import { isIP } from "node:net";
 import type { Config } from "../../config/config.js";
-import { LABEL_HEADERS, METADATA_NAMESPACE } from "../../config/names.js";
+import { LABEL_HEADERS, METADATA_NAMESPACE } from "../../contract/names.js";
 import {
   bufferLimit,
   MESSAGE_TIMEOUT,

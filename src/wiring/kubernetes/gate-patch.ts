@@ -1,6 +1,6 @@
 // Envoy Gateway moves all ext_proc filters together, and has no field for some of the gate's settings. So its policy
 // declares a stand-in, which brings the cluster and the routes, and these patches swap that for the real filter.
-import { InputError } from "../../config/yaml-file.js";
+import { InputError } from "../../base/errors.js";
 import { gateFilter } from "../filters.js";
 import { typeUrl } from "../settings.js";
 import { parseMap } from "../yaml-tree.js";

@@ -1,8 +1,9 @@
 // Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
 import { RE2JS } from "re2js";
-import { type Config, withoutFinalSlash } from "../../config/config.js";
-import { LABEL_HEADERS, PROTOCOLS } from "../../config/names.js";
-import { InputError } from "../../config/yaml-file.js";
+import { InputError } from "../../base/errors.js";
+import { withoutFinalSlash } from "../../base/paths.js";
+import type { Config } from "../../config/config.js";
+import { LABEL_HEADERS, PROTOCOLS } from "../../contract/names.js";
 import type { Backend } from "../clusters.js";
 import { NAME_LABELS } from "../name-check.js";
 import { pathRoutes, type Route, sitesOf } from "../routes.js";

@@ -1,5 +1,5 @@
 import type { Config } from "../../config/config.js";
-import { METADATA_NAMESPACE } from "../../config/names.js";
+import { METADATA_NAMESPACE } from "../../contract/names.js";
 import { NAME_LABELS } from "../name-check.js";
 import { typeUrl } from "../settings.js";
 import { commented } from "../yaml-tree.js";

@@ -14,8 +14,8 @@ import { SSEServerTransport } from "@modelcontextprotocol/sdk/server/sse.js";
 import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
 import { acceptedContent, createMcpHandler, inputRequired, McpServer } from "@modelcontextprotocol/server";
 import express from "express";
-import { ANY_PORT, serve } from "../../../deploy/demo/processes.js";
-import { startAgent, statusUpdate } from "../../../deploy/demo/weather-agent.js";
+import { ANY_PORT, serve } from "../../harness/processes.js";
+import { startAgent, statusUpdate } from "../../harness/weather-agent.js";
 
 const print = (line) => console.log(JSON.stringify(line));
 

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
-import { scratchPath } from "../../../deploy/demo/processes.js";
+import { scratchPath } from "../../harness/processes.js";
 import { rpc, toolCall } from "../../support/http.js";
 import { startPostgres } from "../../support/postgres.js";
 import { DECIDER, OWNER, pathOf, STRANGER, settingsFor } from "./setup.js";

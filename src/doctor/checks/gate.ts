@@ -1,0 +1,147 @@
+// The gate's filter.
+import { needsApprovals, targetsOf } from "../../config/config.js";
+import { METADATA_NAMESPACE } from "../../contract/names.js";
+import { OPEN_REQUESTS } from "../../wiring/settings.js";
+import type { Field } from "../field.js";
+import { GUARDS } from "../label-use.js";
+import { canGetTo } from "../matching.js";
+import type { Spot } from "../model.js";
+import { CALLER_KEYS, JWT_NAMESPACE, type Modes, namespacesOf, processorsIn } from "../processors.js";
+import { carriesCalls, type Survey, type Use } from "../survey.js";
+import { type Check, when, wrongModes } from "./check.js";
+import { mayChange } from "./label.js";
+import { clustersOf } from "./processor.js";
+
+const MODES: Modes = {
+  request_header_mode: "SEND",
+  request_body_mode: "BUFFERED",
+  request_trailer_mode: "SEND",
+  response_header_mode: "SEND",
+  response_body_mode: "STREAMED",
+};
+const ENVOY_MAX_REQUESTS = 1024;
+
+function eachGate(find: (use: Use) => Spot[]): Check["find"] {
+  return ({ gates }) => gates.flatMap(find);
+}
+
+function tooEarly({ filter, later }: Use): Spot[] {
+  const missed = later.filter((each) => GUARDS.has(each.type) || each === processorsIn(later).label);
+  return missed.map(({ name }) => ({ where: filter.config.where, setting: `runs before ${JSON.stringify(name)}` }));
+}
+
+/** Outcomes and the audit trail need no caller. An agent whose name passes unlisted has its ownership enforced. */
+function needsCaller({ config, knowsScope, labelled }: Survey): boolean {
+  const { enabled, prefix, targets } = config.a2a;
+  const passesUnlisted = enabled && targets.unlisted === "pass" && config.store.kind !== "none";
+  return (
+    !knowsScope ||
+    targetsOf(config).some((each) => (each.protocol === "a2a" ? each.ownership !== "off" : needsApprovals(each))) ||
+    (passesUnlisted && labelled.some((route) => carriesCalls(route) && canGetTo(route, `${prefix}/x`)))
+  );
+}
+
+function missingNamespaces({ filter }: Use, needed: readonly string[]): Spot[] {
+  const forwarded = namespacesOf(filter, "forwarding");
+  return needed.flatMap((name) =>
+    when(!forwarded.texts.includes(name), forwarded, `metadata_options.forwarding_namespaces lacks ${name}`),
+  );
+}
+
+function noCaller({ chain }: Use): Spot[] {
+  const providers = chain.filters.flatMap(({ type, config }) =>
+    type === "JwtAuthentication" ? config.get("providers").values : [],
+  );
+  const namesCaller = providers.some((provider) =>
+    CALLER_KEYS.includes(provider.get("payload_in_metadata").text ?? ""),
+  );
+  return when(!namesCaller, providers[0] ?? chain.manager, "no provider has payload_in_metadata: caller");
+}
+
+function allowsRetries({ filter }: Use): Spot[] {
+  const rules = filter.config.get("mutation_rules");
+  const canStop = mayChange(rules, "x-envoy-max-retries", rules.get("allow_envoy").flag ?? false);
+  return when(!canStop, rules, "mutation_rules forbid changing x-envoy-max-retries");
+}
+
+function fewStreams(cluster: Field): Spot[] {
+  const isDefault = (each: Field): boolean => each.get("priority").choice(["DEFAULT", "HIGH"]) === "DEFAULT";
+  const thresholds = cluster.get("circuit_breakers.thresholds").items.find(isDefault);
+  const most = thresholds?.get("max_requests").number ?? ENVOY_MAX_REQUESTS;
+  return when(most <= ENVOY_MAX_REQUESTS, cluster, `circuit_breakers.thresholds.max_requests: ${most}`);
+}
+
+function ungated({ gates, labelled }: Survey): Spot[] {
+  const gated = new Set(gates.map(({ route }) => route));
+  const routes = gates.length > 0 ? labelled.filter(carriesCalls) : [];
+  return routes.flatMap((route) => when(!gated.has(route) && !route.isUpgrade, route, "the gate is off"));
+}
+
+export const GATE_CHECKS: readonly Check[] = [
+  {
+    level: "error",
+    code: "no_gate_filter",
+    harm: "Waybill's config has a gate that Envoy never calls, so nothing is checked for ownership or approval.",
+    fix: "Add the gate's filter, as waybill envoy-config prints it for this config.",
+    find: ({ config, gates }) => when(config.gate && gates.length === 0, { where: "every listener" }, "http_filters"),
+  },
+  {
+    level: "error",
+    code: "gate_order",
+    harm: "The gate acts on requests that are not yet labelled, authenticated, allowed or counted.",
+    fix: "Make the gate the last filter before the router.",
+    find: eachGate(tooEarly),
+  },
+  {
+    level: "error",
+    code: "gate_namespaces",
+    harm: "The gate is not told the labels or the caller, so it refuses.",
+    fix: `Set forwarding_namespaces: { untyped: [${METADATA_NAMESPACE}, ${JWT_NAMESPACE}] }.`,
+    find: (survey) => {
+      const needed = [METADATA_NAMESPACE, ...(needsCaller(survey) ? [JWT_NAMESPACE] : [])];
+      return survey.gates.flatMap((use) => missingNamespaces(use, needed));
+    },
+  },
+  {
+    level: "error",
+    code: "gate_no_caller",
+    harm: "The gate has no verified caller, so it refuses whatever it protects.",
+    fix: "Run jwt_authn before the gate, with payload_in_metadata: caller on each provider.",
+    find: (survey) => (needsCaller(survey) ? survey.gates.flatMap(noCaller) : []),
+  },
+  {
+    level: "error",
+    code: "gate_modes",
+    harm: "The gate cannot check the request or follow the reply.",
+    fix: `Set processing_mode: ${JSON.stringify(MODES)}.`,
+    find: eachGate(({ filter }) => wrongModes(filter, MODES)),
+  },
+  {
+    level: "error",
+    code: "gate_mutation_rules",
+    harm: "The gate cannot turn Envoy's retries off, so a call that it let through once can run several times.",
+    fix: "Set mutation_rules: { allow_envoy: true }.",
+    find: eachGate(allowsRetries),
+  },
+  {
+    level: "error",
+    code: "route_skips_gate",
+    harm: "Calls on this route are not checked for ownership or approval.",
+    fix: "Turn the gate on wherever the label filter is on.",
+    find: ungated,
+  },
+  {
+    level: "error",
+    code: "gate_without_labels",
+    harm: "The gate gets no labels on this route, so it refuses every request.",
+    fix: "Turn the gate off wherever the label filter is off.",
+    find: ({ off }) => off.flatMap((route) => when(processorsIn(route.filters).gate, route, "the gate is on")),
+  },
+  {
+    level: "warning",
+    code: "gate_circuit_breakers",
+    harm: "Each open stream holds one call to the gate. At this many, every new request fails.",
+    fix: `Set max_requests, max_pending_requests and max_connections to ${OPEN_REQUESTS}.`,
+    find: (survey) => clustersOf(survey, survey.gates).flatMap(fewStreams),
+  },
+];

@@ -1,0 +1,94 @@
+// Limits and retries that fail a sound call, or run it twice.
+import { STREAM_IDLE_TIMEOUT } from "../../wiring/settings.js";
+import type { Field } from "../field.js";
+import type { Route, Spot } from "../model.js";
+import { carriesCalls, type Use } from "../survey.js";
+import { type Check, when } from "./check.js";
+
+const MEBIBYTE = 2 ** 20;
+const ENVOY_IDLE_SECONDS = 300;
+/** After these the backend has not seen the request. */
+const SAFE_RETRIES = new Set(["", "connect-failure", "refused-stream", "reset-before-request"]);
+
+type Limit = readonly [owner: Field, key: string, byDefault?: number];
+
+function bodyLimits({ chain: { listener, manager }, route, earlier }: Use): Limit[] {
+  const buffer = earlier.find(({ type }) => type === "Buffer");
+  if (buffer) return [[buffer.overrides[0]?.get("buffer") ?? buffer.config, "max_request_bytes"]];
+  const level = route?.levels.find((each) => each.get("request_body_buffer_limit").isSet);
+  if (level) return [[level, "request_body_buffer_limit"]];
+  const http1: Limit = [listener, "per_connection_buffer_limit_bytes", MEBIBYTE];
+  const http2: Limit = [manager, "http2_protocol_options.initial_stream_window_size", 16 * MEBIBYTE];
+  const codec = manager.get("codec_type").choice(["AUTO", "HTTP1", "HTTP2", "HTTP3"]);
+  return { AUTO: [http1, http2], HTTP1: [http1], HTTP2: [http2] }[codec] ?? [];
+}
+
+function smallBuffers(use: Use, maxBodyBytes: number): Spot[] {
+  return bodyLimits(use).flatMap(([owner, key, byDefault = 0]) => {
+    const bytes = owner.get(key).number ?? byDefault;
+    return when(bytes < maxBodyBytes, owner, `${key}: ${bytes}, under maxBodyBytes: ${maxBodyBytes}`);
+  });
+}
+
+/** The first of these timeouts that is set, if it is on and under `enough`. */
+function shortTimeout(enough: number, ...choices: Limit[]): Spot[] {
+  const [owner, key, byDefault = 0] = choices.find(([each, path]) => each.get(path).isSet) ?? (choices[0] as Limit);
+  const seconds = owner.get(key).seconds ?? byDefault;
+  return when(seconds > 0 && seconds < enough, owner, `${key}: ${seconds}s`);
+}
+
+function deadlines({ action, chain }: Route): Spot[] {
+  const enough = Number.parseFloat(STREAM_IDLE_TIMEOUT);
+  return [
+    ...shortTimeout(enough, [action, "timeout", 15]),
+    ...shortTimeout(
+      enough,
+      [action, "max_stream_duration.max_stream_duration"],
+      [chain.manager, "common_http_protocol_options.max_stream_duration"],
+    ),
+  ];
+}
+
+function retries({ action, levels }: Route): Spot[] {
+  const policy = [action, ...levels].map((level) => level.get("retry_policy")).find(({ isSet }) => isSet);
+  if (!policy || policy.get("num_retries").number === 0) return [];
+  const unsafe = (policy.get("retry_on").text ?? "").split(",").filter((each) => !SAFE_RETRIES.has(each.trim()));
+  return when(unsafe.length > 0, policy, `retry_policy.retry_on: ${JSON.stringify(unsafe.join())}`);
+}
+
+function eachRoute(find: (route: Route) => Spot[]): Check["find"] {
+  return ({ labelled }) => labelled.filter(carriesCalls).flatMap(find);
+}
+
+export const LIMIT_CHECKS: readonly Check[] = [
+  {
+    level: "warning",
+    code: "buffer_limit",
+    harm: "A body that Waybill allows gets Envoy's bare 413.",
+    fix: "Raise the limit to 1 MiB above maxBodyBytes, or lower maxBodyBytes.",
+    find: ({ labels, config }) => labels.flatMap((use) => smallBuffers(use, config.maxBodyBytes)),
+  },
+  {
+    level: "warning",
+    code: "stream_timeout",
+    harm: "The timeout runs to the end of the response, so it cuts every longer stream.",
+    fix: "Set it to 0s, and let idle_timeout end streams that have gone silent.",
+    find: eachRoute(deadlines),
+  },
+  {
+    level: "warning",
+    code: "idle_timeout",
+    harm: "A stream or a slow tool call that stays silent for this long is cut.",
+    fix: `Set idle_timeout: ${STREAM_IDLE_TIMEOUT} on the route.`,
+    find: eachRoute(({ action, chain }) =>
+      shortTimeout(ENVOY_IDLE_SECONDS, [action, "idle_timeout"], [chain.manager, "stream_idle_timeout"]),
+    ),
+  },
+  {
+    level: "warning",
+    code: "retry_policy",
+    harm: "A call that was allowed and counted once can run several times.",
+    fix: "Retry only on connect-failure, refused-stream and reset-before-request.",
+    find: eachRoute(retries),
+  },
+];

@@ -1,0 +1,79 @@
+// What the checks share: which routes are meant for agents and servers, and how Waybill's filters run on them.
+import { CARD_PATHS } from "../a2a/routes.js";
+import { type Config, PART_KEYS } from "../config/config.js";
+import { partCluster } from "../wiring/settings.js";
+import {
+  addBackends,
+  type Backends,
+  backendsBehind,
+  configuredBackends,
+  pathsInScope,
+  pathsTo,
+  publishedPaths,
+} from "./backends.js";
+import { ownPath } from "./matching.js";
+import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
+import { processorsIn } from "./processors.js";
+
+/** One of Waybill's filters as it runs on one route, or as it stands in a chain whose routes do not run it. */
+export interface Use {
+  readonly chain: Chain;
+  readonly route?: Route;
+  readonly filter: Filter;
+  readonly earlier: readonly Filter[];
+  readonly later: readonly Filter[];
+}
+
+export interface Survey {
+  readonly envoy: EnvoyConfig;
+  readonly config: Config;
+  /** Without Waybill's config, a route outside the default scope may still be in the real one. */
+  readonly knowsScope: boolean;
+  readonly backends: Backends;
+  /** The routes that run the label filter, and those that do not. */
+  readonly on: readonly Route[];
+  readonly off: readonly Route[];
+  /** Those of `on` that are meant for agents and servers. */
+  readonly labelled: readonly Route[];
+  readonly labels: readonly Use[];
+  readonly gates: readonly Use[];
+}
+
+/** Not where Envoy or a part of Waybill answers, and not for a public card. */
+export function carriesCalls(route: Route): boolean {
+  const isPart = PART_KEYS.some((part) => route.clusters.includes(partCluster(part)));
+  return route.action.isSet && !isPart && !CARD_PATHS.some((card) => ownPath(route)?.endsWith(card));
+}
+
+function usesOf(role: "label" | "gate", chains: readonly Chain[], routes: readonly Route[]): Use[] {
+  const useIn = (chain: Chain, route?: Route): Use[] => {
+    const { filters } = route ?? chain;
+    const filter = processorsIn(filters)[role];
+    if (!filter) return [];
+    const position = filters.indexOf(filter);
+    return [{ chain, route, filter, earlier: filters.slice(0, position), later: filters.slice(position + 1) }];
+  };
+  const routed = routes.flatMap((route) => useIn(route.chain, route));
+  const covered = new Set(routed.map(({ chain }) => chain));
+  return [...routed, ...chains.filter((chain) => !covered.has(chain)).flatMap((chain) => useIn(chain))];
+}
+
+export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean): Survey {
+  const { chains, routes, clusters } = envoy;
+  const on = routes.filter(({ filters }) => processorsIn(filters).label);
+  const off = routes.filter(({ filters }) => !processorsIn(filters).label);
+  const wired = new Set(usesOf("label", chains, on).map(({ chain }) => chain));
+  const published = routes.filter((route) => wired.has(route.chain) && carriesCalls(route));
+  const backends = configuredBackends(config, clusters);
+  for (const route of published) addBackends(backends, route, pathsInScope(config, route));
+  const isMeant = (route: Route): boolean =>
+    pathsInScope(config, route).length > 0 || pathsTo(backendsBehind(backends, route), route).length > 0;
+  const meant = new Set(on.filter(isMeant));
+  // Where no route stands out, as with one catch-all, any may carry calls.
+  const explicit = new Set([...meant].map(({ chain }) => chain));
+  const presumed = on.filter(({ chain }) => !explicit.has(chain));
+  for (const route of presumed) addBackends(backends, route, publishedPaths(config, route));
+  const labelled = [...meant, ...presumed];
+  const [labels, gates] = [usesOf("label", chains, labelled), usesOf("gate", chains, labelled)];
+  return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates };
+}

@@ -1,0 +1,73 @@
+// The hosts and paths that a config publishes, and what a reload does to them. Envoy does not reload with Waybill, so
+// it may go on routing an address to the backend that an earlier config named.
+import { type Config, hostPath, type PublicAddress, type Target } from "../config/config.js";
+import { keyOf } from "../config/problems.js";
+
+/** An address that is in scope before and after a reload, under different names. */
+export interface Handover {
+  readonly address: string;
+  readonly from: PublicAddress;
+  readonly to: PublicAddress;
+}
+
+export function formatPublic({ host, path }: PublicAddress): string {
+  return `${host ?? ""}${path}` || "/";
+}
+
+export function ownerOf({ protocol, name }: PublicAddress): string {
+  return name === undefined ? `the unlisted names of ${protocol}` : keyOf({ protocol, name }).join(".");
+}
+
+function publishedBy({ hosts, mounts }: Config): PublicAddress[] {
+  const onHost = ([host, target]: [string, Target]): PublicAddress => ({
+    protocol: target.protocol,
+    name: target.name,
+    host,
+    path: hostPath(target).toLowerCase(),
+  });
+  const onAnyHost = [...mounts].map(([path, { protocol, target }]) => ({
+    protocol,
+    name: target?.name,
+    host: undefined,
+    path,
+  }));
+  return [...[...hosts].map(onHost), ...onAnyHost];
+}
+
+function byText(addresses: readonly PublicAddress[]): Map<string, PublicAddress> {
+  return new Map(addresses.map((address) => [formatPublic(address), address]));
+}
+
+/** The entry for `address` itself, or else the nearest one above it. */
+function covering(entries: ReadonlyMap<string, PublicAddress>, address: PublicAddress): PublicAddress | undefined {
+  const segments = address.path.split("/");
+  for (let count = segments.length; count > 0; count--) {
+    const entry = entries.get(formatPublic({ ...address, path: segments.slice(0, count).join("/") }));
+    if (entry) return entry;
+  }
+  return undefined;
+}
+
+function everPublished(running: Config): Map<string, PublicAddress> {
+  return byText([...running.retired, ...publishedBy(running)]);
+}
+
+/** The addresses that have been in scope since the start, and that `next` leaves out. */
+export function retiredBy(running: Config, next: Config): PublicAddress[] {
+  const published = byText(publishedBy(next));
+  return [...everPublished(running).values()].filter((address) => !covering(published, address));
+}
+
+export function handovers(running: Config, next: Config): Handover[] {
+  const before = everPublished(running);
+  const after = byText(publishedBy(next));
+  return [...new Map([...before, ...after])].flatMap(([address, entry]) => {
+    const from = covering(before, entry);
+    const to = covering(after, entry);
+    if (!from || !to) return [];
+    // A name that is newly listed below its protocol's prefix takes nothing from another.
+    const isNewlyListed = from.name === undefined && from.path !== to.path;
+    const isSameOwner = from.protocol === to.protocol && (from.name === to.name || isNewlyListed);
+    return isSameOwner ? [] : [{ address, from, to }];
+  });
+}

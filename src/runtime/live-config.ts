@@ -1,0 +1,102 @@
+import { isDeepStrictEqual } from "node:util";
+import { InputError, messageOf } from "../base/errors.js";
+import { type Config, PART_KEYS, type PublicAddress } from "../config/config.js";
+import { type ConfigSource, parseSource } from "../config/load.js";
+import { type Handover, handovers, retiredBy } from "../routing/published.js";
+import { lostProtections } from "./protections.js";
+import { type Reading, WatchedFile } from "./watched-file.js";
+
+/** Settings that listeners were built with. */
+const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as const;
+
+interface Applied {
+  readonly result: "applied";
+  readonly config: Config;
+  readonly needRestart: readonly string[];
+  /** What this reload took out of scope. */
+  readonly retired: readonly PublicAddress[];
+  readonly handovers: readonly Handover[];
+}
+
+export type Reload =
+  | Applied
+  | { readonly result: "held"; readonly lost: readonly string[] }
+  | { readonly result: "failed"; readonly message: string };
+
+/** What of `running` must outlast `next`, by the key that needs a restart. */
+function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
+  const fixed = new Map<string, Partial<Config>>();
+  for (const key of FIXED_AT_START) {
+    if (!isDeepStrictEqual(next[key], running[key])) fixed.set(key, { [key]: running[key] });
+  }
+  for (const key of PART_KEYS) {
+    const [was, now] = [running[key], next[key]];
+    if (Boolean(was) !== Boolean(now)) fixed.set(key, { [key]: was });
+    else if (!isDeepStrictEqual(now?.listen, was?.listen)) {
+      fixed.set(`${key}.listen`, Object.fromEntries([[key, { ...now, listen: was?.listen }]]));
+    }
+  }
+  return fixed;
+}
+
+/** The config in force. A reload swaps it whole, or not at all. */
+export class LiveConfig {
+  current: Config;
+  private readonly file: WatchedFile | undefined;
+
+  constructor(public source: ConfigSource) {
+    this.current = parseSource(source);
+    this.file = source.file === undefined ? undefined : new WatchedFile(source.file);
+  }
+
+  /** A reload that was asked for, so nothing is held back. Reads the file again, unless it is given the text. */
+  reload(text?: string): Reload {
+    return this.attempt(() => ({ text: text ?? this.read().text, isWhole: true }));
+  }
+
+  /** Reloads whenever the file changes. A file that may be half written is held back if it protects less. */
+  watch(onReload: (outcome: Reload) => void): void {
+    this.file?.watch(this.source.text, () => onReload(this.attempt(() => this.read())));
+  }
+
+  private attempt(read: () => Reading): Reload {
+    try {
+      return this.take(read());
+    } catch (error) {
+      return { result: "failed", message: messageOf(error) };
+    }
+  }
+
+  private take({ text, isWhole }: Reading): Reload {
+    const running = this.current;
+    const source = { ...this.source, text };
+    const written = parseSource(source);
+    const fixed = fixedSettings(running, written);
+    // The rest of such a file may count on a protection that is not running, or drop one that is.
+    const [key] = ["gate", "approvals", ...(written.gate ? ["store"] : [])].filter((each) => fixed.has(each));
+    if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
+
+    const next: Config = Object.assign({}, written, ...fixed.values(), { retired: retiredBy(running, written) });
+    const lost = isWhole ? [] : lostProtections(running, next);
+    if (lost.length > 0) return { result: "held", lost };
+
+    this.current = next;
+    this.source = source;
+    const alreadyRetired = new Set(running.retired);
+    return {
+      result: "applied",
+      config: next,
+      needRestart: [...fixed.keys()],
+      retired: next.retired.filter((address) => !alreadyRetired.has(address)),
+      handovers: handovers(running, next),
+    };
+  }
+
+  private read(): Reading {
+    if (!this.file) return { text: this.source.text, isWhole: true };
+    const reading = this.file.read();
+    // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
+    if (/^[ \t]*[^#\s]/m.test(reading.text)) return reading;
+    throw new InputError(`${this.file.path}: the file is empty; write {} to mean the defaults`);
+  }
+}

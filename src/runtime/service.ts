@@ -1,0 +1,99 @@
+// The life of `waybill serve`: start, reload, drain.
+import { setTimeout } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import type { Logger } from "pino";
+import { Registry } from "prom-client";
+import { formatAddress } from "../base/address.js";
+import { listenOn } from "../base/listen.js";
+import type { ConfigOptions } from "../cli/options.js";
+import { EXIT } from "../cli/output.js";
+import { enabledParts } from "../config/config.js";
+import { readSource } from "../config/load.js";
+import { BodyBudget } from "../extproc/body-budget.js";
+import { ExtProcServer } from "../extproc/server.js";
+import { REASONS } from "../label/refusal.js";
+import { LabelExchange } from "../label/stage.js";
+import { adminServer, standardPages, type Vitals } from "../telemetry/admin.js";
+import { LabelMonitor } from "../telemetry/label-monitor.js";
+import { createLog, Throttle } from "../telemetry/log.js";
+import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
+import { addRuntimeMetrics } from "../telemetry/runtime.js";
+import { LiveConfig } from "./live-config.js";
+import { keepReloading } from "./reloading.js";
+
+export interface ServeOptions extends ConfigOptions {
+  readonly logLevel: string;
+}
+
+const RESET_WARNING =
+  "This Node drops a connection after about 1000 requests, and a few of them fail. Set " +
+  "max_requests_per_connection: 900 on Envoy's cluster for Waybill, or run Node 22.10 or later.";
+
+function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcServer {
+  const budget = new BodyBudget(() => live.current.maxHeldBytes);
+  const monitor = new LabelMonitor(registry, log, Object.keys(REASONS), () => budget.held);
+  return new ExtProcServer({
+    maxBodyBytes: live.current.maxBodyBytes,
+    budget,
+    open: () => new LabelExchange(live.current, monitor),
+    onFault: (error) => monitor.fault(error),
+  });
+}
+
+function pageFailures(log: Logger): (error: unknown, path: string) => void {
+  const lines = new Throttle(1);
+  return (error, path) => {
+    const suppressed = lines.admit();
+    if (suppressed !== undefined) log.error({ err: error, path, suppressed }, "an admin page failed");
+  };
+}
+
+function stopSignal(): Promise<NodeJS.Signals> {
+  return new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
+}
+
+export async function runService(options: ServeOptions): Promise<void> {
+  // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
+  setFlagsFromString("--heap-growing-percent=200");
+  const live = new LiveConfig(readSource(options.config, options));
+  const registry = new Registry();
+  const logOutput = new LogOutput(unblockedStdout(), registry);
+  const log = createLog(options.logLevel, logOutput);
+  addRuntimeMetrics(registry);
+  const stopping = stopSignal();
+  const parts =
+    enabledParts(live.current).length > 0
+      ? new (await import("./parts.js")).Parts({ ...live.source, logLevel: options.logLevel }, logOutput)
+      : undefined;
+  keepReloading(live, registry, log, parts);
+  const listening = await parts?.listening();
+
+  let ready = false;
+  const vitals: Vitals = {
+    ping: async () => parts?.ping(),
+    isReady: () => ready,
+    metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics()])).join(""),
+  };
+  const admin = adminServer({ ...standardPages(vitals), ...listening?.pages }, pageFailures(log));
+  const addresses = { ...listening?.addresses };
+  const stage = labelStage(live, registry, log);
+  addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
+  addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
+  if (!stage.survivesResets) log.warn(RESET_WARNING);
+  ready = true;
+  log.info(addresses, "ready");
+
+  const signal = await stopping;
+  ready = false;
+  stage.drain();
+  parts?.drain();
+  log.info({ signal }, "draining");
+  const { delayMs, timeoutMs } = live.current.shutdown;
+  // Someone at a terminal has no second replica for Envoy to move to.
+  if (signal === "SIGTERM") await setTimeout(delayMs);
+  await Promise.all([stage.close(timeoutMs), parts?.close(timeoutMs)]);
+  log.info("stopped");
+  await logOutput.flush();
+  // Calls that are still open end with their connection, so Envoy refuses their requests.
+  process.exit(EXIT.fine);
+}
