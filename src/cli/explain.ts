@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
-import { LABEL_HEADERS, labelHeaders } from "../contract/names.js";
+import { LABEL_HEADERS, labelHeaders } from "../contract/labels.js";
 import { finish } from "../envelope/steps.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";

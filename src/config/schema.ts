@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../a2a/methods.js";
-import { A2A_OWN_HEADERS } from "../contract/names.js";
+import { A2A_OWN_HEADERS } from "../contract/labels.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../mcp/methods.js";
 import { agentDiscoverySection, discoverySection } from "./discovery.js";
 import { filePath } from "./free-text.js";

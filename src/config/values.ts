@@ -2,7 +2,8 @@
 import * as z from "zod";
 import { ADDRESS_FORM, parseAddress } from "../base/address.js";
 import { withoutFinalSlash } from "../base/paths.js";
-import { GATE_HEADER, ITEM_NAME, isLabelHeader, OTHER, RESERVED_HEADER, TARGET_NAME } from "../contract/names.js";
+import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../contract/labels.js";
+import { ITEM_NAME, OTHER, TARGET_NAME } from "../contract/names.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 
 function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {

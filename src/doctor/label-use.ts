@@ -1,19 +1,11 @@
 // Whether a piece of Envoy config reads labels, or removes them.
-import { isLabelHeader, LABEL_HEADERS, METADATA_NAMESPACE } from "../contract/names.js";
+import { isLabelHeader, LABEL_HEADERS } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import { Field } from "./field.js";
 import { isForwarded, stringMatches } from "./matching.js";
 import type { Filter, Route } from "./model.js";
 
 export const LABELS: readonly string[] = Object.values(LABEL_HEADERS);
-
-/** The filters that decide whether a request goes on. */
-export const GUARDS: ReadonlySet<string> = new Set([
-  "JwtAuthentication",
-  "RBAC",
-  "ExtAuthz",
-  "LocalRateLimit",
-  "RateLimit",
-]);
 
 const HEADER_IN_FORMAT = new RegExp(`%REQ\\w*\\((?:[\\w:-]+\\?)?(?:${LABELS.join("|")})[?)]`, "i");
 const METADATA_IN_FORMAT = `%DYNAMIC_METADATA(${METADATA_NAMESPACE}:`;

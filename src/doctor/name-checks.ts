@@ -1,6 +1,6 @@
 // Whether a route forwards only the requests that are labelled with one name.
-import { LABEL_HEADERS, METADATA_NAMESPACE } from "../contract/names.js";
-import { NAME_LABELS } from "../wiring/name-check.js";
+import { LABEL_HEADERS, NAME_LABELS } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import type { Field } from "./field.js";
 import { plainRouteFor, takesPath } from "./matching.js";
 import type { Filter, Route } from "./model.js";

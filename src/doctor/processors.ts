@@ -1,24 +1,22 @@
 // Tells Waybill's two ext_proc filters from each other and from the rest, and reads their settings on a route.
-import { METADATA_NAMESPACE } from "../contract/names.js";
+import { CALLER_NAMESPACE, METADATA_NAMESPACE } from "../contract/metadata.js";
+import { GATE_PROCESSOR, type Modes } from "../contract/processors.js";
 import type { Field } from "./field.js";
 import type { Filter } from "./model.js";
-
-export const JWT_NAMESPACE = "envoy.filters.http.jwt_authn";
-/** Where the gate looks for a token's claims. The second is Istio's. */
-export const CALLER_KEYS = ["caller", "payload"];
 
 const SEND_MODES = ["DEFAULT", "SEND", "SKIP"];
 const BODY_MODES = ["NONE", "STREAMED", "BUFFERED", "BUFFERED_PARTIAL", "FULL_DUPLEX_STREAMED", "GRPC"];
 
-const MODE_DEFAULTS = {
+const MODE_DEFAULTS: Required<Modes> = {
   request_header_mode: "SEND",
   request_body_mode: "NONE",
   request_trailer_mode: "SKIP",
   response_header_mode: "SEND",
   response_body_mode: "NONE",
+  response_trailer_mode: "SKIP",
 };
 
-export type Modes = Partial<typeof MODE_DEFAULTS>;
+export const MODE_KEYS = Object.keys(MODE_DEFAULTS) as (keyof Modes)[];
 
 /** A route's override replaces the filter's setting whole. */
 export function settingOf({ config, overrides }: Filter, path: string): Field {
@@ -42,7 +40,9 @@ function lists(filter: Filter, direction: "receiving" | "forwarding", namespace:
 /** Finds a gate that lacks the setting by which gates are known, so that the lack can be reported. */
 function actsAsGate(filter: Filter): boolean {
   const responseBody = modeOf(settingOf(filter, "processing_mode"), "response_body_mode");
-  return responseBody === "STREAMED" || lists(filter, "forwarding", JWT_NAMESPACE);
+  return (
+    responseBody === GATE_PROCESSOR.requiredModes.response_body_mode || lists(filter, "forwarding", CALLER_NAMESPACE)
+  );
 }
 
 /** Both receive the `waybill` namespace, and the gate also forwards it. Names do not count. */

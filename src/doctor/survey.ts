@@ -1,7 +1,7 @@
 // What the checks share: which routes are meant for agents and servers, and how Waybill's filters run on them.
 import { CARD_PATHS } from "../a2a/routes.js";
 import { type Config, PART_KEYS } from "../config/config.js";
-import { partCluster } from "../wiring/settings.js";
+import { partCluster } from "../contract/clusters.js";
 import {
   addBackends,
   type Backends,

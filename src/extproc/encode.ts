@@ -1,7 +1,8 @@
 // Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
 
 import { Tree } from "../base/tree.js";
-import { labelHeaders, METADATA_NAMESPACE } from "../contract/names.js";
+import { labelHeaders } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
 

@@ -5,7 +5,8 @@ import type { A2aBinding } from "../a2a/routes.js";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
-import { METADATA_NAMESPACE, type Protocol } from "../contract/names.js";
+import { CALLER_KEY, CALLER_NAMESPACE, ISTIO_CALLER_KEY, METADATA_NAMESPACE } from "../contract/metadata.js";
+import type { Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers } from "../extproc/exchange.js";
 import { type Caller, callerFields, callerOf } from "../identity/caller.js";
@@ -39,9 +40,8 @@ export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarde
   const protocol = labels.a2a_agent === undefined ? "mcp" : "a2a";
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
   const callerAt = (key: string): Caller | undefined =>
-    callerOf(forwarded.metadata("envoy.filters.http.jwt_authn", key), config.gate?.tenantClaim);
-  // Istio has no setting for the key.
-  const caller = callerAt("caller") ?? callerAt("payload");
+    callerOf(forwarded.metadata(CALLER_NAMESPACE, key), config.gate?.tenantClaim);
+  const caller = callerAt(CALLER_KEY) ?? callerAt(ISTIO_CALLER_KEY);
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
     config,
@@ -64,7 +64,7 @@ export function verifiedCaller({ caller, config }: GateCall): Caller {
   const claims = config.gate?.tenantClaim ? `"sub" and "${config.gate.tenantClaim}"` : '"sub"';
   throw stop(
     "no_caller",
-    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: caller.`,
+    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
   );
 }
 

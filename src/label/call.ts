@@ -1,4 +1,4 @@
-import type { Label } from "../contract/names.js";
+import type { Label } from "../contract/labels.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Steps } from "../envelope/steps.js";
 import type { Refusal } from "./refusal.js";

@@ -1,18 +1,7 @@
 import type { Config } from "../config/config.js";
+import { METHOD_OVERRIDES } from "../contract/processors.js";
 import type { Headers, RequestHead } from "../extproc/exchange.js";
 import { type Refusal, refuse } from "./refusal.js";
-
-const METHOD_OVERRIDES = ["x-http-method-override", "x-http-method", "x-method-override"].flatMap((name) => [
-  name,
-  name.replaceAll("-", "_"),
-]);
-
-/** The headers on which a label or a refusal depends, here or in the rest of the stage. Envoy must show them all. */
-export const JUDGED_HEADERS: readonly string[] = [
-  ...[":authority", ":method", ":path", "content-type", "content-encoding", "content-length", "upgrade"],
-  ...METHOD_OVERRIDES,
-  ...["a2a-version", "mcp-method", "mcp-name", "mcp-protocol-version"],
-];
 
 /** Servers disagree on which of several charsets counts, so any that is not plainly UTF-8 is one too many. */
 const FOREIGN_CHARSET = /charset(?!\s*=\s*("?)utf-?8\1\s*(?:[;,]|$))/i;

@@ -1,5 +1,5 @@
 import type { Config } from "../config/config.js";
-import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../contract/names.js";
+import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../contract/labels.js";
 
 export interface Stripping {
   readonly stripped: readonly string[];

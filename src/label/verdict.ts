@@ -1,4 +1,4 @@
-import type { Label } from "../contract/names.js";
+import type { Label } from "../contract/labels.js";
 import type { LocalReply, Pairs } from "../extproc/exchange.js";
 import type { Labels, Notes } from "./call.js";
 

@@ -14,7 +14,8 @@ import type { AgentDiscovery, DiscoveryConfig } from "../config/discovery.js";
 import type { ApprovalRule, ApprovalsConfig, GateConfig, Ownership } from "../config/gate.js";
 import { keyOf } from "../config/problems.js";
 import type { Secret } from "../config/secret.js";
-import { A2A_OWN_HEADERS, PROTOCOLS, type Protocol } from "../contract/names.js";
+import { A2A_OWN_HEADERS } from "../contract/labels.js";
+import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { type Handover, handovers, ownerOf } from "../routing/published.js";
 
 type Protection<Subject> = readonly [key: string, loss: string, isLost: (was: Subject, now: Subject) => boolean];

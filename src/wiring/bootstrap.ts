@@ -1,12 +1,14 @@
 import type { YAMLMap, YAMLSeq } from "yaml";
 import type { Address } from "../base/address.js";
 import type { Config, PartKey } from "../config/config.js";
+import { partCluster, WAYBILL_CLUSTER } from "../contract/clusters.js";
+import { bufferLimit, REQUESTS_PER_CONNECTION } from "../contract/limits.js";
 import { backendCluster, cluster, envoyAddress, processorCluster } from "./clusters.js";
 import { bypass, gateFilter, labelFilter, stripFilter } from "./filters.js";
 import { nameFilter } from "./name-check.js";
 import { ACCESS_LOG_RECIPE, GATE_LOG_RECIPE, LAST_ROUTE, readRecipe, splice } from "./recipe.js";
 import { envoyRoute, pathRoutes, type Route, sitesOf } from "./routes.js";
-import { bufferLimit, partCluster, REQUESTS_PER_CONNECTION, typeUrl, WAYBILL_CLUSTER } from "./settings.js";
+import { typeUrl } from "./settings.js";
 import { commented, nodeOf, parseMap, render } from "./yaml-tree.js";
 
 export interface BootstrapOptions {
@@ -30,7 +32,7 @@ function listenerFor(config: Config, address: Address): YAMLMap {
 name: agents
 address: ${JSON.stringify(envoyAddress(address))}
 # The body limit for HTTP/1 clients. It is a little above maxBodyBytes, so that Waybill's 413 is the one they get.
-per_connection_buffer_limit_bytes: ${bufferLimit(config)}
+per_connection_buffer_limit_bytes: ${bufferLimit(config.maxBodyBytes)}
 `);
 }
 
@@ -41,7 +43,7 @@ stat_prefix: agents
 # Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.
 use_remote_address: true
 # The body limit for HTTP/2 clients.
-http2_protocol_options: { initial_stream_window_size: ${bufferLimit(config)} }
+http2_protocol_options: { initial_stream_window_size: ${bufferLimit(config.maxBodyBytes)} }
 # Bodies are buffered, so an upload may not take for ever.
 request_timeout: 300s
 `);

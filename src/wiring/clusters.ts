@@ -1,6 +1,7 @@
 import { isIP } from "node:net";
 import type { Address } from "../base/address.js";
-import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, typeUrl } from "./settings.js";
+import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION } from "../contract/limits.js";
+import { typeUrl } from "./settings.js";
 
 const HTTP_OPTIONS = "extensions.upstreams.http.v3.HttpProtocolOptions";
 

@@ -1,7 +1,9 @@
 // Waybill's HTTP filters, as commented YAML: people read and copy this output.
 import type { Config } from "../config/config.js";
-import { METADATA_NAMESPACE, RESERVED_HEADER } from "../contract/names.js";
-import { GATE_FILTER, GATE_MESSAGE_TIMEOUT, LABEL_FILTER, MESSAGE_TIMEOUT, STRIP_FILTER, typeUrl } from "./settings.js";
+import { GATE_FILTER, LABEL_FILTER, STRIP_FILTER } from "../contract/filters.js";
+import { RESERVED_HEADER } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
+import { GATE_MESSAGE_TIMEOUT, MESSAGE_TIMEOUT, typeUrl } from "./settings.js";
 
 /** `authority` is for a cluster whose name is not a valid host. */
 export function labelFilter(cluster: string, authority?: string): string {

@@ -1,10 +1,10 @@
 // Envoy and Waybill can hold different configs. So a route forwards only what is labelled with its own backend's name.
 import type { Target } from "../config/config.js";
-import { type Label, METADATA_NAMESPACE, type Protocol } from "../contract/names.js";
-import { NAME_FILTER, typeUrl } from "./settings.js";
+import { NAME_FILTER } from "../contract/filters.js";
+import { NAME_LABELS } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
+import { typeUrl } from "./settings.js";
 import { commented } from "./yaml-tree.js";
-
-export const NAME_LABELS: Readonly<Record<Protocol, Label>> = { a2a: "a2a_agent", mcp: "mcp_servername" };
 
 /** Keeps this filter's statistics and metadata apart from those of other RBAC filters. */
 const STAT_PREFIX = "waybill_name_";

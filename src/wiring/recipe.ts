@@ -4,7 +4,7 @@ import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } 
 import { readText } from "../base/read-text.js";
 import type { Problem } from "../config/problems.js";
 import { YamlFile } from "../config/yaml-file.js";
-import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "./settings.js";
+import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "../contract/filters.js";
 import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
 
 const shipped = (name: string): string => fileURLToPath(new URL(`../../envoy/recipes/${name}.yaml`, import.meta.url));

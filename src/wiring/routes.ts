@@ -2,10 +2,11 @@
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { isUnder } from "../base/paths.js";
 import { type Config, isBuiltIn, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
+import { partCluster } from "../contract/clusters.js";
+import { STREAM_IDLE_TIMEOUT } from "../contract/limits.js";
 import type { Backend } from "./clusters.js";
 import { bypass } from "./filters.js";
 import { dotSegmentCheck, nameCheck } from "./name-check.js";
-import { partCluster, STREAM_IDLE_TIMEOUT } from "./settings.js";
 
 export interface Route {
   readonly name: string;

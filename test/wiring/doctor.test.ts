@@ -3,10 +3,9 @@ import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { enabledParts } from "../../src/config/config.js";
 import { parseConfig } from "../../src/config/load.js";
-import { GATE_HEADERS } from "../../src/doctor/checks/label.js";
+import { GATE_PROCESSOR, LABEL_PROCESSOR } from "../../src/contract/processors.js";
 import { CHECKS, diagnose } from "../../src/doctor/diagnose.js";
 import { Field } from "../../src/doctor/field.js";
-import { JUDGED_HEADERS } from "../../src/label/head-checks.js";
 import { bootstrapFor } from "../../src/wiring/bootstrap.js";
 import { nameCheck } from "../../src/wiring/name-check.js";
 import { typeUrl } from "../../src/wiring/settings.js";
@@ -347,8 +346,8 @@ describe("the check on the name", () => {
 });
 
 test.each([
-  ["label", JUDGED_HEADERS, ["x-request-id"]],
-  ["gate", GATE_HEADERS, ["traceparent", "baggage"]],
+  ["label", LABEL_PROCESSOR.judgedHeaders, ["x-request-id"]],
+  ["gate", GATE_PROCESSOR.judgedHeaders, ["traceparent", "baggage"]],
 ])(
   "forward_rules are checked for each header that src/%s reads and does not only record",
   (folder, checked, recorded) => {

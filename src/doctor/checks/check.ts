@@ -1,5 +1,6 @@
+import type { Modes, Processor } from "../../contract/processors.js";
 import type { Filter, Spot } from "../model.js";
-import { type Modes, modeOf, settingOf } from "../processors.js";
+import { modeOf, settingOf } from "../processors.js";
 import type { Survey } from "../survey.js";
 
 /** One row of the table of checks. */
@@ -23,9 +24,9 @@ export function switchedOn(filter: Filter, key: string): Spot[] {
   return when(setting.flag, setting, `${key}: true`);
 }
 
-export function wrongModes(filter: Filter, wanted: Modes): Spot[] {
+/** The mode as a finding, if the processor requires another value for it. */
+export function wrongMode(filter: Filter, { requiredModes }: Processor, key: keyof Modes): Spot[] {
   const modes = settingOf(filter, "processing_mode");
-  return (Object.keys(wanted) as (keyof Modes)[]).flatMap((key) =>
-    when(modeOf(modes, key) !== wanted[key], modes, `processing_mode.${key}: ${modeOf(modes, key)}`),
-  );
+  const wanted = requiredModes[key];
+  return when(wanted && modeOf(modes, key) !== wanted, modes, `processing_mode.${key}: ${modeOf(modes, key)}`);
 }

@@ -1,7 +1,7 @@
 // With discovery in the config, cards and the catalog must come from it.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../../a2a/routes.js";
+import { partCluster } from "../../contract/clusters.js";
 import { placeOf } from "../../routing/place.js";
-import { partCluster } from "../../wiring/settings.js";
 import { addressesOf, backendsBehind } from "../backends.js";
 import { canGetTo, takesPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";

@@ -1,24 +1,18 @@
 // The gate's filter.
 import { needsApprovals, targetsOf } from "../../config/config.js";
-import { METADATA_NAMESPACE } from "../../contract/names.js";
-import { OPEN_REQUESTS } from "../../wiring/settings.js";
+import { GUARD_TYPES } from "../../contract/filters.js";
+import { OPEN_REQUESTS } from "../../contract/limits.js";
+import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE } from "../../contract/metadata.js";
+import { GATE_PROCESSOR, MAX_RETRIES_HEADER } from "../../contract/processors.js";
 import type { Field } from "../field.js";
-import { GUARDS } from "../label-use.js";
 import { canGetTo } from "../matching.js";
 import type { Spot } from "../model.js";
-import { CALLER_KEYS, JWT_NAMESPACE, type Modes, namespacesOf, processorsIn } from "../processors.js";
+import { MODE_KEYS, namespacesOf, processorsIn } from "../processors.js";
 import { carriesCalls, type Survey, type Use } from "../survey.js";
-import { type Check, when, wrongModes } from "./check.js";
+import { type Check, when, wrongMode } from "./check.js";
 import { mayChange } from "./label.js";
 import { clustersOf } from "./processor.js";
 
-const MODES: Modes = {
-  request_header_mode: "SEND",
-  request_body_mode: "BUFFERED",
-  request_trailer_mode: "SEND",
-  response_header_mode: "SEND",
-  response_body_mode: "STREAMED",
-};
 const ENVOY_MAX_REQUESTS = 1024;
 
 function eachGate(find: (use: Use) => Spot[]): Check["find"] {
@@ -26,7 +20,7 @@ function eachGate(find: (use: Use) => Spot[]): Check["find"] {
 }
 
 function tooEarly({ filter, later }: Use): Spot[] {
-  const missed = later.filter((each) => GUARDS.has(each.type) || each === processorsIn(later).label);
+  const missed = later.filter((each) => GUARD_TYPES.includes(each.type) || each === processorsIn(later).label);
   return missed.map(({ name }) => ({ where: filter.config.where, setting: `runs before ${JSON.stringify(name)}` }));
 }
 
@@ -55,13 +49,13 @@ function noCaller({ chain }: Use): Spot[] {
   const namesCaller = providers.some((provider) =>
     CALLER_KEYS.includes(provider.get("payload_in_metadata").text ?? ""),
   );
-  return when(!namesCaller, providers[0] ?? chain.manager, "no provider has payload_in_metadata: caller");
+  return when(!namesCaller, providers[0] ?? chain.manager, `no provider has payload_in_metadata: ${CALLER_KEY}`);
 }
 
 function allowsRetries({ filter }: Use): Spot[] {
   const rules = filter.config.get("mutation_rules");
-  const canStop = mayChange(rules, "x-envoy-max-retries", rules.get("allow_envoy").flag ?? false);
-  return when(!canStop, rules, "mutation_rules forbid changing x-envoy-max-retries");
+  const canStop = mayChange(rules, MAX_RETRIES_HEADER, rules.get("allow_envoy").flag ?? false);
+  return when(!canStop, rules, `mutation_rules forbid changing ${MAX_RETRIES_HEADER}`);
 }
 
 function fewStreams(cluster: Field): Spot[] {
@@ -96,9 +90,9 @@ export const GATE_CHECKS: readonly Check[] = [
     level: "error",
     code: "gate_namespaces",
     harm: "The gate is not told the labels or the caller, so it refuses.",
-    fix: `Set forwarding_namespaces: { untyped: [${METADATA_NAMESPACE}, ${JWT_NAMESPACE}] }.`,
+    fix: `Set forwarding_namespaces: { untyped: [${GATE_PROCESSOR.reads.join(", ")}] }.`,
     find: (survey) => {
-      const needed = [METADATA_NAMESPACE, ...(needsCaller(survey) ? [JWT_NAMESPACE] : [])];
+      const needed = GATE_PROCESSOR.reads.filter((name) => name !== CALLER_NAMESPACE || needsCaller(survey));
       return survey.gates.flatMap((use) => missingNamespaces(use, needed));
     },
   },
@@ -106,15 +100,15 @@ export const GATE_CHECKS: readonly Check[] = [
     level: "error",
     code: "gate_no_caller",
     harm: "The gate has no verified caller, so it refuses whatever it protects.",
-    fix: "Run jwt_authn before the gate, with payload_in_metadata: caller on each provider.",
+    fix: `Run jwt_authn before the gate, with payload_in_metadata: ${CALLER_KEY} on each provider.`,
     find: (survey) => (needsCaller(survey) ? survey.gates.flatMap(noCaller) : []),
   },
   {
     level: "error",
     code: "gate_modes",
     harm: "The gate cannot check the request or follow the reply.",
-    fix: `Set processing_mode: ${JSON.stringify(MODES)}.`,
-    find: eachGate(({ filter }) => wrongModes(filter, MODES)),
+    fix: `Set processing_mode: ${JSON.stringify(GATE_PROCESSOR.requiredModes)}.`,
+    find: eachGate(({ filter }) => MODE_KEYS.flatMap((key) => wrongMode(filter, GATE_PROCESSOR, key))),
   },
   {
     level: "error",

@@ -1,19 +1,13 @@
 // The label filter's own settings, and the headers that either filter is shown.
 import { observeWarnings } from "../../config/warnings.js";
-import { JUDGED_HEADERS } from "../../label/head-checks.js";
+import { GATE_PROCESSOR, LABEL_PROCESSOR, type Modes } from "../../contract/processors.js";
 import type { Field } from "../field.js";
 import { LABELS } from "../label-use.js";
 import { isForwarded, regexMatches } from "../matching.js";
 import type { Chain, Filter, Spot } from "../model.js";
-import { type Modes, modeOf } from "../processors.js";
+import { modeOf } from "../processors.js";
 import type { Use } from "../survey.js";
-import { type Check, when, wrongModes } from "./check.js";
-
-/** The headers of a request or its reply on which the gate's decisions depend. */
-export const GATE_HEADERS: readonly string[] = [
-  ...[":authority", ":method", ":path", ":status", "content-type", "content-encoding", "content-length"],
-  ...["mcp-session-id", "last-event-id"],
-];
+import { type Check, when, wrongMode } from "./check.js";
 
 /** Samples of the other names that are stripped. */
 const LOOKALIKES = ["x-a2a-any", "x-mcp-any", "x_a2a_method", "x_mcp_method"];
@@ -55,8 +49,8 @@ function mayAskForTrailers({ config }: Filter): boolean {
   return config.get("allow_mode_override").flag === true && (allowed.length === 0 || allowed.some(sendsTrailers));
 }
 
-function needs(modes: Modes): Check["find"] {
-  return ({ labels }) => labels.flatMap(({ filter }) => wrongModes(filter, modes));
+function needs(mode: keyof Modes): Check["find"] {
+  return ({ labels }) => labels.flatMap(({ filter }) => wrongMode(filter, LABEL_PROCESSOR, mode));
 }
 
 export const LABEL_CHECKS: readonly Check[] = [
@@ -65,14 +59,14 @@ export const LABEL_CHECKS: readonly Check[] = [
     code: "header_mode",
     harm: "Envoy passes the client's headers on before Waybill has seen them, forged labels included.",
     fix: "Set request_header_mode: SEND.",
-    find: needs({ request_header_mode: "SEND" }),
+    find: needs("request_header_mode"),
   },
   {
     level: "error",
     code: "body_mode",
     harm: "Unread bytes could go upstream, so Waybill refuses every request in scope that has a body.",
     fix: "Set request_body_mode: BUFFERED.",
-    find: needs({ request_body_mode: "BUFFERED" }),
+    find: needs("request_body_mode"),
   },
   {
     level: "error",
@@ -80,8 +74,8 @@ export const LABEL_CHECKS: readonly Check[] = [
     harm: "Waybill cannot strip or judge a header that it is not shown, and the backend still gets it.",
     fix: "Remove forward_rules, or list only secrets such as authorization under disallowed_headers.",
     find: ({ labels, gates }) => [
-      ...labels.flatMap((use) => hiddenHeaders(use, [...JUDGED_HEADERS, ...LABELS, ...LOOKALIKES])),
-      ...gates.flatMap((use) => hiddenHeaders(use, GATE_HEADERS)),
+      ...labels.flatMap((use) => hiddenHeaders(use, [...LABEL_PROCESSOR.judgedHeaders, ...LABELS, ...LOOKALIKES])),
+      ...gates.flatMap((use) => hiddenHeaders(use, GATE_PROCESSOR.judgedHeaders)),
     ],
   },
   {
@@ -98,7 +92,7 @@ export const LABEL_CHECKS: readonly Check[] = [
     fix: "Set request_trailer_mode: SEND, or allow_mode_override: true so that Waybill can ask for trailers.",
     find: ({ labels }) =>
       labels.flatMap(({ filter }) =>
-        mayAskForTrailers(filter) ? [] : wrongModes(filter, { request_trailer_mode: "SEND" }),
+        mayAskForTrailers(filter) ? [] : wrongMode(filter, LABEL_PROCESSOR, "request_trailer_mode"),
       ),
   },
   {

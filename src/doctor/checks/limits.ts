@@ -1,5 +1,5 @@
 // Limits and retries that fail a sound call, or run it twice.
-import { STREAM_IDLE_TIMEOUT } from "../../wiring/settings.js";
+import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import type { Field } from "../field.js";
 import type { Route, Spot } from "../model.js";
 import { carriesCalls, type Use } from "../survey.js";

@@ -1,6 +1,8 @@
 // What the label filter and the gate both need.
-import { METADATA_NAMESPACE } from "../../contract/names.js";
-import { MESSAGE_TIMEOUT, REQUESTS_PER_CONNECTION } from "../../wiring/settings.js";
+
+import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../../contract/limits.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { LABEL_PROCESSOR } from "../../contract/processors.js";
 import type { Field } from "../field.js";
 import type { Filter, Spot } from "../model.js";
 import { namespacesOf, settingOf } from "../processors.js";
@@ -8,8 +10,6 @@ import type { Survey, Use } from "../survey.js";
 import { type Check, switchedOn, when } from "./check.js";
 
 const GRACEFUL_CLOSE = "envoy.reloadable_features.ext_proc_graceful_grpc_close";
-/** The stream resets that Node allows a connection. */
-const RESET_BURST = 1000;
 
 function eachFilter(find: (filter: Filter) => Spot[]): Check["find"] {
   return ({ labels, gates }) => [...labels, ...gates].flatMap(({ filter }) => find(filter));
@@ -35,7 +35,7 @@ function lacksHttp2(cluster: Field): Spot[] {
 function keepsConnections(cluster: Field): Spot[] {
   const key = "max_requests_per_connection";
   const most = httpOptions(cluster, `common_http_protocol_options.${key}`, key)?.number;
-  return when(!most || most > RESET_BURST, cluster, `${key}: ${most ?? "unset"}`);
+  return when(!most || most > RESETS_PER_CONNECTION, cluster, `${key}: ${most ?? "unset"}`);
 }
 
 function closesGracefully({ envoy }: Survey): boolean {
@@ -92,7 +92,7 @@ export const PROCESSOR_CHECKS: readonly Check[] = [
     level: "warning",
     code: "message_timeout",
     harm: "A large body, a new connection or a busy moment ends in 504.",
-    fix: `Set message_timeout: ${MESSAGE_TIMEOUT}.`,
+    fix: `Set message_timeout: ${LABEL_PROCESSOR.messageTimeout}.`,
     find: eachFilter(({ config }) => {
       const seconds = config.get("message_timeout").seconds ?? 0.2;
       return when(seconds < 1, config, `message_timeout: ${seconds}s`);
@@ -101,7 +101,7 @@ export const PROCESSOR_CHECKS: readonly Check[] = [
   {
     level: "warning",
     code: "goaway",
-    harm: `Before Node 22.10, Waybill sends GOAWAY after about ${RESET_BURST} requests, and calls in flight get a 5xx.`,
+    harm: `Before Node 22.10, Waybill sends GOAWAY after about ${RESETS_PER_CONNECTION} requests, and calls in flight get a 5xx.`,
     fix: `Set common_http_protocol_options.max_requests_per_connection: ${REQUESTS_PER_CONNECTION} on the cluster.`,
     find: (survey) =>
       closesGracefully(survey) ? [] : clustersOf(survey, [...survey.labels, ...survey.gates]).flatMap(keepsConnections),

@@ -1,8 +1,9 @@
 // Ways to get past Waybill.
 import { isUnder } from "../../base/paths.js";
-import { METADATA_NAMESPACE, OTHER } from "../../contract/names.js";
+import { STRIP_FILTER } from "../../contract/filters.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { OTHER } from "../../contract/names.js";
 import { placeOf } from "../../routing/place.js";
-import { STRIP_FILTER } from "../../wiring/settings.js";
 import { backendsBehind, pathsTo } from "../backends.js";
 import { stripsLabels } from "../label-use.js";
 import { canGetTo, ownPath, rewritten, takesPath } from "../matching.js";

@@ -1,6 +1,8 @@
 // Rules, routes and logs that would read the client's labels in place of Waybill's.
-import { METADATA_NAMESPACE } from "../../contract/names.js";
-import { GUARDS, matchesOnLabels, readsLabelHeader, readsLabels } from "../label-use.js";
+
+import { GUARD_TYPES } from "../../contract/filters.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { matchesOnLabels, readsLabelHeader, readsLabels } from "../label-use.js";
 import { ownPath, plainRouteFor } from "../matching.js";
 import type { Chain, Filter, Route, Spot } from "../model.js";
 import { processorsIn } from "../processors.js";
@@ -10,7 +12,7 @@ import { type Check, switchedOn, when } from "./check.js";
 function earlyReaders({ earlier, route }: Use): Spot[] {
   return earlier.flatMap((filter) =>
     when(
-      GUARDS.has(filter.type) && readsLabels(filter, route),
+      GUARD_TYPES.includes(filter.type) && readsLabels(filter, route),
       filter.config,
       `${filter.type} before the label filter`,
     ),
@@ -34,7 +36,7 @@ function settled({ filters }: Route): Map<string, string> {
   const settingsOf = ({ overrides }: Filter): string => String(overrides.map((each) => [...each.leaves()].sort()));
   return new Map(
     filters.flatMap((filter, index) =>
-      GUARDS.has(filter.type) ? [[filter.name, index < position ? settingsOf(filter) : ""] as const] : [],
+      GUARD_TYPES.includes(filter.type) ? [[filter.name, index < position ? settingsOf(filter) : ""] as const] : [],
     ),
   );
 }

@@ -1,13 +1,9 @@
 import { isIP } from "node:net";
 import type { Config } from "../../config/config.js";
-import { LABEL_HEADERS, METADATA_NAMESPACE } from "../../contract/names.js";
-import {
-  bufferLimit,
-  MESSAGE_TIMEOUT,
-  OPEN_REQUESTS,
-  REQUESTS_PER_CONNECTION,
-  STREAM_IDLE_TIMEOUT,
-} from "../settings.js";
+import { LABEL_HEADERS } from "../../contract/labels.js";
+import { bufferLimit, OPEN_REQUESTS, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { MESSAGE_TIMEOUT } from "../settings.js";
 import { commented } from "../yaml-tree.js";
 import { accessLog } from "./access-log.js";
 import { type Outside, partService, type Reference, serviceReference } from "./backends.js";
@@ -91,7 +87,7 @@ function extensionPolicies(name: string, config: Config, installation: Installat
 }
 
 function trafficPolicies(name: string, config: Config, installation: Installation): Resource[] {
-  const limit = `${Math.ceil(bufferLimit(config) / 1024)}Ki`;
+  const limit = `${Math.ceil(bufferLimit(config.maxBodyBytes) / 1024)}Ki`;
   return [
     resource("ClientTrafficPolicy", name, "Body limits, and no forged label on any route. A Gateway obeys only one.", {
       targetRefs: [gatewayRef(installation)],

@@ -3,9 +3,9 @@ import { RE2JS } from "re2js";
 import { InputError } from "../../base/errors.js";
 import { withoutFinalSlash } from "../../base/paths.js";
 import type { Config } from "../../config/config.js";
-import { LABEL_HEADERS, PROTOCOLS } from "../../contract/names.js";
+import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
+import { PROTOCOLS } from "../../contract/names.js";
 import type { Backend } from "../clusters.js";
-import { NAME_LABELS } from "../name-check.js";
 import { pathRoutes, type Route, sitesOf } from "../routes.js";
 import { type Outside, partService, placeBackend, type Reference, serviceReference } from "./backends.js";
 import {

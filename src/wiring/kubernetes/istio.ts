@@ -1,16 +1,10 @@
 import type { YAMLMap } from "yaml";
 import type { Config } from "../../config/config.js";
+import { GATE_FILTER, LABEL_FILTER, STRIP_FILTER } from "../../contract/filters.js";
+import { bufferLimit, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { gateFilter, labelFilter, stripFilter } from "../filters.js";
 import { nameCheck, nameFilter } from "../name-check.js";
-import {
-  bufferLimit,
-  GATE_FILTER,
-  LABEL_FILTER,
-  REQUESTS_PER_CONNECTION,
-  STREAM_IDLE_TIMEOUT,
-  STRIP_FILTER,
-  typeUrl,
-} from "../settings.js";
+import { typeUrl } from "../settings.js";
 import { commented, parseMap } from "../yaml-tree.js";
 import { accessLog } from "./access-log.js";
 import { type Outside, partService, type Reference } from "./backends.js";
@@ -70,13 +64,13 @@ function filterPatches(config: Config, installation: Installation): object[] {
 function listenerPatches(config: Config): YAMLMap[] {
   const manager = {
     "@type": typeUrl("extensions.filters.network.http_connection_manager.v3.HttpConnectionManager"),
-    http2_protocol_options: { initial_stream_window_size: bufferLimit(config) },
+    http2_protocol_options: { initial_stream_window_size: bufferLimit(config.maxBodyBytes) },
     access_log: [accessLog(config, "payload")],
   };
   return [
     commented(
       "The body limit for HTTP/1 clients, a little above maxBodyBytes.",
-      patch("LISTENER", {}, "MERGE", { per_connection_buffer_limit_bytes: bufferLimit(config) }),
+      patch("LISTENER", {}, "MERGE", { per_connection_buffer_limit_bytes: bufferLimit(config.maxBodyBytes) }),
     ),
     commented(
       "The body limit for HTTP/2 clients, and the access log.",

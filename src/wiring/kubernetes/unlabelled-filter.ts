@@ -1,6 +1,6 @@
 import type { Config } from "../../config/config.js";
-import { METADATA_NAMESPACE } from "../../contract/names.js";
-import { NAME_LABELS } from "../name-check.js";
+import { NAME_LABELS } from "../../contract/labels.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { typeUrl } from "../settings.js";
 import { commented } from "../yaml-tree.js";
 import { ownedRoutePrefixes } from "./http-routes.js";

@@ -1,0 +1,8 @@
+// The names of the clusters through which Envoy reaches Waybill.
+
+export const WAYBILL_CLUSTER = "waybill";
+
+/** The cluster of an opt-in part, such as `gate`. */
+export function partCluster(part: string): string {
+  return `${WAYBILL_CLUSTER}.${part}`;
+}

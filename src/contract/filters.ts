@@ -1,0 +1,32 @@
+// The names of Waybill's HTTP filters, and their places among Envoy's own.
+
+export const LABEL_FILTER = "waybill";
+export const STRIP_FILTER = "waybill.strip";
+export const NAME_FILTER = "waybill.name";
+export const GATE_FILTER = "waybill.gate";
+/** Only on Istio. */
+export const UNLABELLED_FILTER = "waybill.unlabelled";
+
+/** The types of the filters that decide whether a request goes on. They belong between the labels and the gate. */
+export const GUARD_TYPES: readonly string[] = ["JwtAuthentication", "RBAC", "ExtAuthz", "LocalRateLimit", "RateLimit"];
+
+const ANY_OTHER = "*";
+
+/** Waybill's own filters by name, and the others by the name of their config message. */
+const FILTER_ORDER: readonly string[] = [
+  "Cors",
+  LABEL_FILTER,
+  STRIP_FILTER,
+  "OAuth2",
+  ...GUARD_TYPES,
+  ANY_OTHER,
+  NAME_FILTER,
+  GATE_FILTER,
+  "Router",
+];
+
+/** A filter with a lower rank runs earlier. `type` is the name of its config message, or that message's type URL. */
+export function filterRank(name: string, type: string): number {
+  const listed = [name, type.replace(/.*\./, "")].find((entry) => FILTER_ORDER.includes(entry));
+  return FILTER_ORDER.indexOf(listed ?? ANY_OTHER);
+}
