@@ -1,6 +1,7 @@
 // An approval's life, as pure rules: pending -> approved -> spent, or denied, revoked or expired on the way.
 
 import type { Correlation } from "../audit/trail.js";
+import { type ErrorCode, WaybillError } from "../base/errors.js";
 import type { Config } from "../config/config.js";
 import type { ApprovalRule } from "../config/gate.js";
 import type { Caller } from "../identity/caller.js";
@@ -45,7 +46,9 @@ export interface Approval extends Claims {
 }
 
 /** A request that the API or a tool turns down. */
-export class ApprovalError extends Error {
+export class ApprovalError extends WaybillError {
+  readonly code: ErrorCode = "approval_refused";
+
   constructor(
     readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 429 | 503,
     readonly reason: string,

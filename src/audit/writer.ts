@@ -1,7 +1,9 @@
 // Writes the rows of calls: in order, in batches, and again until the store has them.
+
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Registry } from "prom-client";
+import type { ErrorCode } from "../base/errors.js";
 import { StoreError } from "../store/engine.js";
 import type { Store } from "../store/store.js";
 import { Tally } from "../telemetry/tally.js";
@@ -192,6 +194,8 @@ export class TrailWriter {
 
 /** Reported once, at shutdown, so its log line must not be throttled. */
 export class UnwrittenRows extends StoreError {
+  override readonly code: ErrorCode = "rows_unwritten";
+
   constructor(readonly rows: number) {
     super(`${rows} audit rows could not be written before shutdown`);
   }

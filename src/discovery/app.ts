@@ -48,7 +48,7 @@ function card(context: Context, directory: Directory, watcher: Watcher): Respons
   const isLegacy = /^(0\.|$)/.test(context.req.header("a2a-version") ?? "");
   const served = watcher.cardFor(isLegacy ? "legacy" : "current")?.card;
   if (!served) {
-    const cause = watcher.error?.code ?? "pending";
+    const cause = watcher.error?.reason ?? "pending";
     context.header("retry-after", "5");
     return refuse(context, 503, cause, `The agent ${watcher.agent.name} has no usable card. ${CAUSES[cause]}`);
   }

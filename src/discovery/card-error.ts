@@ -1,3 +1,5 @@
+import { type ErrorCode, WaybillError } from "../base/errors.js";
+
 /** Why an agent has no new card. Anyone may read these sentences, so they name no address. */
 export const CAUSES = {
   pending: "Its card has not been fetched yet.",
@@ -18,19 +20,21 @@ export type Cause = keyof typeof CAUSES;
 const MAX_DETAIL = 500;
 
 /** The message is for the operator. It can quote an agent, so it is cut short. */
-export class CardError extends Error {
+export class CardError extends WaybillError {
+  readonly code: ErrorCode = "card_unusable";
+
   constructor(
-    readonly code: Cause,
+    readonly reason: Cause,
     detail: string,
   ) {
     super(detail.slice(0, MAX_DETAIL));
   }
 }
 
-/** Gives `code` to an error that has none yet. */
-export function asCardError(code: Cause, error: unknown): CardError {
+/** Gives `reason` to an error that has none yet. */
+export function asCardError(reason: Cause, error: unknown): CardError {
   if (error instanceof CardError) return error;
   // A failure to connect to several addresses has a code and no message.
   const { message, code: errno } = error as NodeJS.ErrnoException;
-  return new CardError(code, message || String(errno));
+  return new CardError(reason, message || String(errno));
 }

@@ -49,7 +49,7 @@ export function statusOf({ config, watchers }: Directory): AgentStatus[] {
       versions: distinct(interfaces.map(versionOf)),
       bindings: distinct(interfaces.map(bindingOf)),
       dropped: distinct(cards.flatMap(({ card }) => card.dropped)),
-      error: error ? { cause: error.code, detail: error.message } : null,
+      error: error ? { cause: error.reason, detail: error.message } : null,
     };
   });
 }

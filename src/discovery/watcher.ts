@@ -95,7 +95,7 @@ export class Watcher {
   private async fetch(name: VariantName, connection: Dispatcher): Promise<Variant> {
     if (this.stopped.signal.aborted) return this.variants[name];
     const variant = await refreshed(this.variants[name], name, this.agent, this.publisher, connection);
-    this.surroundings.count(variant.failure?.error.code ?? "ok");
+    this.surroundings.count(variant.failure?.error.reason ?? "ok");
     return variant;
   }
 
@@ -104,9 +104,9 @@ export class Watcher {
     const { log } = this.surroundings;
     const { error, agent } = this;
     const dropped = [...new Set(this.cards.flatMap(({ card }) => card.dropped))];
-    const now = { error: error?.code ?? "", dropped: dropped.join() };
+    const now = { error: error?.reason ?? "", dropped: dropped.join() };
     if (now.error !== this.logged.error) {
-      if (error) log.warn({ agent: agent.name, cause: error.code, detail: error.message }, "cannot refresh a card");
+      if (error) log.warn({ agent: agent.name, cause: error.reason, detail: error.message }, "cannot refresh a card");
       else log.info({ agent: agent.name }, "the card is fresh again");
     }
     if (now.dropped && now.dropped !== this.logged.dropped) {

@@ -1,4 +1,5 @@
 import type { Dialect, Expression, RawBuilder, SqlBool } from "kysely";
+import { type ErrorCode, WaybillError } from "../base/errors.js";
 import type { Spelling } from "./migrations.js";
 import type { Database } from "./tables.js";
 
@@ -8,10 +9,14 @@ export const STORE_TIMEOUT_MS = 2000;
 export const GRACE_MS = 500;
 
 /** The store did not answer, or cannot do its work now. Whether a write took effect is not known. */
-export class StoreError extends Error {}
+export class StoreError extends WaybillError {
+  readonly code: ErrorCode = "store_unavailable";
+}
 
 /** The store is working, and turned down what we sent. Trying again will not help. */
-export class QueryError extends Error {}
+export class QueryError extends WaybillError {
+  readonly code: ErrorCode = "query_rejected";
+}
 
 export interface Access {
   /** The time limit of one query. */

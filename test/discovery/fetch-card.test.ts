@@ -45,13 +45,13 @@ test.each([404, 302])("a server that hangs up unannounced after a %i is asked ag
 
 test("`card` is the only place that is tried", async () => {
   const { url, origin } = await startCardServer(only(CARD));
-  const error = { code: "http_status", message: `404 from ${origin}/card.json` };
+  const error = { reason: "http_status", message: `404 from ${origin}/card.json` };
   await expect(fetchFrom({ url, card: `${origin}/card.json` })).rejects.toMatchObject(error);
 });
 
 test.each([429, 503])("a %i does not send the search on to a card that may be another agent's", async (status) => {
   const { url } = await startCardServer(only(CARD, status));
-  await expect(fetchFrom({ url })).rejects.toMatchObject({ code: "http_status" });
+  await expect(fetchFrom({ url })).rejects.toMatchObject({ reason: "http_status" });
 });
 
 test.each([
@@ -69,7 +69,7 @@ test("1 MiB is the most, even of a body that never ends", async () => {
   const agent = await startCardServer((_, response) => response.end(Buffer.alloc(MIB)));
   expect((await fetchFrom({ url: agent.url })).bytes).toHaveLength(MIB);
   agent.handle = (_, response) => response.write(Buffer.alloc(MIB + 1));
-  await expect(fetchFrom({ url: agent.url })).rejects.toMatchObject({ code: "too_large" });
+  await expect(fetchFrom({ url: agent.url })).rejects.toMatchObject({ reason: "too_large" });
 });
 
 test.each([
@@ -77,7 +77,7 @@ test.each([
   ["body", (_, response) => response.write("{")],
 ])("the time limit covers the %s", async (_, handle) => {
   const { url } = await startCardServer(handle);
-  await expect(fetchFrom({ url }, { timeoutMs: 200 })).rejects.toMatchObject({ code: "timeout" });
+  await expect(fetchFrom({ url }, { timeoutMs: 200 })).rejects.toMatchObject({ reason: "timeout" });
 });
 
 test("a redirect is followed within the origin, with the credential, and nowhere else", async () => {
@@ -91,7 +91,7 @@ test("a redirect is followed within the origin, with the credential, and nowhere
 
   for (const location of [other.origin + CARD, other.origin.replace("http:", ""), "/again", "http://["]) {
     agent.handle = redirects(location);
-    await expect(fetchFrom(settings)).rejects.toMatchObject({ code: "redirect" });
+    await expect(fetchFrom(settings)).rejects.toMatchObject({ reason: "redirect" });
   }
   expect(other.requests).toEqual([]);
 });
@@ -101,7 +101,7 @@ test.each([
   ["of two lines", { file: scratchFile("token", "hunter2\nx: y") }, /^(?!.*hunter2).*authorization/s],
 ])("a credential that is %s is named, and nothing is sent", async (_, credential, message) => {
   const { url, requests } = await startCardServer();
-  const error = { code: "misconfigured", message: expect.stringMatching(message) };
+  const error = { reason: "misconfigured", message: expect.stringMatching(message) };
   await expect(fetchFrom({ url, discovery: { credential } })).rejects.toMatchObject(error);
   expect(requests).toEqual([]);
 });

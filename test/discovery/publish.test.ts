@@ -57,7 +57,7 @@ describe("an interface", () => {
     expect(card).toEqual(kept);
     expect(dropped).toEqual([expect.stringMatching(why)]);
     const alone = publish(cardAt(url, {}, protocolBinding), options);
-    await expect(alone).rejects.toMatchObject({ code: "no_interface", message: expect.stringMatching(why) });
+    await expect(alone).rejects.toMatchObject({ reason: "no_interface", message: expect.stringMatching(why) });
   });
 });
 
@@ -104,8 +104,8 @@ test.each([
   ["interfaces that are not objects", { name: "w", supportedInterfaces: ["http://h/a2a"] }, "invalid"],
   ["a url that is not text", { name: "w", url: ["http://h/a2a"] }, "no_interface"],
   ["no interface", { name: "w" }, "no_interface"],
-])("%s is no card", async (_, card, code) => {
-  await expect(publish(card)).rejects.toMatchObject({ code });
+])("%s is no card", async (_, card, reason) => {
+  await expect(publish(card)).rejects.toMatchObject({ reason });
 });
 
 describe("signatures", () => {
@@ -138,7 +138,7 @@ describe("signatures", () => {
   });
 
   test("with no key, a signed card that needs rewriting is withheld", async () => {
-    await expect(publish(await signed(cardAt()))).rejects.toMatchObject({ code: "needs_signing_key" });
+    await expect(publish(await signed(cardAt()))).rejects.toMatchObject({ reason: "needs_signing_key" });
   });
 
   test.each([
@@ -184,12 +184,12 @@ describe("signatures", () => {
     ],
     ["signed with rubbish", async () => cardAt(PUBLIC, { signatures: [{ protected: 1 }, null] })],
   ])("where the agent's keys are configured, a card that is %s is refused", async (_, card) => {
-    await expect(publish(await card(), pinned)).rejects.toMatchObject({ code: "bad_signature" });
+    await expect(publish(await card(), pinned)).rejects.toMatchObject({ reason: "bad_signature" });
   });
 
   test("keys that cannot be read refuse the card", async () => {
     const agent = { discovery: { keys: own.file } };
-    await expect(publish(await signed(cardAt(PUBLIC)), { agent })).rejects.toMatchObject({ code: "misconfigured" });
+    await expect(publish(await signed(cardAt(PUBLIC)), { agent })).rejects.toMatchObject({ reason: "misconfigured" });
   });
 
   test.each([
