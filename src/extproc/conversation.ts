@@ -1,69 +1,61 @@
-import { type ServerInterceptingCallInterface, status } from "@grpc/grpc-js";
 import type { BodyBudget } from "./body-budget.js";
 import { bytesOf, forwardedIn, headersOf, headOf, type Message } from "./decode.js";
 import { encodeAnswer, type Phase } from "./encode.js";
 import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
-import { onNextMessageSize, widenConnection } from "./grpc-internals.js";
+import type { Status, Stream, StreamListener } from "./stream.js";
 
 /**
- * V8 keeps what a busy Set once held until its next full collection. An emptied seat is all that it then keeps, and not
- * a whole call.
+ * A reference that is cleared when its conversation ends. V8 keeps the removed entries of a busy Set in memory until
+ * its next full collection, so a Set of conversations would keep whole calls alive.
  */
-export interface Seat {
+export interface ConversationRef {
   conversation: Conversation | undefined;
 }
 
 export interface Surroundings {
   readonly budget: BodyBudget;
-  /** The conversations that can last as long as a response. */
-  readonly lasting: Set<Seat>;
+  /** The open conversations that watch a response, which a shutdown has to end. */
+  readonly lasting: Set<ConversationRef>;
   onFault(error: unknown): void;
 }
-
-const ignore = (): void => {};
 
 /**
  * One call from Envoy. Envoy reads a clean close as "carry on", so the status is OK only when no reply is owed and
  * the exchange needs to see no more. Every other end is an error status, which makes Envoy refuse the request.
  */
-export class Conversation {
+export class Conversation implements StreamListener {
   private open = true;
   private owesReply = false;
   private expectsBody = false;
   private heldBytes = 0;
   private busyMs = 0;
-  private readonly seat: Seat = { conversation: this };
+  private readonly ref: ConversationRef = { conversation: this };
 
   constructor(
-    private readonly call: ServerInterceptingCallInterface,
+    private readonly stream: Stream,
     private readonly exchange: Exchange,
     private readonly surroundings: Surroundings,
   ) {
-    if (exchange.response) surroundings.lasting.add(this.seat);
+    if (exchange.response) surroundings.lasting.add(this.ref);
   }
 
-  onReceiveMetadata(): void {
-    widenConnection(this.call);
-    this.call.startRead();
-  }
-
-  onReceiveMessage(message: Message): void {
+  onMessage(message: Message): void {
     this.owesReply = true;
     this.work(() => this.receive(message));
   }
 
-  onReceiveHalfClose(): void {
-    this.end(status.ABORTED, "the call ended before the request did");
+  onHalfClose(): void {
+    this.end("ABORTED", "the call ended before the request did");
   }
 
   onCancel(): void {
     this.close();
   }
 
-  /** At shutdown, lets the rest of the response pass if that is safe. At the last chance, it is cut otherwise. */
+  /** At shutdown: ends cleanly if the rest of the response may pass unseen. If not, `lastChance` cuts the response. */
   leave(lastChance: boolean): void {
-    if (!this.owesReply && this.exchange.response?.mayLeave(lastChance)) this.end(status.OK, "");
-    else if (lastChance) this.end(status.UNAVAILABLE, "Waybill is stopping");
+    if (!this.owesReply && this.exchange.response?.mayLeave(lastChance)) this.end("OK", "");
+    else if (lastChance) this.end("UNAVAILABLE", "Waybill is stopping");
   }
 
   private receive(message: Message): void {
@@ -72,10 +64,15 @@ export class Conversation {
     if (requestHeaders) {
       this.expectsBody = !requestHeaders.endOfStream;
       this.settle("requestHeaders", exchange.headers(headOf(requestHeaders, message), forwardedIn(message)));
-    } else if (requestBody) this.settle("requestBody", exchange.body(bytesOf(requestBody), !requestBody.endOfStream));
-    else if (requestTrailers) this.settle("requestTrailers", exchange.trailers(headersOf(requestTrailers)));
-    else if (exchange.response) this.receiveResponse(exchange.response, message);
-    else this.end(status.FAILED_PRECONDITION, "set request_trailer_mode: SEND and response_header_mode: SKIP");
+    } else if (requestBody) {
+      this.settle("requestBody", exchange.body(bytesOf(requestBody), !requestBody.endOfStream));
+    } else if (requestTrailers) {
+      this.settle("requestTrailers", exchange.trailers(headersOf(requestTrailers)));
+    } else if (exchange.response) {
+      this.receiveResponse(exchange.response, message);
+    } else {
+      this.end("FAILED_PRECONDITION", "set request_trailer_mode: SEND and response_header_mode: SKIP");
+    }
   }
 
   private receiveResponse(response: ResponseExchange, { responseHeaders: head, responseBody: chunk }: Message): void {
@@ -84,6 +81,7 @@ export class Conversation {
     else this.settle("responseTrailers", response.trailers());
   }
 
+  /** Sends the answer, whether it is ready, promised, or worked out in steps. */
   private settle(phase: Phase, answering: Answering): void {
     if ("last" in answering) {
       this.reply(phase, answering);
@@ -98,17 +96,17 @@ export class Conversation {
   }
 
   private reply(phase: Phase, answer: Answer): void {
-    this.call.sendMessage(encodeAnswer(phase, answer), ignore);
+    this.stream.send(encodeAnswer(phase, answer));
     this.owesReply = false;
     this.giveBack();
     if (answer.last) {
       // Left open, the call would last as long as the response, and 1024 open streams would block every new request.
-      this.end(status.OK, "");
+      this.end("OK", "");
       return;
     }
-    if (this.expectsBody) onNextMessageSize(this.call, (size) => this.work(() => this.makeRoom(size)));
+    if (this.expectsBody) this.stream.onNextSize((size) => this.work(() => this.makeRoom(size)));
     this.expectsBody = false;
-    this.call.startRead();
+    this.stream.read();
   }
 
   private makeRoom(size: number): void {
@@ -122,6 +120,7 @@ export class Conversation {
     this.heldBytes = 0;
   }
 
+  /** Runs `task` unless the call has ended. Its time is counted, and an exception fails the call. */
   private work(task: () => void): void {
     if (!this.open) return;
     this.busyMs -= performance.now();
@@ -134,12 +133,12 @@ export class Conversation {
   }
 
   private fail(error: unknown): void {
-    this.end(status.INTERNAL, "Waybill failed; see its log");
+    this.end("INTERNAL", "Waybill failed; see its log");
     this.surroundings.onFault(error);
   }
 
-  private end(code: status, details: string): void {
-    if (this.open) this.call.sendStatus({ code, details });
+  private end(status: Status, details: string): void {
+    if (this.open) this.stream.end(status, details);
     this.close();
   }
 
@@ -147,9 +146,9 @@ export class Conversation {
     if (!this.open) return;
     this.open = false;
     this.giveBack();
-    this.surroundings.lasting.delete(this.seat);
-    this.seat.conversation = undefined;
-    // After `work` has stopped its clock.
+    this.surroundings.lasting.delete(this.ref);
+    this.ref.conversation = undefined;
+    // Deferred, so that `busyMs` includes the task that is ending the call.
     queueMicrotask(() => this.exchange.closed(this.busyMs / 1000));
   }
 }

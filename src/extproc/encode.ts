@@ -6,7 +6,7 @@ import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
 
-/** Where names pass, clients choose the labels, so the cache starts again when it is full. */
+/** Under `unlisted: pass` clients choose label values, so the cache is bounded. It is emptied when it is full. */
 const MAX_CACHED = 1024;
 
 export type Phase = `${"request" | "response"}${"Headers" | "Body" | "Trailers"}`;
@@ -68,13 +68,18 @@ function withMetadata(reply: Uint8Array, struct: Uint8Array): Buffer {
 
 function encode(phase: Phase, answer: Answer): Encoded {
   const message = answer.localReply ? { localReply: localReply(answer.localReply) } : proceed(phase, answer);
-  const [reply, labels] = [ToEnvoy.encode(message).finish(), struct(answer.labels ?? [])];
+  const reply = ToEnvoy.encode(message).finish();
+  const labels = struct(answer.labels ?? []);
   return { reply, labels, whole: withMetadata(reply, labels) };
 }
 
+/** Caches the answers that hold nothing but labels, which are nearly all of them. */
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
   if (answer.localReply || answer.body || answer.set?.length || answer.remove?.length) return encode(phase, answer);
-  if (cached === MAX_CACHED) [cache, cached] = [new Tree(), 0];
+  if (cached === MAX_CACHED) {
+    cache = new Tree();
+    cached = 0;
+  }
   let branch = cache.below(phase).below(answer.last).below(answer.labels?.length);
   for (const [label, value] of answer.labels ?? []) branch = branch.below(label).below(value);
   if (!branch.value) cached++;

@@ -1,7 +1,8 @@
 import { fileURLToPath } from "node:url";
 import protobuf from "protobufjs";
 
-export const PROCESS_PATH = "/envoy.service.ext_proc.v3.ExternalProcessor/Process";
+export const SERVICE_NAME = "envoy.service.ext_proc.v3.ExternalProcessor";
+export const PROCESS_PATH = `/${SERVICE_NAME}/Process`;
 
 const schema = protobuf.loadSync(fileURLToPath(new URL("../../proto/ext_proc.proto", import.meta.url)));
 

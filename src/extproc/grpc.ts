@@ -1,0 +1,179 @@
+// The adapter for grpc-js, and the only file that imports it.
+// It reaches into two private fields, `stream` and `commonServerOptions`, so package.json pins the minor version.
+
+import { X509Certificate } from "node:crypto";
+import type { Http2Session, Http2Stream } from "node:http2";
+import { createSecureContext } from "node:tls";
+import { promisify } from "node:util";
+import {
+  logVerbosity,
+  Server,
+  ServerCredentials,
+  ServerInterceptingCall,
+  type ServerInterceptingCallInterface,
+  type ServerInterceptor,
+  setLogVerbosity,
+  status,
+} from "@grpc/grpc-js";
+import { HealthImplementation } from "grpc-health-check";
+import { type Address, formatAddress } from "../base/address.js";
+import { InputError, messageOf } from "../base/errors.js";
+import { cannotListen, clearStaleSocket } from "../base/listen.js";
+import { readText } from "../base/read-text.js";
+import type { TlsFiles } from "../config/config.js";
+import type { Message } from "./decode.js";
+import { decodeMessage } from "./decode.js";
+import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
+import type { Status, Stream, StreamListener } from "./stream.js";
+
+const HEALTH_NAMES = ["", SERVICE_NAME];
+/** A gRPC message starts with a flag byte and its length in four bytes. */
+const PREFIX_BYTES = 5;
+const CONNECTION_WINDOW = 16 * 1024 * 1024;
+
+// grpc-js would repeat our errors as plain text among the JSON lines.
+setLogVerbosity(logVerbosity.NONE);
+
+/** Called for each new call. */
+type Accept = (stream: Stream) => StreamListener;
+
+const ignore = (): void => {};
+const widened = new WeakSet<Http2Session>();
+
+function streamOf(call: ServerInterceptingCallInterface): Http2Stream {
+  return (call as unknown as { stream: Http2Stream }).stream;
+}
+
+/**
+ * By default all calls share a window of 64 KiB, so Envoy sends large bodies one after another, and small requests
+ * wait behind them all. With a wide one, each call has its own 64 KiB and they take turns.
+ */
+function widenConnection(call: ServerInterceptingCallInterface): void {
+  const { session } = streamOf(call);
+  if (!session || session.destroyed || widened.has(session)) return;
+  widened.add(session);
+  session.setLocalWindowSize(CONNECTION_WINDOW);
+}
+
+class GrpcStream implements Stream {
+  private readonly listener: StreamListener;
+
+  constructor(
+    private readonly call: ServerInterceptingCallInterface,
+    accept: Accept,
+  ) {
+    this.listener = accept(this);
+  }
+
+  read(): void {
+    this.call.startRead();
+  }
+
+  onNextSize(listener: (bytes: number) => void): void {
+    const stream = streamOf(this.call);
+    let seen: Buffer | undefined;
+    stream.prependListener("data", function peek(chunk: Buffer) {
+      seen = seen ? Buffer.concat([seen, chunk]) : chunk;
+      if (seen.length < PREFIX_BYTES) return;
+      stream.off("data", peek);
+      listener(seen.readUInt32BE(1));
+    });
+  }
+
+  send(message: Buffer): void {
+    this.call.sendMessage(message, ignore);
+  }
+
+  end(name: Status, details: string): void {
+    this.call.sendStatus({ code: status[name], details });
+  }
+
+  // grpc-js calls the methods below.
+
+  onReceiveMetadata(): void {
+    widenConnection(this.call);
+    this.read();
+  }
+
+  onReceiveMessage(message: Message): void {
+    this.listener.onMessage(message);
+  }
+
+  onReceiveHalfClose(): void {
+    this.listener.onHalfClose();
+  }
+
+  onCancel(): void {
+    this.listener.onCancel();
+  }
+}
+
+/** Takes over `Process` calls ahead of grpc-js's Duplex stream, which costs more than the labelling does. */
+function interceptor(accept: Accept): ServerInterceptor {
+  return ({ path }, call) => {
+    if (path !== PROCESS_PATH) return new ServerInterceptingCall(call);
+    return new ServerInterceptingCall(call, { start: () => call.start(new GrpcStream(call, accept)) });
+  };
+}
+
+/**
+ * Envoy resets one stream for each request, and Node takes a thousand resets for an attack and drops the connection.
+ * Returns whether this Node lets the limit be lifted.
+ */
+function liftResetLimit(server: Server): boolean {
+  const { commonServerOptions } = server as unknown as { commonServerOptions: object };
+  Object.assign(commonServerOptions, { streamResetBurst: 2 ** 30, streamResetRate: 2 ** 30 });
+  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
+  return major > 22 || (major === 22 && minor >= 10);
+}
+
+function credentials(tls: TlsFiles | undefined): ServerCredentials {
+  if (!tls) return ServerCredentials.createInsecure();
+  const read = (file: string): Buffer => Buffer.from(readText(file));
+  const pair = { cert_chain: read(tls.cert), private_key: read(tls.key) };
+  const clientCa = tls.clientCa === undefined ? null : read(tls.clientCa);
+  try {
+    createSecureContext({ cert: pair.cert_chain, key: pair.private_key });
+    if (clientCa) new X509Certificate(clientCa);
+  } catch (error) {
+    throw new InputError(`tls: ${messageOf(error)}; give PEM certificates, and the private key that matches cert`);
+  }
+  return ServerCredentials.createSsl(clientCa, [pair], clientCa !== null);
+}
+
+/** Serves `Process` calls as streams, with gRPC health beside them. */
+export class GrpcServer {
+  readonly survivesResets: boolean;
+  private readonly server: Server;
+  private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
+
+  constructor(maxMessageBytes: number, accept: Accept) {
+    this.server = new Server({
+      "grpc.enable_channelz": 0,
+      "grpc.max_receive_message_length": maxMessageBytes,
+      interceptors: [interceptor(accept)],
+    });
+    this.survivesResets = liftResetLimit(this.server);
+    const alreadyEncoded = (bytes: Buffer): Buffer => bytes;
+    // The interceptor takes each call, so the handler never runs.
+    this.server.register(PROCESS_PATH, ignore, alreadyEncoded, decodeMessage, "bidi");
+    this.health.addToServer(this.server);
+  }
+
+  async listen(key: string, address: Address, tls: TlsFiles | undefined): Promise<Address> {
+    const bind = promisify(this.server.bindAsync.bind(this.server));
+    const security = credentials(tls);
+    await clearStaleSocket(address);
+    const port = await bind(formatAddress(address), security).catch(cannotListen(key, address));
+    return "path" in address ? address : { ...address, port };
+  }
+
+  failHealthChecks(): void {
+    for (const name of HEALTH_NAMES) this.health.setStatus(name, "NOT_SERVING");
+  }
+
+  /** Takes no new calls, and resolves when the open ones have ended. */
+  shutDown(): Promise<unknown> {
+    return new Promise((resolve) => this.server.tryShutdown(resolve));
+  }
+}
