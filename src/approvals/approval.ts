@@ -2,8 +2,7 @@
 
 import type { Correlation } from "../audit/trail.js";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
-import type { Config } from "../config/config.js";
-import type { ApprovalRule } from "../config/gate.js";
+import type { ApprovalRule, Config } from "../config/config.js";
 import type { Caller } from "../identity/caller.js";
 import type { ApprovalRow } from "../store/tables.js";
 

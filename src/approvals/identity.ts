@@ -2,7 +2,7 @@
 import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
 import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
-import type { ApprovalsConfig } from "../config/gate.js";
+import type { ApprovalsConfig } from "../config/config.js";
 import { callerOf } from "../identity/caller.js";
 import { ApprovalError, type Viewer } from "./approval.js";
 

@@ -2,8 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { append, type Entry, entries, type RecordedEntry } from "../audit/trail.js";
-import type { Config } from "../config/config.js";
-import type { ApprovalsConfig } from "../config/gate.js";
+import type { ApprovalsConfig, Config } from "../config/config.js";
 import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";

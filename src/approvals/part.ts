@@ -4,7 +4,7 @@ import type { Registry } from "prom-client";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import { messageOf } from "../base/errors.js";
 import { listenHttp } from "../base/listen-http.js";
-import type { ApprovalsConfig } from "../config/gate.js";
+import type { ApprovalsConfig } from "../config/config.js";
 import type { LiveConfig } from "../runtime/live-config.js";
 import { StoreError } from "../store/engine.js";
 import { sharedStore } from "../store/store.js";

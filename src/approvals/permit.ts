@@ -1,5 +1,5 @@
 import { SignJWT } from "jose";
-import type { ApprovalsConfig } from "../config/gate.js";
+import type { ApprovalsConfig } from "../config/config.js";
 import { loadSigningKey, type SigningKey } from "../identity/signing-key.js";
 import type { ApprovalRow } from "../store/tables.js";
 

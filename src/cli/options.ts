@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
 import type { Address } from "../base/address.js";
-import type { Overrides } from "../config/resolve.js";
+import type { Overrides } from "../config/schema.js";
 import { bodyLimit } from "../config/schema.js";
 import { address } from "../config/values.js";
 

@@ -1,7 +1,6 @@
+// The snapshot that the rest of Waybill reads. How it is written in a file is in schema.ts and sections/.
 import type { Address } from "../base/address.js";
 import { APPROVALS_SERVER, type Protocol } from "../contract/names.js";
-import type { AgentDiscovery, DiscoveryConfig } from "./discovery.js";
-import type { ApprovalsConfig, GateConfig, Ownership, StoreConfig, ToolRule } from "./gate.js";
 
 /** The parts that are off until their key is present. Each has a `listen` address. */
 export const PART_KEYS = ["discovery", "gate", "approvals"] as const;
@@ -9,11 +8,36 @@ export type PartKey = (typeof PART_KEYS)[number];
 
 export type Access = "read" | "write";
 export type Unlisted = "other" | "refuse" | "pass";
+export type Ownership = "enforce" | "observe" | "off";
+
+/** Where a secret is kept. `readSecret` gets its value. */
+export type Secret = { readonly env: string } | { readonly file: string };
 
 /** The names that the config lists, and what becomes of the rest. */
 export interface NameSet<Entry> {
   readonly listed: ReadonlyMap<string, Entry>;
   readonly unlisted: Unlisted;
+}
+
+export interface ApprovalRule {
+  readonly role: string;
+  readonly ttlMs: number;
+  readonly forwardId: boolean;
+}
+
+export interface ToolRule {
+  readonly approval: ApprovalRule | undefined;
+  /** The argument and result fields that the audit trail holds. */
+  readonly audit: readonly string[];
+}
+
+export interface AgentDiscovery {
+  readonly enabled: boolean;
+  readonly catalog: boolean;
+  readonly credential: Secret | undefined;
+  readonly credentialHeader: string;
+  /** The path of a JWK Set. */
+  readonly keys: string | undefined;
 }
 
 /** An agent or an MCP server. Its paths have no final slash, so the root is the empty string. */
@@ -72,6 +96,43 @@ export interface TlsFiles {
   readonly clientCa: string | undefined;
 }
 
+export interface DiscoveryConfig {
+  readonly listen: Address;
+  readonly publicUrl: URL;
+  readonly refreshMs: number;
+  readonly timeoutMs: number;
+  readonly keepStaleMs: number;
+  readonly concurrency: number;
+  readonly signingKey: Secret | undefined;
+}
+
+export type StoreConfig =
+  | { readonly kind: "none" }
+  | { readonly kind: "sqlite"; readonly file: string }
+  | { readonly kind: "postgres"; readonly url: string | Secret };
+
+export interface GateConfig {
+  readonly listen: Address;
+  readonly meshTls: boolean;
+  readonly tenantClaim: string | undefined;
+  readonly idleMs: number;
+  readonly resumeMs: number;
+  readonly audit: boolean;
+}
+
+export interface ApprovalsConfig {
+  readonly listen: Address;
+  readonly issuer: string;
+  readonly audience: string;
+  /** A URL, or the path of a file. */
+  readonly jwks: URL | string;
+  readonly rolesClaim: readonly string[];
+  readonly publicUrl: URL | undefined;
+  readonly pendingMs: number;
+  readonly maxPending: number;
+  readonly signingKey: Secret | undefined;
+}
+
 /** A checked config with its defaults filled in. It never changes: a reload makes a new one. */
 export interface Config {
   readonly listen: Address;
@@ -97,8 +158,15 @@ export interface Config {
   readonly retired: readonly PublicAddress[];
 }
 
+/** A config in which the part `Key` is on. */
+export type ConfigWith<Key extends PartKey> = Config & { readonly [Each in Key]: NonNullable<Config[Each]> };
+
+export function hasPart<Key extends PartKey>(config: Config, key: Key): config is ConfigWith<Key> {
+  return config[key] !== undefined;
+}
+
 export function enabledParts(config: Config): PartKey[] {
-  return PART_KEYS.filter((key) => config[key]);
+  return PART_KEYS.filter((key) => hasPart(config, key));
 }
 
 export function targetsOf(config: Pick<Config, Protocol>): Target[] {

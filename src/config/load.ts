@@ -3,8 +3,7 @@ import { readText } from "../base/read-text.js";
 import type { Config } from "./config.js";
 import { gateProblems } from "./gate-problems.js";
 import { conflicts, schemaProblems } from "./problems.js";
-import { type Overrides, resolveConfig } from "./resolve.js";
-import { configSchema } from "./schema.js";
+import { configSchema, type Overrides, resolveConfig } from "./schema.js";
 import { YamlFile } from "./yaml-file.js";
 
 /** Throws an `InputError` that lists every problem with its line. */

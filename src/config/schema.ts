@@ -1,82 +1,23 @@
+// The top level of a config file. A key with more than a value or two below it has its own file in sections/.
 import * as z from "zod";
-import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../a2a/methods.js";
+import type { Address } from "../base/address.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
-import { MCP_METHODS, MCP_RESERVED_METHODS } from "../mcp/methods.js";
-import { agentDiscoverySection, discoverySection } from "./discovery.js";
-import { filePath } from "./free-text.js";
-import { agentGateKeys, approvalsSection, gateSection, toolSection } from "./gate.js";
-import { storeSetting } from "./store-setting.js";
-import {
-  address,
-  byteCount,
-  choice,
-  duration,
-  flag,
-  hostName,
-  httpUrl,
-  itemName,
-  keptHeader,
-  oneOrList,
-  publicPath,
-  section,
-  targetName,
-} from "./values.js";
+import { PROTOCOLS, type Protocol } from "../contract/names.js";
+import { type Config, type Mount, targetsOf } from "./config.js";
+import { approvalsSection, resolveApprovals } from "./sections/approvals.js";
+import { discoverySection, resolveDiscovery } from "./sections/discovery.js";
+import { gateSection, resolveGate } from "./sections/gate.js";
+import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
+import { resolveStore, storeSetting } from "./sections/store.js";
+import { resolveTls, tlsSection } from "./sections/tls.js";
+import { address, byteCount, duration, keptHeader, section } from "./values.js";
 
 export const bodyLimit = byteCount(2 ** 29);
-
-const file = filePath("the path of a PEM file");
-const unlisted = choice("other", "refuse", "pass").optional();
-const tool = z.union([z.string().pipe(choice("read", "write")), toolSection], "write read, write or a mapping");
-
-const targetKeys = {
-  url: httpUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
-  path: oneOrList(publicPath).optional().describe("Where it is published, in place of <prefix>/<name>."),
-  host: oneOrList(hostName).optional().describe("A host name that it owns. gRPC agents need one."),
-  mode: choice("enforce", "observe").optional().describe("observe forwards what would be refused. For roll-outs."),
-};
-
-const agent = section({
-  ...targetKeys,
-  ...agentGateKeys,
-  grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
-  card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
-  discovery: agentDiscoverySection.optional().describe("How discovery treats this agent."),
-});
-
-const server = section({
-  ...targetKeys,
-  tools: z
-    .union([z.record(itemName, tool), z.array(itemName)], "write a mapping of tool names to read or write")
-    .optional()
-    .describe("Each tool, as read or write. In a plain list, every tool is write."),
-  prompts: z.array(itemName, "write a list of prompt names").optional().describe("The server's prompts."),
-  unlisted: unlisted.describe("What becomes of a tool or prompt that is not listed."),
-});
-
-function protocolKeys(prefix: string, builtIn: readonly string[]) {
-  const extension = itemName.refine((text) => !builtIn.includes(text), "this name is built in; remove it");
-  return {
-    enabled: flag.default(true).describe("Whether to label it. Stripping never stops."),
-    prefix: publicPath.prefault(prefix).describe("Requests under <prefix>/<name> belong to this protocol."),
-    unlisted: unlisted.describe("What becomes of an agent or server that is not listed."),
-    methods: z.array(extension, "write a list of methods").default([]).describe("Extension methods to label by name."),
-  };
-}
-
-function byName<Entry extends z.ZodType>(entry: Entry) {
-  return z.record(targetName, entry.nullable(), "write a mapping of names to their settings").optional();
-}
 
 export const configSchema = section({
   listen: address.prefault("127.0.0.1:9002").describe("The label stage: HOST:PORT or unix:/path."),
   admin: address.prefault("127.0.0.1:9090").describe("Serves /metrics, /healthz and /readyz."),
-  tls: section({
-    cert: file.describe("The certificate chain."),
-    key: file.describe("The private key."),
-    clientCa: file.optional().describe("Demand a client certificate signed by this authority."),
-  })
-    .optional()
-    .describe("TLS on the label stage and the gate. Paths are relative to this file."),
+  tls: tlsSection.optional().describe("TLS on the label stage and the gate. Paths are relative to this file."),
   maxBodyBytes: bodyLimit.default(16 * 1024 * 1024).describe("Larger bodies are refused with 413."),
   maxHeldBytes: byteCount(2 ** 40)
     .default(128 * 1024 * 1024)
@@ -89,14 +30,8 @@ export const configSchema = section({
     delay: duration.prefault("2s").describe("How long to go on serving after SIGTERM, so Envoy can move away."),
     timeout: duration.prefault("20s").describe("How long to wait for open calls after that."),
   }).prefault({}),
-  a2a: section({
-    ...protocolKeys("/a2a", [...A2A_JSONRPC_METHODS.keys(), ...A2A_RESERVED_METHODS]),
-    agents: byName(agent),
-  }).prefault({}),
-  mcp: section({
-    ...protocolKeys("/mcp", [...MCP_METHODS.keys(), ...MCP_RESERVED_METHODS]),
-    servers: byName(server),
-  }).prefault({}),
+  a2a: a2aSection.prefault({}),
+  mcp: mcpSection.prefault({}),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
   gate: gateSection.optional().describe("A second ext_proc service: task ownership, outcomes and approvals."),
   approvals: approvalsSection.optional().describe("Lets a person approve one exact tool call."),
@@ -104,8 +39,62 @@ export const configSchema = section({
 }).meta({ title: "Waybill config" });
 
 export type Settings = z.output<typeof configSchema>;
-export type TargetSettings = z.output<typeof agent> & z.output<typeof server>;
 
 export function configJsonSchema(): object {
   return z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
+}
+
+/** Settings from flags and variables, which win over the file. */
+export interface Overrides {
+  readonly listen?: Address;
+  readonly admin?: Address;
+  readonly maxBodyBytes?: number;
+  readonly enableA2a?: boolean;
+  readonly enableMcp?: boolean;
+}
+
+/** Turns checked settings into the snapshot. `folder` anchors relative file paths. */
+export function resolveConfig(settings: Settings, overrides: Overrides, folder: string): Config {
+  const hasApprovals = settings.approvals !== undefined;
+  const context: ProtocolContext = {
+    enabled: { a2a: overrides.enableA2a ?? settings.a2a.enabled, mcp: overrides.enableMcp ?? settings.mcp.enabled },
+    folder,
+    ownership: settings.gate && settings.store !== "none" ? "enforce" : "off",
+    hasApprovals,
+  };
+  const a2a = resolveProtocol(settings, "a2a", context);
+  const mcp = resolveProtocol(settings, "mcp", context);
+  const mounts = mountsOf({ a2a, mcp });
+  return {
+    listen: overrides.listen ?? settings.listen,
+    admin: overrides.admin ?? settings.admin,
+    tls: settings.tls && resolveTls(settings.tls, folder),
+    maxBodyBytes: overrides.maxBodyBytes ?? settings.maxBodyBytes,
+    maxHeldBytes: settings.maxHeldBytes,
+    shutdown: { delayMs: settings.shutdown.delay, timeoutMs: settings.shutdown.timeout },
+    keepHeaders: new Set(settings.keepHeaders),
+    a2a,
+    mcp,
+    discovery: settings.discovery && resolveDiscovery(settings.discovery, folder),
+    gate: settings.gate && resolveGate(settings.gate, hasApprovals),
+    approvals: settings.approvals && resolveApprovals(settings.approvals, folder),
+    store: resolveStore(settings.store, folder),
+    hosts: new Map(targetsOf({ a2a, mcp }).flatMap((target) => target.hosts.map((host) => [host, target]))),
+    mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
+    mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),
+    retired: [],
+  };
+}
+
+/** Prefixes come first, so that a target published at a prefix replaces it in the table. */
+function mountsOf(protocols: Pick<Config, Protocol>): Mount[] {
+  const mounts: Mount[] = [];
+  for (const protocol of PROTOCOLS) {
+    const { enabled, prefix } = protocols[protocol];
+    if (enabled) mounts.push({ protocol, path: prefix, target: undefined });
+  }
+  for (const target of targetsOf(protocols)) {
+    for (const path of target.paths) mounts.push({ protocol: target.protocol, path, target });
+  }
+  return mounts;
 }

@@ -28,6 +28,8 @@ export function choice<const Values extends readonly string[]>(...values: Values
   return z.enum(values, `write one of: ${values.join(", ")}`);
 }
 
+export const unlisted = choice("other", "refuse", "pass").optional();
+
 export const flag = z.boolean("write true or false");
 
 export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
@@ -57,6 +59,8 @@ export const duration = parsed("write a whole number and a unit (ms, s, m, h or 
   const scale = MILLISECONDS[unit];
   return scale === undefined ? undefined : Number(count) * scale;
 });
+
+export const lifetime = duration.refine((ms) => ms >= 1000, "write a time of at least 1s");
 
 export function byteCount(most: number): z.ZodNumber {
   const fix = `write a whole number of bytes from 1 to ${most}, such as 16777216`;

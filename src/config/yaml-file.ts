@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, type Node, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
@@ -65,7 +65,7 @@ export class YamlFile {
       const item = isSeq(value) ? value.items[Number(step)] : undefined;
       const written: unknown = pair?.key ?? item;
       if (!isNode(written)) break;
-      offset = (written as Node).range?.[0] ?? offset;
+      offset = written.range?.[0] ?? offset;
       value = pair ? pair.value : item;
     }
     return offset;

@@ -1,7 +1,7 @@
 // The agents of one config, each with its watcher. A reload makes a new directory, and swaps it in whole.
 import { setImmediate } from "node:timers/promises";
+import type { DiscoveryConfig } from "../config/config.js";
 import { type Config, type Target, targetsOf } from "../config/config.js";
-import type { DiscoveryConfig } from "../config/discovery.js";
 import type { SigningKey } from "../identity/signing-key.js";
 import type { Publisher } from "./publish.js";
 import { type Surroundings, Watcher } from "./watcher.js";

@@ -1,8 +1,7 @@
 // From the bytes that an agent sent to the bytes that clients get.
 import { createHash } from "node:crypto";
 import { CARD_KEYS_PATH } from "../a2a/routes.js";
-import type { Target } from "../config/config.js";
-import type { DiscoveryConfig } from "../config/discovery.js";
+import type { DiscoveryConfig, Target } from "../config/config.js";
 import type { SigningKey } from "../identity/signing-key.js";
 import { type Card, type Interface, moveInterfaces, parseCard } from "./card.js";
 import { CardError } from "./card-error.js";

@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { permitKey } from "../approvals/permit.js";
 import { TrailWriter } from "../audit/writer.js";
-import type { GateConfig } from "../config/gate.js";
+import type { GateConfig } from "../config/config.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import type { LiveConfig } from "../runtime/live-config.js";

@@ -1,7 +1,8 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { calculateJwkThumbprint, exportJWK, type JWK } from "jose";
 import { InputError } from "../base/errors.js";
-import { readSecret, type Secret } from "../config/secret.js";
+import type { Secret } from "../config/config.js";
+import { readSecret } from "../config/secret.js";
 
 export interface SigningKey {
   readonly privateKey: KeyObject;

@@ -2,6 +2,15 @@
 // tables decide whether a write in place may be trusted. A new protective key needs a row here.
 import { isDeepStrictEqual } from "node:util";
 import { withoutFinalSlash } from "../base/paths.js";
+import type {
+  AgentDiscovery,
+  ApprovalRule,
+  ApprovalsConfig,
+  DiscoveryConfig,
+  GateConfig,
+  Ownership,
+  Secret,
+} from "../config/config.js";
 import {
   type Access,
   type Config,
@@ -10,10 +19,7 @@ import {
   targetsOf,
   type Unlisted,
 } from "../config/config.js";
-import type { AgentDiscovery, DiscoveryConfig } from "../config/discovery.js";
-import type { ApprovalRule, ApprovalsConfig, GateConfig, Ownership } from "../config/gate.js";
 import { keyOf } from "../config/problems.js";
-import type { Secret } from "../config/secret.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { type Handover, handovers, ownerOf } from "../routing/published.js";

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { Kysely } from "kysely";
 import { InputError } from "../base/errors.js";
-import type { StoreConfig } from "../config/gate.js";
+import type { StoreConfig } from "../config/config.js";
 import { type Access, QueryError, StoreError } from "./engine.js";
 import { schemaVersion } from "./migrations.js";
 import { engineOf } from "./store.js";

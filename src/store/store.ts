@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Expression, Kysely, type RawBuilder, type SqlBool } from "kysely";
 import { InputError } from "../base/errors.js";
-import type { StoreConfig } from "../config/gate.js";
+import type { StoreConfig } from "../config/config.js";
 import { readSecret } from "../config/secret.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";

@@ -1,5 +1,5 @@
 // A task belongs to the caller who started it: what a request may name, and what a reply makes the caller's.
-import type { GateConfig } from "../../config/gate.js";
+import type { GateConfig } from "../../config/config.js";
 import { Owners, type Thing } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { type GateCall, verifiedCaller } from "../call.js";

@@ -3,7 +3,7 @@ import { APPROVAL_ID, exactArguments, foldKey, inexactness, MAX_CALL_BYTES } fro
 import { permitKey, signPermit } from "../../approvals/permit.js";
 import { spend, withApproval } from "../../approvals/spending.js";
 import type { Correlation } from "../../audit/trail.js";
-import type { ApprovalRule } from "../../config/gate.js";
+import type { ApprovalRule } from "../../config/config.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
 import type { Store } from "../../store/store.js";

@@ -1,29 +1,10 @@
 // The `discovery` key, at the top and on an agent.
 import { resolve } from "node:path";
 import * as z from "zod";
-import type { Address } from "../base/address.js";
-import { filePath } from "./free-text.js";
-import { resolveSecret, type Secret, secret } from "./secret.js";
-import { address, duration, flag, httpUrl, section } from "./values.js";
-
-export interface DiscoveryConfig {
-  readonly listen: Address;
-  readonly publicUrl: URL;
-  readonly refreshMs: number;
-  readonly timeoutMs: number;
-  readonly keepStaleMs: number;
-  readonly concurrency: number;
-  readonly signingKey: Secret | undefined;
-}
-
-export interface AgentDiscovery {
-  readonly enabled: boolean;
-  readonly catalog: boolean;
-  readonly credential: Secret | undefined;
-  readonly credentialHeader: string;
-  /** The path of a JWK Set. */
-  readonly keys: string | undefined;
-}
+import type { AgentDiscovery, DiscoveryConfig } from "../config.js";
+import { filePath } from "../free-text.js";
+import { resolveSecret, secret } from "../secret.js";
+import { address, duration, flag, httpUrl, section } from "../values.js";
 
 const period = duration.refine((ms) => ms >= 100 && ms <= 864e5, "write a time from 100ms to 1d");
 const CONCURRENCY_FIX = "write a whole number from 1 to 1024";
@@ -58,13 +39,14 @@ export const agentDiscoverySection = section({
 });
 
 export function resolveDiscovery(settings: z.output<typeof discoverySection>, folder: string): DiscoveryConfig {
-  const { refresh, timeout, keepStale, signingKey, ...same } = settings;
   return {
-    ...same,
-    refreshMs: refresh,
-    timeoutMs: timeout,
-    keepStaleMs: keepStale,
-    signingKey: signingKey && resolveSecret(signingKey, folder),
+    listen: settings.listen,
+    publicUrl: settings.publicUrl,
+    refreshMs: settings.refresh,
+    timeoutMs: settings.timeout,
+    keepStaleMs: settings.keepStale,
+    concurrency: settings.concurrency,
+    signingKey: settings.signingKey && resolveSecret(settings.signingKey, folder),
   };
 }
 
@@ -74,6 +56,12 @@ export function resolveAgentDiscovery(
   settings: z.output<typeof agentDiscoverySection> | undefined,
   folder: string,
 ): AgentDiscovery {
-  const { credential, keys, ...same } = settings ?? AGENT_DEFAULTS;
-  return { ...same, credential: credential && resolveSecret(credential, folder), keys: keys && resolve(folder, keys) };
+  const { enabled, catalog, credential, credentialHeader, keys } = settings ?? AGENT_DEFAULTS;
+  return {
+    enabled,
+    catalog,
+    credential: credential && resolveSecret(credential, folder),
+    credentialHeader,
+    keys: keys && resolve(folder, keys),
+  };
 }

@@ -1,8 +1,10 @@
 // The `store` key. Text that is neither a PostgreSQL URL nor `none` names a SQLite file, which is created if missing.
 // So a slip would quietly give each replica an empty store of its own.
+import { resolve } from "node:path";
 import * as z from "zod";
-import { freeText, hasPlaceholder, isPath } from "./free-text.js";
-import { secret } from "./secret.js";
+import type { StoreConfig } from "../config.js";
+import { freeText, hasPlaceholder, isPath } from "../free-text.js";
+import { resolveSecret, secret } from "../secret.js";
 
 const FORM =
   "the path of a SQLite file such as ./waybill.db, a postgres:// URL, { env: NAME } or { file: PATH } for such a URL, " +
@@ -41,3 +43,10 @@ const storeText = freeText(FORM, holdsPlaceholder).superRefine((text, context) =
 });
 
 export const storeSetting = z.union([storeText, secret], `write ${FORM}`);
+
+export function resolveStore(setting: z.output<typeof storeSetting>, folder: string): StoreConfig {
+  if (typeof setting !== "string") return { kind: "postgres", url: resolveSecret(setting, folder) };
+  if (setting === "none") return { kind: "none" };
+  if (setting.includes("://")) return { kind: "postgres", url: setting };
+  return { kind: "sqlite", file: resolve(folder, setting) };
+}

@@ -1,0 +1,78 @@
+// One entry of `a2a.agents` or `mcp.servers`.
+import * as z from "zod";
+import { isUnder, withoutFinalSlash } from "../../base/paths.js";
+import type { Protocol } from "../../contract/names.js";
+import type { Access, NameSet, Ownership, Target, Unlisted } from "../config.js";
+import { choice, flag, hostName, httpUrl, itemName, oneOrList, publicPath, section, unlisted } from "../values.js";
+import { agentDiscoverySection, resolveAgentDiscovery } from "./discovery.js";
+import { resolveToolAccess, resolveToolRules, toolsSetting } from "./tools.js";
+
+const targetKeys = {
+  url: httpUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
+  path: oneOrList(publicPath).optional().describe("Where it is published, in place of <prefix>/<name>."),
+  host: oneOrList(hostName).optional().describe("A host name that it owns. gRPC agents need one."),
+  mode: choice("enforce", "observe").optional().describe("observe forwards what would be refused. For roll-outs."),
+};
+
+export const agentSection = section({
+  ...targetKeys,
+  ownership: choice("enforce", "observe", "off").optional().describe("Whether the gate keeps a task to its owner."),
+  clientContexts: flag.optional().describe("false: a caller may use only context ids that the agent gave it."),
+  grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
+  card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
+  discovery: agentDiscoverySection.optional().describe("How discovery treats this agent."),
+});
+
+export const serverSection = section({
+  ...targetKeys,
+  tools: toolsSetting.optional().describe("Each tool, as read or write. In a plain list, every tool is write."),
+  prompts: z.array(itemName, "write a list of prompt names").optional().describe("The server's prompts."),
+  unlisted: unlisted.describe("What becomes of a tool or prompt that is not listed."),
+});
+
+export type TargetSettings = z.output<typeof agentSection> & z.output<typeof serverSection>;
+
+/** What a target takes from the rest of the config. */
+export interface TargetContext {
+  readonly protocol: Protocol;
+  readonly prefix: string;
+  readonly folder: string;
+  /** The default for an agent that does not set it. */
+  readonly ownership: Ownership;
+  /** The lower-case paths at which each origin serves a target. */
+  readonly backends: ReadonlyMap<string, readonly string[]>;
+}
+
+/** Writing a list, even an empty one, makes `other` the default for the names that it leaves out. */
+export function nameSet<Entry>(listed: Map<string, Entry> | undefined, unlisted: Unlisted | undefined): NameSet<Entry> {
+  return { listed: listed ?? new Map(), unlisted: unlisted ?? (listed ? "other" : "pass") };
+}
+
+export function resolveTarget(name: string, entry: TargetSettings, context: TargetContext): Target {
+  const { url, tools, prompts, ownership = context.ownership } = entry;
+  const basePath = url ? withoutFinalSlash(url.pathname) : "";
+  const neighbours = context.backends.get(url?.origin ?? "") ?? [];
+  return {
+    protocol: context.protocol,
+    name,
+    paths: entry.path ?? [`${context.prefix}/${name}`],
+    hosts: entry.host ?? [],
+    url,
+    grpcUrl: entry.grpcUrl,
+    // The gate cannot read protobuf.
+    grpcCarried: entry.host !== undefined && ownership !== "enforce",
+    card: entry.card,
+    discovery: resolveAgentDiscovery(entry.discovery, context.folder),
+    basePath,
+    sharesOrigin: neighbours.length > 1,
+    foreignPaths: neighbours
+      .filter((other) => other.length > basePath.length && isUnder(other, basePath.toLowerCase()))
+      .map((other) => other.slice(basePath.length)),
+    observe: entry.mode === "observe",
+    tool: nameSet(tools && resolveToolAccess(tools), entry.unlisted),
+    prompt: nameSet<Access>(prompts && new Map(prompts.map((prompt) => [prompt, "read"])), entry.unlisted),
+    toolRules: resolveToolRules(tools ?? []),
+    ownership,
+    clientContexts: entry.clientContexts ?? true,
+  };
+}
