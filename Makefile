@@ -19,16 +19,28 @@ pgbouncer := $(filter $(debian_pgbouncer),$(PGBOUNCER))
 bin := node_modules/.bin
 packages := node_modules/.package-lock.json
 
-.PHONY: test lint build generate e2e-oldest package-test interop demo demo-up bench soak
+.PHONY: test unit slow-test help lint types build generate e2e-oldest package-test interop demo demo-up bench soak
 .DELETE_ON_ERROR:
 
-test: lint build $(envoy) $(postgres) $(pgbouncer) ## The linter, the type checker, and unit, property and end-to-end tests
-	$(bin)/vitest run --project unit --project e2e
+test: lint types $(envoy) $(postgres) $(pgbouncer) ## The linter, the type checker, and the unit, integration and end-to-end tests
+	@$(bin)/vitest run --project unit --project integration --project e2e
 
-lint: $(packages)
-	$(bin)/biome ci --error-on-warnings .
+unit: build ## The tests that need neither Envoy nor PostgreSQL
+	@$(bin)/vitest run --project unit
 
-build: $(packages) ## Checks types and writes dist/
+slow-test: build $(envoy) $(postgres) $(pgbouncer) ## Crashes, outages, load and config drift
+	@$(bin)/vitest run --project slow
+
+help: ## Lists the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+lint: $(packages) ## Checks the format, the lint rules and the direction of imports
+	@$(bin)/biome ci --error-on-warnings .
+
+types: build ## Checks the types of the source, the demos and the test harness
+	@$(bin)/tsc --project deploy/demo
+
+build: $(packages) ## Compiles src/ into dist/
 	@npm run --silent build
 
 generate: build ## Rewrites the files that are derived from the source
@@ -36,8 +48,8 @@ generate: build ## Rewrites the files that are derived from the source
 	node --input-type=module > waybill.schema.json \
 	  -e 'console.log(JSON.stringify((await import("./dist/config/schema.js")).configJsonSchema(), null, 2))'
 
-e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The end-to-end tests on the oldest supported Envoy
-	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e
+e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The end-to-end tests, slow ones included, on the oldest supported Envoy
+	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow test/e2e/
 
 package-test: build ## Installs the package outside the checkout, and runs it
 	$(bin)/vitest run --project package
@@ -65,24 +77,24 @@ interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a0
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps -r $<
 	@touch $@
 
-demo: build $(envoy)
+demo: build $(envoy) ## Sends calls through Envoy and Waybill, and shows their labels
 	@$(bin)/tsx deploy/demo/main.ts
 
 demo-up: build $(envoy) ## The demo, left running
 	@$(bin)/tsx deploy/demo/main.ts --stay
 
 .PHONY: incident
-incident: build $(envoy) ## Waits for you to approve; ARGS=--approve does it by the API
+incident: build $(envoy) ## The incident demo. It waits for you to approve; ARGS=--approve does it by the API
 	@$(bin)/tsx deploy/demo/incident/main.ts $(ARGS)
 
-bench: build $(envoy) $(postgres) ## Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
+bench: build $(envoy) $(postgres) ## The benchmarks. Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts
 	@$(bin)/tsx test/bench/label.ts $(ARGS)
 	@$(bin)/tsx test/bench/discovery.ts
 	@$(bin)/tsx test/bench/gate.ts
 
-soak: build $(envoy) ## Ten minutes; ARGS='--minutes 2' for less
+soak: build $(envoy) ## Ten minutes of load; ARGS='--minutes 2' for less
 	@$(bin)/tsx test/bench/soak.ts $(ARGS)
 
 $(packages): package-lock.json

@@ -1,21 +1,48 @@
 import { defineConfig } from "vitest/config";
 
-const project = (name: string, include: string[], exclude: string[] = []) => ({
-  test: { name, include, exclude, setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 120_000 },
-});
+/** The tests of one source folder that start Envoy or PostgreSQL. */
+const INTEGRATION = [
+  "test/approvals/page.test.ts",
+  "test/release/**/*.test.ts",
+  "test/store/**/*.test.ts",
+  "test/wiring/kubernetes-istio*.test.ts",
+];
+
+/** Crashes, outages, bursts and matrices. They run in `make slow-test`, which keeps `make test` under five minutes. */
+const SLOW = [
+  "test/e2e/config-drift.test.ts",
+  "test/e2e/gate-durability.test.ts",
+  "test/e2e/load.test.ts",
+  "test/e2e/trail.test.ts",
+  "test/store/failures.test.ts",
+];
+
+function project(name: string, files: { include: string[]; exclude?: string[]; env?: Record<string, string> }) {
+  return {
+    test: { name, setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 120_000, ...files },
+  };
+}
 
 export default defineConfig({
   test: {
     // End-to-end tests mostly wait, so two files at once fit even two cores.
     maxWorkers: 2,
-    reporters: ["dot"],
+    // Prints each failure in full, with what its test logged, and then the totals.
+    reporters: ["minimal"],
     projects: [
-      project("unit", ["test/**/*.test.ts"], ["test/{browser,deploy,e2e,interop,package}/**"]),
-      project("e2e", ["test/e2e/**/*.test.ts"]),
-      project("browser", ["test/browser/**/*.test.ts"]),
-      project("interop", ["test/interop/**/*.test.ts"]),
-      project("deploy", ["test/deploy/**/*.test.ts"]),
-      project("package", ["test/package/**/*.test.ts"]),
+      project("unit", {
+        include: ["test/**/*.test.ts"],
+        exclude: ["test/{browser,deploy,e2e,interop,package}/**", ...INTEGRATION, ...SLOW],
+        // A unit test that starts either program fails, even on a machine that has it.
+        env: { ENVOY: "", POSTGRES_BIN: "" },
+      }),
+      project("integration", { include: INTEGRATION, exclude: SLOW }),
+      project("e2e", { include: ["test/e2e/**/*.test.ts"], exclude: SLOW }),
+      project("slow", { include: SLOW }),
+      project("browser", { include: ["test/browser/**/*.test.ts"] }),
+      project("interop", { include: ["test/interop/**/*.test.ts"] }),
+      project("deploy", { include: ["test/deploy/**/*.test.ts"] }),
+      project("package", { include: ["test/package/**/*.test.ts"] }),
     ],
   },
 });

@@ -102,7 +102,8 @@ export async function startIssuer(accounts: Accounts): Promise<Issuer> {
   const url = await serve(server);
   const secret = randomUUID();
   const provider = new Provider(url, await configuration(accounts, secret));
-  const [forPeople, protocol] = [signIn(provider, accounts, secret), provider.callback()];
+  const forPeople = signIn(provider, accounts, secret);
+  const protocol = provider.callback();
   server.on("request", (request, response) => {
     const answered = (request.url === SIGN_IN_PATH ? forPeople : protocol)(request, response);
     answered.catch(() => response.writeHead(400).end("This sign-in has expired. Open the approval's link again."));

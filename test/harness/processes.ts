@@ -146,7 +146,10 @@ export function envoyConfig(args: readonly string[]): string {
 
 export function envoyBinary(): string {
   if (process.env.ENVOY) return process.env.ENVOY;
-  throw new Error("ENVOY is not set. Run this through make, which installs Envoy, or set ENVOY to the binary.");
+  throw new Error(
+    "ENVOY is not set. Run this through make, which installs Envoy, or set ENVOY to the binary. " +
+      "A unit test cannot start Envoy: list its file under INTEGRATION in vitest.config.ts.",
+  );
 }
 
 export type Envoy = Program & { readonly url: string; readonly admin: string };

@@ -24,7 +24,10 @@ export function unprivilegedFolder(name) {
 
 function binary(name) {
   if (process.env.POSTGRES_BIN) return join(process.env.POSTGRES_BIN, name);
-  throw new Error("POSTGRES_BIN is not set. Run this through make, which installs PostgreSQL.");
+  throw new Error(
+    "POSTGRES_BIN is not set. Run this through make, which installs PostgreSQL. " +
+      "A unit test cannot start PostgreSQL: list its file under INTEGRATION in vitest.config.ts.",
+  );
 }
 
 export async function query(url, text, values?) {

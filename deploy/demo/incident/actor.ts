@@ -1,11 +1,21 @@
 // One identity at the gateway. It gets a token of its own for each audience, and passes none on.
 import { setTimeout } from "node:timers/promises";
+import type { AgentCard } from "@a2a-js/sdk";
 import { type Client, ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import type { Approval } from "../../../src/approvals/approval.js";
 import { bearer, fetchWith, mcpClient } from "../../../test/harness/clients.js";
 import type { Issuer } from "../../../test/harness/issuer.js";
 
 const POLL_MS = 200;
+
+interface Catalog {
+  readonly linkset: readonly [{ readonly item: readonly { href: string; title: string }[] }];
+}
+
+async function readJson<Body>(url: string): Promise<Body> {
+  const reply = await fetch(url, { headers: { "a2a-version": "1.0" } });
+  return (await reply.json()) as Body;
+}
 
 /** Has no deadline: a person may take a while, and a request for approval expires by itself. */
 export async function poll<Value>(read: () => Promise<Value>, isDone: (value: Value) => boolean): Promise<Value> {
@@ -52,11 +62,10 @@ export class Actor {
 
   /** Finds an agent in the gateway's catalog, by a skill on its card. */
   async findAgent(skill: string): Promise<Client> {
-    const read = async (url: string) => (await fetch(url, { headers: { "a2a-version": "1.0" } })).json();
-    const { linkset } = await read(`${this.gateway}/.well-known/api-catalog`);
+    const { linkset } = await readJson<Catalog>(`${this.gateway}/.well-known/api-catalog`);
     for (const { href, title } of linkset[0].item) {
-      const card = await read(href);
-      if (!card.skills.some(({ id }: { id: string }) => id === skill)) continue;
+      const card = await readJson<AgentCard>(href);
+      if (!card.skills.some(({ id }) => id === skill)) continue;
       const fetchImpl: typeof fetch = async (...request) => fetchWith(await this.headers(`/a2a/${title}`))(...request);
       return new ClientFactory({ transports: [new JsonRpcTransportFactory({ fetchImpl })] }).createFromAgentCard(card);
     }
