@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { InputError } from "../base/errors.js";
+import { hasCode } from "../base/errors.js";
 import { addAgents } from "./agents.js";
 import { addAudit } from "./audit.js";
 import { addCheck } from "./check.js";
@@ -11,7 +11,7 @@ import { addExplain } from "./explain.js";
 import { EXIT, printable } from "./output.js";
 import { addServe } from "./serve.js";
 
-const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
 
 const program = new Command("waybill")
   .description("Labels MCP and A2A requests for Envoy, and refuses those that it cannot label.")
@@ -29,7 +29,7 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? EXIT.fine : EXIT.usage);
-  if (!(error instanceof InputError)) throw error;
+  if (!hasCode(error, "bad_input")) throw error;
   console.error(printable(error.message));
   process.exit(EXIT.refused);
 }

@@ -1,6 +1,11 @@
 import type { Command } from "commander";
-import type { ServeOptions } from "../runtime/service.js";
-import { parseAddressFlag, setting, withConfigOptions } from "./options.js";
+import { readSource } from "../config/load.js";
+import { type ConfigOptions, parseAddressFlag, setting, withConfigOptions } from "./options.js";
+import { EXIT } from "./output.js";
+
+interface ServeOptions extends ConfigOptions {
+  readonly logLevel: string;
+}
 
 export function addServe(program: Command): void {
   withConfigOptions(program.command("serve").description("run the label stage for Envoy"))
@@ -16,6 +21,8 @@ export function addServe(program: Command): void {
     .action(async (options: ServeOptions) => {
       // The other commands start faster without gRPC and metrics.
       const { runService } = await import("../runtime/service.js");
-      await runService(options);
+      await runService(readSource(options.config, options), options.logLevel);
+      // Calls that are still open end with their connection, so Envoy refuses their requests.
+      process.exit(EXIT.fine);
     });
 }

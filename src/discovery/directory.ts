@@ -1,7 +1,7 @@
 // The agents of one config, each with its watcher. A reload makes a new directory, and swaps it in whole.
+
 import { setImmediate } from "node:timers/promises";
-import type { DiscoveryConfig } from "../config/config.js";
-import { type Config, type Target, targetsOf } from "../config/config.js";
+import { type Config, type ConfigWith, type Target, targetsOf } from "../config/config.js";
 import type { SigningKey } from "../identity/signing-key.js";
 import type { Publisher } from "./publish.js";
 import { type Surroundings, Watcher } from "./watcher.js";
@@ -19,12 +19,12 @@ export function agentsOf(config: Config): Target[] {
 
 /** Starts watching, and stops `old`. Waits for no agent. */
 export async function openDirectory(
-  config: Config,
+  config: ConfigWith<"discovery">,
   key: SigningKey | undefined,
   surroundings: Surroundings,
   old?: Directory,
 ): Promise<Directory> {
-  const publisher = { ...(config.discovery as DiscoveryConfig), key };
+  const publisher = { ...config.discovery, key };
   const watchers = new Map<string, Watcher>();
   for (const agent of agentsOf(config).filter(({ discovery }) => discovery.enabled)) {
     const watcher = new Watcher(agent, publisher, surroundings);

@@ -1,13 +1,14 @@
 // Discovery as a part of `waybill serve`.
+
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { messageOf } from "../base/errors.js";
 import { listenHttp } from "../base/listen-http.js";
+import type { Part } from "../base/part.js";
 import { printableJson } from "../base/printable-json.js";
-import type { Config } from "../config/config.js";
+import type { ConfigWith } from "../config/config.js";
 import { loadSigningKey, type SigningKey } from "../identity/signing-key.js";
-import type { LiveConfig } from "../runtime/live-config.js";
 import { Tally } from "../telemetry/tally.js";
 import { discoveryApp } from "./app.js";
 import { closeDirectory, openDirectory } from "./directory.js";
@@ -15,30 +16,32 @@ import { addAgentGauges } from "./metrics.js";
 import { statusOf } from "./status.js";
 import type { Surroundings } from "./watcher.js";
 
-async function keyOf({ discovery }: Config): Promise<SigningKey | undefined> {
-  return discovery?.signingKey && loadSigningKey(discovery.signingKey, "discovery.signingKey");
+async function keyOf({ discovery }: ConfigWith<"discovery">): Promise<SigningKey | undefined> {
+  return discovery.signingKey && loadSigningKey(discovery.signingKey, "discovery.signingKey");
 }
 
-export async function start(live: LiveConfig, registry: Registry, log: Logger) {
+export async function start(config: () => ConfigWith<"discovery">, registry: Registry, log: Logger): Promise<Part> {
   const fetches = new Tally(registry, "waybill_discovery_fetches_total", "Fetches of cards.", ["result"]);
   fetches.add(["ok"], 0);
   const surroundings: Surroundings = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
-  let directory = await openDirectory(live.current, await keyOf(live.current), surroundings);
+  let directory = await openDirectory(config(), await keyOf(config()), surroundings);
   addAgentGauges(registry, () => statusOf(directory));
 
   let reloading = Promise.resolve();
   const reopen = async (): Promise<void> => {
-    const config = live.current;
-    const key = await keyOf(config).catch((error) => {
+    const next = config();
+    const key = await keyOf(next).catch((error) => {
       log.error({ problem: messageOf(error) }, "the new signing key is unusable, so the old one stays");
       return directory.publisher.key;
     });
-    directory = await openDirectory(config, key, surroundings, directory);
+    directory = await openDirectory(next, key, surroundings, directory);
   };
 
   const app = discoveryApp(() => directory);
+  const { address, close } = await listenHttp(app.fetch, "discovery.listen", directory.publisher.listen);
   return {
-    ...(await listenHttp(app.fetch, "discovery.listen", directory.publisher.listen)),
+    address,
+    close,
     pages: {
       "/agents": () => ({
         status: 200,

@@ -1,16 +1,16 @@
 // The gate as a part of `waybill serve`.
-import { setTimeout } from "node:timers/promises";
+
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { permitKey } from "../approvals/permit.js";
 import { TrailWriter } from "../audit/writer.js";
-import type { GateConfig } from "../config/config.js";
+import type { Job, Part } from "../base/part.js";
+import type { ConfigWith, GateConfig } from "../config/config.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
-import type { LiveConfig } from "../runtime/live-config.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
-import { type Store, sharedStore } from "../store/store.js";
+import type { Store } from "../store/store.js";
 import { GateExchange } from "./exchange.js";
 import type { Services } from "./guard.js";
 import { giveUpOverdueCalls } from "./mcp/resumption.js";
@@ -30,29 +30,40 @@ const NO_TRAIL: Services["trail"] = {
   isBehind: false,
 };
 
-/** Runs `job` again and again, never twice at once, and does not keep the process alive. */
-async function repeat(pauseMs: () => number, job: () => Promise<void>): Promise<never> {
-  for (;;) {
-    await setTimeout(pauseMs(), undefined, { ref: false });
-    await job();
-  }
-}
-
 async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
   await sweepOwners(store, idleMs);
   await sweepEndedCalls(await store.ready());
 }
 
-export async function start(live: LiveConfig, registry: Registry, log: Logger) {
-  const settings = (): GateConfig => live.current.gate as GateConfig;
-  const { approvals, tls, maxBodyBytes } = live.current;
-  const monitor = new GateMonitor(registry, log, Object.keys({ ...GATE_REASONS, ...(approvals && APPROVAL_REFUSALS) }));
+function jobsOf(store: Store, services: Services, settings: () => GateConfig): Job[] {
+  const onFault = (error: unknown): void => services.monitor.failed(error);
+  return [
+    {
+      pauseMs: () => SWEEP_EVERY_MS,
+      run: () => sweep(store, settings()).catch(onFault),
+    },
+    {
+      pauseMs: () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
+      run: () => giveUpOverdueCalls(store, services).catch(onFault),
+    },
+  ];
+}
+
+export async function start(
+  config: () => ConfigWith<"gate">,
+  registry: Registry,
+  log: Logger,
+  store: Store | undefined,
+): Promise<Part> {
+  const { gate, approvals, tls, maxBodyBytes } = config();
+  const reasons = Object.keys(GATE_REASONS);
+  if (approvals) reasons.push(...Object.keys(APPROVAL_REFUSALS));
+  const monitor = new GateMonitor(registry, log, reasons);
   const onFault = (error: unknown): void => monitor.failed(error);
   // A key that cannot be used is better found now than in an incident.
   await permitKey(approvals);
-  const store = live.current.store.kind === "none" ? undefined : await sharedStore(live, live.current.store, onFault);
 
-  const budget = new BodyBudget(() => live.current.maxHeldBytes);
+  const budget = new BodyBudget(() => config().maxHeldBytes);
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
   const services: Services = {
@@ -66,26 +77,17 @@ export async function start(live: LiveConfig, registry: Registry, log: Logger) {
       return done;
     },
   };
-  if (store) {
-    void repeat(
-      () => SWEEP_EVERY_MS,
-      () => sweep(store, settings()).catch(onFault),
-    );
-    void repeat(
-      () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
-      () => giveUpOverdueCalls(store, services).catch(onFault),
-    );
-  }
 
   const server = new ExtProcServer({
     maxBodyBytes,
     budget,
     onFault,
-    open: () => new GateExchange(live.current, services),
+    open: () => new GateExchange(config(), services),
   });
   return {
-    address: await server.listen("gate.listen", settings().listen, tls),
-    reload(): void {},
+    address: await server.listen("gate.listen", gate.listen, tls),
+    jobs: store ? jobsOf(store, services, () => config().gate) : [],
+    storeIsDown: onFault,
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);

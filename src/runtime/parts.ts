@@ -1,59 +1,94 @@
-// The opt-in parts read payloads, sign cards and wait for the store. In a thread of their own, that delays no label.
+// Starts the opt-in parts with what they share, and stops them. A part's code is loaded only if its key is in the config.
 import { setTimeout } from "node:timers/promises";
-import { Worker } from "node:worker_threads";
-import { type BirpcReturn, createBirpc } from "birpc";
-import type { DestinationStream } from "pino";
-import { InputError } from "../base/errors.js";
-import type { Pages } from "../telemetry/admin.js";
-import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
+import type { Logger } from "pino";
+import type { Registry } from "prom-client";
+import { formatAddress } from "../base/address.js";
+import type { Pages } from "../base/page.js";
+import type { Part } from "../base/part.js";
+import { type Config, type ConfigWith, enabledParts, hasPart, type PartKey } from "../config/config.js";
+import type { Store } from "../store/store.js";
+import { repeat } from "./jobs.js";
 
-const METRICS_WAIT_MS = 2000;
-/** After the last call has ended, for writes to the store. Each has a time limit well below this. */
-const LAST_WRITES_MS = 10_000;
+/** Closing waits for queries that are under way, which a silent database would drag out. */
+const CLOSE_STORE_MS = 1000;
 
-interface Listening {
-  /** By the key of each part. */
-  readonly addresses: Readonly<Record<string, string>>;
-  readonly pages: Pages;
-}
+/** `config` gives the config in force. The store is there if the gate is on and `store` is not `none`. */
+type Start<Key extends PartKey> = (
+  config: () => ConfigWith<Key>,
+  registry: Registry,
+  log: Logger,
+  store: Store | undefined,
+) => Promise<Part>;
 
-/** The main thread's hold on them. If they are stuck, the label stage still reports, and the process still stops. */
+const MODULES: { readonly [Key in PartKey]: () => Promise<{ start: Start<Key> }> } = {
+  discovery: () => import("../discovery/part.js"),
+  gate: () => import("../gate/part.js"),
+  approvals: () => import("../approvals/part.js"),
+};
+
 export class Parts {
-  private readonly thread: BirpcReturn<WorkerCalls, MainCalls>;
+  private readonly running = new Map<PartKey, Part>();
+  private readonly stopJobs = new AbortController();
+  private store: Store | undefined;
 
-  /** An exception that nothing in the thread catches ends the process, as one on the main thread does. */
-  constructor(workerData: WorkerSettings, logFile: DestinationStream) {
-    const worker = new Worker(new URL("./parts-worker.js", import.meta.url), { workerData });
-    this.thread = createBirpc<WorkerCalls, MainCalls>(
-      { writeLog: (line) => logFile.write(line) },
-      { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener), timeout: -1 },
-    );
+  constructor(
+    private readonly config: () => Config,
+    private readonly registry: Registry,
+    private readonly log: Logger,
+  ) {}
+
+  /** By the key of each part. */
+  get addresses(): Record<string, string> {
+    return Object.fromEntries([...this.running].map(([key, part]) => [key, formatAddress(part.address)]));
   }
 
-  async listening(): Promise<Listening> {
-    const started = await this.thread.started();
-    if ("problem" in started) throw new InputError(started.problem);
-    const pages = Object.fromEntries(started.paths.map((path) => [path, () => this.thread.page(path)]));
-    return { addresses: started.addresses, pages };
+  get pages(): Pages {
+    return Object.fromEntries([...this.running.values()].flatMap((part) => Object.entries(part.pages ?? {})));
   }
 
-  reload(text: string): Promise<void> {
-    return this.thread.reload(text);
+  async start(): Promise<void> {
+    const outage = await this.openStore();
+    for (const key of enabledParts(this.config())) {
+      const part = await this.startPart(key);
+      this.running.set(key, part);
+      if (outage) part.storeIsDown?.(outage);
+      for (const job of part.jobs ?? []) void repeat(job, this.stopJobs.signal);
+    }
   }
 
-  ping(): Promise<void> {
-    return this.thread.ping();
-  }
-
-  metrics(): Promise<string> {
-    return Promise.race([this.thread.metrics(), setTimeout(METRICS_WAIT_MS, "")]);
+  reload(): void {
+    for (const part of this.running.values()) part.reload?.();
   }
 
   drain(): void {
-    void this.thread.drain();
+    for (const part of this.running.values()) part.drain?.();
   }
 
-  close(timeoutMs: number): Promise<void> {
-    return Promise.race([this.thread.close(timeoutMs), setTimeout(timeoutMs + LAST_WRITES_MS)]);
+  async close(timeoutMs: number): Promise<void> {
+    await Promise.all([...this.running.values()].map((part) => part.close(timeoutMs)));
+    this.stopJobs.abort();
+    await Promise.race([this.store?.close(), setTimeout(CLOSE_STORE_MS)]);
+  }
+
+  /** Resolves to the reason if the store is down. */
+  private async openStore(): Promise<Error | undefined> {
+    const { gate, store } = this.config();
+    if (!gate || store.kind === "none") return undefined;
+    const { openStore } = await import("../store/store.js");
+    let outage: Error | undefined;
+    this.store = await openStore(store, (error) => {
+      outage = error;
+    });
+    return outage;
+  }
+
+  private async startPart<Key extends PartKey>(key: Key): Promise<Part> {
+    const config = (): ConfigWith<Key> => {
+      const current = this.config();
+      if (hasPart(current, key)) return current;
+      throw new Error(`a reload removed ${key}, which only a restart may do`);
+    };
+    const { start } = await MODULES[key]();
+    return start(config, this.registry, this.log.child({ part: key }), this.store);
   }
 }

@@ -5,7 +5,7 @@ import { configWarnings } from "../config/warnings.js";
 import { formatPublic, ownerOf } from "../routing/published.js";
 import { Tally } from "../telemetry/tally.js";
 import type { LiveConfig, Reload } from "./live-config.js";
-import type { Parts } from "./parts.js";
+import type { PartsThread } from "./parts-thread.js";
 
 const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
 /** A large file that is cut early loses thousands. */
@@ -37,7 +37,7 @@ function report(outcome: Reload, log: Logger): void {
   }
 }
 
-export function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: Parts | undefined): void {
+export function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: PartsThread | undefined): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of RESULTS) reloads.add([result], 0);
   const help = "1 while the config file is invalid or held back, and an older one is in force.";

@@ -1,14 +1,13 @@
 // The life of `waybill serve`: start, reload, drain.
+
 import { setTimeout } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { Registry } from "prom-client";
 import { formatAddress } from "../base/address.js";
 import { listenOn } from "../base/listen.js";
-import type { ConfigOptions } from "../cli/options.js";
-import { EXIT } from "../cli/output.js";
 import { enabledParts } from "../config/config.js";
-import { readSource } from "../config/load.js";
+import type { ConfigSource } from "../config/load.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { REASONS } from "../label/refusal.js";
@@ -19,11 +18,8 @@ import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import { LiveConfig } from "./live-config.js";
+import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
-
-export interface ServeOptions extends ConfigOptions {
-  readonly logLevel: string;
-}
 
 const RESET_WARNING =
   "This Node drops a connection after about 1000 requests, and a few of them fail. Set " +
@@ -52,21 +48,26 @@ function stopSignal(): Promise<NodeJS.Signals> {
   return new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
 }
 
-export async function runService(options: ServeOptions): Promise<void> {
+/** Undefined if no part is on. Then neither the thread nor its RPC library is loaded. */
+async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
+  if (enabledParts(live.current).length === 0) return undefined;
+  const { PartsThread } = await import("./parts-thread.js");
+  return new PartsThread({ source: live.source, logLevel }, logOutput);
+}
+
+/** Resolves after a signal, once the service has drained. The caller must then end the process. */
+export async function runService(source: ConfigSource, logLevel: string): Promise<void> {
   // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
   setFlagsFromString("--heap-growing-percent=200");
-  const live = new LiveConfig(readSource(options.config, options));
+  const live = new LiveConfig(source);
   const registry = new Registry();
   const logOutput = new LogOutput(unblockedStdout(), registry);
-  const log = createLog(options.logLevel, logOutput);
+  const log = createLog(logLevel, logOutput);
   addRuntimeMetrics(registry);
   const stopping = stopSignal();
-  const parts =
-    enabledParts(live.current).length > 0
-      ? new (await import("./parts.js")).Parts({ ...live.source, logLevel: options.logLevel }, logOutput)
-      : undefined;
+  const parts = await partsThread(live, logLevel, logOutput);
   keepReloading(live, registry, log, parts);
-  const listening = await parts?.listening();
+  const listening = await parts?.start();
 
   let ready = false;
   const vitals: Vitals = {
@@ -94,6 +95,4 @@ export async function runService(options: ServeOptions): Promise<void> {
   await Promise.all([stage.close(timeoutMs), parts?.close(timeoutMs)]);
   log.info("stopped");
   await logOutput.flush();
-  // Calls that are still open end with their connection, so Envoy refuses their requests.
-  process.exit(EXIT.fine);
 }

@@ -1,8 +1,11 @@
 // Who owns each task and context. Contexts never expire, so nobody else can ever claim one.
+
 import { hash } from "node:crypto";
-import DataLoader from "dataloader";
+import { LOOKUP_BATCH } from "./owner-reader.js";
 import type { Store } from "./store.js";
 import type { OwnerRow } from "./tables.js";
+
+export { LOOKUP_BATCH };
 
 export interface Thing {
   readonly kind: OwnerRow["kind"];
@@ -15,28 +18,6 @@ const EXPIRING = ["task", "message"] as const;
 const SWEEP_BATCH = 1000;
 /** A record is marked as used at most this often in its idle time, so that nearly every check is one read. */
 const MARKS_PER_IDLE_TIME = 100;
-
-/** The most keys in one query. */
-export const LOOKUP_BATCH = 500;
-
-const readers = new WeakMap<Store, DataLoader<string, OwnerRow | undefined>>();
-
-/**
- * A query costs far more than a key, so the lookups of one turn of the event loop share one. Nothing is cached: each
- * sees every claim made before it, on any replica.
- */
-function readerOf(store: Store): DataLoader<string, OwnerRow | undefined> {
-  const known = readers.get(store);
-  if (known) return known;
-  const read = async (keys: readonly string[]): Promise<(OwnerRow | undefined)[]> => {
-    const rows = await (await store.ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute();
-    const byKey = new Map(rows.map((row) => [row.key, row]));
-    return keys.map((key) => byKey.get(key));
-  };
-  const reader = new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
-  readers.set(store, reader);
-  return reader;
-}
 
 /** One caller's view of the records of one agent. */
 export class Owners {
@@ -55,26 +36,15 @@ export class Owners {
   /** How each thing stands, in order. The caller's own now count as used. */
   async look(things: readonly Thing[]): Promise<Standing[]> {
     if (things.length === 0) return [];
-    const [reader, now, keys] = [readerOf(this.store), Date.now(), things.map((thing) => this.keyOf(thing))];
-    const rows = (await Promise.all(keys.map((key) => reader.load(key)))).filter((row) => row !== undefined);
-    const live = rows.filter(({ kind, used_at }) => kind === "context" || used_at >= now - this.idleMs);
-    const stale = live.filter(
-      (row) => row.owner === this.owner && row.used_at < now - this.idleMs / MARKS_PER_IDLE_TIME,
+    const now = Date.now();
+    const keys = things.map((thing) => this.keyOf(thing));
+    const rows = await Promise.all(keys.map((key) => this.store.readOwner(key)));
+    const live = rows.map((row) => (row && this.isLive(row, now) ? row : undefined));
+    await this.markAsUsed(
+      live.filter((row) => row !== undefined),
+      now,
     );
-    if (stale.length > 0) {
-      await (await this.store.ready())
-        .updateTable("owners")
-        .set({ used_at: now })
-        .where((row) =>
-          this.store.isOneOf(
-            row.ref("key"),
-            stale.map(({ key }) => key),
-          ),
-        )
-        .execute();
-    }
-    const owners = new Map(live.map(({ key, owner }) => [key, owner]));
-    return keys.map((key) => (owners.has(key) ? (owners.get(key) === this.owner ? "own" : "foreign") : "unknown"));
+    return live.map((row) => this.standingOf(row));
   }
 
   /** Like `look`, but what has no owner durably becomes the caller's, and stands as `new`. The things are distinct. */
@@ -85,7 +55,29 @@ export class Owners {
     }
     const isNew = (thing: Thing): boolean => claimed.has(this.keyOf(thing));
     const earlier = (await this.look(things.filter((thing) => !isNew(thing)))).values();
-    return things.map((thing) => (isNew(thing) ? "new" : (earlier.next().value as Standing)));
+    return things.map((thing) => (isNew(thing) ? "new" : (earlier.next().value ?? "unknown")));
+  }
+
+  private isLive({ kind, used_at }: OwnerRow, now: number): boolean {
+    return kind === "context" || used_at >= now - this.idleMs;
+  }
+
+  private standingOf(row: OwnerRow | undefined): Standing {
+    if (!row) return "unknown";
+    return row.owner === this.owner ? "own" : "foreign";
+  }
+
+  /** Writes only the caller's own rows, and only those that were not marked lately. */
+  private async markAsUsed(rows: readonly OwnerRow[], now: number): Promise<void> {
+    const lately = now - this.idleMs / MARKS_PER_IDLE_TIME;
+    const keys = rows.filter((row) => row.owner === this.owner && row.used_at < lately).map((row) => row.key);
+    if (keys.length === 0) return;
+    const db = await this.store.ready();
+    await db
+      .updateTable("owners")
+      .set({ used_at: now })
+      .where((row) => this.store.isOneOf(row.ref("key"), keys))
+      .execute();
   }
 
   private async takeUnowned(things: readonly Thing[]): Promise<{ key: string }[]> {

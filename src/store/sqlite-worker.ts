@@ -1,7 +1,8 @@
 // SQLite waits for the disk and for locks. In a thread of its own, that delays no call that does not need it.
-import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { createBirpc } from "birpc";
+
+import { parentPort, workerData } from "node:worker_threads";
 import type Database from "libsql";
+import { connectThread } from "../base/threads.js";
 import { openToRead, openToWrite } from "./sqlite-file.js";
 
 export interface SqliteSettings {
@@ -9,9 +10,6 @@ export interface SqliteSettings {
   readonly readOnly: boolean;
   readonly lockWaitMs: number;
 }
-
-/** An error loses its code between threads, so a failure comes as a value. */
-type Result = { readonly rows: unknown[] } | { readonly code: string | undefined; readonly message: string };
 
 const { file, readOnly, lockWaitMs }: SqliteSettings = workerData;
 const MAX_STATEMENTS = 256;
@@ -28,14 +26,7 @@ function statementFor(text: string): Database.Statement<unknown[]> {
 }
 
 const calls = {
-  run(text: string, values: unknown[]): Result {
-    try {
-      return { rows: statementFor(text).all(values) };
-    } catch (error) {
-      const { code, message } = error as NodeJS.ErrnoException;
-      return { code, message };
-    }
-  },
+  run: (text: string, values: unknown[]): unknown[] => statementFor(text).all(values),
   /** After a failure. SQLite has already rolled back after some, such as a full disk. */
   reset(): void {
     // A failed statement keeps its state, and with it perhaps a lock.
@@ -46,5 +37,4 @@ const calls = {
 
 export type SqliteCalls = typeof calls;
 
-const port = parentPort as MessagePort;
-createBirpc(calls, { post: (message) => port.postMessage(message), on: (listener) => port.on("message", listener) });
+connectThread(parentPort, calls);

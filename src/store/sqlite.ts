@@ -1,6 +1,7 @@
 import { Worker } from "node:worker_threads";
-import { createBirpc } from "birpc";
 import { PostgresDriver, type PostgresPool, SqliteAdapter, SqliteIntrospector, SqliteQueryCompiler, sql } from "kysely";
+import { codeOf, messageOf } from "../base/errors.js";
+import { connectThread } from "../base/threads.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan } from "./loan.js";
@@ -15,10 +16,7 @@ const SILENT = "SQLite did not answer in time; check its disk";
 function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
   const workerData: SqliteSettings = { file, readOnly, lockWaitMs: STORE_TIMEOUT_MS };
   const worker = new Worker(new URL("./sqlite-worker.js", import.meta.url), { workerData });
-  const thread = createBirpc<SqliteCalls>(
-    {},
-    { post: (message) => worker.postMessage(message), on: (listener) => worker.on("message", listener), timeout: -1 },
-  );
+  const thread = connectThread<SqliteCalls>(worker, {});
   worker.on("error", (error) => thread.$close(new StoreError(error.message)));
   const turns = new Turns();
   let started: Promise<void> | undefined;
@@ -27,12 +25,14 @@ function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
     // Loading the thread's code is not the query's time.
     started ??= thread.reset();
     await started;
-    const result = await withDeadline(thread.run(text, values), limitMs + GRACE_MS, SILENT).catch((error) => {
-      turns.suspend(error.message);
-      throw new StoreError(error.message);
-    });
-    if ("rows" in result) return result;
-    const { code = "", message } = result;
+    return { rows: await withDeadline(thread.run(text, values), limitMs + GRACE_MS, SILENT).catch(fail) };
+  }
+
+  function fail(error: unknown): never {
+    const code = codeOf(error) ?? "";
+    const message = messageOf(error);
+    // The thread is silent or dead, so those in line would wait in vain.
+    if (error instanceof StoreError || thread.$closed) turns.suspend(message);
     if (code.startsWith("SQLITE_BUSY")) turns.refuseWaiting(STORE_TIMEOUT_MS, message);
     const isOurs = QUERY_FAULTS.test(code) && !message.startsWith("no such table");
     throw isOurs ? new QueryError(message) : new StoreError(message);

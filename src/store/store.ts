@@ -6,6 +6,7 @@ import { readSecret } from "../config/secret.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { LATEST_VERSION, migrate, schemaVersion } from "./migrations.js";
+import { type OwnerReader, ownerReader } from "./owner-reader.js";
 import type { Database } from "./tables.js";
 
 const SERVING: Access = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
@@ -15,9 +16,12 @@ const SCHEMA_WAIT_MS = 2 * STORE_TIMEOUT_MS;
 
 /** The gate's database. Every method rejects with a `StoreError` while it is down, and works again once it is back. */
 export class Store {
+  /** Shared by all callers, so that their lookups share queries. */
+  readonly readOwner: OwnerReader = ownerReader(() => this.ready());
   private readonly db: Database;
   private upgrading: Promise<void> | undefined;
   private isUpToDate = false;
+  private isClosed = false;
   private readonly secrets = new Map<string, Buffer>();
 
   constructor(private readonly engine: Engine) {
@@ -35,6 +39,7 @@ export class Store {
 
   /** The database, with its schema up to date. */
   async ready(): Promise<Database> {
+    if (this.isClosed) throw new StoreError("Waybill has closed it, and is stopping");
     if (!this.isUpToDate) await withDeadline(this.upgrade(), SCHEMA_WAIT_MS, "its schema is not up to date yet");
     return this.db;
   }
@@ -53,17 +58,20 @@ export class Store {
   async secret(name: string): Promise<Buffer> {
     const known = this.secrets.get(name);
     if (known) return known;
-    const { value } = await (await this.ready())
+    const db = await this.ready();
+    const { value } = await db
       .insertInto("secrets")
       .values({ name, value: randomBytes(32).toString("hex") })
       .onConflict((conflict) => conflict.column("name").doUpdateSet({ name }))
       .returning("value")
       .executeTakeFirstOrThrow();
-    this.secrets.set(name, Buffer.from(value, "hex"));
-    return this.secret(name);
+    const secret = Buffer.from(value, "hex");
+    this.secrets.set(name, secret);
+    return secret;
   }
 
   close(): Promise<void> {
+    this.isClosed = true;
     return this.db.destroy();
   }
 
@@ -84,11 +92,16 @@ export class Store {
   }
 }
 
+/** Loads only the driver that the config names. */
 export async function engineOf(config: StoreConfig): Promise<Engine> {
   if (config.kind === "none") throw new InputError("store: it is none; name a SQLite file or a postgres:// URL");
-  if (config.kind === "sqlite") return (await import("./sqlite.js")).sqlite(config.file);
+  if (config.kind === "sqlite") {
+    const { sqlite } = await import("./sqlite.js");
+    return sqlite(config.file);
+  }
+  const { postgres } = await import("./postgres.js");
   const { url } = config;
-  return (await import("./postgres.js")).postgres(typeof url === "string" ? url : readSecret(url, "store"));
+  return postgres(typeof url === "string" ? url : readSecret(url, "store"));
 }
 
 /**
@@ -107,14 +120,5 @@ export async function openStore(config: StoreConfig, onDown: (error: StoreError)
       `store: cannot use ${config.file} (${error.message}); name a SQLite file in a writable folder`,
     );
   });
-  return store;
-}
-
-const shared = new WeakMap<object, Promise<Store>>();
-
-/** One store for all parts of a process. `owner` is anything that they have in common. */
-export function sharedStore(owner: object, ...options: Parameters<typeof openStore>): Promise<Store> {
-  const store = shared.get(owner) ?? openStore(...options);
-  shared.set(owner, store);
   return store;
 }

@@ -1,13 +1,6 @@
 import { createServer, type Server } from "node:http";
 import { Registry } from "prom-client";
-
-export interface Page {
-  readonly status: number;
-  readonly body: string;
-  readonly contentType?: string;
-}
-
-export type Pages = Readonly<Record<string, () => Page | Promise<Page>>>;
+import type { Page, Pages } from "../base/page.js";
 
 export interface Vitals {
   /** Resolves once every thread that serves requests has had a turn. */
