@@ -81,15 +81,6 @@ export interface Mount {
   readonly target: Target | undefined;
 }
 
-/** A path and all below it, on one host or on any. Both are in lower case. */
-export interface PublicAddress {
-  readonly protocol: Protocol;
-  /** Missing for a protocol's prefix. */
-  readonly name: string | undefined;
-  readonly host: string | undefined;
-  readonly path: string;
-}
-
 export interface TlsFiles {
   readonly cert: string;
   readonly key: string;
@@ -154,8 +145,6 @@ export interface Config {
   readonly mounts: ReadonlyMap<string, Mount>;
   /** The most segments in the path of any mount. */
   readonly mountDepth: number;
-  /** What reloads have taken out of scope since the start. */
-  readonly retired: readonly PublicAddress[];
 }
 
 /** A config in which the part `Key` is on. */

@@ -82,7 +82,6 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     hosts: new Map(targetsOf({ a2a, mcp }).flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
     mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),
-    retired: [],
   };
 }
 

@@ -3,6 +3,7 @@ import { OTHER, type Protocol } from "../contract/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
 import type { RequestHead } from "../extproc/exchange.js";
 import type { Place } from "../routing/place.js";
+import type { PublicAddress } from "../routing/published.js";
 import { a2aCall } from "./a2a-call.js";
 import { asNote, type Call, type Finding, type Notes } from "./call.js";
 import { bodyTooLarge, headRefusals, hidesRequestLine, isUpgrade } from "./head-checks.js";
@@ -48,9 +49,10 @@ export class Labelling {
   constructor(
     private readonly config: Config,
     private readonly head: RequestHead,
+    retired: readonly PublicAddress[] = [],
   ) {
     const hidden = hidesRequestLine(head.headers);
-    const scope = hidden ? undefined : scopeOf(config, head.headers);
+    const scope = hidden ? undefined : scopeOf(config, head.headers, retired);
     if (!scope) {
       this.verdict = this.judge({ refusal: hidden ? HIDDEN_REQUEST_LINE : undefined });
       this.awaitsBody = false;

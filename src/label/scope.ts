@@ -5,6 +5,7 @@ import type { Config } from "../config/config.js";
 import type { Headers } from "../extproc/exchange.js";
 import { climbsOut, readingsOf } from "../routing/path-readings.js";
 import { type Place, placeOf } from "../routing/place.js";
+import type { PublicAddress } from "../routing/published.js";
 import { retiredPlaceOf } from "../routing/retired.js";
 import { type Refusal, refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
@@ -36,12 +37,18 @@ const UNKNOWN_ROUTE = refuse(
 );
 
 /** Undefined when no reading of the host and path is MCP or A2A, or has been since the start. */
-export function scopeOf(config: Config, headers: Headers): Scope | undefined {
+export function scopeOf(
+  config: Config,
+  headers: Headers,
+  retiredAddresses: readonly PublicAddress[],
+): Scope | undefined {
   const authority = headers.get(":authority") ?? "";
   const [path = ""] = (headers.get(":path") ?? "").split("?", 1);
   const readings = readingsOf(path);
-  if (config.retired.length > 0) {
-    const retired = readings.map((reading) => retiredPlaceOf(config, authority, reading)).find(Boolean);
+  if (retiredAddresses.length > 0) {
+    const retired = readings
+      .map((reading) => retiredPlaceOf(config, retiredAddresses, authority, reading))
+      .find(Boolean);
     if (retired) return { place: retired, refusal: RETIRED };
   }
   const places = readings.map((reading) => placeOf(config, authority, reading));

@@ -2,6 +2,7 @@ import type { Config } from "../config/config.js";
 import { OTHER } from "../contract/names.js";
 import { finish, type Steps } from "../envelope/steps.js";
 import type { Answer, Exchange, Headers, RequestHead } from "../extproc/exchange.js";
+import type { PublicAddress } from "../routing/published.js";
 import type { LabelMonitor, Outcome } from "../telemetry/label-monitor.js";
 import { asNote, type Labels } from "./call.js";
 import { Labelling, NO_BODY } from "./labelling.js";
@@ -20,13 +21,14 @@ export class LabelExchange implements Exchange {
 
   constructor(
     private readonly config: Config,
+    private readonly retired: readonly PublicAddress[],
     private readonly monitor: Monitor,
   ) {
     monitor.opened();
   }
 
   headers(head: RequestHead): Answer {
-    this.labelling = new Labelling(this.config, head);
+    this.labelling = new Labelling(this.config, head, this.retired);
     this.requestId = head.headers.get("x-request-id");
     const { verdict, awaitsBody } = this.labelling;
     if (!awaitsBody) this.final = verdict;

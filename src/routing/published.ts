@@ -1,7 +1,24 @@
 // The hosts and paths that a config publishes, and what a reload does to them. Envoy does not reload with Waybill, so
 // it may go on routing an address to the backend that an earlier config named.
-import { type Config, hostPath, type PublicAddress, type Target } from "../config/config.js";
+
+import { type Config, hostPath, type Target } from "../config/config.js";
 import { keyOf } from "../config/problems.js";
+import type { Protocol } from "../contract/names.js";
+
+/** A path and all below it, on one host or on any. Both are in lower case. */
+export interface PublicAddress {
+  readonly protocol: Protocol;
+  /** Missing for a protocol's prefix. */
+  readonly name: string | undefined;
+  readonly host: string | undefined;
+  readonly path: string;
+}
+
+/** The config in force, and the addresses that reloads have taken out of scope since the start. */
+export interface Published {
+  readonly config: Config;
+  readonly retired: readonly PublicAddress[];
+}
 
 /** An address that is in scope before and after a reload, under different names. */
 export interface Handover {
@@ -48,17 +65,17 @@ function covering(entries: ReadonlyMap<string, PublicAddress>, address: PublicAd
   return undefined;
 }
 
-function everPublished(running: Config): Map<string, PublicAddress> {
-  return byText([...running.retired, ...publishedBy(running)]);
+function everPublished({ config, retired }: Published): Map<string, PublicAddress> {
+  return byText([...retired, ...publishedBy(config)]);
 }
 
 /** The addresses that have been in scope since the start, and that `next` leaves out. */
-export function retiredBy(running: Config, next: Config): PublicAddress[] {
+export function retiredBy(running: Published, next: Config): PublicAddress[] {
   const published = byText(publishedBy(next));
   return [...everPublished(running).values()].filter((address) => !covering(published, address));
 }
 
-export function handovers(running: Config, next: Config): Handover[] {
+export function handovers(running: Published, next: Config): Handover[] {
   const before = everPublished(running);
   const after = byText(publishedBy(next));
   return [...new Map([...before, ...after])].flatMap(([address, entry]) => {

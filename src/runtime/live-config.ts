@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { InputError, messageOf } from "../base/errors.js";
-import { type Config, PART_KEYS, type PublicAddress } from "../config/config.js";
+import { type Config, PART_KEYS } from "../config/config.js";
 import { type ConfigSource, parseSource } from "../config/load.js";
-import { type Handover, handovers, retiredBy } from "../routing/published.js";
+import { type Handover, handovers, type PublicAddress, retiredBy } from "../routing/published.js";
 import { lostProtections } from "./protections.js";
 import { type Reading, WatchedFile } from "./watched-file.js";
 
@@ -11,7 +11,6 @@ const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as co
 
 interface Applied {
   readonly result: "applied";
-  readonly config: Config;
   readonly needRestart: readonly string[];
   /** What this reload took out of scope. */
   readonly retired: readonly PublicAddress[];
@@ -23,25 +22,37 @@ export type Reload =
   | { readonly result: "held"; readonly lost: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
 
-/** What of `running` must outlast `next`, by the key that needs a restart. */
+/** The changes that need a restart, by key. Each comes with the part of `running` that undoes it. */
 function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
   const fixed = new Map<string, Partial<Config>>();
   for (const key of FIXED_AT_START) {
     if (!isDeepStrictEqual(next[key], running[key])) fixed.set(key, { [key]: running[key] });
   }
   for (const key of PART_KEYS) {
-    const [was, now] = [running[key], next[key]];
-    if (Boolean(was) !== Boolean(now)) fixed.set(key, { [key]: was });
-    else if (!isDeepStrictEqual(now?.listen, was?.listen)) {
-      fixed.set(`${key}.listen`, Object.fromEntries([[key, { ...now, listen: was?.listen }]]));
+    const was = running[key];
+    const now = next[key];
+    if (Boolean(was) !== Boolean(now)) {
+      fixed.set(key, { [key]: was });
+    } else if (was && now && !isDeepStrictEqual(now.listen, was.listen)) {
+      fixed.set(`${key}.listen`, { [key]: { ...now, listen: was.listen } });
     }
   }
   return fixed;
 }
 
+/**
+ * A change to one of these keys fails the whole reload. The rest of such a file may count on a protection that is not
+ * running, or drop one that is.
+ */
+function vitalKeys({ gate }: Config): string[] {
+  return gate ? ["gate", "approvals", "store"] : ["gate", "approvals"];
+}
+
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
+  /** What reloads have taken out of scope since the start. Envoy may still route it, so the label stage refuses it. */
+  retired: readonly PublicAddress[] = [];
   private readonly file: WatchedFile | undefined;
 
   constructor(public source: ConfigSource) {
@@ -72,23 +83,23 @@ export class LiveConfig {
     const source = { ...this.source, text };
     const written = parseSource(source);
     const fixed = fixedSettings(running, written);
-    // The rest of such a file may count on a protection that is not running, or drop one that is.
-    const [key] = ["gate", "approvals", ...(written.gate ? ["store"] : [])].filter((each) => fixed.has(each));
-    if (key) return { result: "failed", message: `the change to ${key} needs a restart` };
+    const vitalKey = vitalKeys(written).find((key) => fixed.has(key));
+    if (vitalKey) return { result: "failed", message: `the change to ${vitalKey} needs a restart` };
 
-    const next: Config = Object.assign({}, written, ...fixed.values(), { retired: retiredBy(running, written) });
-    const lost = isWhole ? [] : lostProtections(running, next);
+    const next: Config = Object.assign({}, written, ...fixed.values());
+    const lost = isWhole ? [] : lostProtections(running, next, this.retired);
     if (lost.length > 0) return { result: "held", lost };
 
+    const before = { config: running, retired: this.retired };
+    const alreadyRetired = new Set(this.retired);
+    this.retired = retiredBy(before, next);
     this.current = next;
     this.source = source;
-    const alreadyRetired = new Set(running.retired);
     return {
       result: "applied",
-      config: next,
       needRestart: [...fixed.keys()],
-      retired: next.retired.filter((address) => !alreadyRetired.has(address)),
-      handovers: handovers(running, next),
+      retired: this.retired.filter((address) => !alreadyRetired.has(address)),
+      handovers: handovers(before, next),
     };
   }
 

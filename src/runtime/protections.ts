@@ -22,7 +22,7 @@ import {
 import { keyOf } from "../config/problems.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
-import { type Handover, handovers, ownerOf } from "../routing/published.js";
+import { type Handover, handovers, ownerOf, type PublicAddress } from "../routing/published.js";
 
 type Protection<Subject> = readonly [key: string, loss: string, isLost: (was: Subject, now: Subject) => boolean];
 
@@ -150,7 +150,7 @@ const APPROVAL: readonly Protection<ApprovalRule>[] = [
   ["ttl", "an approval would last longer", (was, now) => now.ttlMs > was.ttlMs],
 ];
 
-/** A subject that is missing on one side is judged by the table above it. */
+/** Nothing if either side is missing: the table of the parent key reports a subject that is gone. */
 function losses<Subject>(
   table: readonly Protection<Subject>[],
   parent: readonly string[],
@@ -214,17 +214,17 @@ function namesInUse(running: Config, next: Config): Target[] {
 }
 
 /** Envoy may still route such an address to the old name's backend, where the new name's rules would apply. */
-function addressLosses(running: Config, next: Config): string[] {
-  // The tables above compare a removed name with the unlisted ones.
+function addressLosses(running: Config, next: Config, retired: readonly PublicAddress[]): string[] {
+  // A name that is only removed needs no line here: `nameLosses` compares its rules with those for unlisted names.
   const isRemoval = ({ from, to }: Handover): boolean =>
     from.protocol === to.protocol && to.name === undefined && !next[from.protocol].targets.listed.has(from.name ?? "");
-  return handovers(running, next)
+  return handovers({ config: running, retired }, next)
     .filter((handover) => !isRemoval(handover))
     .map(({ address, from, to }) => `${ownerOf(from)}: ${address} would fall under the rules of ${ownerOf(to)}`);
 }
 
 /** Each protection that `running` gives and `next` does not, as its key and what would happen. */
-export function lostProtections(running: Config, next: Config): string[] {
+export function lostProtections(running: Config, next: Config, retired: readonly PublicAddress[] = []): string[] {
   return [
     ...losses(TOP, [], running, next),
     ...losses(GATE, ["gate"], running.gate, next.gate),
@@ -232,6 +232,6 @@ export function lostProtections(running: Config, next: Config): string[] {
     ...losses(DISCOVERY, ["discovery"], running.discovery, next.discovery),
     ...PROTOCOLS.flatMap((protocol) => losses(PROTOCOL, [protocol], running[protocol], next[protocol])),
     ...namesInUse(running, next).flatMap((target) => nameLosses(running, next, target)),
-    ...addressLosses(running, next),
+    ...addressLosses(running, next, retired),
   ];
 }

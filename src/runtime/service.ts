@@ -31,7 +31,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
   return new ExtProcServer({
     maxBodyBytes: live.current.maxBodyBytes,
     budget,
-    open: () => new LabelExchange(live.current, monitor),
+    open: () => new LabelExchange(live.current, live.retired, monitor),
     onFault: (error) => monitor.fault(error),
   });
 }

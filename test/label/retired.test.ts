@@ -8,7 +8,7 @@ function running(settings) {
   const live = new LiveConfig({ file: undefined, overrides: {}, text: JSON.stringify(settings) });
   return {
     reload: (next) => live.reload(JSON.stringify(next)),
-    verdict: (path, host?) => judge({ path, host, body: rpc("ping") }, live.current),
+    verdict: (path, host?) => judge({ path, host, body: rpc("ping") }, live.current, live.retired),
   };
 }
 
