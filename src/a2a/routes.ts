@@ -11,7 +11,7 @@ export interface Route {
   readonly bodyOptional?: boolean;
 }
 
-export const CARD_PATHS: readonly string[] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
+export const CARD_PATHS: readonly [string, ...string[]] = ["/.well-known/agent-card.json", "/.well-known/agent.json"];
 /** RFC 9727. */
 export const CATALOG_PATH = "/.well-known/api-catalog";
 /** Not `jwks.json`, which an identity provider on the same host may own. */

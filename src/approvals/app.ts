@@ -7,8 +7,8 @@ import { scan } from "../envelope/scan.js";
 import { finish } from "../envelope/steps.js";
 import { ApprovalError } from "./approval.js";
 import { MAX_CALL_BYTES } from "./exact-json.js";
-import { DECISION_PATH, type Environment, statusIn } from "./http.js";
-import { type Decision, type Ledger, PAGE_SIZE } from "./ledger.js";
+import { DECISION_PATH, decisionIn, type Environment, statusIn } from "./http.js";
+import { type Ledger, PAGE_SIZE } from "./ledger.js";
 import { answerMcp } from "./mcp-server.js";
 import { errorPage, pages, wantsPage } from "./page/routes.js";
 import { invalid, readRequest } from "./request.js";
@@ -23,7 +23,8 @@ export interface Services {
 
 /** Envoy's oauth2 filter turns a cookie into a token, so a form on another site could otherwise approve. */
 function refuseCrossSite({ req }: Context): void {
-  const [site, origin] = [req.header("sec-fetch-site"), req.header("origin")];
+  const site = req.header("sec-fetch-site");
+  const origin = req.header("origin");
   const isOwn = site ? site === "same-origin" : !origin || URL.parse(origin)?.host === req.header("host");
   if (!isOwn) throw new ApprovalError(403, "cross_site", "Another site cannot post here. Use the approval's own page.");
 }
@@ -37,7 +38,8 @@ function jsonText(body: ArrayBuffer): string {
 function api(): Hono<Environment> {
   return new Hono<Environment>()
     .post("/", async (context) => {
-      const { approval, isNew } = await context.var.ledger.ask(readRequest(jsonText(await context.req.arrayBuffer())));
+      const request = readRequest(jsonText(await context.req.arrayBuffer()));
+      const { approval, isNew } = await context.var.ledger.ask(request);
       return context.json(approval, isNew ? 201 : 200);
     })
     .get("/", async (context) => {
@@ -47,7 +49,7 @@ function api(): Hono<Environment> {
     })
     .get("/:id", async (context) => context.json(await context.var.ledger.get(context.req.param("id"))))
     .post(DECISION_PATH, async (context) => {
-      const { id, decision } = context.req.param() as { id: string; decision: Decision };
+      const { id, decision } = decisionIn(context);
       return context.json(await context.var.ledger.decide(id, decision));
     });
 }

@@ -36,11 +36,11 @@ export interface Approval extends Claims {
   readonly tenant: string | undefined;
   readonly approver: string | undefined;
   readonly createdAt: string;
-  /** Of the request while it is pending, and then of the approval. */
+  /** While pending, the deadline for a decision. Once approved, the deadline for the call. */
   readonly expiresAt: string;
   readonly decidedAt: string | undefined;
   readonly spentAt: string | undefined;
-  /** Its page. */
+  /** The page on which a person decides. */
   readonly url: string;
 }
 
@@ -65,10 +65,12 @@ export function statusOf({ status, expires_at }: ApprovalRow, now: number): Stat
   return (status === "pending" || status === "approved") && now >= expires_at ? "expired" : status;
 }
 
+/** Whether the caller has the approval's issuer and, if the caller has a tenant, its tenant. */
 export function sharesRealm(row: ApprovalRow, { issuer, tenant }: Caller): boolean {
   return row.issuer === issuer && (tenant === undefined || row.tenant === tenant);
 }
 
+/** Whether the caller asked for the approval, or is the one who will make the call. */
 export function isParty(row: Pick<ApprovalRow, "requester" | "executor">, { subject }: Caller): boolean {
   return row.requester === subject || row.executor === subject;
 }
@@ -91,20 +93,26 @@ export function correlationOf(row: ApprovalRow): Correlation {
 }
 
 export function viewOf(config: Config, row: ApprovalRow, now: number): Approval {
-  const { id, server, tool, digest, role, requester, executor } = row;
+  const claims: Claims = JSON.parse(row.claims);
   const time = (ms: number): string => new Date(ms).toISOString();
   const base = (config.approvals?.publicUrl ?? config.discovery?.publicUrl)?.href.replace(/\/$/, "") ?? "";
   return {
-    approvalId: id,
+    approvalId: row.id,
     status: statusOf(row, now),
-    url: `${base}/approvals/${id}`,
-    ...{ server, tool, arguments: JSON.parse(row.arguments), digest, role, requester, executor },
+    url: `${base}/approvals/${row.id}`,
+    server: row.server,
+    tool: row.tool,
+    arguments: JSON.parse(row.arguments),
+    digest: row.digest,
+    role: row.role,
+    requester: row.requester,
+    executor: row.executor,
     tenant: row.tenant ?? undefined,
     approver: row.approver ?? undefined,
     createdAt: time(row.created_at),
     expiresAt: time(row.expires_at),
     decidedAt: row.decided_at === null ? undefined : time(row.decided_at),
     spentAt: row.spent_at === null ? undefined : time(row.spent_at),
-    ...(JSON.parse(row.claims) as Claims),
+    ...claims,
   };
 }

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { append, type Entry, entries, type RecordedEntry } from "../audit/trail.js";
-import type { ApprovalsConfig, Config } from "../config/config.js";
+import type { Config, ConfigWith } from "../config/config.js";
 import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
@@ -23,6 +23,7 @@ import type { ApprovalRequest } from "./request.js";
 
 export const PAGE_SIZE = 100;
 
+/** The statuses between which each decision moves, and whether the requester and the executor may make it. */
 export const DECISIONS = {
   approve: { from: ["pending"], to: "approved", byParties: false },
   deny: { from: ["pending"], to: "denied", byParties: false },
@@ -36,11 +37,22 @@ export async function findApproval(db: Database, id: string): Promise<ApprovalRo
   return db.selectFrom("approvals").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
+/** The tools whose approvals these roles decide, each as "server tool". A server's name holds no space. */
+function decidableTools(config: Config, roles: readonly string[]): string[] {
+  const tools: string[] = [];
+  for (const { name: server, toolRules } of config.mcp.targets.listed.values()) {
+    for (const [tool, { approval }] of toolRules) {
+      if (approval && roles.includes(approval.role)) tools.push(`${server} ${tool}`);
+    }
+  }
+  return tools;
+}
+
 /** What one verified viewer can do, under one config. */
 export class Ledger {
   constructor(
     private readonly store: Store,
-    private readonly config: Config,
+    private readonly config: ConfigWith<"approvals">,
     readonly viewer: Viewer,
     /** From the request's trace context. */
     private readonly context: Pick<Entry, "traceId" | "incidentId">,
@@ -49,7 +61,7 @@ export class Ledger {
   /** `isNew` is false when the same call was already pending. */
   async ask(request: ApprovalRequest): Promise<{ approval: Approval; isNew: boolean }> {
     const fresh = this.rowFor(request);
-    const { maxPending } = this.config.approvals as ApprovalsConfig;
+    const { maxPending } = this.config.approvals;
     return this.store.transaction(`asking ${fresh.requester}`, async (db) => {
       const pending = await db
         .selectFrom("approvals")
@@ -83,13 +95,7 @@ export class Ledger {
   async list({ status, before }: { status?: Status | undefined; before?: string | undefined }): Promise<Approval[]> {
     const db = await this.store.ready();
     const { issuer, subject, tenant, roles } = this.viewer;
-    const decidable = [...this.config.mcp.targets.listed.values()].flatMap(({ name: server, toolRules }) =>
-      [...toolRules].flatMap(([tool, { approval }]) =>
-        approval && roles.includes(approval.role) ? [`${server} ${tool}`] : [],
-      ),
-    );
-    // A server's name holds no space.
-    const mayDecide = this.store.isOneOf(sql<string>`server || ' ' || tool`, decidable);
+    const mayDecide = this.store.isOneOf(sql<string>`server || ' ' || tool`, decidableTools(this.config, roles));
     let query = db
       .selectFrom("approvals")
       .selectAll()
@@ -115,7 +121,7 @@ export class Ledger {
       if (isParty(row, this.viewer) && !byParties) {
         throw new ApprovalError(403, "self_approval", "Whoever asks for a call, or will make it, cannot decide on it.");
       }
-      const [now, rule] = [Date.now(), ruleFor(this.config, row.server, row.tool)];
+      const now = Date.now();
       const status = statusOf(row, now);
       if (!from.some((each) => each === status)) {
         throw new ApprovalError(
@@ -124,24 +130,32 @@ export class Ledger {
           `This approval is ${status}, and that is final. Ask again if needed.`,
         );
       }
-      const change = {
-        status: to,
-        ...(!byParties && { approver: this.viewer.subject, decided_at: now }),
-        ...(to === "approved" && rule && { role: rule.role, ttl_ms: rule.ttlMs, expires_at: now + rule.ttlMs }),
-      };
+      const change: Partial<ApprovalRow> = { status: to };
+      if (!byParties) {
+        change.approver = this.viewer.subject;
+        change.decided_at = now;
+      }
+      const rule = ruleFor(this.config, row.server, row.tool);
+      if (to === "approved" && rule) {
+        change.role = rule.role;
+        change.ttl_ms = rule.ttlMs;
+        change.expires_at = now + rule.ttlMs;
+      }
       await db.updateTable("approvals").set(change).where("id", "=", id).execute();
-      await this.record(db, { ...row, ...change }, `approval_${to}`);
-      return this.view({ ...row, ...change });
+      const decided = { ...row, ...change };
+      await this.record(db, decided, `approval_${to}`);
+      return this.view(decided);
     });
   }
 
-  /** The rows of the audit trail that the viewer may see: those about an approval that it may see. */
+  /** The first page of audit rows about an approval that the viewer may see. */
   async history(id: string): Promise<RecordedEntry[]> {
     const db = await this.store.ready();
     const { issuer, tenant } = await this.visible(db, id);
     const rows: RecordedEntry[] = [];
     for await (const entry of entries(db, { approvalId: id, issuer, tenant: tenant ?? undefined })) {
-      if (rows.push(entry) === PAGE_SIZE) break;
+      rows.push(entry);
+      if (rows.length === PAGE_SIZE) break;
     }
     return rows;
   }
@@ -149,22 +163,36 @@ export class Ledger {
   private rowFor(request: ApprovalRequest): ApprovalRow {
     const { server, tool, arguments: values, executor = this.viewer.subject, ...claims } = request;
     const rule = ruleFor(this.config, server, tool);
-    if (!rule)
+    if (!rule) {
       throw new ApprovalError(
         400,
         "no_such_rule",
         "No tool of that name on that server needs approval. Check both names.",
       );
+    }
     const { text, digest } = exactArguments(values);
-    const { issuer, subject: requester, tenant = null } = this.viewer;
     const now = Date.now();
     return {
-      ...{ id: `apr_${randomBytes(16).toString("hex")}`, status: "pending", server, tool, arguments: text, digest },
-      ...{ role: rule.role, ttl_ms: rule.ttlMs, issuer, tenant, requester, executor },
+      id: `apr_${randomBytes(16).toString("hex")}`,
+      status: "pending",
+      server,
+      tool,
+      arguments: text,
+      digest,
+      role: rule.role,
+      ttl_ms: rule.ttlMs,
+      issuer: this.viewer.issuer,
+      tenant: this.viewer.tenant ?? null,
+      requester: this.viewer.subject,
+      executor,
       claims: JSON.stringify({ incidentId: this.context.incidentId?.slice(0, 256), ...claims }),
       created_at: now,
-      expires_at: now + (this.config.approvals as ApprovalsConfig).pendingMs,
-      ...{ approver: null, decided_at: null, spent_at: null, running_until: null, reply: null },
+      expires_at: now + this.config.approvals.pendingMs,
+      approver: null,
+      decided_at: null,
+      spent_at: null,
+      running_until: null,
+      reply: null,
     };
   }
 

@@ -1,7 +1,8 @@
 // What it takes to ask for an approval, over the API and over MCP alike.
 import * as z from "zod";
+import { foldKey } from "../base/fold-case.js";
 import { ApprovalError } from "./approval.js";
-import { APPROVAL_ID, foldKey, inexactness } from "./exact-json.js";
+import { APPROVAL_ID, inexactness } from "./exact-json.js";
 
 const line = z
   .string()
@@ -32,8 +33,10 @@ export function readRequest(json: string): ApprovalRequest {
   if (problem) throw new ApprovalError(400, "ambiguous_arguments", problem);
   const value = JSON.parse(json);
   const { data, error } = approvalRequest.safeParse(value);
-  if (!data)
-    throw invalid(error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`).join(" "));
+  if (!data) {
+    const problems = error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
+    throw invalid(problems.join(" "));
+  }
   if (Object.keys(value.arguments).some((key) => foldKey(key) === foldKey(APPROVAL_ID))) {
     throw invalid("Leave approvalId out of the arguments. It is added when the tool is called.");
   }

@@ -28,7 +28,7 @@ export type Spending =
   | { readonly result: "spent" | "replay"; readonly row: ApprovalRow }
   | { readonly result: Obstacle; readonly row?: ApprovalRow };
 
-/** Pure. A caller who is not the executor learns nothing, not even that the approval exists. */
+/** Says what the attempt would get, and changes nothing. A caller who is not the executor learns nothing, not even that the approval exists. */
 export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Attempt, now: number): Spending {
   const { caller, server, tool, digest } = attempt;
   if (!row || !sharesRealm(row, caller) || row.executor !== caller.subject) return { result: "approval_unknown", row };
@@ -50,7 +50,7 @@ export function withApproval(call: Correlation, row: ApprovalRow): Correlation {
   return { ...call, approvalId, approver, incidentId, taskId };
 }
 
-/** Of racing attempts, on any replicas, one gets `spent`, and by then that and its audit row are durable. */
+/** When attempts race, on any replicas, only one gets `spent`. The change and its audit row are durable by then. */
 export function spend(store: Store, config: Config, attempt: Attempt, call: Correlation): Promise<Spending> {
   return store.transaction(attempt.approvalId, async (db) => {
     const found = await findApproval(db, attempt.approvalId);
@@ -69,9 +69,15 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
   });
 }
 
+/** Marks the call as running for `leaseMs` more, unless it has been settled. */
 export async function renewLease(store: Store, id: string, leaseMs = LEASE_MS): Promise<void> {
-  const renewal = (await store.ready()).updateTable("approvals").set({ running_until: Date.now() + leaseMs });
-  await renewal.where("id", "=", id).where("running_until", "is not", null).execute();
+  const db = await store.ready();
+  await db
+    .updateTable("approvals")
+    .set({ running_until: Date.now() + leaseMs })
+    .where("id", "=", id)
+    .where("running_until", "is not", null)
+    .execute();
 }
 
 /** Ends the lease, and keeps `reply` for retries. With no `reply`, one that is already stored stays. */

@@ -6,7 +6,7 @@ import { appendRows, type NewRow } from "./trail.js";
 /** A batch must stay well within the store's time limit. */
 const MAX_ROWS = 250;
 const MAX_BYTES = 2 * 1024 * 1024;
-/** Each of these costs queries of its own. */
+/** A write with a `change` or an `unless` costs queries of its own, so fewer of those fit. */
 const MAX_WITH_QUERIES = 25;
 
 export interface Write {

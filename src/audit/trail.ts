@@ -120,9 +120,11 @@ export async function* entries(db: Database, filter: Filter): AsyncIterable<Reco
     if (filter[field] !== undefined) query = query.where(column, "=", storable(filter[field]));
   }
   if (filter.since) query = query.where("time", ">=", filter.since.getTime());
-  for (let after: number | undefined = 0; after !== undefined; ) {
+  let after: number | undefined = 0;
+  while (after !== undefined) {
     const rows: Selectable<AuditRow>[] = await query.where("id", ">", after).execute();
     yield* rows.map(entryOf);
+    // Only a full page can have another after it.
     after = rows[PAGE_ROWS - 1]?.id;
   }
 }

@@ -20,8 +20,8 @@ const SLOWEST_RETRY_MS = 1000;
 /** About what a row takes in memory besides its details. */
 const ROW_BYTES = 1024;
 
-/** No call was admitted for these, so a caller can cause any number of them. */
-const UNLIMITED_EVENTS: ReadonlySet<AuditEvent> = new Set(["refused", "replayed"]);
+/** A full backlog drops these. No call ran for them, so refusing new calls would not limit their number. */
+const DROPPABLE_EVENTS: ReadonlySet<AuditEvent> = new Set(["refused", "replayed"]);
 
 export interface AfterOptions extends Pick<Write, "change" | "unless"> {
   /** Rows with the same key, from any replicas, are written once. It is random by default. */
@@ -31,7 +31,7 @@ export interface AfterOptions extends Pick<Write, "change" | "unless"> {
 }
 
 interface Queued extends Write {
-  /** A row that precedes a call is not retried, because that call is refused. */
+  /** Only a row that follows a call is retried. If a row that precedes a call fails, the call is refused instead. */
   readonly followsCall: boolean;
   /** Ends the caller's wait. Only the first answer counts. */
   answer(failure?: unknown): void;
@@ -40,10 +40,11 @@ interface Queued extends Write {
 export class TrailWriter {
   private readonly backlog: Backlog<Queued>;
   private readonly dropped: Tally;
-  /** Set until the backlog is empty. */
+  /** The loop that writes the backlog, while it runs. */
   private writing: Promise<void> | undefined;
   /** Attempts that have failed in a row. */
   private failures = 0;
+  /** Cuts short the wait before the next attempt. */
   private endPause = (): void => {};
 
   constructor(
@@ -80,7 +81,7 @@ export class TrailWriter {
    * row stays queued. Never rejects.
    */
   async after(entry: Entry, options: AfterOptions = {}): Promise<void> {
-    if (this.backlog.isFull && UNLIMITED_EVENTS.has(entry.event)) return this.dropped.add(["backlog_full"]);
+    if (this.backlog.isFull && DROPPABLE_EVENTS.has(entry.event)) return this.dropped.add(["backlog_full"]);
     const answered = this.enqueue(entry, options, true);
     if (this.failures === 0) await answered;
   }
@@ -103,7 +104,7 @@ export class TrailWriter {
     const { key = randomUUID(), change, unless, bytes = 0 } = options;
     return new Promise((resolve) => {
       const timer = setTimeout(
-        () => this.disappoint(queued, new StoreError("the audit row was not written in time")),
+        () => this.fail(queued, new StoreError("the audit row was not written in time")),
         followsCall ? AFTER_WAIT_MS : BEFORE_WAIT_MS,
       );
       const queued: Queued = {
@@ -122,7 +123,8 @@ export class TrailWriter {
     });
   }
 
-  private disappoint(queued: Queued, failure: unknown): void {
+  /** Tells the caller that its row is not durable. A row that follows a call stays queued, and any other is given up. */
+  private fail(queued: Queued, failure: unknown): void {
     if (!queued.followsCall) this.backlog.delete(queued);
     queued.answer(failure);
   }
@@ -141,7 +143,7 @@ export class TrailWriter {
       await this.write(firstBatch(due));
       this.failures = 0;
     } catch (error) {
-      for (const queued of due) this.disappoint(queued, error);
+      for (const queued of due) this.fail(queued, error);
       await this.backOff(error);
     }
   }
@@ -150,10 +152,11 @@ export class TrailWriter {
     const left = [...this.backlog];
     const followers = left.filter(({ followsCall }) => followsCall);
     for (const queued of followers) queued.answer(error);
-    // A refused call reports its own failure.
+    // The failure of a row that precedes a call is reported where that call is refused.
     if (followers.length > 0) this.onError(error);
-    const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** this.failures++, SLOWEST_RETRY_MS);
-    // A call that arrived during the attempt gets one of its own, at once.
+    const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** this.failures, SLOWEST_RETRY_MS);
+    this.failures++;
+    // No pause if a new call is waiting for its row: it gets an attempt at once.
     if (left.length > 0 && followers.length === left.length) await this.pause(pauseMs);
   }
 
@@ -164,11 +167,14 @@ export class TrailWriter {
       for (const queued of batch) this.finish(queued);
     } catch (error) {
       if (error instanceof StoreError) throw error;
-      for (const queued of batch) await (batch.length > 1 ? this.write([queued]) : this.salvage(queued, error));
+      for (const queued of batch) {
+        if (batch.length > 1) await this.write([queued]);
+        else await this.salvage(queued, error);
+      }
     }
   }
 
-  /** A row whose `change` or `unless` is at fault is still worth having. */
+  /** Writes a row that follows a call without its `change` and `unless`, in case the fault is in one of those. */
   private async salvage(queued: Queued, fault: unknown): Promise<void> {
     if (!queued.followsCall) return this.finish(queued, fault);
     this.onError(fault);

@@ -13,7 +13,7 @@ import type { Watcher } from "./watcher.js";
 type Env = { Bindings: HttpBindings };
 type Page = (context: Context<Env>, directory: Directory) => Response;
 
-const CARD_PATH = CARD_PATHS[0] as string;
+const [CARD_PATH] = CARD_PATHS;
 const LINKSET = 'application/linkset+json; profile="https://www.rfc-editor.org/info/rfc9727"';
 
 function refuse(context: Context, status: 404 | 503, cause: string, message: string): Response {
@@ -61,7 +61,7 @@ function namesCard({ rest, byHost, target }: Place): boolean {
   return CARD_PATHS.some((path) => rest === path || (byHost && rest === `${target?.basePath}${path}`));
 }
 
-/** The label stage's own reading of the host and path, so the card is that of the agent in the label. */
+/** Reads the host and path as the label stage does, so the card belongs to the agent that the label names. */
 const cardOrNotFound: Page = (context, directory) => {
   const { headers, url = "" } = context.env.incoming;
   const place = placeOf(directory.config, headers.host ?? "", url.replace(/\?.*/, ""));

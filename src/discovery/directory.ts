@@ -32,7 +32,7 @@ export async function openDirectory(
     const previous = old?.watchers.get(agent.name);
     if (!previous) continue;
     await watcher.inherit(previous);
-    // The gate shares this thread.
+    // Inheriting can mean signing a card, so the gate, which shares this thread, gets a turn after each agent.
     await setImmediate();
   }
   if (old) closeDirectory(old);

@@ -53,7 +53,7 @@ async function follow(get: Get, url: URL, headers: Headers, hops = 0): Promise<D
   throw new CardError("redirect", `${url.origin} redirects ${cause}; set the agent's card to the final address`);
 }
 
-/** JSON-RPC handlers and sign-in checks answer a path that is not theirs with all sorts of 4xx. */
+/** Whether to try the next URL. JSON-RPC handlers and sign-in checks answer a wrong path with all sorts of 4xx. */
 const isElsewhere = (status: number): boolean => status >= 400 && status < 500 && status !== 429;
 
 async function search(get: Get, { agent, headers, previous }: CardRequest): Promise<Fetched> {
@@ -76,7 +76,7 @@ async function search(get: Get, { agent, headers, previous }: CardRequest): Prom
   throw new CardError("http_status", answers.join(", "));
 }
 
-/** A connection is most of the cost, so the fetches of one refresh share it. Refreshes are too far apart for that. */
+/** Gives the fetches of one refresh a shared connection, since connecting is most of their cost, and then closes it. */
 export async function withConnection<Result>(
   timeoutMs: number,
   work: (dispatcher: Dispatcher) => Promise<Result>,

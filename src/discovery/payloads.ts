@@ -20,7 +20,8 @@ function typescriptPayload(card: Card): string[] {
 /** The Python 1.x client translates the v0.3 fields of any card, and gives each interface the card's version. */
 function pythonPayload(card: Card): string[] {
   const { protocolVersion = "0.3.0", supportsAuthenticatedExtendedCard: isExtended } = card;
-  const legacy = without(card, [...V1_LISTS, ...(isExtended ? [] : ["supportsAuthenticatedExtendedCard"])]);
+  const ignored = isExtended ? V1_LISTS : [...V1_LISTS, "supportsAuthenticatedExtendedCard"];
+  const legacy = without(card, ignored);
   const model = resolver.normalizeAgentCard(legacy);
   const supportedInterfaces =
     card.supportedInterfaces ?? model.supportedInterfaces.map((each) => ({ ...each, protocolVersion }));

@@ -14,7 +14,7 @@ export interface Publisher extends DiscoveryConfig {
 
 export interface PublicCard {
   readonly body: Uint8Array<ArrayBuffer>;
-  /** Weak, and blind to the bytes of our signatures, which differ between replicas. */
+  /** A weak ETag. It leaves out the bytes of our signatures, which differ between replicas. */
   readonly etag: string;
   readonly interfaces: readonly Interface[];
   /** A sentence for each interface that was left out. */
@@ -31,11 +31,15 @@ function rewrite(original: Card, agent: Target, publicUrl: URL) {
   let changed = false;
   const card = moveInterfaces(original, (each) => {
     const place = placeInterface(each, agent, publicUrl);
-    const url = "url" in place ? place.url : undefined;
-    changed ||= url !== each.url;
-    if ("url" in place) interfaces.push({ ...each, url: place.url });
-    else dropped.add(`${`${each.binding} at ${each.url}`.slice(0, MAX_QUOTE)}: ${place.dropped}`);
-    return url;
+    if ("url" in place) {
+      changed ||= place.url !== each.url;
+      interfaces.push({ ...each, url: place.url });
+      return place.url;
+    }
+    changed = true;
+    const quote = `${each.binding} at ${each.url}`.slice(0, MAX_QUOTE);
+    dropped.add(`${quote}: ${place.dropped}`);
+    return undefined;
   });
   return { card, changed, interfaces, dropped: [...dropped].slice(0, MAX_DROPPED) };
 }
@@ -53,21 +57,21 @@ export async function publishCard(
 ): Promise<PublicCard> {
   const original = parseCard(bytes);
   if (agent.discovery.keys) await verifyCard(original, agent.discovery.keys);
-  const { card, changed, ...facts } = rewrite(original, agent, publicUrl);
-  if (facts.interfaces.length === 0) {
-    throw new CardError("no_interface", facts.dropped.join("; ") || "the card names no interface");
+  const { card, changed, interfaces, dropped } = rewrite(original, agent, publicUrl);
+  if (interfaces.length === 0) {
+    throw new CardError("no_interface", dropped.join("; ") || "the card names no interface");
   }
 
   const isSigned = signaturesOf(original).length > 0;
   if (key && (changed || !isSigned)) {
     const jku = publicAddress(publicUrl, CARD_KEYS_PATH);
     const body = encode(await signCard(card, key, jku));
-    return { ...facts, body, etag: etagOf(encode({ ...card, signatures: [] }), key.publicJwk.kid) };
+    return { interfaces, dropped, body, etag: etagOf(encode({ ...card, signatures: [] }), key.publicJwk.kid) };
   }
   if (isSigned && changed) {
     const fix = "set discovery.signingKey, or have the agent name only the gateway's addresses";
     throw new CardError("needs_signing_key", `the card is signed and needs rewriting; ${fix}`);
   }
   const body = changed ? encode(card) : bytes;
-  return { ...facts, body, etag: etagOf(body) };
+  return { interfaces, dropped, body, etag: etagOf(body) };
 }

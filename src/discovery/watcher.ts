@@ -19,7 +19,7 @@ export interface Surroundings {
 
 /** An agent that is starting or restarting is asked again this soon, then half as often each time. */
 const FIRST_RETRY_MS = 1000;
-/** A wait is this share of the interval at most, which leaves time to queue for a place. */
+/** A wait is at most this share of the interval, which leaves time to queue behind other agents' fetches. */
 const LONGEST_WAIT = 0.95;
 /** Waits are up to this much shorter, so that agents drift apart. */
 const JITTER = 0.15;
@@ -64,13 +64,15 @@ export class Watcher {
 
   async run(): Promise<void> {
     const { signal } = this.stopped;
-    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; ) {
+    let retryMs = FIRST_RETRY_MS;
+    while (!signal.aborted) {
       const started = performance.now();
       await this.surroundings.limit(() => this.refresh());
       if (signal.aborted) return;
       this.report();
       const isWell = this.cards.length > 0 && !this.isStale;
-      const dueMs = this.publisher.refreshMs * (LONGEST_WAIT - JITTER * Math.random()) - (performance.now() - started);
+      const intervalMs = this.publisher.refreshMs * (LONGEST_WAIT - JITTER * Math.random());
+      const dueMs = intervalMs - (performance.now() - started);
       const waitMs = Math.max(0, isWell ? dueMs : Math.min(retryMs, this.publisher.refreshMs));
       retryMs = isWell ? FIRST_RETRY_MS : retryMs * 2;
       await setTimeout(waitMs, undefined, { signal }).catch(() => {});
@@ -87,7 +89,7 @@ export class Watcher {
     );
   }
 
-  /** Asks for one after the other, and then serves both at once. */
+  /** Gets the two variants one after the other, and then replaces both together. */
   private async update(next: (name: VariantName) => Promise<Variant>): Promise<void> {
     this.variants = { current: await next("current"), legacy: await next("legacy") };
   }

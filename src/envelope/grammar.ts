@@ -16,7 +16,9 @@ export const EVENT = {
 
 const ROW = 256;
 const MAX_STATES = 96;
-const [SPACE, DIGITS, HEX_DIGITS] = [" \t\r\n", "0123456789", "0123456789abcdefABCDEF"];
+const SPACE = " \t\r\n";
+const DIGITS = "0123456789";
+const HEX_DIGITS = "0123456789abcdefABCDEF";
 
 export const NEXT = new Uint16Array(MAX_STATES * ROW).fill(EVENT.broken);
 let states = 0;
@@ -52,12 +54,16 @@ function addString(from: number, after: number): number {
 
 /** Only the byte after a number shows that it has ended, so its last states also act as `after`. */
 function addNumber(from: number, after: number): void {
-  const [zero, whole, fraction, exponent] = [state(after), state(after), state(after), state(after)];
+  const zero = state(after);
+  const whole = state(after);
+  const fraction = state(after);
+  const exponent = state(after);
   for (const start of [from, on(from, "-")]) {
     on(start, DIGITS, whole);
     on(start, "0", zero);
   }
-  const [point, e] = [state(), state()];
+  const point = state();
+  const e = state();
   for (const each of [zero, whole]) on(each, ".", point);
   for (const each of [zero, whole, fraction]) on(each, "eE", e);
   on(whole, DIGITS, whole);
@@ -95,8 +101,13 @@ function afterEntry(entry: number, closer: string): number {
   return row;
 }
 
-const [start, item, key, colon, member] = [state(), skippingSpace(), skippingSpace(), skippingSpace(), skippingSpace()];
-const [afterItem, afterMember] = [afterEntry(item, "]"), afterEntry(key, "}")];
+const start = state();
+const item = skippingSpace();
+const key = skippingSpace();
+const colon = skippingSpace();
+const member = skippingSpace();
+const afterItem = afterEntry(item, "]");
+const afterMember = afterEntry(key, "}");
 on(colon, ":", member);
 
 export const IN_STRING: ReadonlySet<number> = new Set([

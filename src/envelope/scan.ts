@@ -74,7 +74,10 @@ class Scanner {
   private beginValue(member: Member | undefined): void {
     const { stepper, bytes } = this;
     const isObject = this.peek() === OPEN_OBJECT;
-    if (member) [member.start, member.end] = [stepper.offset, 0];
+    if (member) {
+      member.start = stepper.offset;
+      member.end = 0;
+    }
     this.member = member;
     this.keyStart = -1;
     stepper.begin(this.open.length);

@@ -6,7 +6,8 @@ export const MAX_DEPTH = 512;
 const STRETCH = 128;
 
 // V8 reads an imported name anew at each use, and folds only a module's own constants into its code.
-const [next, firstEvent] = [NEXT, FIRST_EVENT];
+const next = NEXT;
+const firstEvent = FIRST_EVENT;
 const { close, openArray, openObject } = EVENT;
 const { afterItem, afterMember, firstItem, firstKey } = STATE;
 

@@ -3,7 +3,7 @@ import { METHOD_OVERRIDES } from "../contract/processors.js";
 import type { Headers, RequestHead } from "../extproc/exchange.js";
 import { type Refusal, refuse } from "./refusal.js";
 
-/** Servers disagree on which of several charsets counts, so any that is not plainly UTF-8 is one too many. */
+/** Servers disagree on which of several charsets counts, so every one of them must be UTF-8. */
 const FOREIGN_CHARSET = /charset(?!\s*=\s*("?)utf-?8\1\s*(?:[;,]|$))/i;
 
 export function isUpgrade(headers: Headers): boolean {

@@ -40,7 +40,7 @@ function faultRefusal(fault: Fault): Refusal {
   }
 }
 
-/** For verbs that take no body: `finding`, unless there is one. */
+/** For verbs that take no body: `finding` if the body is empty, and otherwise a refusal. */
 export function withoutBody(body: Uint8Array, finding: Finding): Finding {
   return body.length === 0 ? finding : { refusal: UNEXPECTED_BODY };
 }

@@ -103,7 +103,8 @@ function describeSubject(method: McpMethod, subject: string | undefined, config:
   if (method.subject === "uri") return { notes: { mcp_resource: asNote(subject.split(/[?#]/, 1).join("")) } };
   if (!method.names) return {};
 
-  // An unlisted server's names are as closed as the set of servers, or a made-up server would open every set.
+  // An unlisted server's tools and prompts follow the `unlisted` rule for servers. Otherwise a client could put any
+  // name into a label by making up a server.
   const items: NameSet<Access> = place.target?.[method.names] ?? {
     listed: NOTHING_LISTED,
     unlisted: config.mcp.targets.unlisted,

@@ -36,7 +36,7 @@ const UNKNOWN_ROUTE = refuse(
   "This POST fits no A2A route, and a JSON-RPC path cannot hold ':', ';' or '%'. Check the path against the card.",
 );
 
-/** Undefined when no reading of the host and path is MCP or A2A, or has been since the start. */
+/** Undefined when no way of reading the host and path leads to an agent or server, or to a retired address. */
 export function scopeOf(
   config: Config,
   headers: Headers,
@@ -54,11 +54,10 @@ export function scopeOf(
   const places = readings.map((reading) => placeOf(config, authority, reading));
   const place = places.find((each) => each !== undefined);
   if (!place) return undefined;
-  if (!places.every((each) => each !== undefined && staysAt(place, each))) return { place, refusal: AMBIGUOUS_TARGET };
-  return {
-    place,
-    refusal: place.protocol === "a2a" ? doubtOperation(verbOf(headers), place, places as Place[]) : undefined,
-  };
+  const agrees = (each: Place | undefined): each is Place => each !== undefined && staysAt(place, each);
+  if (!places.every(agrees)) return { place, refusal: AMBIGUOUS_TARGET };
+  const refusal = place.protocol === "a2a" ? doubtOperation(verbOf(headers), place, places) : undefined;
+  return { place, refusal };
 }
 
 function staysAt(place: Place, reading: Place): boolean {
@@ -69,7 +68,10 @@ function staysAt(place: Place, reading: Place): boolean {
   return !climbsOut(reading.rest) && !foreign.some((path) => isUnder(foldCase(reading.rest), path));
 }
 
-/** A reading that fits no operation runs nothing, so it is no doubt: that is what lets an id hold `%2F`. */
+/**
+ * Refuses a path that servers could read as different operations. A reading that fits no operation would run nothing,
+ * so it does not count. That is why an id may hold `%2F`.
+ */
 function doubtOperation(verb: string, place: Place, readings: readonly Place[]): Refusal | undefined {
   const routes = routesFor(verb, place.rest, "exact");
   const method = routes[0]?.method;

@@ -46,9 +46,11 @@ function row(name: string, value: unknown, content: Html): Html {
 }
 
 export function argumentList(values: Approval["arguments"]): Html {
-  const [rows, longRows]: [Html[], Html[]] = [[], []];
+  const rows: Html[] = [];
+  const longRows: Html[] = [];
   for (const [key, value] of Object.entries(values)) {
-    const [name, json] = [nameOf(key), JSON.stringify(value)];
+    const name = nameOf(key);
+    const json = JSON.stringify(value);
     const whole = row(name, value, jsonOf(value));
     if (!isLong([key, value])) {
       rows.push(whole);

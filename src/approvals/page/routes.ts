@@ -3,8 +3,7 @@ import { type Context, Hono } from "hono";
 import { accepts } from "hono/accepts";
 import { html } from "hono/html";
 import type { ApprovalError } from "../approval.js";
-import { DECISION_PATH, type Environment, statusIn } from "../http.js";
-import type { Decision } from "../ledger.js";
+import { DECISION_PATH, decisionIn, type Environment, statusIn } from "../http.js";
 import { approvalPage } from "./approval-page.js";
 import { framed, PAGE_HEADERS, type Page } from "./frame.js";
 import { listPage } from "./list-page.js";
@@ -55,17 +54,17 @@ export function pages(): Hono<Environment> {
     .get(
       "/:id",
       forBrowsers(async (context) => {
-        const [{ ledger }, id] = [context.var, context.req.param("id") as string];
-        return respond(
-          context,
-          approvalPage(await ledger.get(id), await ledger.history(id), ledger.viewer, Date.now()),
-        );
+        const { ledger } = context.var;
+        const id = context.req.param("id") ?? "";
+        const approval = await ledger.get(id);
+        const history = await ledger.history(id);
+        return respond(context, approvalPage(approval, history, ledger.viewer, Date.now()));
       }),
     )
     .post(
       DECISION_PATH,
       forBrowsers(async (context) => {
-        const { id, decision } = context.req.param() as { id: string; decision: Decision };
+        const { id, decision } = decisionIn(context);
         const { approvalId } = await context.var.ledger.decide(id, decision);
         return context.redirect(`/approvals/${approvalId}`, 303);
       }),

@@ -1,8 +1,9 @@
 // A call of a tool that needs approval, from its arguments to the call that is forwarded.
-import { APPROVAL_ID, exactArguments, foldKey, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
+import { APPROVAL_ID, exactArguments, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
 import { permitKey, signPermit } from "../../approvals/permit.js";
 import { spend, withApproval } from "../../approvals/spending.js";
 import type { Correlation } from "../../audit/trail.js";
+import { foldKey } from "../../base/fold-case.js";
 import type { ApprovalRule } from "../../config/config.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
