@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { get, type IncomingMessage } from "node:http";
+import { get } from "node:http";
 import { json } from "node:stream/consumers";
 import type { Command } from "commander";
 import { type Address, formatAddress } from "../base/address.js";
@@ -7,7 +7,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { loadConfig } from "../config/load.js";
 import type { AgentStatus } from "../discovery/status.js";
 import { type ConfigOptions, configOption, parseAddressFlag, setting } from "./options.js";
-import { print, printable, printJson } from "./output.js";
+import { oneLine, print, printJson } from "./output.js";
 
 const TIMEOUT_MS = 10_000;
 
@@ -24,16 +24,13 @@ async function askService(admin: Address): Promise<AgentStatus[]> {
   const where = "path" in admin ? { socketPath: admin.path } : admin;
   const address = formatAddress(admin);
   const request = get({ ...where, path: "/agents", signal: AbortSignal.timeout(TIMEOUT_MS) });
-  const [reply] = (await once(request, "response").catch((error) => {
+  const [reply] = await once(request, "response").catch((error) => {
     throw new InputError(`cannot reach Waybill at ${address} (${messageOf(error)}); start it, or give --admin`);
-  })) as [IncomingMessage];
+  });
   const agents = await json(reply).catch(() => undefined);
   if (Array.isArray(agents)) return agents;
   throw new InputError(`${address} lists no agents; add discovery to Waybill's config and restart it, or give --admin`);
 }
-
-/** An agent's own words are in some cells, and may not start a line of their own. */
-const oneLine = (text: string): string => printable(text).replaceAll("\n", "\\n");
 
 function table(agents: readonly AgentStatus[]): string[] {
   const columns = Object.entries(COLUMNS).map(([title, cell]) => {

@@ -1,21 +1,20 @@
 import { once } from "node:events";
 import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
 import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
+import { printableJson } from "../base/printable-json.js";
 import { loadConfig } from "../config/load.js";
 import { objectText } from "../envelope/json-text.js";
 import { FIRST_VERSION_WITH_TRAIL } from "../store/migrations.js";
 import { readStore } from "../store/reading.js";
-import type { AuditOptions } from "./audit.js";
-import { printable, printableJson } from "./output.js";
+import { oneLine } from "./output.js";
 
 /** The ids that the rows were picked by are not repeated on each. */
 function describe(entry: RecordedEntry, filter: Filter): string {
   const ids = idsOf(entry).filter(([, id]) => !Object.values(filter).includes(id));
-  const lines = [ids, ...detailsOf(entry).map((fact) => [fact])]
-    .filter((facts) => facts.length > 0)
-    .map((facts) => `    ${facts.map(([name, value]) => `${name}: ${value}`).join("  ")}`);
-  const oneLine = (text: string): string => `${printable(text).replaceAll("\n", "\\n")}\n`;
-  return [`${entry.time.toISOString()}  ${sentenceOf(entry)}`, ...lines].map(oneLine).join("");
+  const lines = [`${entry.time.toISOString()}  ${sentenceOf(entry)}`];
+  if (ids.length > 0) lines.push(`    ${ids.map(([name, id]) => `${name}: ${id}`).join("  ")}`);
+  for (const [name, value] of detailsOf(entry)) lines.push(`    ${name}: ${value}`);
+  return lines.map((line) => `${oneLine(line)}\n`).join("");
 }
 
 /** Every row has every field. */
@@ -35,17 +34,7 @@ async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filte
   else if (count === 0) console.error("No row of the audit trail matches.");
 }
 
-export async function printAudit({
-  config,
-  incident,
-  trace,
-  task,
-  approval,
-  caller,
-  since,
-  json = false,
-}: AuditOptions): Promise<void> {
-  const filter = { incidentId: incident, traceId: trace, taskId: task, approvalId: approval, caller, since };
+export async function printAudit(config: string | undefined, filter: Filter, json: boolean): Promise<void> {
   await readStore(loadConfig(config).store, (db, version) =>
     printTrail(version < FIRST_VERSION_WITH_TRAIL ? [] : entries(db, filter), filter, json),
   );

@@ -2,19 +2,38 @@ import { type Command, InvalidArgumentError } from "commander";
 import { duration } from "../config/values.js";
 import { configOption } from "./options.js";
 
-export interface AuditOptions
-  extends Partial<Record<"config" | "incident" | "trace" | "task" | "approval" | "caller", string>> {
+interface AuditOptions {
+  readonly config?: string;
+  readonly incident?: string;
+  readonly trace?: string;
+  readonly task?: string;
+  readonly approval?: string;
+  readonly caller?: string;
   readonly since?: Date;
   readonly json?: boolean;
 }
 
 function parseSince(text: string): Date {
-  const ago = duration.safeParse(text).data;
-  const ms = ago === undefined ? (/^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : Number.NaN) : Date.now() - ago;
-  const time = new Date(ms);
-  if (Number.isNaN(time.getTime()))
-    throw new InvalidArgumentError("Write an age such as 2h, or a time such as 2026-03-01T02:00Z.");
-  return time;
+  const ageMs = duration.safeParse(text).data;
+  const time = new Date(ageMs === undefined ? text : Date.now() - ageMs);
+  // `Date` also reads text such as "1" as a time.
+  const hasKnownForm = ageMs !== undefined || /^\d{4}-\d\d-\d\d/.test(text);
+  if (hasKnownForm && !Number.isNaN(time.getTime())) return time;
+  throw new InvalidArgumentError("Write an age such as 2h, or a time such as 2026-03-01T02:00Z.");
+}
+
+async function audit(options: AuditOptions): Promise<void> {
+  // Imported here, so that `serve` loads none of the store while the gate is off.
+  const { printAudit } = await import("./audit-trail.js");
+  const filter = {
+    incidentId: options.incident,
+    traceId: options.trace,
+    taskId: options.task,
+    approvalId: options.approval,
+    caller: options.caller,
+    since: options.since,
+  };
+  await printAudit(options.config, filter, options.json ?? false);
 }
 
 export function addAudit(program: Command): void {
@@ -29,6 +48,5 @@ export function addAudit(program: Command): void {
     .option("--caller <subject>", "only what this caller did")
     .option("--since <time>", "an age such as 2h, or a time such as 2026-03-01T02:00Z", parseSince)
     .option("--json", "print a JSON array")
-    // `serve` loads none of the store while the gate is off.
-    .action(async (options: AuditOptions) => (await import("./audit-trail.js")).printAudit(options));
+    .action(audit);
 }

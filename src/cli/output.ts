@@ -1,12 +1,15 @@
 import { printableJson } from "../base/printable-json.js";
 
-export { printableJson };
-
 export const EXIT = { fine: 0, refused: 1, usage: 2 } as const;
 
 /** Shows what a terminal would obey or hide, such as escape sequences and direction marks. Line ends stay. */
 export function printable(text: string): string {
   return text.replace(/(?!\n)[\p{Cc}\p{Cf}]/gu, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
+}
+
+/** For text from an agent or a caller, which may not start a line of its own. */
+export function oneLine(text: string): string {
+  return printable(text).replaceAll("\n", "\\n");
 }
 
 export function print(lines: readonly string[]): void {

@@ -61,7 +61,7 @@ export interface Target {
   readonly observe: boolean;
   readonly tool: NameSet<Access>;
   readonly prompt: NameSet<Access>;
-  /** Of the tools that are written as a mapping. */
+  /** Only a tool that is written as a mapping has a rule. */
   readonly toolRules: ReadonlyMap<string, ToolRule>;
   readonly ownership: Ownership;
   readonly clientContexts: boolean;
@@ -139,7 +139,7 @@ export interface Config {
   readonly gate: GateConfig | undefined;
   readonly approvals: ApprovalsConfig | undefined;
   readonly store: StoreConfig;
-  /** Of enabled protocols only, like `mounts`. */
+  /** By lower-case host name. Like `mounts`, it leaves out a protocol that is not enabled. */
   readonly hosts: ReadonlyMap<string, Target>;
   /** By lower-case path. */
   readonly mounts: ReadonlyMap<string, Mount>;
@@ -162,7 +162,7 @@ export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
 }
 
-/** The MCP server of approvals. */
+/** Whether the target is the MCP server that approvals bring with them. */
 export function isBuiltIn({ approvals }: Config, { protocol, name }: Target): boolean {
   return approvals !== undefined && protocol === "mcp" && name === APPROVALS_SERVER;
 }

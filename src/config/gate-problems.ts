@@ -1,5 +1,4 @@
 // Settings of the gate and approvals that would promise a protection and not give it.
-
 import { APPROVALS_SERVER } from "../contract/names.js";
 import { type Config, needsApprovals, targetsOf } from "./config.js";
 import { keyOf, type Problem } from "./problems.js";
@@ -7,47 +6,42 @@ import type { Settings } from "./schema.js";
 
 const LOOPBACK = /^(127\.[\d.]+|::1|localhost)$/;
 
-type Rule = readonly [applies: unknown, path: readonly string[], message: string];
-
-function rules(settings: Settings, config: Config): Rule[] {
+export function gateProblems(settings: Settings, config: Config): Problem[] {
   const { gate, approvals, store, tls } = config;
-  const isExposed = gate && "host" in gate.listen && !LOOPBACK.test(gate.listen.host);
-  const hasStore = gate && store.kind !== "none";
-  const agents = Object.entries(settings.a2a.agents ?? {});
-  const servers = targetsOf(config).filter(needsApprovals);
-  return [
-    [
-      isExposed && !tls?.clientCa && !gate.meshTls,
+  const problems: Problem[] = [];
+  const report = (path: readonly string[], message: string): void => void problems.push({ path, message });
+  const hasStore = gate !== undefined && store.kind !== "none";
+
+  const isExposed = gate !== undefined && "host" in gate.listen && !LOOPBACK.test(gate.listen.host);
+  if (isExposed && !tls?.clientCa && !gate.meshTls) {
+    report(
       ["gate", "listen"],
       "the gate believes whoever connects; set tls with clientCa, or gate.meshTls: true if a mesh provides mutual TLS",
-    ],
-    [
-      gate?.audit && !hasStore,
-      ["store"],
-      "approvals and the audit trail need a store; name a file or a postgres:// URL",
-    ],
-    [approvals && !gate, ["approvals"], "approvals are redeemed in the gate; add the key gate"],
-    [approvals && gate?.audit === false, ["gate", "audit"], "approvals need the audit trail; remove this key"],
-    [approvals && !config.mcp.enabled, ["approvals"], "approvals need MCP labels; enable mcp"],
-    [
-      approvals && settings.mcp.servers?.[APPROVALS_SERVER] !== undefined,
-      ["mcp", "servers", APPROVALS_SERVER],
-      "this server is built in; choose another name",
-    ],
-    ...agents.map(
-      ([name, agent]): Rule => [
-        agent?.ownership && agent.ownership !== "off" && !hasStore,
+    );
+  }
+  if (gate?.audit && !hasStore) {
+    report(["store"], "approvals and the audit trail need a store; name a file or a postgres:// URL");
+  }
+  if (approvals) {
+    if (!gate) report(["approvals"], "approvals are redeemed in the gate; add the key gate");
+    if (gate?.audit === false) report(["gate", "audit"], "approvals need the audit trail; remove this key");
+    if (!config.mcp.enabled) report(["approvals"], "approvals need MCP labels; enable mcp");
+    if (settings.mcp.servers?.[APPROVALS_SERVER] !== undefined) {
+      report(["mcp", "servers", APPROVALS_SERVER], "this server is built in; choose another name");
+    }
+  }
+  for (const [name, agent] of Object.entries(settings.a2a.agents ?? {})) {
+    if (agent?.ownership && agent.ownership !== "off" && !hasStore) {
+      report(
         ["a2a", "agents", name, "ownership"],
         "ownership needs the gate and a store; add the key gate, and do not set store: none",
-      ],
-    ),
-    ...servers.flatMap((server): Rule[] => [
-      [!approvals, [...keyOf(server), "tools"], "nothing would enforce approval; add the keys gate and approvals"],
-      [server.observe, [...keyOf(server), "mode"], "a server with approvals refuses what it cannot label; remove mode"],
-    ]),
-  ];
-}
-
-export function gateProblems(settings: Settings, config: Config): Problem[] {
-  return rules(settings, config).flatMap(([applies, path, message]) => (applies ? [{ path, message }] : []));
+      );
+    }
+  }
+  for (const server of targetsOf(config).filter(needsApprovals)) {
+    const key = keyOf(server);
+    if (!approvals) report([...key, "tools"], "nothing would enforce approval; add the keys gate and approvals");
+    if (server.observe) report([...key, "mode"], "a server with approvals refuses what it cannot label; remove mode");
+  }
+  return problems;
 }

@@ -165,18 +165,11 @@ function losses<Subject>(
 
 function rulesOf(config: Config, protocol: Protocol, name: string): NameRules {
   const { listed, unlisted } = config[protocol].targets;
+  const target = listed.get(name);
+  if (target) return target;
   const items = { listed: new Map(), unlisted };
   const ownership = config.gate && config.store.kind !== "none" ? "enforce" : "off";
-  return (
-    listed.get(name) ?? {
-      observe: false,
-      ownership,
-      clientContexts: true,
-      tool: items,
-      prompt: items,
-      toolRules: new Map(),
-    }
-  );
+  return { observe: false, ownership, clientContexts: true, tool: items, prompt: items, toolRules: new Map() };
 }
 
 function toolOf({ tool, toolRules }: NameRules, name: string): Tool {

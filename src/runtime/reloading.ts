@@ -8,7 +8,7 @@ import type { LiveConfig, Reload } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 
 const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
-/** A large file that is cut early loses thousands. */
+/** A large file that is cut short can lose thousands of protections. */
 const MAX_LOGGED_LOSSES = 50;
 
 const HELD =

@@ -1,6 +1,6 @@
 // A URL can hold a password, so no message repeats any of it.
 import pg from "pg";
-import { InputError } from "../base/errors.js";
+import { codeOf, InputError } from "../base/errors.js";
 
 const ADVICE =
   "write postgres://user:password@host:5432/database, and percent-encode any / ? # @ or % in the password, as in %2F";
@@ -14,8 +14,11 @@ export function checkUrl(url: string): void {
     // This reads the URL, and any certificate that it names. It does not connect.
     new pg.Client(url);
   } catch (error) {
-    const { path, code } = error as NodeJS.ErrnoException;
-    if (path) throw new InputError(`store: cannot read ${path} (${code}), which the URL names; correct that path`);
+    if (error instanceof Error && "path" in error) {
+      throw new InputError(
+        `store: cannot read ${error.path} (${codeOf(error)}), which the URL names; correct that path`,
+      );
+    }
     throw new InputError(`store: the URL is malformed; ${ADVICE}`);
   }
 }

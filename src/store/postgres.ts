@@ -1,6 +1,6 @@
 import { PostgresDialect, type PostgresPool, sql } from "kysely";
 import pg from "pg";
-import { messageOf } from "../base/errors.js";
+import { codeOf, messageOf } from "../base/errors.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan, type RunQuery } from "./loan.js";
@@ -17,8 +17,8 @@ const QUERY_FAULTS = /^(21|22|23|42(?!501|P01)|54|P0)/;
 const ignore = (): void => {};
 
 /** A failure to reach any of a host's addresses has only a code. */
-function causeOf(error: NodeJS.ErrnoException): string {
-  return messageOf(error) || String(error.code);
+function causeOf(error: unknown): string {
+  return messageOf(error) || String(codeOf(error));
 }
 
 function classified(error: Error): never {
@@ -80,7 +80,7 @@ function poolOf(url: string, access: Access): PostgresPool {
         throw new StoreError(connectionProblem(url, causeOf(error)));
       });
       return loan(limitedQueries(client, access), (hasFailed) => {
-        // It may be inside a transaction, and a polite goodbye would wait for a server that is silent.
+        // Dropping the socket ends any open transaction. An orderly close would wait for a server that may be silent.
         if (hasFailed) client.connection.stream.destroy();
         client.release(hasFailed);
       });

@@ -7,7 +7,8 @@ const KEPT_MS = 24 * 60 * 60_000;
 const BATCH = 500;
 
 export async function addCall(store: Store, id: string, record: string, waitsUntil: number): Promise<void> {
-  await (await store.ready())
+  const db = await store.ready();
+  await db
     .insertInto("resumable_calls")
     .values({ id, state: "waiting", record, waits_until: waitsUntil })
     .onConflict((conflict) => conflict.doNothing())
@@ -27,7 +28,8 @@ export async function addEvents(store: Store, callId: string, keys: readonly str
 }
 
 export async function findCall(store: Store, eventKey: string): Promise<ResumableCallRow | undefined> {
-  return (await store.ready())
+  const db = await store.ready();
+  return db
     .selectFrom("stream_events")
     .innerJoin("resumable_calls", "resumable_calls.id", "stream_events.call_id")
     .selectAll("resumable_calls")
@@ -36,11 +38,8 @@ export async function findCall(store: Store, eventKey: string): Promise<Resumabl
 }
 
 export async function prolongCall(store: Store, id: string, waitsUntil: number): Promise<void> {
-  await (await store.ready())
-    .updateTable("resumable_calls")
-    .set({ waits_until: waitsUntil })
-    .where("id", "=", id)
-    .execute();
+  const db = await store.ready();
+  await db.updateTable("resumable_calls").set({ waits_until: waitsUntil }).where("id", "=", id).execute();
 }
 
 /** It adds the call if need be, so that an `addCall` which is still on its way cannot make it wait again. */

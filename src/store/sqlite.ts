@@ -31,7 +31,7 @@ function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
   function fail(error: unknown): never {
     const code = codeOf(error) ?? "";
     const message = messageOf(error);
-    // The thread is silent or dead, so those in line would wait in vain.
+    // The thread is silent or dead, so the queries in the queue would wait in vain.
     if (error instanceof StoreError || thread.$closed) turns.suspend(message);
     if (code.startsWith("SQLITE_BUSY")) turns.refuseWaiting(STORE_TIMEOUT_MS, message);
     const isOurs = QUERY_FAULTS.test(code) && !message.startsWith("no such table");

@@ -1,8 +1,8 @@
-// The line for SQLite's one connection. A long line is no fault while it moves, so a burst is served in full.
+// The queue for SQLite's one connection. Waiting does not count towards a query's time limit, so a burst is served in full.
 import { StoreError } from "./engine.js";
 
 const MAX_WAITING = 10_000;
-/** Ends a line that only crawls. Envoy has long stopped waiting for such a call. */
+/** A query that has waited this long is refused, since Envoy has already given up on its call. */
 const LONGEST_WAIT_MS = 30_000;
 
 interface Waiter {

@@ -41,6 +41,6 @@ export function unblockedStdout(): Writable {
   const stdout: NodeJS.WriteStream & { _handle?: { setBlocking(on: boolean): void } } = process.stdout;
   // Node queues what a pipe does not take, but waits for a terminal, which Ctrl-S can pause.
   if (stdout.isTTY) stdout._handle?.setBlocking(false);
-  // A command ends when its reader leaves.
+  // Other commands exit when their reader leaves. This removes the listener that does so.
   return stdout.removeAllListeners("error");
 }

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { expect, test } from "vitest";
-import { printableJson } from "../../src/cli/output.js";
+import { printableJson } from "../../src/base/printable-json.js";
 import { createLog } from "../../src/telemetry/log.js";
 import { serve } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
