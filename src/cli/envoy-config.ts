@@ -3,7 +3,7 @@ import type { Address } from "../base/address.js";
 import { type Config, isBuiltIn, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
-import type { BootstrapOptions } from "../wiring/bootstrap.js";
+import type { BootstrapOptions } from "../wiring/envoy/bootstrap.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
 import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
 import { warn } from "./output.js";
@@ -44,7 +44,7 @@ const collectAddress = (text: string, earlier: Address[] = []): Address[] => [..
 /** Loaded on use, so that `serve` starts without them. */
 const PLATFORMS = {
   envoy: async (config: Config, options: Options): Promise<string> =>
-    (await import("../wiring/bootstrap.js")).bootstrapFor(config, {
+    (await import("../wiring/envoy/bootstrap.js")).bootstrapFor(config, {
       ...options,
       waybill: options.waybill ?? [reachable(config.listen)],
       parts: partReplicas(config, options),

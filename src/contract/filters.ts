@@ -17,6 +17,7 @@ const FILTER_ORDER: readonly string[] = [
   "Cors",
   LABEL_FILTER,
   STRIP_FILTER,
+  UNLABELLED_FILTER,
   "OAuth2",
   ...GUARD_TYPES,
   ANY_OTHER,
@@ -29,4 +30,9 @@ const FILTER_ORDER: readonly string[] = [
 export function filterRank(name: string, type: string): number {
   const listed = [name, type.replace(/.*\./, "")].find((entry) => FILTER_ORDER.includes(entry));
   return FILTER_ORDER.indexOf(listed ?? ANY_OTHER);
+}
+
+/** Whether a filter of this rank must run before any that authenticates, allows or counts. */
+export function precedesGuards(rank: number): boolean {
+  return GUARD_TYPES.every((type) => rank < FILTER_ORDER.indexOf(type));
 }

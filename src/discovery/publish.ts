@@ -3,9 +3,10 @@ import { createHash } from "node:crypto";
 import { CARD_KEYS_PATH } from "../a2a/routes.js";
 import type { DiscoveryConfig, Target } from "../config/config.js";
 import type { SigningKey } from "../identity/signing-key.js";
+import { publicAddress } from "../routing/public-url.js";
 import { type Card, type Interface, moveInterfaces, parseCard } from "./card.js";
 import { CardError } from "./card-error.js";
-import { placeInterface, publicAddress } from "./public-address.js";
+import { placeInterface } from "./public-address.js";
 import { signaturesOf, signCard, verifyCard } from "./signatures.js";
 
 export interface Publisher extends DiscoveryConfig {

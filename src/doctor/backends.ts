@@ -2,8 +2,8 @@
 
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import { type Config, type Target, targetsOf } from "../config/config.js";
+import { addressOf } from "../routing/backend.js";
 import { placeOf } from "../routing/place.js";
-import { addressOf } from "../wiring/clusters.js";
 import type { Field } from "./field.js";
 import { ownPath, rewritten, takesPath } from "./matching.js";
 import type { Route } from "./model.js";

@@ -2,6 +2,7 @@ import { foldCase } from "../base/fold-case.js";
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import { type Config, hostPath, type Mount, type Target } from "../config/config.js";
 import { OTHER, type Protocol, TARGET_NAME } from "../contract/names.js";
+import { bareName, targetBelow } from "./addresses.js";
 import { unlistedLabel } from "./unlisted.js";
 
 /** Whose request this is. */
@@ -62,14 +63,15 @@ function listedPlace(target: Target, rest: string, byHost: boolean, inexact: boo
   return { protocol: target.protocol, name: target.name, rawName: target.name, target, rest, byHost, inexact };
 }
 
-function placeInPrefix(config: Config, { protocol, path }: Mount, below: string, inexact: boolean): Place {
+function placeInPrefix(config: Config, prefix: Mount, below: string, inexact: boolean): Place {
+  const { protocol } = prefix;
   const { targets } = config[protocol];
   const segment = below.split("/", 2)[1] ?? "";
-  const rawName = below === "" && protocol === "mcp" ? "default" : segment;
+  const rawName = below === "" ? bareName(prefix) : segment;
   const rest = below.slice(segment.length + 1);
-  const listed = targets.listed.get(rawName);
-  if (listed?.paths.includes(`${path}/${rawName}`)) return listedPlace(listed, rest, false, inexact);
+  const target = targetBelow(config, prefix, rawName);
+  if (target) return listedPlace(target, rest, false, inexact);
   // A listed name that is published elsewhere must not lend its label, and so its permissions, to this path.
-  const name = listed ? OTHER : unlistedLabel(targets, rawName, TARGET_NAME);
+  const name = targets.listed.has(rawName) ? OTHER : unlistedLabel(targets, rawName, TARGET_NAME);
   return { protocol, name, rawName, target: undefined, rest, byHost: false, inexact };
 }

@@ -1,7 +1,7 @@
 // The hosts and paths that a config publishes, and what a reload does to them. Envoy does not reload with Waybill, so
 // it may go on routing an address to the backend that an earlier config named.
 
-import { type Config, hostPath, type Target } from "../config/config.js";
+import type { Config } from "../config/config.js";
 import { keyOf } from "../config/problems.js";
 import type { Protocol } from "../contract/names.js";
 
@@ -20,6 +20,8 @@ export interface Published {
   readonly retired: readonly PublicAddress[];
 }
 
+import { hostClaims, pathClaims } from "./addresses.js";
+
 /** An address that is in scope before and after a reload, under different names. */
 export interface Handover {
   readonly address: string;
@@ -35,20 +37,13 @@ export function ownerOf({ protocol, name }: PublicAddress): string {
   return name === undefined ? `the unlisted names of ${protocol}` : keyOf({ protocol, name }).join(".");
 }
 
-function publishedBy({ hosts, mounts }: Config): PublicAddress[] {
-  const onHost = ([host, target]: [string, Target]): PublicAddress => ({
-    protocol: target.protocol,
-    name: target.name,
-    host,
-    path: hostPath(target).toLowerCase(),
-  });
-  const onAnyHost = [...mounts].map(([path, { protocol, target }]) => ({
+function publishedBy(config: Config): PublicAddress[] {
+  return [...hostClaims(config), ...pathClaims(config)].map(({ protocol, target, host, path }) => ({
     protocol,
     name: target?.name,
-    host: undefined,
-    path,
+    host,
+    path: path.toLowerCase(),
   }));
-  return [...[...hosts].map(onHost), ...onAnyHost];
 }
 
 function byText(addresses: readonly PublicAddress[]): Map<string, PublicAddress> {

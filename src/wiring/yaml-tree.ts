@@ -1,24 +1,46 @@
 // Building and merging YAML as nodes, so that comments reach the output.
-import { Document, isMap, isSeq, type Node, parseDocument, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import { Document, isMap, isSeq, type Node, Pair, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
+import { commentOf, fieldCommentOf, type Message, type Value } from "./message.js";
 
 /** A collection whose JSON is no longer than this goes on one line. */
 const ONE_LINE = 104;
 
-/** From plain values, which may hold nodes. */
-export function nodeOf(value: object): YAMLMap {
-  return new Document().createNode(value, { aliasDuplicateObjects: false }) as YAMLMap;
+const isList: (value: Value) => value is readonly Value[] = Array.isArray;
+
+function withComment<T extends Node>(node: T, comment: string | undefined): T {
+  if (comment) node.commentBefore = ` ${comment}`;
+  return node;
 }
 
-/** From a commented mapping. A comment above its first key becomes the mapping's own. */
-export function parseMap(text: string): YAMLMap {
-  const map = parseDocument(text.trim()).contents as YAMLMap<Node>;
-  const firstKey = map.items[0]?.key;
-  if (firstKey?.commentBefore) [map.commentBefore, firstKey.commentBefore] = [firstKey.commentBefore, undefined];
-  return map;
+function nodeOf(value: Value): Node {
+  if (typeof value !== "object") return new Scalar(value);
+  if (!isList(value)) return mapOf(value);
+  const list = new YAMLSeq();
+  list.items = value.map(nodeOf);
+  return withComment(list, commentOf(value));
 }
 
-export function commented(comment: string, value: object): YAMLMap {
-  return Object.assign(nodeOf(value), { commentBefore: ` ${comment}` });
+export function mapOf(message: Message): YAMLMap {
+  const map = new YAMLMap();
+  for (const [field, value] of Object.entries(message)) {
+    if (value === undefined) continue;
+    const key = withComment(new Scalar(field), fieldCommentOf(message, field));
+    map.items.push(new Pair(key, nodeOf(value)));
+  }
+  return withComment(map, commentOf(message));
+}
+
+/** For a path that we built ourselves. */
+export function mapAt(root: YAMLMap, ...path: (string | number)[]): YAMLMap {
+  const node = root.getIn(path);
+  if (!isMap(node)) throw new Error(`no mapping at ${path.join(".")}`);
+  return node;
+}
+
+export function listAt(root: YAMLMap, ...path: (string | number)[]): YAMLSeq {
+  const node = root.getIn(path);
+  if (!isSeq(node)) throw new Error(`no list at ${path.join(".")}`);
+  return node;
 }
 
 export function nameOf(item: unknown): unknown {

@@ -1,7 +1,7 @@
 // Each error of `waybill doctor`: first the harm on a real Envoy, then the finding from its admin interface.
 import { createServer } from "node:http";
 import { afterEach, expect, test } from "vitest";
-import { typeUrl } from "../../src/wiring/settings.js";
+import { typeUrl } from "../../src/wiring/envoy-api.js";
 import { scratchFile, serve, startEnvoy } from "../harness/processes.js";
 import { rpc } from "../support/http.js";
 import { endpointsAt, partsOf, type Stack, startStack } from "../support/stack.js";

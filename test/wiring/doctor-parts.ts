@@ -1,5 +1,5 @@
 // Pieces of Envoy config that the doctor's tests put in right and wrong places, and a way to run it.
-import { typeUrl } from "../../src/wiring/settings.js";
+import { typeUrl } from "../../src/wiring/envoy-api.js";
 import { waybill } from "../support/cli.js";
 
 /** The codes that the command finds in a running Envoy. */

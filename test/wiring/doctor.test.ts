@@ -6,9 +6,9 @@ import { parseConfig } from "../../src/config/load.js";
 import { GATE_PROCESSOR, LABEL_PROCESSOR } from "../../src/contract/processors.js";
 import { CHECKS, diagnose } from "../../src/doctor/diagnose.js";
 import { Field } from "../../src/doctor/field.js";
-import { bootstrapFor } from "../../src/wiring/bootstrap.js";
-import { nameCheck } from "../../src/wiring/name-check.js";
-import { typeUrl } from "../../src/wiring/settings.js";
+import { bootstrapFor } from "../../src/wiring/envoy/bootstrap.js";
+import { typeUrl } from "../../src/wiring/envoy-api.js";
+import { nameCheck } from "../../src/wiring/filters/name.js";
 import { ROOT } from "../harness/processes.js";
 import { approvalSettings } from "../support/approvals.js";
 import { partsOf, standardConfig } from "../support/stack.js";
@@ -90,7 +90,7 @@ const perRoute = (settings) => ({
 const toAgent = (match, rest = {}) => ({
   match,
   route: { cluster: "a2a.weather", timeout: "0s", ...rest },
-  typed_per_filter_config: nameCheck(CONFIG.a2a.targets.listed.get("weather")),
+  typed_per_filter_config: { "waybill.name": nameCheck(CONFIG.a2a.targets.listed.get("weather")) },
 });
 const hiding = (exact, filter = "label") =>
   set(filter, { forward_rules: { disallowed_headers: { patterns: [{ exact }] } } });

@@ -1,6 +1,6 @@
 // Stands in for Istio: builds a bare gateway, and applies the EnvoyFilter's patches to it.
 import { parseAllDocuments } from "yaml";
-import { backendCluster } from "../../src/wiring/clusters.js";
+import { backendCluster } from "../../src/wiring/envoy/clusters.js";
 import { startEnvoy } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { socketAddress } from "../support/stack.js";

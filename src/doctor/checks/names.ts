@@ -4,7 +4,7 @@ import { withoutFinalSlash } from "../../base/paths.js";
 import { isBuiltIn } from "../../config/config.js";
 import { NAME_FILTER } from "../../contract/filters.js";
 import { placeOf } from "../../routing/place.js";
-import { pathRoutes } from "../../wiring/routes.js";
+import { pathRoutes } from "../../routing/routes.js";
 import { backendsBehind } from "../backends.js";
 import { ownPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";

@@ -1,8 +1,10 @@
 // From a url to the backendRef of a route.
 
 import { InputError } from "../../base/errors.js";
-import type { Config, PartKey } from "../../config/config.js";
-import { addressOf, type Backend } from "../clusters.js";
+import type { Config } from "../../config/config.js";
+import { addressOf, type Backend } from "../../routing/backend.js";
+import type { ServiceName } from "../filters/filter.js";
+import type { Message } from "../message.js";
 import { type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
 
 /** `NAME.NAMESPACE` alone is left to DNS: it could as well be `example.com`. */
@@ -10,7 +12,7 @@ const SERVICE_HOST = /^([a-z0-9-]+)(?:\.([a-z0-9-]+)\.svc(?:\.cluster\.local\.?)
 const LOOPBACK = /^(localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?)$/;
 
 export interface Reference {
-  readonly ref: object;
+  readonly ref: Message;
   /** What must exist for `ref` to resolve. */
   readonly needs: readonly Resource[];
 }
@@ -30,7 +32,8 @@ export function serviceAt(host: string, port: number, defaultNamespace: string):
 }
 
 /** An opt-in part is another port of Waybill's Service. */
-export function partService(part: PartKey, config: Config, { waybill }: Installation): Service {
+export function waybillService(part: ServiceName, config: Config, { waybill }: Installation): Service {
+  if (part === "label") return waybill;
   const listen = config[part]?.listen;
   if (!listen || "path" in listen) throw new InputError(`${part}.listen: a Service needs a port; write HOST:PORT`);
   return { ...waybill, port: listen.port };

@@ -1,14 +1,18 @@
+// The renderer for Envoy Gateway, which has resources of its own in place of filters.
 import { isIP } from "node:net";
+import { InputError } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
+import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "../../contract/filters.js";
 import { LABEL_HEADERS } from "../../contract/labels.js";
-import { bufferLimit, OPEN_REQUESTS, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
-import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { MESSAGE_TIMEOUT } from "../settings.js";
-import { commented } from "../yaml-tree.js";
-import { accessLog } from "./access-log.js";
-import { type Outside, partService, type Reference, serviceReference } from "./backends.js";
-import { gatePatches } from "./gate-patch.js";
-import { httpRoute, OUT_OF_SCOPE, routeGroups } from "./http-routes.js";
+import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
+import { CALLER_KEY } from "../../contract/metadata.js";
+import { LABEL_PROCESSOR } from "../../contract/processors.js";
+import type { Platform } from "../filters/filter.js";
+import { commented, type Message } from "../message.js";
+import { type Plan, planFor } from "../plan.js";
+import { type Outside, type Reference, serviceReference, waybillService } from "./backends.js";
+import { gatePatches, policyCluster } from "./gate-patch.js";
+import { checkHostnames, httpRoute, OUT_OF_SCOPE, routeGroups } from "./http-routes.js";
 import {
   GATEWAY_API,
   gatewayRef,
@@ -19,6 +23,9 @@ import {
   type Service,
 } from "./resource.js";
 
+/** The filters whose work the resources below do. Leaving any other out would silently turn a policy off. */
+const EXPRESSED = [LABEL_FILTER, STRIP_FILTER, NAME_FILTER, GATE_FILTER];
+
 const GROUP = "gateway.envoyproxy.io";
 const CIRCUIT_BREAKER = {
   maxConnections: OPEN_REQUESTS,
@@ -26,7 +33,7 @@ const CIRCUIT_BREAKER = {
   maxParallelRequests: OPEN_REQUESTS,
 };
 
-function resource(kind: string, name: string, why: string, spec: object): Resource {
+function resource(kind: string, name: string, why: string, spec: Message): Resource {
   return { why, apiVersion: `${GROUP}/v1alpha1`, kind, name, spec };
 }
 
@@ -39,7 +46,7 @@ function outside({ name, host, port, tls, grpc }: Outside): Reference {
   return { ref: { group: GROUP, kind: "Backend", name }, needs: [backend] };
 }
 
-function routeFilterRef(name: string): object {
+function routeFilterRef(name: string): Message {
   return { type: "ExtensionRef", extensionRef: { group: GROUP, kind: "HTTPRouteFilter", name } };
 }
 
@@ -50,44 +57,44 @@ function regexRewrite(name: string, pattern: string, substitution: string): Refe
 }
 
 /** By label, so a route that an older config left behind is still labelled, and yours can join. */
-function ourRoutes(installation: Installation): object {
+function ourRoutes(installation: Installation): Message {
   const matchExpressions = [{ key: OUT_OF_SCOPE, operator: "DoesNotExist" }];
   return {
     targetSelectors: [{ group: GATEWAY_API, kind: "HTTPRoute", matchLabels: labelsOf(installation), matchExpressions }],
   };
 }
 
-function extensionPolicies(name: string, config: Config, installation: Installation): Resource[] {
+function extensionPolicies(name: string, plan: Plan, config: Config, installation: Installation): Resource[] {
   const kind = "EnvoyExtensionPolicy";
   const { needs } = serviceReference(installation, installation.waybill, { group: GROUP, kind });
-  const processor = (service: Service, processingMode: object): object => ({
+  const processor = (service: Service, processingMode: Message): Message => ({
     backendRefs: [service],
     backendSettings: { circuitBreaker: { ...CIRCUIT_BREAKER, maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
     failOpen: false,
-    messageTimeout: MESSAGE_TIMEOUT,
+    messageTimeout: LABEL_PROCESSOR.messageTimeout,
     processingMode: { request: { body: "Buffered" }, ...processingMode },
-    metadata: { writableNamespaces: [METADATA_NAMESPACE] },
+    metadata: { writableNamespaces: LABEL_PROCESSOR.writes },
   });
-  const policy = (...extProc: object[]): Resource =>
+  const policy = (...extProc: Message[]): Resource =>
     resource(kind, name, "Calls Waybill on the routes below. It asks for trailers by a mode override.", {
       ...ourRoutes(installation),
       extProc,
     });
   const label = processor(installation.waybill, { allowModeOverride: true });
-  if (!config.gate) return [...needs, policy(label)];
-  const gate = partService("gate", config, installation);
+  const gate = plan.filters.find((filter) => filter.processor === "gate");
+  if (!gate) return [...needs, policy(label)];
   const standIn = commented(
     "The gate. Here it is shown no labels, so it refuses every request until the EnvoyPatchPolicy applies.",
-    processor(gate, { response: { body: "Streamed" } }),
+    processor(waybillService("gate", config, installation), { response: { body: "Streamed" } }),
   );
   const why = "Puts the gate last before the router. Needs extensionApis.enableEnvoyPatchPolicy.";
-  const jsonPatches = gatePatches(name, gate, installation);
+  const jsonPatches = gatePatches(name, gate.http, installation);
   const patch = { targetRef: gatewayRef(installation), type: "JSONPatch", jsonPatches };
   return [...needs, policy(label, standIn), resource("EnvoyPatchPolicy", name, why, patch)];
 }
 
-function trafficPolicies(name: string, config: Config, installation: Installation): Resource[] {
-  const limit = `${Math.ceil(bufferLimit(config.maxBodyBytes) / 1024)}Ki`;
+function trafficPolicies(name: string, plan: Plan, installation: Installation): Resource[] {
+  const limit = `${Math.ceil(plan.bufferLimit / 1024)}Ki`;
   return [
     resource("ClientTrafficPolicy", name, "Body limits, and no forged label on any route. A Gateway obeys only one.", {
       targetRefs: [gatewayRef(installation)],
@@ -105,8 +112,8 @@ function trafficPolicies(name: string, config: Config, installation: Installatio
   ];
 }
 
-function proxy(name: string, config: Config): Resource {
-  const format = { type: "JSON", json: accessLog(config).typed_config.log_format.json_format };
+function proxy(name: string, plan: Plan): Resource {
+  const format = { type: "JSON", json: plan.logFields };
   const why = "Labels come before authentication, and are logged. Name this in the Gateway's parametersRef.";
   return resource("EnvoyProxy", name, why, {
     // In this order, because a move is skipped when its other filter is not in use.
@@ -118,8 +125,29 @@ function proxy(name: string, config: Config): Resource {
   });
 }
 
+function platformFor(policy: string, config: Config, installation: Installation): Platform {
+  return {
+    sharesListener: true,
+    normalizesPaths: true,
+    callerKey: CALLER_KEY,
+    reach(processor) {
+      const { name, namespace, port } = waybillService(processor, config, installation);
+      return {
+        cluster_name: policyCluster(policy, processor, installation),
+        authority: `${name}.${namespace}:${port}`,
+      };
+    },
+  };
+}
+
 export function envoyGatewayFor(config: Config, installation: Installation): string {
   const name = `${installation.gateway}-waybill`;
+  const plan = planFor(config, platformFor(name, config, installation));
+  const foreign = plan.filters.find(({ http }) => !EXPRESSED.includes(http.name));
+  if (foreign)
+    throw new InputError(`Envoy Gateway has no resource for the filter ${foreign.http.name}; use --for envoy`);
+  const policies = extensionPolicies(name, plan, config, installation);
+  checkHostnames(config, installation);
   const refusal = `${name}-wrong-name`;
   const dialect = {
     outside,
@@ -128,13 +156,13 @@ export function envoyGatewayFor(config: Config, installation: Installation): str
     nameMatching: { refusal: [routeFilterRef(refusal)], regexRewrite },
   };
   return manifests(installation, [
-    ...extensionPolicies(name, config, installation),
-    ...trafficPolicies(name, config, installation),
-    proxy(name, config),
+    ...policies,
+    ...trafficPolicies(name, plan, installation),
+    proxy(name, plan),
     resource("HTTPRouteFilter", name, "For names that are not published.", { directResponse: { statusCode: 404 } }),
     resource("HTTPRouteFilter", refusal, "For a request that is not labelled with the name of its route's backend.", {
       directResponse: { statusCode: 403 },
     }),
-    ...routeGroups(config, installation).flatMap((group) => httpRoute(config, installation, group, dialect)),
+    ...routeGroups(plan, installation).flatMap((group) => httpRoute(config, installation, group, dialect)),
   ]);
 }

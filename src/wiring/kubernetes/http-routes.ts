@@ -5,9 +5,11 @@ import { withoutFinalSlash } from "../../base/paths.js";
 import type { Config } from "../../config/config.js";
 import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
 import { PROTOCOLS } from "../../contract/names.js";
-import type { Backend } from "../clusters.js";
-import { pathRoutes, type Route, sitesOf } from "../routes.js";
-import { type Outside, partService, placeBackend, type Reference, serviceReference } from "./backends.js";
+import type { Backend } from "../../routing/backend.js";
+import { isNotFound, type Route } from "../../routing/routes.js";
+import type { Message } from "../message.js";
+import type { Plan, PlannedRoute } from "../plan.js";
+import { type Outside, placeBackend, type Reference, serviceReference, waybillService } from "./backends.js";
 import {
   GATEWAY_API,
   type Installation,
@@ -21,33 +23,43 @@ import {
 const MOST_ITEMS = 16;
 /** The label of an HTTPRoute whose paths are neither MCP nor A2A. */
 export const OUT_OF_SCOPE = "waybill/out-of-scope";
-const GRPC = { name: "content-type", type: "RegularExpression", value: "application/grpc([+;].*)?" };
+
+type HeaderMatch = { readonly name: string; readonly type?: "RegularExpression"; readonly value: string };
+type RuleMatch = {
+  readonly path: { readonly type: "Exact" | "PathPrefix"; readonly value: string };
+  readonly headers?: readonly HeaderMatch[];
+};
+type PathRewrite =
+  | { readonly type: "ReplaceFullPath"; readonly replaceFullPath: string }
+  | { readonly type: "ReplacePrefixMatch"; readonly replacePrefixMatch: string };
+
+const GRPC: HeaderMatch = { name: "content-type", type: "RegularExpression", value: "application/grpc([+;].*)?" };
 
 /** One HTTPRoute. */
 export interface RouteGroup {
   readonly name: string;
   readonly hostnames: readonly string[];
-  readonly routes: readonly Route[];
+  readonly routes: readonly PlannedRoute[];
 }
 
 /** What the Gateway API leaves to each platform. */
 export interface Dialect {
   outside(backend: Outside): Reference;
   /** The filters of a rule that answers 404. */
-  readonly notFound?: readonly object[];
+  readonly notFound?: readonly Message[];
   /** For a platform whose rules check the name by matching its label header. */
   readonly nameMatching?: NameMatching;
 }
 
 interface NameMatching {
   /** The filters of the rule that answers a request with another label, or none. */
-  readonly refusal: readonly object[];
+  readonly refusal: readonly Message[];
   /** A filter that rewrites the path by a regular expression. */
   regexRewrite(name: string, pattern: string, substitution: string): Reference;
 }
 
 /** An agent's host wins over every path in the labeller, but a gateway may mix in routes that name no host. */
-function checkHostnames(config: Config, { hostnames }: Installation): void {
+export function checkHostnames(config: Config, { hostnames }: Installation): void {
   const [owned] = config.hosts.keys();
   const taken = hostnames.find((hostname) => config.hosts.has(hostname));
   if (taken) throw new InputError(`--hostname ${taken} is the host of an agent or server; give another one`);
@@ -58,17 +70,15 @@ function checkHostnames(config: Config, { hostnames }: Installation): void {
   }
 }
 
-export function routeGroups(config: Config, installation: Installation): RouteGroup[] {
-  checkHostnames(config, installation);
-  const { gateway, hostnames } = installation;
+export function routeGroups({ sites, pathRoutes }: Plan, { gateway, hostnames }: Installation): RouteGroup[] {
   const nameOf = (route: string): string => kubernetesName(`${gateway}-${route.replace(".", "-")}`);
-  const byPath = new Map<string, Route[]>();
-  for (const route of pathRoutes(config)) {
+  const byPath = new Map<string, PlannedRoute[]>();
+  for (const route of pathRoutes) {
     const name = nameOf(route.name.replace(":unknown", ""));
     byPath.set(name, [...(byPath.get(name) ?? []), route]);
   }
   return [
-    ...sitesOf(config).map(({ name, hosts, routes }) => ({ name: nameOf(`host-${name}`), hostnames: hosts, routes })),
+    ...sites.map(({ name, hosts, routes }) => ({ name: nameOf(`host-${name}`), hostnames: hosts, routes })),
     ...[...byPath].map(([name, routes]) => ({ name, hostnames, routes })),
   ];
 }
@@ -80,21 +90,22 @@ export function ownedRoutePrefixes({ gateway }: Installation): string[] {
 }
 
 /** The header match for the owner's label. Discovery needs none: it finds the agent by Waybill's own config. */
-function nameMatch({ owner, ...route }: Route): object | undefined {
+function nameMatch(route: Route): HeaderMatch | undefined {
+  const { owner } = route;
   if (!owner || isNotFound(route) || route.part === "discovery") return undefined;
   return { name: LABEL_HEADERS[NAME_LABELS[owner.protocol]], value: owner.name };
 }
 
-function matchOf({ match, path, backend }: Route, label?: object): object {
-  const headers = [backend?.grpc && GRPC, label].filter(Boolean);
-  const prefix = { type: "PathPrefix", value: withoutFinalSlash(path) || "/" };
+function matchOf({ match, path, backend }: Route, label?: HeaderMatch): RuleMatch {
+  const headers = [backend?.grpc ? GRPC : undefined, label].filter((header) => header !== undefined);
   return {
-    path: match === "path" ? { type: "Exact", value: path } : prefix,
+    path:
+      match === "path" ? { type: "Exact", value: path } : { type: "PathPrefix", value: withoutFinalSlash(path) || "/" },
     headers: headers.length > 0 ? headers : undefined,
   };
 }
 
-function rewriteOf({ name, match, path, rewrite }: Route): object | undefined {
+function rewriteOf({ name, match, path, rewrite }: Route): PathRewrite | undefined {
   if (rewrite === undefined || rewrite === path) return undefined;
   if (match === "path") return { type: "ReplaceFullPath", replaceFullPath: rewrite };
   if (path === "/") {
@@ -108,7 +119,11 @@ function rewriteOf({ name, match, path, rewrite }: Route): object | undefined {
 const FROM_ROUTE = { group: GATEWAY_API, kind: "HTTPRoute" };
 
 interface Rule {
-  readonly rule: { readonly filters?: readonly object[]; readonly backendRefs?: object[]; readonly timeouts?: object };
+  readonly rule: {
+    readonly filters?: readonly Message[];
+    readonly backendRefs?: Message[];
+    readonly timeouts?: Message;
+  };
   readonly needs: readonly Resource[];
 }
 
@@ -131,7 +146,7 @@ function partRule(route: Route, service: Service, installation: Installation): R
 }
 
 interface MatchedRule extends Rule {
-  readonly matches: readonly object[];
+  readonly matches: readonly RuleMatch[];
 }
 
 /** Frees a place in a full HTTPRoute. A prefix rewrite allows one match, so two prefixes share a rule by a regex. */
@@ -182,7 +197,7 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
     throw new InputError(`${name}: an HTTPRoute holds ${MOST_ITEMS} rules or hosts; give it fewer paths or hosts`);
   }
   const ruleOf = (route: Route): Rule => {
-    if (route.part) return partRule(route, partService(route.part, config, installation), installation);
+    if (route.part) return partRule(route, waybillService(route.part, config, installation), installation);
     if (route.backend) return backendRule(route, route.backend, installation, dialect);
     return { rule: { filters: dialect.notFound }, needs: [] };
   };
@@ -198,8 +213,4 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
   const labels = routes.every(({ outOfScope }) => outOfScope) ? { [OUT_OF_SCOPE]: "true" } : undefined;
   const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, labels, spec };
   return [...rules.flatMap(({ needs }) => needs), route];
-}
-
-export function isNotFound({ backend, part }: Route): boolean {
-  return !backend && !part;
 }

@@ -1,29 +1,39 @@
-import type { YAMLMap } from "yaml";
+// The renderer for Istio: HTTPRoutes, and an EnvoyFilter that patches the plan's filters into the gateway.
+import { InputError } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
-import { GATE_FILTER, LABEL_FILTER, STRIP_FILTER } from "../../contract/filters.js";
-import { bufferLimit, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
-import { gateFilter, labelFilter, stripFilter } from "../filters.js";
-import { nameCheck, nameFilter } from "../name-check.js";
-import { typeUrl } from "../settings.js";
-import { commented, parseMap } from "../yaml-tree.js";
-import { accessLog } from "./access-log.js";
-import { type Outside, partService, type Reference } from "./backends.js";
-import { httpRoute, isNotFound, type RouteGroup, routeGroups } from "./http-routes.js";
+import { precedesGuards } from "../../contract/filters.js";
+import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
+import { ISTIO_CALLER_KEY } from "../../contract/metadata.js";
+import { isNotFound } from "../../routing/routes.js";
+import { accessLog } from "../access-log.js";
+import { MANAGER_FILTER, MANAGER_TYPE, typed } from "../envoy-api.js";
+import type { Platform } from "../filters/filter.js";
+import { unlabelledFilter } from "../filters/unlabelled.js";
+import { commented, type Message, withoutComments } from "../message.js";
+import { type Plan, planFor, rankOf } from "../plan.js";
+import { type Outside, type Reference, waybillService } from "./backends.js";
+import { checkHostnames, httpRoute, ownedRoutePrefixes, type RouteGroup, routeGroups } from "./http-routes.js";
 import { gatewayRef, type Installation, manifests, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
-import { unlabelledFilter } from "./unlabelled-filter.js";
+
+type ApplyTo = "LISTENER" | "NETWORK_FILTER" | "HTTP_FILTER" | "HTTP_ROUTE";
+type Operation = "MERGE" | "INSERT_FIRST" | "INSERT_BEFORE";
+type Patch = {
+  readonly applyTo: ApplyTo;
+  readonly match: Message;
+  readonly patch: { readonly operation: Operation; readonly value: Message };
+};
 
 const NETWORKING = "networking.istio.io";
-const MANAGER_FILTER = { name: "envoy.filters.network.http_connection_manager" };
-const MANAGER = { filterChain: { filter: MANAGER_FILTER } };
-const ROUTER = { filterChain: { filter: { ...MANAGER_FILTER, subFilter: { name: ROUTER_FILTER } } } };
+const MANAGER = { filterChain: { filter: { name: MANAGER_FILTER } } };
+const ROUTER = { filterChain: { filter: { name: MANAGER_FILTER, subFilter: { name: ROUTER_FILTER } } } };
 
 const hostOf = ({ name, namespace }: Service): string => `${name}.${namespace}.svc.cluster.local`;
 
-function patch(applyTo: string, match: object, operation: string, value: object): object {
+function patch(applyTo: ApplyTo, match: Message, operation: Operation, value: Message): Patch {
   return { applyTo, match: { context: "GATEWAY", ...match }, patch: { operation, value } };
 }
 
-function destinationRule(why: string, name: string, host: string, trafficPolicy: object): Resource {
+function destinationRule(why: string, name: string, host: string, trafficPolicy: Message): Resource {
   const spec = { host, exportTo: ["."], trafficPolicy };
   return { why, apiVersion: `${NETWORKING}/v1`, kind: "DestinationRule", name, spec };
 }
@@ -42,35 +52,26 @@ function outside({ name, host, port, tls, grpc }: Outside): Reference {
   };
 }
 
-/** Off, until a route turns it on. */
-function processor(filter: typeof labelFilter, service: Service): YAMLMap {
-  const node = parseMap(filter(`outbound|${service.port}||${hostOf(service)}`, hostOf(service)));
-  node.set("disabled", true);
-  return node;
-}
-
-function filterPatches(config: Config, installation: Installation): object[] {
-  const strip = parseMap(stripFilter(config));
-  strip.delete("disabled");
-  // Each goes in front of the last, and all in front of Istio's own filters, which then see only our labels.
-  const filters = [unlabelledFilter(config, installation), strip, processor(labelFilter, installation.waybill)];
-  const gate = config.gate ? [processor(gateFilter, partService("gate", config, installation))] : [];
+function filterPatches({ filters }: Plan): Patch[] {
+  const early = filters.filter((filter) => precedesGuards(rankOf(filter)));
+  const late = filters.filter((filter) => !early.includes(filter));
   return [
-    ...filters.map((filter) => patch("HTTP_FILTER", { listener: MANAGER }, "INSERT_FIRST", filter)),
-    ...[nameFilter(), ...gate].map((filter) => patch("HTTP_FILTER", { listener: ROUTER }, "INSERT_BEFORE", filter)),
+    // Each goes in front of the last, and all in front of Istio's own filters, which then see only our labels.
+    ...early.toReversed().map(({ http }) => patch("HTTP_FILTER", { listener: MANAGER }, "INSERT_FIRST", http)),
+    ...late.map(({ http }) => patch("HTTP_FILTER", { listener: ROUTER }, "INSERT_BEFORE", http)),
   ];
 }
 
-function listenerPatches(config: Config): YAMLMap[] {
-  const manager = {
-    "@type": typeUrl("extensions.filters.network.http_connection_manager.v3.HttpConnectionManager"),
-    http2_protocol_options: { initial_stream_window_size: bufferLimit(config.maxBodyBytes) },
-    access_log: [accessLog(config, "payload")],
-  };
+function listenerPatches({ bufferLimit, logFields, replyMappers }: Plan): Patch[] {
+  const manager = typed(MANAGER_TYPE, {
+    http2_protocol_options: { initial_stream_window_size: bufferLimit },
+    access_log: [withoutComments(accessLog(logFields))],
+    local_reply_config: replyMappers.length > 0 ? { mappers: replyMappers } : undefined,
+  });
   return [
     commented(
       "The body limit for HTTP/1 clients, a little above maxBodyBytes.",
-      patch("LISTENER", {}, "MERGE", { per_connection_buffer_limit_bytes: bufferLimit(config.maxBodyBytes) }),
+      patch("LISTENER", {}, "MERGE", { per_connection_buffer_limit_bytes: bufferLimit }),
     ),
     commented(
       "The body limit for HTTP/2 clients, and the access log.",
@@ -83,34 +84,44 @@ function listenerPatches(config: Config): YAMLMap[] {
  * Istio names a route after its HTTPRoute and the position of its rule. An HTTPRoute has one owner, and every rule that
  * forwards gets its check, so a patch that meets an older or newer HTTPRoute still holds the right name.
  */
-function routePatches({ gate }: Config, { name, routes }: RouteGroup, namespace: string): object[] {
-  const on = { "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"), overrides: {} };
-  const owner = routes.find((route) => route.owner)?.owner;
-  const filters = {
-    [LABEL_FILTER]: on,
-    ...(gate && { [GATE_FILTER]: on }),
-    [STRIP_FILTER]: { "@type": typeUrl("config.route.v3.FilterConfig"), disabled: true },
-  };
-  const checked = { ...filters, ...(owner && nameCheck(owner)) };
+function routePatches({ name, routes }: RouteGroup, namespace: string): Patch[] {
   return routes.flatMap((route, position) => {
-    if (route.outOfScope) return [];
+    const typed_per_filter_config = route.filterConfigs;
+    if (!typed_per_filter_config) return [];
     const match = { routeConfiguration: { vhost: { route: { name: `${namespace}.${name}.${position}` } } } };
     // Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream.
     const value = isNotFound(route)
-      ? { typed_per_filter_config: filters, direct_response: { status: 404 } }
-      : { typed_per_filter_config: checked, route: { idle_timeout: STREAM_IDLE_TIMEOUT } };
+      ? { typed_per_filter_config, direct_response: { status: 404 } }
+      : { typed_per_filter_config, route: { idle_timeout: STREAM_IDLE_TIMEOUT } };
     return patch("HTTP_ROUTE", match, "MERGE", value);
   });
 }
 
+function platformFor(config: Config, installation: Installation): Platform {
+  return {
+    sharesListener: true,
+    normalizesPaths: true,
+    callerKey: ISTIO_CALLER_KEY,
+    reach(processor) {
+      const service = waybillService(processor, config, installation);
+      return { cluster_name: `outbound|${service.port}||${hostOf(service)}`, authority: hostOf(service) };
+    },
+  };
+}
+
 export function istioFor(config: Config, installation: Installation): string {
+  checkHostnames(config, installation);
   const { gateway, namespace, waybill } = installation;
+  const unlabelled = unlabelledFilter(config, namespace, ownedRoutePrefixes(installation));
+  const plan = planFor(config, platformFor(config, installation), [unlabelled]);
+  const calling = plan.filters.find(({ backends }) => backends?.length);
+  if (calling) throw new InputError(`Istio has no cluster for the filter ${calling.http.name}; use --for envoy`);
   const name = `${gateway}-waybill`;
-  const groups = routeGroups(config, installation);
+  const groups = routeGroups(plan, installation);
   const configPatches = [
-    ...filterPatches(config, installation),
-    ...listenerPatches(config),
-    ...groups.flatMap((group) => routePatches(config, group, namespace)),
+    ...filterPatches(plan),
+    ...listenerPatches(plan),
+    ...groups.flatMap((group) => routePatches(group, namespace)),
   ];
   return manifests(installation, [
     {
@@ -120,9 +131,14 @@ export function istioFor(config: Config, installation: Installation): string {
       name,
       spec: { targetRefs: [gatewayRef(installation)], configPatches },
     },
-    destinationRule("Node drops a connection after about 1000 stream resets.", name, hostOf(waybill), {
-      connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
-    }),
+    destinationRule(
+      `Node drops a connection after about ${RESETS_PER_CONNECTION} stream resets.`,
+      name,
+      hostOf(waybill),
+      {
+        connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
+      },
+    ),
     ...groups.flatMap((group) => httpRoute(config, installation, group, { outside })),
   ]);
 }

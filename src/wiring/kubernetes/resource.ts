@@ -1,16 +1,16 @@
 // What every Kubernetes resource that we print has in common.
 import { createHash } from "node:crypto";
-import type { YAMLMap } from "yaml";
-import { commented, nodeOf, render } from "../yaml-tree.js";
+import { commented, type Message } from "../message.js";
+import { mapOf, render } from "../yaml-tree.js";
 
 export const GATEWAY_API = "gateway.networking.k8s.io";
 export const ROUTER_FILTER = "envoy.filters.http.router";
 
-export interface Service {
+export type Service = {
   readonly name: string;
   readonly namespace: string;
   readonly port: number;
-}
+};
 
 export interface Installation {
   readonly gateway: string;
@@ -30,7 +30,7 @@ export interface Resource {
   readonly name: string;
   readonly namespace?: string;
   readonly labels?: Readonly<Record<string, string>>;
-  readonly spec: object;
+  readonly spec: Message;
 }
 
 /** On every resource, for `kubectl apply --prune` and for policies that select our routes. */
@@ -38,7 +38,7 @@ export function labelsOf({ gateway }: Installation): Record<string, string> {
   return { "waybill/gateway": gateway };
 }
 
-export function gatewayRef({ gateway }: Installation): object {
+export function gatewayRef({ gateway }: Installation): Message {
   return { group: GATEWAY_API, kind: "Gateway", name: gateway };
 }
 
@@ -60,15 +60,15 @@ export function kubernetesName(text: string): string {
   return `${readablePart(text)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
 }
 
-function documentOf(installation: Installation, resource: Resource): YAMLMap {
+function documentOf(installation: Installation, resource: Resource): Message {
   const { why, apiVersion, kind, name, namespace = installation.namespace, spec } = resource;
   const labels = { ...labelsOf(installation), ...resource.labels };
   const document = { apiVersion, kind, metadata: { name, namespace, labels }, spec };
-  return why ? commented(why, document) : nodeOf(document);
+  return why ? commented(why, document) : document;
 }
 
 /** Routes share backends and grants, so a resource that is given twice is printed once. */
 export function manifests(installation: Installation, resources: readonly Resource[]): string {
   const distinct = new Map(resources.map((each) => [`${each.kind}/${each.namespace}/${each.name}`, each]));
-  return [...distinct.values()].map((each) => render(documentOf(installation, each))).join("---\n");
+  return [...distinct.values()].map((each) => render(mapOf(documentOf(installation, each)))).join("---\n");
 }

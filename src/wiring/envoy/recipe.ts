@@ -1,16 +1,11 @@
 // A recipe is a fragment of Envoy config whose top-level keys say where each part goes.
-import { fileURLToPath } from "node:url";
 import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
-import { readText } from "../base/read-text.js";
-import type { Problem } from "../config/problems.js";
-import { YamlFile } from "../config/yaml-file.js";
-import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "../contract/filters.js";
-import { merge, mergeNamed, nameOf, nodeOf } from "./yaml-tree.js";
-
-const shipped = (name: string): string => fileURLToPath(new URL(`../../envoy/recipes/${name}.yaml`, import.meta.url));
-
-export const ACCESS_LOG_RECIPE = shipped("access-log");
-export const GATE_LOG_RECIPE = shipped("gate-log");
+import { readText } from "../../base/read-text.js";
+import type { Problem } from "../../config/problems.js";
+import { YamlFile } from "../../config/yaml-file.js";
+import { filterRank } from "../../contract/filters.js";
+import type { PlannedRoute } from "../plan.js";
+import { listAt, mapAt, mapOf, merge, mergeNamed, nameOf } from "../yaml-tree.js";
 
 /** The places in a bootstrap that recipes can reach. */
 export interface Slots {
@@ -20,49 +15,39 @@ export interface Slots {
   readonly manager: YAMLMap;
   readonly virtualHosts: readonly YAMLMap[];
   readonly clusters: YAMLSeq;
-  /** The `typed_per_filter_config` of a route that is neither MCP nor A2A. */
-  readonly bypass: object;
+  readonly lastRoute: PlannedRoute;
 }
 
-/** By type, or by name for Waybill's own. Filters that are not listed run after the rate limits. */
-const FILTER_ORDER = [
-  "Cors",
-  LABEL_FILTER,
-  STRIP_FILTER,
-  "OAuth2",
-  "JwtAuthentication",
-  "RBAC",
-  "ExtAuthz",
-  "LocalRateLimit",
-  "RateLimit",
-  undefined,
-  NAME_FILTER,
-  GATE_FILTER,
-  "Router",
-];
-
-export const LAST_ROUTE = "everything-else";
+export function slotsIn(bootstrap: YAMLMap, lastRoute: PlannedRoute): Slots {
+  const listener = mapAt(bootstrap, "static_resources", "listeners", 0);
+  const filterChain = mapAt(listener, "filter_chains", 0);
+  const manager = mapAt(filterChain, "filters", 0, "typed_config");
+  const virtualHosts = listAt(manager, "route_config", "virtual_hosts").items.filter(isMap);
+  const clusters = listAt(bootstrap, "static_resources", "clusters");
+  return { bootstrap, listener, filterChain, manager, virtualHosts, clusters, lastRoute };
+}
 
 function rankOf(filter: unknown): number {
-  const type = String((filter as YAMLMap).getIn(["typed_config", "@type"])).replace(/.*\./, "");
-  const listed = [String(nameOf(filter)), type].find((entry) => FILTER_ORDER.includes(entry));
-  return FILTER_ORDER.indexOf(listed);
+  const type = isMap(filter) && filter.getIn(["typed_config", "@type"]);
+  return filterRank(String(nameOf(filter)), String(type));
 }
 
 function addFilters({ manager }: Slots, added: YAMLSeq): void {
-  const filters = manager.get("http_filters") as YAMLSeq;
+  const filters = listAt(manager, "http_filters");
   filters.items = [...filters.items, ...mergeNamed(filters, added)].sort((one, other) => rankOf(one) - rankOf(other));
 }
 
 /** A new route goes after those of agents and servers, so it cannot shadow them, and never calls Waybill. */
-function addRoutes({ virtualHosts, bypass }: Slots, added: YAMLSeq): void {
-  const lists = virtualHosts.map((host) => host.get("routes") as YAMLSeq);
+function addRoutes({ virtualHosts, lastRoute }: Slots, added: YAMLSeq): void {
+  const lists = virtualHosts.map((host) => listAt(host, "routes"));
   const known = new Set(lists.flatMap(({ items }) => items.map(nameOf)));
   known.delete(undefined);
   for (const routes of lists) {
-    const fresh = mergeNamed(routes, added).filter((route) => !known.has(nameOf(route))) as YAMLMap[];
-    for (const route of fresh) merge(route, nodeOf({ typed_per_filter_config: bypass }));
-    if (nameOf(routes.items.at(-1)) === LAST_ROUTE) routes.items.splice(-1, 0, ...fresh);
+    const fresh = mergeNamed(routes, added)
+      .filter(isMap)
+      .filter((route) => !known.has(nameOf(route)));
+    for (const route of fresh) merge(route, mapOf({ typed_per_filter_config: lastRoute.filterConfigs }));
+    if (nameOf(routes.items.at(-1)) === lastRoute.name) routes.items.splice(-1, 0, ...fresh);
   }
 }
 
@@ -109,7 +94,7 @@ export function readRecipe(file: string): YAMLMap {
 
 export function splice(slots: Slots, recipe: YAMLMap): void {
   for (const { key, value } of recipe.items) {
-    for (const slot of MAP_KEYS[String(key)]?.(slots) ?? []) merge(slot, value as YAMLMap);
-    LIST_KEYS[String(key)]?.(slots, value as YAMLSeq);
+    if (isMap(value)) for (const slot of MAP_KEYS[String(key)]?.(slots) ?? []) merge(slot, value);
+    if (isSeq(value)) LIST_KEYS[String(key)]?.(slots, value);
   }
 }

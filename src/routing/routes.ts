@@ -1,12 +1,17 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { isUnder } from "../base/paths.js";
-import { type Config, isBuiltIn, type Mount, type PartKey, type Target, targetsOf } from "../config/config.js";
-import { partCluster } from "../contract/clusters.js";
-import { STREAM_IDLE_TIMEOUT } from "../contract/limits.js";
-import type { Backend } from "./clusters.js";
-import { bypass } from "./filters.js";
-import { dotSegmentCheck, nameCheck } from "./name-check.js";
+import {
+  type Config,
+  hostPath,
+  isBuiltIn,
+  type Mount,
+  type PartKey,
+  type Target,
+  targetsOf,
+} from "../config/config.js";
+import { bareName, pathClaims, targetBelow } from "./addresses.js";
+import type { Backend } from "./backend.js";
 
 export interface Route {
   readonly name: string;
@@ -30,6 +35,10 @@ export interface Site {
   readonly routes: readonly Route[];
   /** What its own routes leave goes on to the routes of every other host. */
   readonly fallsThrough: boolean;
+}
+
+export function isNotFound({ backend, part }: Route): boolean {
+  return !backend && !part;
 }
 
 const nameOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
@@ -70,45 +79,34 @@ function targetRoutes(config: Config, target: Target, path: string): Route[] {
   ];
 }
 
-function prefixRoutes(config: Config, { protocol, path }: Mount): Route[] {
-  const bare = protocol === "mcp" ? config.mcp.targets.listed.get("default") : undefined;
-  const barePaths = bare?.paths.includes(`${path}/default`) ? [path, `${path}/`].filter(Boolean) : [];
-  return [
-    ...barePaths.map((each): Route => {
-      const target = bare as Target;
-      return {
-        ...ownedBy(target),
-        match: "path",
-        path: each,
-        backend: backendOf(target),
-        rewrite: target.url?.pathname,
-      };
-    }),
-    // Discovery knows an agent that was added after Envoy's config was written, and says why any other is not found.
-    {
-      name: `${protocol}:unknown`,
-      ...under(path),
-      ...(config.discovery && protocol === "a2a" && { part: "discovery" }),
-    },
-  ];
+function bareRoutes(config: Config, prefix: Mount): Route[] {
+  const target = targetBelow(config, prefix, bareName(prefix));
+  if (!target) return [];
+  const route = { ...ownedBy(target), backend: backendOf(target), rewrite: target.url?.pathname };
+  const paths = prefix.path === "" ? ["/"] : [prefix.path, `${prefix.path}/`];
+  return paths.map((path) => ({ ...route, match: "path", path }));
+}
+
+function prefixRoutes(config: Config, prefix: Mount): Route[] {
+  // Discovery knows an agent that was added after Envoy's config was written, and says why any other is not found.
+  const part = config.discovery && prefix.protocol === "a2a" ? "discovery" : undefined;
+  return [...bareRoutes(config, prefix), { name: `${prefix.protocol}:unknown`, ...under(prefix.path), part }];
 }
 
 function partRoutes({ discovery, approvals, mounts }: Config): Route[] {
-  const routes: Route[] = [
-    ...(discovery ? [CATALOG_PATH, CARD_KEYS_PATH] : []).map(
-      (path): Route => ({ name: "discovery", match: "path", path, part: "discovery" }),
-    ),
-    ...(approvals ? [{ name: "approvals", ...under("/approvals"), part: "approvals" } as const] : []),
-  ];
-  return routes.map((route) => ({
-    ...route,
-    outOfScope: ![...mounts.keys()].some((mount) => isUnder(route.path, mount)),
-  }));
+  const routes: Route[] = [];
+  if (discovery) {
+    routes.push({ name: "discovery", match: "path", path: CATALOG_PATH, part: "discovery" });
+    routes.push({ name: "discovery", match: "path", path: CARD_KEYS_PATH, part: "discovery" });
+  }
+  if (approvals) routes.push({ name: "approvals", ...under("/approvals"), part: "approvals" });
+  const isInScope = (path: string): boolean => [...mounts.keys()].some((mount) => isUnder(path, mount));
+  return routes.map((route) => ({ ...route, outOfScope: !isInScope(route.path) }));
 }
 
 /** The routes of every host that no agent or server owns. */
 export function pathRoutes(config: Config): Route[] {
-  const mounted = [...config.mounts.values()]
+  const mounted = pathClaims(config)
     .sort((one, other) => other.path.length - one.path.length)
     .flatMap((mount) =>
       mount.target
@@ -121,14 +119,17 @@ export function pathRoutes(config: Config): Route[] {
 /** On its own host a backend's paths are not rewritten. */
 function hostRoutes(config: Config, target: Target): Route[] {
   const route = { ...ownedBy(target), backend: backendOf(target) };
-  if (target.protocol === "mcp") return [{ ...route, ...under(target.basePath) }];
+  if (target.protocol === "mcp") return [{ ...route, ...under(hostPath(target)) }];
+
+  const cardBases = new Set(config.discovery ? ["", target.basePath] : [""]);
+  const routes = [...cardBases].flatMap((base) => cardRoutes(config, target, base));
   const url = target.grpcUrl ?? target.url;
-  const grpc = url ? [{ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } }] : [];
+  if (url) routes.push({ ...route, ...under(""), backend: { cluster: `${route.name}:grpc`, url, grpc: true } });
   // The other paths of a shared backend belong to other names.
   const own = target.sharesOrigin ? target.basePath : "";
-  const rest = [{ ...route, ...under(own) }, ...(own === "" ? [] : [{ name: "a2a:unknown", ...under("") }])];
-  const bases = new Set(config.discovery ? ["", target.basePath] : [""]);
-  return [...[...bases].flatMap((base) => cardRoutes(config, target, base)), ...grpc, ...rest];
+  routes.push({ ...route, ...under(own) });
+  if (own !== "") routes.push({ name: "a2a:unknown", ...under("") });
+  return routes;
 }
 
 export function sitesOf(config: Config): Site[] {
@@ -138,41 +139,6 @@ export function sitesOf(config: Config): Site[] {
       name: nameOf(target),
       hosts: target.hosts,
       routes: hostRoutes(config, target),
-      fallsThrough: target.protocol === "mcp" && target.basePath !== "",
+      fallsThrough: hostPath(target) !== "",
     }));
-}
-
-function filterSettings(config: Config, { owner, part, outOfScope }: Route): object | undefined {
-  if (owner) return nameCheck(owner);
-  const unlabelled = outOfScope ? bypass(config) : undefined;
-  return part === "approvals" ? { ...unlabelled, ...dotSegmentCheck() } : unlabelled;
-}
-
-export function envoyRoute(config: Config, planned: Route): object {
-  const { name, match, path, backend, part, rewrite } = planned;
-  const typed_per_filter_config = filterSettings(config, planned);
-  const matching = { name, match: { [match]: path, ...(backend?.grpc && { grpc: {} }) } };
-  if (part) {
-    // A replica that has stopped costs a retry, and no request.
-    const route = {
-      cluster: partCluster(part),
-      prefix_rewrite: rewrite,
-      retry_policy: { retry_on: "connect-failure", num_retries: 2 },
-    };
-    return { ...matching, route, typed_per_filter_config };
-  }
-  if (!backend) {
-    const body = { inline_string: "No agent or server is published at this path.\n" };
-    return { ...matching, direct_response: { status: 404, body } };
-  }
-  const route = {
-    cluster: backend.cluster,
-    prefix_rewrite: rewrite,
-    host_rewrite_literal: backend.url.host,
-    append_x_forwarded_host: true,
-    // The default of 15 s runs to the end of the response, and would cut every stream.
-    timeout: "0s",
-    idle_timeout: STREAM_IDLE_TIMEOUT,
-  };
-  return { ...matching, route, typed_per_filter_config };
 }

@@ -1,0 +1,66 @@
+// The renderer for a plain Envoy: one file that holds the listener, the routes and the clusters.
+import { visit } from "yaml";
+import type { Address } from "../../base/address.js";
+import type { Config, PartKey } from "../../config/config.js";
+import { CALLER_KEY } from "../../contract/metadata.js";
+import type { Platform, ServiceName } from "../filters/filter.js";
+import { type Plan, planFor } from "../plan.js";
+import { mapAt, mapOf, render } from "../yaml-tree.js";
+import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
+import { listenerFor } from "./listener.js";
+import { readRecipe, slotsIn, splice } from "./recipe.js";
+import { routeConfigFor } from "./route-config.js";
+
+export interface BootstrapOptions {
+  /** Where Envoy serves clients. */
+  readonly listener: Address;
+  readonly envoyAdmin: Address;
+  /** Where Envoy finds each replica of the label stage. */
+  readonly waybill: readonly Address[];
+  /** The same for each part that the config has. */
+  readonly parts: ReadonlyMap<PartKey, readonly Address[]>;
+  /** The authorities that https backends are checked against, as a path on Envoy's machine. */
+  readonly caFile: string;
+  /** Recipe files. */
+  readonly with: readonly string[];
+}
+
+const HEADER = "Envoy 1.36 or later in front of MCP servers and A2A agents. Written by `waybill envoy-config`.";
+
+export const PLAIN_ENVOY: Platform = {
+  sharesListener: false,
+  normalizesPaths: false,
+  callerKey: CALLER_KEY,
+  reach: (processor) => ({ cluster_name: clusterNameOf(processor) }),
+};
+
+function clustersFor({ services, backends }: Plan, { waybill, parts, caFile }: BootstrapOptions): Cluster[] {
+  const replicasOf = (name: ServiceName): readonly Address[] => (name === "label" ? waybill : (parts.get(name) ?? []));
+  return [
+    ...services.map((service) => serviceCluster(service, replicasOf(service.name))),
+    ...backends.map((backend) => backendCluster(backend, caFile)),
+  ];
+}
+
+export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
+  const bootstrap = mapOf({
+    admin: { address: envoyAddress(options.envoyAdmin) },
+    static_resources: {
+      listeners: [listenerFor(plan, options.listener, routeConfigFor(plan))],
+      clusters: clustersFor(plan, options),
+    },
+  });
+  const slots = slotsIn(bootstrap, plan.lastRoute);
+  // The listener's address keeps its quotes where it looks like a number.
+  visit(mapAt(slots.listener, "address"), {
+    Scalar(_, scalar) {
+      scalar.type = "QUOTE_DOUBLE";
+    },
+  });
+  for (const file of options.with) splice(slots, readRecipe(file));
+  return render(bootstrap, HEADER);
+}
+
+export function bootstrapFor(config: Config, options: BootstrapOptions): string {
+  return printBootstrap(planFor(config, PLAIN_ENVOY), options);
+}

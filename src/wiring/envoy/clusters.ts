@@ -1,0 +1,105 @@
+// The plan's services and backends as Envoy's clusters.
+import { isIP } from "node:net";
+import type { Address } from "../../base/address.js";
+import { partCluster, WAYBILL_CLUSTER } from "../../contract/clusters.js";
+import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../../contract/limits.js";
+import { addressOf, type Backend } from "../../routing/backend.js";
+import { type Typed, typed } from "../envoy-api.js";
+import type { ServiceName } from "../filters/filter.js";
+import { commented, type Message } from "../message.js";
+import type { PlannedService } from "../plan.js";
+
+export type EnvoyAddress =
+  | { readonly pipe: { readonly path: string } }
+  | { readonly socket_address: { readonly address: string; readonly port_value: number } };
+
+export type Cluster = {
+  readonly name: string;
+  readonly type?: "STRICT_DNS";
+  readonly dns_lookup_family?: "V4_PREFERRED";
+  readonly load_assignment: Message;
+  readonly circuit_breakers: Message;
+  readonly typed_extension_protocol_options?: Readonly<Record<string, Typed>>;
+  readonly transport_socket?: { readonly name: string; readonly typed_config: Typed };
+  readonly health_checks?: readonly Message[];
+  readonly common_lb_config?: Message;
+};
+
+const HTTP_OPTIONS = "extensions.upstreams.http.v3.HttpProtocolOptions";
+const THRESHOLDS = { max_connections: OPEN_REQUESTS, max_pending_requests: OPEN_REQUESTS, max_requests: OPEN_REQUESTS };
+
+/** Envoy leaves a draining replica within a second. */
+const HEALTH_CHECK = {
+  timeout: "1s",
+  interval: "1s",
+  no_traffic_interval: "1s",
+  unhealthy_threshold: 1,
+  healthy_threshold: 1,
+  grpc_health_check: {},
+};
+
+export function envoyAddress(address: Address): EnvoyAddress {
+  if ("path" in address) return { pipe: { path: address.path } };
+  return { socket_address: { address: address.host, port_value: address.port } };
+}
+
+export function clusterNameOf(service: ServiceName): string {
+  return service === "label" ? WAYBILL_CLUSTER : partCluster(service);
+}
+
+function cluster(name: string, addresses: readonly Address[]): Cluster {
+  const needsDns = addresses.some((address) => "host" in address && !isIP(address.host));
+  const endpoints = addresses.map((address) => ({ endpoint: { address: envoyAddress(address) } }));
+  return {
+    name,
+    type: needsDns ? "STRICT_DNS" : undefined,
+    dns_lookup_family: needsDns ? "V4_PREFERRED" : undefined,
+    load_assignment: { cluster_name: name, endpoints: [{ lb_endpoints: endpoints }] },
+    circuit_breakers: { thresholds: [THRESHOLDS] },
+  };
+}
+
+function http2(common?: Message): Cluster["typed_extension_protocol_options"] {
+  const options = { common_http_protocol_options: common, explicit_http_config: { http2_protocol_options: {} } };
+  return { [`envoy.${HTTP_OPTIONS}`]: typed(HTTP_OPTIONS, options) };
+}
+
+/** Envoy checks no certificate unless it is told whom to trust and which name to expect. */
+function tls(host: string, caFile: string, alpn: string): Cluster["transport_socket"] {
+  const name = { san_type: isIP(host) ? "IP_ADDRESS" : "DNS", matcher: { exact: host } };
+  return {
+    name: "envoy.transport_sockets.tls",
+    typed_config: typed("extensions.transport_sockets.tls.v3.UpstreamTlsContext", {
+      sni: isIP(host) ? undefined : host,
+      common_tls_context: {
+        tls_params: { tls_maximum_protocol_version: "TLSv1_3" },
+        alpn_protocols: [alpn],
+        validation_context: { trusted_ca: { filename: caFile }, match_typed_subject_alt_names: [name] },
+      },
+    }),
+  };
+}
+
+export function backendCluster({ cluster: name, url, grpc }: Backend, caFile: string): Cluster {
+  const address = addressOf(url);
+  return {
+    ...cluster(name, [address]),
+    typed_extension_protocol_options: grpc ? http2() : undefined,
+    transport_socket: url.protocol === "https:" ? tls(address.host, caFile, grpc ? "h2" : "http/1.1") : undefined,
+  };
+}
+
+const WHY_RENEWED = `Node drops a connection after about ${RESETS_PER_CONNECTION} stream resets, so Envoy renews each after ${REQUESTS_PER_CONNECTION} requests.`;
+
+export function serviceCluster({ name, isProcessor }: PlannedService, replicas: readonly Address[]): Cluster {
+  const plain = cluster(clusterNameOf(name), replicas);
+  if (!isProcessor) return plain;
+  const processor = {
+    ...plain,
+    typed_extension_protocol_options: http2({ max_requests_per_connection: REQUESTS_PER_CONNECTION }),
+    health_checks: [HEALTH_CHECK],
+    // By default Envoy ignores health once half of the replicas fail.
+    common_lb_config: { healthy_panic_threshold: { value: 1 } },
+  };
+  return name === "label" ? commented(WHY_RENEWED, processor) : processor;
+}

@@ -1,0 +1,41 @@
+// The plan's filters and limits as Envoy's Listener.
+import type { Address } from "../../base/address.js";
+import { accessLog } from "../access-log.js";
+import { type HttpFilter, MANAGER_FILTER, MANAGER_TYPE, type Typed, typed } from "../envoy-api.js";
+import { type Message, withFieldComments } from "../message.js";
+import type { Plan } from "../plan.js";
+import { envoyAddress } from "./clusters.js";
+import type { RouteConfig } from "./route-config.js";
+
+const ROUTER: HttpFilter = { name: "router", typed_config: typed("extensions.filters.http.router.v3.Router", {}) };
+
+function managerFor(plan: Plan, routes: RouteConfig): Typed {
+  const manager = typed(MANAGER_TYPE, {
+    stat_prefix: "agents",
+    use_remote_address: true,
+    http2_protocol_options: { initial_stream_window_size: plan.bufferLimit },
+    request_timeout: "300s",
+    http_filters: [...plan.filters.map(({ http }) => http), ROUTER],
+    route_config: routes,
+    access_log: [accessLog(plan.logFields)],
+    local_reply_config: plan.replyMappers.length > 0 ? { mappers: plan.replyMappers } : undefined,
+  });
+  return withFieldComments(manager, {
+    use_remote_address: "Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.",
+    http2_protocol_options: "The body limit for HTTP/2 clients.",
+    request_timeout: "Bodies are buffered, so an upload may not take for ever.",
+  });
+}
+
+export function listenerFor(plan: Plan, address: Address, routes: RouteConfig): Message {
+  const listener = {
+    name: "agents",
+    address: envoyAddress(address),
+    per_connection_buffer_limit_bytes: plan.bufferLimit,
+    filter_chains: [{ filters: [{ name: MANAGER_FILTER, typed_config: managerFor(plan, routes) }] }],
+  };
+  return withFieldComments(listener, {
+    per_connection_buffer_limit_bytes:
+      "The body limit for HTTP/1 clients. It is a little above maxBodyBytes, so that Waybill's 413 is the one they get.",
+  });
+}

@@ -1,0 +1,77 @@
+// The plan's routes as Envoy's RouteConfiguration.
+import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
+import type { FilterConfigs } from "../envoy-api.js";
+import { commented, type Message } from "../message.js";
+import type { Plan, PlannedRoute, PlannedSite } from "../plan.js";
+import { clusterNameOf } from "./clusters.js";
+
+type EnvoyRoute = {
+  readonly name: string;
+  readonly match: Message;
+  readonly route?: Message & { readonly cluster: string };
+  readonly direct_response?: { readonly status: number; readonly body?: { readonly inline_string: string } };
+  readonly typed_per_filter_config?: FilterConfigs;
+};
+
+type VirtualHost = {
+  readonly name: string;
+  readonly domains: readonly string[];
+  readonly routes: readonly EnvoyRoute[];
+};
+
+export type RouteConfig = { readonly virtual_hosts: readonly VirtualHost[] };
+
+function actionOf({ backend, part, rewrite }: PlannedRoute): EnvoyRoute["route"] {
+  if (part) {
+    return {
+      cluster: clusterNameOf(part),
+      prefix_rewrite: rewrite,
+      // A replica that has stopped costs a retry, and no request.
+      retry_policy: { retry_on: "connect-failure", num_retries: 2 },
+    };
+  }
+  if (!backend) return undefined;
+  return {
+    cluster: backend.cluster,
+    prefix_rewrite: rewrite,
+    host_rewrite_literal: backend.url.host,
+    append_x_forwarded_host: true,
+    // The default of 15 s runs to the end of the response, and would cut every stream.
+    timeout: "0s",
+    idle_timeout: STREAM_IDLE_TIMEOUT,
+  };
+}
+
+function envoyRoute(route: PlannedRoute): EnvoyRoute {
+  const action = actionOf(route);
+  const body = route.outOfScope ? undefined : { inline_string: "No agent or server is published at this path.\n" };
+  return {
+    name: route.name,
+    match: { [route.match]: route.path, grpc: route.backend?.grpc ? {} : undefined },
+    route: action,
+    direct_response: action ? undefined : { status: 404, body },
+    typed_per_filter_config: route.filterConfigs,
+  };
+}
+
+function siteHost({ name, hosts, routes, fallsThrough }: PlannedSite, shared: readonly EnvoyRoute[]): VirtualHost {
+  const own = routes.map(envoyRoute);
+  return {
+    name,
+    domains: hosts.flatMap((host) => [host, `${host}.`, `${host}:*`, `${host}.:*`]),
+    routes: fallsThrough ? [...own, ...shared] : own,
+  };
+}
+
+export function routeConfigFor({ sites, pathRoutes, lastRoute }: Plan): RouteConfig {
+  const last = commented(
+    "Your other routes go here. With this typed_per_filter_config they never buffer, and outlive Waybill.",
+    envoyRoute(lastRoute),
+  );
+  const shared = commented("A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.", [
+    ...pathRoutes.map(envoyRoute),
+    last,
+  ]);
+  const anyHost = { name: "agents", domains: ["*"], routes: shared };
+  return { virtual_hosts: [...sites.map((site) => siteHost(site, shared)), anyHost] };
+}

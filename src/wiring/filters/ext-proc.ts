@@ -1,0 +1,41 @@
+// What the label filter and the gate's filter have in common.
+import type { Processor } from "../../contract/processors.js";
+import type { Route } from "../../routing/routes.js";
+import { type EnvoyGrpc, type HttpFilter, TURNED_OFF, type Typed, typed } from "../envoy-api.js";
+import { withFieldComments } from "../message.js";
+import type { Platform } from "./filter.js";
+
+type Comments = Partial<Record<"failure_mode_allow" | "processing_mode" | "mutation_rules", string>>;
+
+const OPTED_IN = typed("extensions.filters.http.ext_proc.v3.ExtProcPerRoute", { overrides: {} });
+
+export function extProcFilter(
+  processor: Processor,
+  service: EnvoyGrpc,
+  platform: Platform,
+  comments: Comments,
+): HttpFilter {
+  const settings = typed("extensions.filters.http.ext_proc.v3.ExternalProcessor", {
+    grpc_service: { envoy_grpc: service },
+    failure_mode_allow: false,
+    status_on_error: { code: "ServiceUnavailable" },
+    message_timeout: processor.messageTimeout,
+    processing_mode: { ...processor.requiredModes, ...processor.advisedModes },
+    mutation_rules: processor.setsEnvoyHeaders ? { allow_envoy: true } : undefined,
+    metadata_options: {
+      forwarding_namespaces: processor.reads.length > 0 ? { untyped: processor.reads } : undefined,
+      receiving_namespaces: { untyped: processor.writes },
+    },
+  });
+  return {
+    name: processor.filter,
+    typed_config: withFieldComments(settings, comments),
+    disabled: platform.sharesListener ? true : undefined,
+  };
+}
+
+/** Makes the filter run on MCP and A2A routes, and on no others. */
+export function onlyInScope({ sharesListener }: Platform, { outOfScope }: Route): Typed | undefined {
+  if (sharesListener) return outOfScope ? undefined : OPTED_IN;
+  return outOfScope ? TURNED_OFF : undefined;
+}

@@ -1,0 +1,21 @@
+import type { Config } from "../../config/config.js";
+import { LABEL_HEADERS } from "../../contract/labels.js";
+import { LABEL_PROCESSOR } from "../../contract/processors.js";
+import { metadataFields } from "../access-log.js";
+import { extProcFilter, onlyInScope } from "./ext-proc.js";
+import type { Filter, Platform } from "./filter.js";
+
+/** What the label stage writes to the metadata besides the labels. */
+const NOTES = ["mcp_resource", "reason", "would_refuse", "rpc_id", "raw_method", "raw_name"];
+
+export function labelFilter(_config: Config, platform: Platform): Filter {
+  return {
+    http: extProcFilter(LABEL_PROCESSOR, platform.reach("label"), platform, {
+      failure_mode_allow: "A request that Waybill has not labelled goes nowhere.",
+      processing_mode: "The whole body is checked before any of it is forwarded. Responses are never held.",
+    }),
+    onRoute: (route) => onlyInScope(platform, route),
+    processor: "label",
+    logFields: metadataFields([...Object.keys(LABEL_HEADERS), ...NOTES]),
+  };
+}

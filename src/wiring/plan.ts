@@ -1,0 +1,94 @@
+// What Envoy must do for a config: its filters, routes and backends. Each platform's renderer prints this.
+import { type Config, PART_KEYS } from "../config/config.js";
+import { filterRank } from "../contract/filters.js";
+import { bufferLimit } from "../contract/limits.js";
+import type { Backend } from "../routing/backend.js";
+import { pathRoutes, type Route, type Site, sitesOf } from "../routing/routes.js";
+import { requestFields } from "./access-log.js";
+import type { FilterConfigs, LogFields, ResponseMapper } from "./envoy-api.js";
+import type { Filter, FilterBuilder, Platform, ServiceName } from "./filters/filter.js";
+import { gateFilter } from "./filters/gate.js";
+import { labelFilter } from "./filters/label.js";
+import { nameFilter } from "./filters/name.js";
+import { stripFilter } from "./filters/strip.js";
+
+/** Log fields, reply mappers and a route's settings are printed in this order. The contract says in which they run. */
+const FILTERS: readonly FilterBuilder[] = [labelFilter, gateFilter, stripFilter, nameFilter];
+
+export interface PlannedRoute extends Route {
+  readonly filterConfigs: FilterConfigs | undefined;
+}
+
+export interface PlannedSite extends Site {
+  readonly routes: readonly PlannedRoute[];
+}
+
+export interface PlannedService {
+  readonly name: ServiceName;
+  /** A filter calls it over gRPC. Routes lead to the others. */
+  readonly isProcessor: boolean;
+}
+
+export interface Plan {
+  /** In the order in which they run. */
+  readonly filters: readonly Filter[];
+  /** The hosts that agents and servers own. */
+  readonly sites: readonly PlannedSite[];
+  /** The routes of every other host. */
+  readonly pathRoutes: readonly PlannedRoute[];
+  /** Takes the paths that are left. Its filter settings suit any route that is neither MCP nor A2A. */
+  readonly lastRoute: PlannedRoute;
+  readonly services: readonly PlannedService[];
+  /** One for each cluster. */
+  readonly backends: readonly Backend[];
+  readonly replyMappers: readonly ResponseMapper[];
+  readonly logFields: LogFields;
+  /** The most bytes of one body that Envoy holds. */
+  readonly bufferLimit: number;
+}
+
+const LAST_ROUTE: Route = { name: "everything-else", match: "prefix", path: "/", outOfScope: true };
+
+function withFilterConfigs(filters: readonly Filter[], route: Route): PlannedRoute {
+  const entries = filters.flatMap((filter) => {
+    const settings = filter.onRoute?.(route);
+    return settings ? [[filter.http.name, settings] as const] : [];
+  });
+  return { ...route, filterConfigs: entries.length > 0 ? Object.fromEntries(entries) : undefined };
+}
+
+function servicesOf(filters: readonly Filter[], routes: readonly Route[]): PlannedService[] {
+  const names: ServiceName[] = ["label", ...PART_KEYS];
+  return names
+    .map((name) => ({ name, isProcessor: filters.some(({ processor }) => processor === name) }))
+    .filter(({ name, isProcessor }) => isProcessor || routes.some(({ part }) => part === name));
+}
+
+function backendsOf(filters: readonly Filter[], routes: readonly Route[]): Backend[] {
+  const all = [...routes.flatMap(({ backend }) => backend ?? []), ...filters.flatMap(({ backends }) => backends ?? [])];
+  return [...new Map(all.map((backend) => [backend.cluster, backend])).values()];
+}
+
+export function rankOf({ http }: Filter): number {
+  return filterRank(http.name, http.typed_config["@type"]);
+}
+
+/** `platformFilters` are those that only this platform needs. */
+export function planFor(config: Config, platform: Platform, platformFilters: readonly Filter[] = []): Plan {
+  const filters = [...FILTERS.flatMap((build) => build(config, platform) ?? []), ...platformFilters];
+  const planned = (route: Route): PlannedRoute => withFilterConfigs(filters, route);
+  const byPath = [...filters.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)].map(planned);
+  const sites = sitesOf(config).map((site) => ({ ...site, routes: site.routes.map(planned) }));
+  const allRoutes = [...byPath, ...sites.flatMap(({ routes }) => routes)];
+  return {
+    filters: filters.toSorted((one, other) => rankOf(one) - rankOf(other)),
+    sites,
+    pathRoutes: byPath,
+    lastRoute: planned(LAST_ROUTE),
+    services: servicesOf(filters, allRoutes),
+    backends: backendsOf(filters, allRoutes),
+    replyMappers: filters.flatMap(({ replyMappers }) => replyMappers ?? []),
+    logFields: Object.assign(requestFields(platform.callerKey), ...filters.map(({ logFields }) => logFields)),
+    bufferLimit: bufferLimit(config.maxBodyBytes),
+  };
+}
