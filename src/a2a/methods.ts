@@ -73,3 +73,11 @@ export function a2aVersion(header: string | undefined): A2aVersion {
   if (!header) return "0.3";
   return header === "1.0" || header === "0.3" ? header : "other";
 }
+
+/** The operations that can start a task. */
+export const A2A_SENDS: ReadonlySet<string> = new Set(["SendMessage", "SendStreamingMessage"]);
+
+/** Whether a call of this operation makes no sense without the id of a task. */
+export function needsTask(operation: string): boolean {
+  return !A2A_SENDS.has(operation) && operation !== "ListTasks" && operation !== "GetExtendedAgentCard";
+}

@@ -1,3 +1,5 @@
+import type { Excerpt } from "./excerpt.js";
+
 export const GRPC = {
   INVALID_ARGUMENT: { name: "INVALID_ARGUMENT", code: 3 },
   NOT_FOUND: { name: "NOT_FOUND", code: 5 },
@@ -21,4 +23,10 @@ export interface Failure {
 export function jsonRpcError(id: string | undefined, { rpcCode, message }: Failure, data: unknown): string {
   const error = JSON.stringify({ code: rpcCode, message, data });
   return `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${id},`}"error":${error}}`;
+}
+
+/** The code of a JSON-RPC error from a backend. */
+export function errorCodeOf(reply: Excerpt): number | undefined {
+  const code = reply.get("error", "code")?.value;
+  return typeof code === "number" && Number.isSafeInteger(code) ? code : undefined;
 }

@@ -6,22 +6,26 @@ import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
 import { CALLER_KEY, CALLER_NAMESPACE, ISTIO_CALLER_KEY, METADATA_NAMESPACE } from "../contract/metadata.js";
-import type { Protocol } from "../contract/names.js";
+import { OTHER, type Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
-import type { Forwarded, Headers } from "../extproc/exchange.js";
+import type { Forwarded, Headers, Scalar } from "../extproc/exchange.js";
 import { type Caller, callerFields, callerOf } from "../identity/caller.js";
 import type { Labels, Notes } from "../label/call.js";
 import { mcpError } from "../mcp/errors.js";
-import { stop } from "./refusal.js";
+import { type Refusal, refuse } from "./decision.js";
+import type { Services } from "./services.js";
 
 export interface GateCall {
   readonly config: Config;
+  readonly services: Services;
   readonly headers: Headers;
   readonly path: string;
   readonly query: string;
   readonly labels: Labels & Notes;
   readonly protocol: Protocol;
   readonly name: string;
+  /** `other` for a name that passes unlisted, since the client chooses that. */
+  readonly metricName: string;
   readonly method: string;
   readonly isWrite: boolean;
   /** Whether the audit trail is on. */
@@ -29,10 +33,19 @@ export interface GateCall {
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
+  /** For the access log. What has changed goes with each answer, since the client may leave at any time. */
+  readonly notes: Record<string, Scalar | undefined>;
+  /** For the call's audit rows. Steps add to it as they learn of a task, an approval or an incident. */
+  correlation: Correlation;
 }
 
 /** Undefined if the request has no labels. */
-export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarded): GateCall | undefined {
+export function gateCallOf(
+  config: Config,
+  services: Services,
+  headers: Headers,
+  forwarded: Forwarded,
+): GateCall | undefined {
   const labels = forwarded.metadata(METADATA_NAMESPACE) as Labels & Notes;
   const name = labels.a2a_agent ?? labels.mcp_servername;
   const method = labels.a2a_method ?? labels.mcp_method;
@@ -43,40 +56,44 @@ export function gateCallOf(config: Config, headers: Headers, forwarded: Forwarde
     callerOf(forwarded.metadata(CALLER_NAMESPACE, key), config.gate?.tenantClaim);
   const caller = callerAt(CALLER_KEY) ?? callerAt(ISTIO_CALLER_KEY);
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
+  const target = config[protocol].targets.listed.get(name);
   return {
     config,
+    services,
     headers,
     path,
     query,
     labels,
     protocol,
     name,
+    metricName: target?.name ?? OTHER,
     method,
     isWrite,
     hasTrail: config.gate?.audit === true,
     caller,
-    target: config[protocol].targets.listed.get(name),
+    target,
+    notes: {},
+    correlation: correlationOf(headers, caller, name, labels.mcp_toolname ?? method),
   };
 }
 
-export function verifiedCaller({ caller, config }: GateCall): Caller {
-  if (caller) return caller;
-  const claims = config.gate?.tenantClaim ? `"sub" and "${config.gate.tenantClaim}"` : '"sub"';
-  throw stop(
-    "no_caller",
-    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
-  );
-}
-
-export function correlationOf({ caller, headers, name, method, labels }: GateCall): Correlation {
+function correlationOf(headers: Headers, caller: Caller | undefined, target: string, operation: string): Correlation {
   return {
     traceId: traceIdIn(headers.get("traceparent")),
     incidentId: incidentIdIn(headers.get("baggage")),
-    target: name,
-    operation: labels.mcp_toolname ?? method,
+    target,
+    operation,
     // Last: for an object that starts with a spread and then grows, V8 builds a new class each time.
     ...callerFields(caller),
   };
+}
+
+export function noCaller({ config }: GateCall): Refusal {
+  const claims = config.gate?.tenantClaim ? `"sub" and "${config.gate.tenantClaim}"` : '"sub"';
+  return refuse(
+    "no_caller",
+    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
+  );
 }
 
 export function errorBodyOf({ protocol, labels }: GateCall, failure: Failure): string {

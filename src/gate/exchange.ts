@@ -1,54 +1,71 @@
-// One request's way through the gate, and its response's way back.
+// Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
 import type { Config } from "../config/config.js";
-import { OTHER, type Protocol } from "../contract/names.js";
+import type { Protocol } from "../contract/names.js";
+import { GRPC } from "../envelope/error-reply.js";
 import type {
   Answer,
   Exchange,
   Forwarded,
   Headers,
+  Pairs,
   RequestHead,
   ResponseExchange,
   Scalar,
   Scalars,
 } from "../extproc/exchange.js";
-import { NO_BODY, OVERLOADED } from "../label/labelling.js";
+import { NO_BODY } from "../label/labelling.js";
 import { localReply } from "../label/local-reply.js";
 import { StoreError } from "../store/engine.js";
-import { A2aGuard } from "./a2a/guard.js";
+import { a2aSteps } from "./a2a/steps.js";
 import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
-import type { Admission, Guard, Services } from "./guard.js";
-import { McpGuard } from "./mcp/guard.js";
-import { Stop, stop, storeDown } from "./refusal.js";
-import { Reply, staleHeaders } from "./reply/reply.js";
+import { NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { mcpSteps } from "./mcp/steps.js";
+import { Reply } from "./reply/reply.js";
+import type { Services } from "./services.js";
+import type { StepRunner } from "./step-runner.js";
 
-const GUARDS: Readonly<Record<Protocol, new (call: GateCall, services: Services) => Guard>> = {
-  a2a: A2aGuard,
-  mcp: McpGuard,
+const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunner; errorEvent: string }>> = {
+  // `errorEvent` is the name of the SSE event in which that protocol's clients look for an error.
+  a2a: { stepsFor: a2aSteps, errorEvent: "error" },
+  mcp: { stepsFor: mcpSteps, errorEvent: "message" },
 };
-
-/** The name of the event in which each protocol's clients look for an error. */
-const ERROR_EVENTS: Readonly<Record<Protocol, string>> = { a2a: "error", mcp: "message" };
 
 /** Public cards and preflights. */
 const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
 
-const MISCONFIGURED =
+/** A retry by Envoy would run the call again, unseen. */
+const NO_RETRIES: Pairs = [["x-envoy-max-retries", "0"]];
+const UNCOMPRESSED: Pairs = [["accept-encoding", "identity"]];
+
+const MISCONFIGURED = refuse(
+  "misconfigured",
   "The gateway's gate is set up wrongly. Its operator must put it after the label filter, forward the waybill " +
-  "namespace, and set request_body_mode: BUFFERED and response_body_mode: STREAMED.";
+    "namespace, and set request_body_mode: BUFFERED and response_body_mode: STREAMED.",
+);
+
+/** A replay leaves Envoy as a local reply, like a refusal. Its reason is the log's `response_code_details`. */
+const REPLAYED = {
+  reason: "approval_replayed",
+  message: "",
+  httpStatus: 200,
+  rpcCode: -32600,
+  grpcStatus: GRPC.PERMISSION_DENIED,
+};
 
 export class GateExchange implements Exchange {
   readonly response: ResponseExchange = {
     headers: (headers, ends) => this.answer(async () => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
     trailers: () => this.answer(() => this.replyTrailers()),
-    mayLeave: (lastChance) => this.admitted && this.reply?.isClear !== false && this.guard.mayLeave(lastChance),
+    mayLeave: (lastChance) => this.isAdmitted && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
   };
   private requestHeaders: Headers = new Map();
   private call: GateCall | undefined;
-  private opened: Guard | undefined;
-  private admitted = false;
+  private runner: StepRunner | undefined;
+  private isAdmitted = false;
   private reply: Reply | undefined;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
+  /** The work on Envoy's latest message. */
   private working: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -58,23 +75,10 @@ export class GateExchange implements Exchange {
     services.monitor.openCalls.inc();
   }
 
-  headers({ headers, continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer> {
-    this.requestHeaders = headers;
-    const call = gateCallOf(this.config, headers, forwarded);
-    this.call = call;
-    return this.answer(async () => {
-      if (!call || !buffered || !forwarded.streamsResponse) throw stop("misconfigured", MISCONFIGURED);
-      if (PUBLIC_METHODS.has(call.method)) return { last: true };
-      this.opened = new GUARDS[call.protocol](call, this.services);
-      if (call.name === OTHER)
-        throw stop("unlisted", "The gateway does not list this name. Check it, or have it added.");
-      const { set = [] } = await this.guard.checkHead();
-      // A retry by Envoy would run the call again, unseen. A compressed reply costs more to read.
-      const always: [string, string][] = call.isWrite ? [["x-envoy-max-retries", "0"]] : [];
-      if (this.guard.readsReply) always.push(["accept-encoding", "identity"]);
-      const rest = continues ? { last: false } : await this.admit(NO_BODY, false);
-      return { ...rest, set: [...always, ...set, ...(rest.set ?? [])] };
-    });
+  headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
+    this.requestHeaders = head.headers;
+    this.call = gateCallOf(this.config, this.services, head.headers, forwarded);
+    return this.answer(() => this.checkHead(head, forwarded));
   }
 
   body(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
@@ -82,13 +86,13 @@ export class GateExchange implements Exchange {
   }
 
   overloaded(): Answer {
-    return this.refusal(new Stop(OVERLOADED));
+    return this.refused(NO_ROOM);
   }
 
   trailers(): Promise<Answer> {
     return this.answer(async () => {
-      if (!this.admitted) await this.admit(NO_BODY, false);
-      return { last: !this.guard.readsReply };
+      const admission = this.isAdmitted ? undefined : await this.admit(NO_BODY, false);
+      return admission && "kind" in admission ? admission : { last: !this.steps.readsReply };
     });
   }
 
@@ -97,91 +101,101 @@ export class GateExchange implements Exchange {
     this.services.monitor.openCalls.dec();
     const finish = async (): Promise<void> => {
       this.reply?.close();
-      if (this.admitted) await this.guard.finish();
+      if (this.isAdmitted) await this.steps.finish();
     };
     this.services.attempt(this.working.then(finish));
   }
 
-  private get guard(): Guard {
-    if (this.opened) return this.opened;
+  private get steps(): StepRunner {
+    if (this.runner) return this.runner;
     throw new Error("Envoy sent no request headers; set request_header_mode: SEND on the gate's filter");
   }
 
-  private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
-    const { set = [], body }: Admission = await this.guard.admit(bytes);
-    this.admitted = true;
-    const length = body ? [["content-length", String(body.length)] as const] : [];
-    return { set: [...set, ...length], body, last: !this.guard.readsReply && !trailersFollow };
+  private async checkHead({ continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer | Stop> {
+    const { call } = this;
+    if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
+    if (PUBLIC_METHODS.has(call.method)) return { last: true };
+    this.runner = PROTOCOLS[call.protocol].stepsFor(call);
+    const refusal = await this.runner.checkHead();
+    if (refusal) return refusal;
+
+    const admission = continues ? { last: false } : await this.admit(NO_BODY, false);
+    if ("kind" in admission) return admission;
+    const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
+    return { set: set.concat(admission.set ?? []), last: admission.last };
   }
 
-  private replyHeaders(headers: Headers, ends: boolean): Answer {
+  private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
+    const decision = await this.steps.admit(bytes);
+    if (decision.kind !== "change") return decision;
+    this.isAdmitted = true;
+    const { set = [], body } = decision;
+    const length: Pairs = body ? [["content-length", String(body.length)]] : [];
+    return { set: [...set, ...length], body, last: !this.steps.readsReply && !trailersFollow };
+  }
+
+  private replyHeaders(headers: Headers, ends: boolean): Answer | Stop {
+    const { call } = this;
     // Envoy's own error, for a request that never got through.
-    if (!this.admitted) return { last: true };
-    const reading = this.guard.readReply(Number(headers.get(":status")));
-    this.reply = ends ? undefined : Reply.open(headers, reading, this.config, this.services.budget);
-    return { remove: staleHeaders(reading, this.reply), last: !this.reply };
+    if (!this.isAdmitted || !call) return { last: true };
+    const reading = this.steps.beginReply(Number(headers.get(":status")));
+    const reply = new Reply(call, headers, reading);
+    this.reply = reply;
+    const refusal = ends ? undefined : reply.checkHead();
+    return refusal ?? { remove: reply.staleHeaders, last: ends || !reply.isReadable };
   }
 
-  private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer> {
-    if (!this.reply)
+  private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
+    if (!this.reply) {
       throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
-    return { body: await this.reply.pass(bytes, ends), last: ends };
+    }
+    const decision = await this.reply.pass(bytes, ends);
+    return decision?.kind === "refusal" ? decision : { body: decision?.body, last: ends };
   }
 
-  /** Nothing can be added to the body now, so whatever is still held makes the response fail. */
-  private async replyTrailers(): Promise<Answer> {
-    const { reply } = this;
-    this.reply = undefined;
-    await reply?.end();
-    return { last: true };
+  private async replyTrailers(): Promise<Answer | Stop> {
+    return (await this.reply?.endInTrailers()) ?? { last: true };
   }
 
-  private answer(work: () => Promise<Answer>): Promise<Answer> {
-    const answering = work().then(
-      (answer) => ({ notes: this.newNotes(), ...answer }),
-      (error) => this.stopped(error),
-    );
+  private answer(work: () => Promise<Answer | Stop>): Promise<Answer> {
+    const answering = work()
+      .catch((error) => this.storeFailed(error))
+      .then((result) => ("kind" in result ? this.stop(result) : { notes: this.newNotes(), ...result }));
     this.working = answering.catch(() => {});
     return answering;
   }
 
-  /** Envoy merges them into what it has. */
-  private newNotes(): Scalars {
-    const changed = Object.entries(this.opened?.notes ?? {}).filter(
-      ([key, value]) => this.sentNotes.get(key) !== value,
-    );
-    for (const [key, value] of changed) this.sentNotes.set(key, value);
-    return Object.fromEntries(changed);
+  private storeFailed(error: unknown): Refusal {
+    if (!(error instanceof StoreError)) throw error;
+    this.services.monitor.failed(error);
+    return STORE_DOWN;
   }
 
-  private async stopped(error: unknown): Promise<Answer> {
-    if (error instanceof StoreError) {
-      this.services.monitor.failed(error);
-      // The row that precedes a call may have been written after all, and must not stand alone.
-      if (this.opened && this.call?.hasTrail && this.call.isWrite) {
-        void this.services.trail.after({ ...this.opened.correlation, event: "refused", outcome: "store_unavailable" });
-      }
-      return this.refusal(storeDown());
-    }
-    if (!(error instanceof Stop)) throw error;
-    const { reason } = error.failure;
-    if (this.opened && this.call?.hasTrail) {
-      const entry = error.isReplay
-        ? ({ event: "replayed" } as const)
-        : ({ event: "refused", outcome: reason } as const);
-      await this.services.trail.after({ ...this.opened.correlation, ...entry });
-    }
-    return this.refusal(error);
+  private async stop(stop: Stop): Promise<Answer> {
+    await this.runner?.stopped(stop);
+    return stop.kind === "replay" ? this.replayed(stop) : this.refused(stop);
   }
 
-  private refusal({ failure, body, isReplay }: Stop): Answer {
+  private replayed({ json }: Replay): Answer {
+    if (this.call) this.services.monitor.count("replays", this.call);
+    return { notes: this.newNotes(), localReply: localReply(REPLAYED, this.requestHeaders, json), last: true };
+  }
+
+  private refused(refusal: Refusal): Answer {
     const { call } = this;
-    if (isReplay) this.services.monitor.count("replays", call as GateCall);
-    else this.services.monitor.refused(call, failure.reason, failure.message);
-    const notes = { ...this.newNotes(), reason: isReplay ? undefined : failure.reason };
-    const json = body ?? (call && errorBodyOf(call, failure));
-    const errorEvent = call && json && this.reply?.endWith(ERROR_EVENTS[call.protocol], json);
+    const { failure } = refusal;
+    this.services.monitor.refused(call, failure.reason, failure.message);
+    const notes = { ...this.newNotes(), reason: failure.reason };
+    const json = refusal.json ?? (call && errorBodyOf(call, failure));
+    const errorEvent = call && json && this.reply?.endWithEvent(PROTOCOLS[call.protocol].errorEvent, json);
     if (errorEvent) return { notes, body: errorEvent, last: false };
     return { notes, localReply: localReply(failure, this.requestHeaders, json), last: true };
+  }
+
+  /** Envoy merges them into what it has. */
+  private newNotes(): Scalars {
+    const changed = Object.entries(this.call?.notes ?? {}).filter(([key, value]) => this.sentNotes.get(key) !== value);
+    for (const [key, value] of changed) this.sentNotes.set(key, value);
+    return Object.fromEntries(changed);
   }
 }

@@ -1,16 +1,19 @@
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { UnwrittenRows } from "../audit/writer.js";
-import { OTHER, type Protocol } from "../contract/names.js";
+import type { Protocol } from "../contract/names.js";
 import { StoreError } from "../store/engine.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
-import type { GateCall } from "./call.js";
 
 const LINES_PER_SECOND = 10;
 
-/** Under `unlisted: pass` the label is the client's choice. */
-export const nameOf = ({ target }: GateCall): string => target?.name ?? OTHER;
+/** As much of a call as the monitor needs. */
+interface Call {
+  readonly name: string;
+  readonly metricName: string;
+  readonly method: string;
+}
 
 /** The gate's metrics and log lines. */
 export class GateMonitor {
@@ -48,23 +51,23 @@ export class GateMonitor {
     for (const cause of ["store", "fault"]) this.errors.add([cause], 0);
   }
 
-  refused(call: GateCall | undefined, reason: string, fix: string): void {
+  refused(call: Call | undefined, reason: string, fix: string): void {
     this.refusals.add([reason]);
     this.logRefusal(call, reason, fix, "refused");
   }
 
-  wouldRefuse(call: GateCall, reason: string, fix: string): void {
-    this.observed.add([nameOf(call), reason]);
+  wouldRefuse(call: Call, reason: string, fix: string): void {
+    this.observed.add([call.metricName, reason]);
     this.logRefusal(call, reason, fix, "would refuse");
   }
 
-  /** `name` is from `nameOf`. */
+  /** `name` is a call's `metricName`. */
   ended(protocol: Protocol, name: string, method: string, outcome: string): void {
     this.outcomes.add([protocol, name, method, outcome]);
   }
 
-  count(event: keyof GateMonitor["events"], call: GateCall): void {
-    this.events[event].add([nameOf(call)]);
+  count(event: keyof GateMonitor["events"], call: Call): void {
+    this.events[event].add([call.metricName]);
   }
 
   failed(error: unknown): void {
@@ -76,7 +79,7 @@ export class GateMonitor {
     else this.log.error({ err: error, suppressed }, "a request failed, and Envoy refuses it");
   }
 
-  private logRefusal(call: GateCall | undefined, reason: string, fix: string, message: string): void {
+  private logRefusal(call: Call | undefined, reason: string, fix: string, message: string): void {
     const suppressed = this.refusalLines.admit();
     if (suppressed !== undefined)
       this.log.warn({ name: call?.name, method: call?.method, reason, fix, suppressed }, message);

@@ -11,12 +11,12 @@ import { ExtProcServer } from "../extproc/server.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
 import type { Store } from "../store/store.js";
+import { GATE_REASONS } from "./decision.js";
 import { GateExchange } from "./exchange.js";
-import type { Services } from "./guard.js";
-import { giveUpOverdueCalls } from "./mcp/resumption.js";
+import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { APPROVAL_REFUSALS } from "./mcp/tool-result.js";
 import { GateMonitor } from "./monitor.js";
-import { GATE_REASONS } from "./refusal.js";
+import type { Services } from "./services.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const OVERDUE_EVERY_MS = 5000;

@@ -2,29 +2,38 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { key } from "../../src/envelope/keys.js";
 import { BodyBudget } from "../../src/extproc/body-budget.js";
+import { UNREADABLE_REPLY } from "../../src/gate/decision.js";
 import { Relay } from "../../src/gate/reply/relay.js";
 import { cuts, splitAt } from "../support/chunks.js";
 
-const DEMAND = { holdBytes: 65_536, maxBytes: 1_000_000, clears: async () => false, text: "withhold" };
-const WITHHELD = { failure: { reason: "reply_withheld" } };
+const DEMAND = { holdBytes: 65_536, maxBytes: 1_000_000, text: "withhold" };
 
-function relayFor(reading = {}, budget = new BodyBudget(() => 0)) {
-  return new Relay(
-    { watched: key("", key("id")), demand: DEMAND, judge: async () => {}, unreadable() {}, ...reading },
-    budget,
-  );
+function relayFor(reading = {}, budget = new BodyBudget(() => 0), isTypedAsStream = false) {
+  const nothing = async () => {};
+  const defaults = {
+    watched: key("", key("id")),
+    demand: DEMAND,
+    clears: async () => false,
+    judge: nothing,
+    beforePassing: nothing,
+  };
+  return new Relay({ ...defaults, ...reading }, budget, isTypedAsStream, () => {});
 }
 
+/** Stops at the first refusal. */
 async function relayed(chunks, reading = {}) {
-  const [judged, eventIds, out] = [[], [], []];
+  const seen = { judged: [], eventIds: [], out: [], refusal: undefined };
   const relay = relayFor({
-    judge: async (document) => void judged.push(JSON.parse(document.bytes() ?? "null")),
-    beforePassing: async (ids) => void eventIds.push(...ids),
+    judge: async (document) => void seen.judged.push(JSON.parse((await document.json()) ?? "null")),
+    beforePassing: async (ids) => void seen.eventIds.push(...ids),
     ...reading,
   });
-  for (const [index, chunk] of chunks.entries())
-    out.push((await relay.pass(Buffer.from(chunk), index === chunks.length - 1)) ?? chunk);
-  return { judged, eventIds, out: out.map((bytes) => Buffer.from(bytes)) };
+  for (const [index, chunk] of chunks.entries()) {
+    const decision = await relay.pass(Buffer.from(chunk), index === chunks.length - 1);
+    if (decision?.kind === "refusal") return { ...seen, refusal: decision.failure.reason };
+    seen.out.push(Buffer.from(decision?.body ?? chunk));
+  }
+  return seen;
 }
 
 const json = fc
@@ -77,7 +86,7 @@ test("an event stream passes byte for byte, and each event is judged, in any spe
 test("an edited event keeps its other lines, wherever they stand", async () => {
   const isData = (line) => line.startsWith("data:");
   const property = fc.asyncProperty(stream, cuts, async (sent, at) => {
-    const { out } = await relayed(splitAt(bytesOf(sent), at), { judge: async () => "{}" });
+    const { out } = await relayed(splitAt(bytesOf(sent), at), { judge: async () => ({ kind: "edit", json: "{}" }) });
     const lines = linesOf(Buffer.concat(out));
     expect(lines.filter((line) => !isData(line))).toEqual(linesOf(bytesOf(sent)).filter((line) => !isData(line)));
     expect(
@@ -129,14 +138,8 @@ test.each([
   "datax: secret\n",
 ])("%j cannot be read, so no more of it passes, at any split", async (text) => {
   const property = fc.asyncProperty(cuts, async (at) => {
-    const relay = relayFor();
-    let out = "";
-    const passAll = async () => {
-      for (const chunk of splitAt(Buffer.from(text), at)) out += (await relay.pass(chunk, false)) ?? chunk;
-      await relay.pass(new Uint8Array(), true);
-    };
-    await expect(passAll()).rejects.toMatchObject(WITHHELD);
-    expect(out).not.toContain("s");
+    const { out, refusal } = await relayed(splitAt(Buffer.from(text), at));
+    expect([refusal, out.join("").includes("s")]).toEqual(["reply_withheld", false]);
   });
   await fc.assert(property, { numRuns: 50 });
 });
@@ -145,20 +148,21 @@ test.each([
   ['data: {}\n\ndata: {"id":1}\n\ndata: {}\n\n', "data: {}\n\nevent: error\ndata: E\n\n"],
   ['data: {}\ndata: {"id":1}\n\n', "data: {}\n\n\nevent: error\ndata: E\n\n"],
 ])("a withheld event becomes an error event, after those before it, and nothing follows", async (sent, expected) => {
-  const relay = relayFor({
-    judge: async ({ root }) => (root.get("id") ? Promise.reject(new Error("withheld")) : undefined),
-  });
-  await expect(relay.pass(Buffer.from(sent), false)).rejects.toThrow("withheld");
-  expect(String(relay.endWith("error", "E"))).toBe(expected);
-  expect([await relay.pass(Buffer.from("data: {}\n\n"), false), relay.isClear]).toEqual([new Uint8Array(), false]);
+  const relay = relayFor({ judge: async ({ root }) => root.get("id") && UNREADABLE_REPLY });
+  expect(await relay.pass(Buffer.from(sent), false)).toBe(UNREADABLE_REPLY);
+  expect(String(relay.endWithEvent("error", "E"))).toBe(expected);
+  expect([(await relay.pass(Buffer.from("data: {}\n\n"), false)).body, relay.isClear]).toEqual([
+    new Uint8Array(),
+    false,
+  ]);
 });
 
 test("a large document is held until it is cleared, and withheld if it never is", async () => {
   const chunks = ['{"a":"', "x".repeat(70_000), '","id":"t","b":"', "x", '"}'];
-  const demand = { ...DEMAND, clears: async (root) => root.get("id") !== undefined };
-  const { judged, out } = await relayed(chunks, { demand });
+  const clears = async ({ root }) => root.get("id") !== undefined;
+  const { judged, out } = await relayed(chunks, { clears });
   expect([judged, out.map(({ length }) => length)]).toEqual([[null], [0, 0, 70_022, 1, 2]]);
-  await expect(relayed(chunks, { demand: { ...demand, maxBytes: 69_000 } })).rejects.toMatchObject(WITHHELD);
+  expect((await relayed(chunks, { clears, demand: { ...DEMAND, maxBytes: 69_000 } })).refusal).toBe("reply_withheld");
 });
 
 test("replies that are held share a bound, and one that may pass does so when there is no room", async () => {
@@ -167,10 +171,8 @@ test("replies that are held share a bound, and one that may pass does so when th
   const [first, second, third] = [1, 2, 3].map(() => relayFor({ demand }, budget));
   const start = Buffer.from(`["${"x".repeat(100_000)}`);
   await first.pass(start, false);
-  await expect(second.pass(start, false)).rejects.toMatchObject({ failure: { reason: "overloaded" } });
-  expect(
-    await relayFor({ demand: { ...demand, clears: async () => true } }, budget).pass(start, false),
-  ).toBeUndefined();
+  expect(await second.pass(start, false)).toMatchObject({ failure: { reason: "overloaded" } });
+  expect(await relayFor({ demand, clears: async () => true }, budget).pass(start, false)).toBeUndefined();
   first.close();
   await third.pass(start, false);
   await third.pass(Buffer.from('"]'), true);
@@ -178,6 +180,6 @@ test("replies that are held share a bound, and one that may pass does so when th
 });
 
 test("a stream that is typed as one may have fields that SSE does not define", async () => {
-  const relay = new Relay({ watched: key(""), demand: DEMAND, judge: async () => {} }, new BodyBudget(() => 0), true);
+  const relay = relayFor({}, undefined, true);
   expect(await relay.pass(Buffer.from("x-trace: 1\ndata: {}\nfoo: bar\n\n"), true)).toBeUndefined();
 });

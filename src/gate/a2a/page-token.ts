@@ -1,6 +1,5 @@
 // An agent's page token can spell out someone else's task id, so callers get it sealed.
 import { EncryptJWT, jwtDecrypt } from "jose";
-import { stop } from "../refusal.js";
 
 export interface Page {
   /** The agent's own token. */
@@ -17,9 +16,8 @@ export function sealPage(secret: Uint8Array, reader: string, page: Page): Promis
     .encrypt(secret);
 }
 
-export async function openPage(secret: Uint8Array, reader: string, sealed: string): Promise<Page> {
-  const { payload } = await jwtDecrypt<Page>(sealed, secret, { audience: reader }).catch(() => {
-    throw stop("invalid_request", "This page token is not one that the gateway gave you. Start again without one.");
-  });
-  return payload;
+/** Undefined unless it was sealed for this reader. */
+export async function openPage(secret: Uint8Array, reader: string, sealed: string): Promise<Page | undefined> {
+  const opened = await jwtDecrypt<Page>(sealed, secret, { audience: reader }).catch(() => undefined);
+  return opened?.payload;
 }

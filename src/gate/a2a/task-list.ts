@@ -1,13 +1,20 @@
 // ListTasks, cut down to the caller's own tasks.
-import { arrayText, itemsOf, membersOf, objectText, validJson } from "../../envelope/json-text.js";
+import { roleOfParameter } from "../../a2a/request-ids.js";
+import { arrayText, itemsOf, membersOf, objectText } from "../../envelope/json-text.js";
 import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
-import { errorBodyOf, type GateCall } from "../call.js";
-import type { Admission } from "../guard.js";
-import { stop, unreadableReply } from "../refusal.js";
-import type { Document } from "../reply/reading.js";
+import { errorBodyOf } from "../call.js";
+import { type Change, type Edit, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import type { Demand } from "../reply/reading.js";
 import { openPage, type Page, sealPage } from "./page-token.js";
-import { type RequestIds, roleOfParameter } from "./request-ids.js";
+import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
+
+const FOREIGN_TOKEN = refuse(
+  "invalid_request",
+  "This page token is not one that the gateway gave you. Start again without one.",
+);
+const TWO_TOKENS = refuse("ambiguous_body", "The page token appears twice. Send it once.");
+const NO_SUCH_PAGE = refuse("invalid_request", "The agent gave no page for this token. Start again without one.");
 
 /** Those of JSON-RPC's errors, of A2A's REST errors in both versions, of RFC 9457, and of OAuth. */
 const ERROR_MEMBERS: ReadonlySet<string> = new Set(
@@ -19,68 +26,88 @@ function fieldOf(members: ReadonlyMap<string, string>, ...spellings: string[]): 
   return spellings.map((name) => members.get(name)).find((json) => json !== undefined && json !== "null");
 }
 
-export class TaskList {
+export function taskList(a2a: A2aReader): A2aStep | undefined {
+  const { call, ownership, owners } = a2a;
+  const { store } = call.services;
+  if (call.method !== "ListTasks" || ownership !== "enforce") return undefined;
+  // With no caller, the ownership step refuses the call.
+  return owners && store && new TaskList(a2a, store, owners);
+}
+
+class TaskList implements A2aStep {
   private page: Page | undefined;
 
   constructor(
-    private readonly call: GateCall,
+    private readonly a2a: A2aReader,
     private readonly store: Store,
     private readonly owners: Owners,
   ) {}
 
   /** Puts the agent's own page token back into the request. */
-  async admit(ids: RequestIds, body: Uint8Array): Promise<Admission> {
+  async admit({ body }: A2aRequest): Promise<Refusal | Change | undefined> {
+    const { ids, call } = this.a2a;
     const sealed = ids.get("pageToken");
-    if (sealed === undefined) return {};
+    if (sealed === undefined) return undefined;
     this.page = await openPage(await this.secret(), this.owners.scope, sealed);
+    if (!this.page) return FOREIGN_TOKEN;
     const { token } = this.page;
     const [member, second] = ids.pageTokenMembers;
-    if (second) throw stop("ambiguous_body", "The page token appears twice. Send it once.");
-    if (member)
-      return {
-        body: Buffer.concat([
-          body.subarray(0, member.start),
-          Buffer.from(JSON.stringify(token)),
-          body.subarray(member.end),
-        ]),
-      };
-
-    const { path, query } = this.call;
-    const parameters = [...new URLSearchParams(query)].map(([name, value]): [string, string] => [
+    if (second) return TWO_TOKENS;
+    if (member) {
+      const parts = [body.subarray(0, member.start), Buffer.from(JSON.stringify(token)), body.subarray(member.end)];
+      return { kind: "change", body: Buffer.concat(parts) };
+    }
+    const parameters = [...new URLSearchParams(call.query)].map(([name, value]): [string, string] => [
       name,
       roleOfParameter(name) === "pageToken" ? token : value,
     ]);
-    return { set: [[":path", `${path}?${new URLSearchParams(parameters)}`]] };
+    return { kind: "change", set: [[":path", `${call.path}?${new URLSearchParams(parameters)}`]] };
+  }
+
+  /** An error page could quote a task, so it keeps only its status. */
+  beginReply(status: number): Demand {
+    const { maxBodyBytes } = this.a2a.call.config;
+    return { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, text: status < 300 ? "withhold" : "drop", edits: true };
+  }
+
+  clears(): boolean {
+    return false;
   }
 
   /** The reply is built anew, so that a field which is unknown here cannot give a task away. Tasks keep their text. */
-  async filter(document: Document, status: number): Promise<string> {
-    const json = await validJson(document.bytes() ?? new Uint8Array());
-    if (json === undefined) throw unreadableReply();
+  async read({ document, status }: A2aMessage): Promise<Refusal | Edit> {
+    const json = await document.json();
+    const filtered = json && (await this.filter(json, status));
+    return filtered ? { kind: "edit", json: filtered } : UNREADABLE_REPLY;
+  }
+
+  mayLeave(): boolean {
+    return false;
+  }
+
+  /** Undefined if the reply is neither a list nor an error. */
+  private async filter(json: string, status: number): Promise<string | undefined> {
     const members = membersOf(json);
     if (status >= 300 || members.get("error")?.startsWith("{")) return this.errorFor(members, status);
-    if (this.call.labels.a2a_binding !== "jsonrpc") return this.ownList(json);
-    return objectText([
-      ["jsonrpc", '"2.0"'],
-      ["id", this.call.labels.rpc_id ?? members.get("id") ?? "null"],
-      ["result", await this.ownList(members.get("result") ?? "")],
-    ]);
+    if (!this.a2a.isJsonRpc) return this.ownList(json);
+    const result = await this.ownList(members.get("result") ?? "");
+    const id = this.a2a.call.labels.rpc_id ?? members.get("id") ?? "null";
+    return result && `{"jsonrpc":"2.0","id":${id},"result":${result}}`;
   }
 
   /** An agent's error can quote its own page token. */
   private errorFor(members: ReadonlyMap<string, string>, status: number): string {
-    if (!this.page) return objectText([...members].filter(([name]) => ERROR_MEMBERS.has(name)));
-    const { failure } = stop("invalid_request", "The agent gave no page for this token. Start again without one.");
-    return errorBodyOf(this.call, { ...failure, httpStatus: status });
+    if (this.page) return errorBodyOf(this.a2a.call, { ...NO_SUCH_PAGE.failure, httpStatus: status });
+    return objectText([...members].filter(([name]) => ERROR_MEMBERS.has(name)));
   }
 
   /** v0.3 has a bare array, and v1.0 a page. */
-  private async ownList(list: string): Promise<string> {
+  private async ownList(list: string): Promise<string | undefined> {
     if (list.startsWith("[")) return arrayText(await this.ownOf(itemsOf(list)));
     const members = membersOf(list);
     const all = fieldOf(members, "tasks") ?? "[]";
     const token: unknown = JSON.parse(fieldOf(members, "nextPageToken", "next_page_token") ?? '""');
-    if (!list.startsWith("{") || !all.startsWith("[") || typeof token !== "string") throw unreadableReply();
+    if (!list.startsWith("{") || !all.startsWith("[") || typeof token !== "string") return undefined;
     const tasks = await this.ownOf(itemsOf(all));
     const seen = (this.page?.seen ?? 0) + tasks.length;
     const nextPageToken = token && (await sealPage(await this.secret(), this.owners.scope, { token, seen }));

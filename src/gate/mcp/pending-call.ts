@@ -1,8 +1,7 @@
 // An MCP call that has been forwarded, and the record of how it ended.
-import { settle } from "../../approvals/spending.js";
 import type { Correlation, Entry } from "../../audit/trail.js";
 import { objectText } from "../../envelope/json-text.js";
-import type { Database } from "../../store/tables.js";
+import type { Demand } from "../reply/reading.js";
 
 /** Plain JSON, because another replica may be the one that sees the result. It is stored, so only add to it. */
 export interface PendingCall {
@@ -38,7 +37,7 @@ export function outcomeEntry(call: PendingCall, outcome: string, result?: string
   return { ...call.correlation, event: "call", outcome, details: detailsOf(call.arguments, result) };
 }
 
-/** With no `reply`, a retry is told that the outcome was lost. */
-export async function settleApproval(db: Database, { approvalId }: PendingCall, reply?: string): Promise<void> {
-  if (approvalId !== undefined) await settle(db, approvalId, reply);
+/** Only a 200 carries a result. A 202, or an error, may come with a word of plain text. */
+export function resultDemand(status: number, holdBytes: number, maxBytes: number): Demand {
+  return { holdBytes, maxBytes, text: status === 200 ? "withhold" : "pass" };
 }

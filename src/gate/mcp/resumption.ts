@@ -1,19 +1,10 @@
 // A server may close a call's stream and send the result on a later GET with Last-Event-ID, through any replica.
 import { hash } from "node:crypto";
-import {
-  addCall,
-  addEvents,
-  endCall,
-  findCall,
-  isOverdue,
-  overdueCalls,
-  prolongCall,
-} from "../../store/resumable-calls.js";
+import { addCall, addEvents, endCall, findCall, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
-import type { Database } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
-import type { Services } from "../guard.js";
-import { outcomeEntry, type PendingCall, settleApproval } from "./pending-call.js";
+import type { PendingCall } from "./pending-call.js";
+import type { McpMessage, McpReader, McpStep } from "./reader.js";
 
 const RENEWALS_PER_WAIT = 3;
 /** While the store is down, the newest event ids wait for it. A client resumes from the last one that it got. */
@@ -25,97 +16,100 @@ function eventKey({ name, headers, caller }: GateCall, eventId: string): string 
   return hash("sha256", JSON.stringify([...scope, eventId]), "base64url");
 }
 
-/** The call whose stream this request resumes, unless its result has been seen already. */
-export async function resumedCall(call: GateCall, store: Store): Promise<PendingCall | undefined> {
-  const eventId = call.headers.get("last-event-id");
-  const row = eventId === undefined ? undefined : await findCall(store, eventKey(call, eventId.trim()));
-  return row && row.state !== "answered" ? JSON.parse(row.record) : undefined;
+export function resumption(mcp: McpReader): McpStep | undefined {
+  const { config, services } = mcp.call;
+  return services.store && config.gate && new Resumption(mcp, services.store, config.gate.resumeMs);
 }
 
-/** Keeps the way back to a call open, from one of its streams. */
-export class Resumption {
-  /** A write that failed may still have been made. */
-  mayBeSaved: boolean;
+/** Finds the call that a GET resumes, and stores the event ids from which a call can be resumed. */
+class Resumption implements McpStep {
   private unsavedEvents: string[] = [];
+  /** Whether the store has the call. A write that failed may still have been made. */
+  private saved: "no" | "maybe" | "yes" = "no";
   private renewing: NodeJS.Timeout | undefined;
-  private hasStopped = false;
 
   constructor(
-    private readonly call: GateCall,
-    private readonly pending: PendingCall,
+    private readonly mcp: McpReader,
     private readonly store: Store,
-    private readonly services: Services,
-    readonly waitMs: number,
-    /** Whether the store has the call. */
-    public isSaved: boolean,
-  ) {
-    this.mayBeSaved = isSaved;
-    if (isSaved) this.keepWaiting();
+    private readonly waitMs: number,
+  ) {}
+
+  async admit(): Promise<undefined> {
+    const { mcp } = this;
+    const pending = mcp.isResuming ? await this.findResumed() : undefined;
+    if (!pending) return;
+    mcp.pending = pending;
+    mcp.call.notes.approval_id = pending.approvalId;
+    this.endWithOutcome(pending);
+    this.keepWaiting(pending);
+    await this.prolong(pending);
   }
 
-  add(eventIds: readonly string[]): void {
+  read({ answer }: McpMessage): undefined {
+    if (answer) clearInterval(this.renewing);
+  }
+
+  /** A client can resume while this stream still looks open, so an audited call's ids are saved before they pass. */
+  async beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void> {
+    const pending = this.unanswered;
+    if (!pending) return;
     this.unsavedEvents = this.unsavedEvents.concat(eventIds).slice(-MAX_UNSAVED_EVENTS);
+    if (pending.isAudited || isLast) await this.save(pending);
   }
 
-  /** Makes the event ids so far lead to the call. If the store fails, the next save tries them again. */
-  save(): Promise<void> {
-    return this.services.attempt(this.saveEvents());
-  }
-
-  /** The stream has ended with no result. The call waits for another. */
-  async suspend(): Promise<void> {
-    this.stop();
-    await this.save();
-    if (this.isSaved) await this.prolong();
-  }
-
-  stop(): void {
-    this.hasStopped = true;
+  async finish(): Promise<void> {
+    const pending = this.unanswered;
+    if (pending) await this.save(pending);
     clearInterval(this.renewing);
+    if (!pending || this.saved !== "yes") return;
+    this.mcp.suspendedMs = this.waitMs;
+    await this.prolong(pending);
   }
 
-  private async saveEvents(): Promise<void> {
-    if (this.unsavedEvents.length === 0) return;
-    if (!this.isSaved) {
-      this.mayBeSaved = true;
-      await addCall(this.store, this.pending.id, JSON.stringify(this.pending), Date.now() + this.waitMs);
-      this.isSaved = true;
-      this.keepWaiting();
+  private get unanswered(): PendingCall | undefined {
+    return this.mcp.outcome === undefined ? this.mcp.pending : undefined;
+  }
+
+  /** Undefined if the event id is unknown, or the call's result has been seen already. */
+  private async findResumed(): Promise<PendingCall | undefined> {
+    const { call } = this.mcp;
+    const key = eventKey(call, String(call.headers.get("last-event-id")).trim());
+    const row = await findCall(this.store, key).catch((error) => {
+      // With no trail, only a metric depends on it.
+      if (call.hasTrail) throw error;
+      call.services.monitor.failed(error);
+    });
+    return row && row.state !== "answered" ? JSON.parse(row.record) : undefined;
+  }
+
+  /** If the store fails, the next save tries the same ids again. */
+  private async save(pending: PendingCall): Promise<void> {
+    if (this.unsavedEvents.length > 0) await this.mcp.call.services.attempt(this.saveEvents(pending));
+  }
+
+  private async saveEvents(pending: PendingCall): Promise<void> {
+    if (this.saved !== "yes") {
+      this.endWithOutcome(pending);
+      await addCall(this.store, pending.id, JSON.stringify(pending), Date.now() + this.waitMs);
+      this.keepWaiting(pending);
     }
-    const keys = [...new Set(this.unsavedEvents)].map((eventId) => eventKey(this.call, eventId));
-    await addEvents(this.store, this.pending.id, keys);
+    const keys = [...new Set(this.unsavedEvents)].map((eventId) => eventKey(this.mcp.call, eventId));
+    await addEvents(this.store, pending.id, keys);
     this.unsavedEvents = [];
   }
 
-  private keepWaiting(): void {
-    if (!this.hasStopped) this.renewing = setInterval(() => this.prolong(), this.waitMs / RENEWALS_PER_WAIT);
+  /** A call that is in the store must be ended there, or it would later be recorded as lost. */
+  private endWithOutcome({ id }: PendingCall): void {
+    if (this.saved === "no") this.mcp.outcomeWrites.push({ run: (db) => endCall(db, id, "answered") });
+    this.saved = "maybe";
   }
 
-  prolong(): Promise<void> {
-    return this.services.attempt(prolongCall(this.store, this.pending.id, Date.now() + this.waitMs));
+  private keepWaiting(pending: PendingCall): void {
+    this.saved = "yes";
+    this.renewing = setInterval(() => this.prolong(pending), this.waitMs / RENEWALS_PER_WAIT);
   }
-}
 
-async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Services): Promise<void> {
-  let isCounted = false;
-  const change = async (db: Database): Promise<void> => {
-    await endCall(db, pending.id, "lost");
-    await settleApproval(db, pending);
-    // The change is made again if its transaction fails.
-    if (!isCounted) monitor.ended("mcp", pending.name, pending.method, "lost");
-    isCounted = true;
-  };
-  // Another replica may have given up first, or seen the result.
-  const unless = async (db: Database): Promise<boolean> => !(await isOverdue(db, pending.id));
-  if (pending.isAudited)
-    await trail.after(outcomeEntry(pending, "lost"), { key: `${pending.id} lost`, change, unless });
-  else await store.transaction(pending.id, async (db) => (await unless(db)) || change(db));
-}
-
-/** Records as `lost` the calls that nobody has resumed in time, whichever replica forwarded them. */
-export async function giveUpOverdueCalls(store: Store, services: Services): Promise<void> {
-  // An overdue call's row, or its result, may be among those that wait.
-  if (services.trail.isBehind) return;
-  const rows = await overdueCalls(await store.ready());
-  await Promise.all(rows.map(({ record }) => giveUp(JSON.parse(record), store, services)));
+  private prolong({ id }: PendingCall): Promise<void> {
+    return this.mcp.call.services.attempt(prolongCall(this.store, id, Date.now() + this.waitMs));
+  }
 }

@@ -1,10 +1,11 @@
 // Adds `approvalId` to the schema of each tool that needs one. Every other value stays as the server wrote it.
 import { APPROVAL_ID } from "../../approvals/exact-json.js";
 import type { Target } from "../../config/config.js";
-import type { Excerpt } from "../../envelope/excerpt.js";
-import { arrayText, itemsOf, membersOf, validJson, withMember } from "../../envelope/json-text.js";
-import { tooLargeReply, unreadableReply } from "../refusal.js";
+import { arrayText, itemsOf, membersOf, withMember } from "../../envelope/json-text.js";
+import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
 import type { Document } from "../reply/reading.js";
+import { resultDemand } from "./pending-call.js";
+import type { McpReader, McpStep } from "./reader.js";
 
 function withApprovalId(tool: string, server: Target): string {
   const name = JSON.parse(membersOf(tool).get("name") ?? "null");
@@ -25,25 +26,29 @@ function editMessage(message: string, server: Target): string {
   return isSame ? message : withMember(message, ["result", "tools"], arrayText(edited));
 }
 
-/** Known by its shape and not by its id, so that it is found on any stream. */
-function holdsToolList(root: Excerpt): boolean {
-  return root.objects.some((message) => message.get("result", "tools") !== undefined);
+async function editDocument(document: Document, server: Target, maxBytes: number): Promise<Refusal | Edit | undefined> {
+  // A list is known by its shape and not by its id, so that it is found on any stream.
+  if (!document.root.objects.some((message) => message.get("result", "tools"))) return undefined;
+  if (document.heldBytes === undefined) return tooLargeReply(maxBytes);
+  const json = await document.json();
+  if (json === undefined) return UNREADABLE_REPLY;
+  const edit = (message: string): string => editMessage(message, server);
+  const edited = document.root.kind === "array" ? arrayText(itemsOf(json).map(edit)) : edit(json);
+  return edited === json ? undefined : { kind: "edit", json: edited };
 }
 
-/** Undefined if `document` needs no change. */
-export async function withApprovalIds(
-  document: Document,
-  server: Target,
-  maxBytes: number,
-): Promise<string | undefined> {
-  if (!holdsToolList(document.root)) return undefined;
-  const bytes = document.bytes();
-  if (!bytes) throw tooLargeReply(maxBytes);
-  const json = await validJson(bytes);
-  if (json === undefined) throw unreadableReply();
-  const isBatch = document.root.kind === "array";
-  const edited = isBatch
-    ? arrayText(itemsOf(json).map((each) => editMessage(each, server)))
-    : editMessage(json, server);
-  return edited === json ? undefined : edited;
+/** A list comes in the response to `tools/list`, or on a GET that resumes it. */
+export function toolList(mcp: McpReader): McpStep | undefined {
+  const { call, guarded } = mcp;
+  if (!guarded || (call.method !== "tools/list" && call.method !== "stream")) return undefined;
+  const { maxBodyBytes } = call.config;
+  const isListing = (): boolean => mcp.pending?.method === "tools/list";
+  return {
+    readsReply: true,
+    beginReply: (status) => ({ ...resultDemand(status, maxBodyBytes, maxBodyBytes), edits: true }),
+    // On a stream whose call is not known, only the server's own messages are sure to be no list.
+    clears: ({ document }) => (mcp.pending ? !isListing() : document.root.get("method") !== undefined),
+    read: ({ document }) => editDocument(document, guarded, maxBodyBytes),
+    mayLeave: () => !isListing() || mcp.outcome !== undefined,
+  };
 }

@@ -3,7 +3,7 @@ import type { Obstacle } from "../../approvals/spending.js";
 import { GRPC } from "../../envelope/error-reply.js";
 import { membersOf, withMember } from "../../envelope/json-text.js";
 import type { GateCall } from "../call.js";
-import { Stop } from "../refusal.js";
+import type { Refusal, Replay } from "../decision.js";
 
 const ASK = "Ask with the request_approval tool of the approvals server";
 const CHECK =
@@ -32,30 +32,29 @@ function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
   return mcp_version !== "none" && mcp_version >= "2026";
 }
 
-function answer(call: GateCall, reason: string, message: string, member: string, isReplay: boolean): Stop {
-  const { rpc_id } = call.labels;
-  const failure = { reason, message, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
-  // With no id there is nothing for a result to answer.
-  if (rpc_id === undefined || rpc_id === "null") return new Stop({ ...failure, httpStatus: 400 });
-  return new Stop({ ...failure, httpStatus: 200 }, `{"jsonrpc":"2.0","id":${rpc_id},${member}}`, isReplay);
+function replyWith({ labels }: GateCall, member: "result" | "error", json: string | undefined): string {
+  return `{"jsonrpc":"2.0","id":${labels.rpc_id},"${member}":${json}}`;
 }
 
-export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSALS, detail?: string): Stop {
+export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSALS, detail?: string): Refusal {
   const message = detail ? `${APPROVAL_REFUSALS[reason]} ${detail}` : APPROVAL_REFUSALS[reason];
+  const failure = { reason, message, httpStatus: 200, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
+  // With no id there is nothing for a result to answer.
+  if ((call.labels.rpc_id ?? "null") === "null") return { kind: "refusal", failure: { ...failure, httpStatus: 400 } };
   const result = {
-    ...(isModern(call) && { resultType: "complete" }),
+    resultType: isModern(call) ? "complete" : undefined,
     isError: true,
     content: [{ type: "text", text: `${reason}: ${message}` }],
   };
-  return answer(call, reason, message, `"result":${JSON.stringify(result)}`, false);
+  return { kind: "refusal", failure, json: replyWith(call, "result", JSON.stringify(result)) };
 }
 
 /** The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. */
-export function replay(call: GateCall, reply: string): Stop {
+export function replay(call: GateCall, reply: string): Replay {
   const members = membersOf(reply);
   const result = members.get("result");
-  if (!result?.startsWith("{")) return answer(call, "approval_replayed", "", `"error":${members.get("error")}`, true);
+  if (!result?.startsWith("{")) return { kind: "replay", json: replyWith(call, "error", members.get("error")) };
   const needsType = isModern(call) && !membersOf(result).has("resultType");
-  const member = `"result":${needsType ? withMember(result, ["resultType"], '"complete"') : result}`;
-  return answer(call, "approval_replayed", "", member, true);
+  const typed = needsType ? withMember(result, ["resultType"], '"complete"') : result;
+  return { kind: "replay", json: replyWith(call, "result", typed) };
 }

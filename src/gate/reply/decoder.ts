@@ -1,7 +1,7 @@
 // The gate asks for uncompressed replies, and some backends compress them anyway.
 import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
-import { tooLargeReply, unreadableReply } from "../refusal.js";
+import { type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
 
 const DECOMPRESSORS: ReadonlyMap<string, () => Transform> = new Map([
   ["gzip", createUnzip],
@@ -32,15 +32,15 @@ export class Decoder {
     return decompressor && new Decoder(decompressor(), maxBytes);
   }
 
-  async decode(chunk: Uint8Array): Promise<Uint8Array> {
+  async decode(chunk: Uint8Array): Promise<Uint8Array | Refusal> {
     this.output = [];
     this.outputBytes = 0;
     const error = await new Promise((resolve) => {
       this.endWait = resolve;
       this.stream.write(chunk, resolve);
     });
-    if (this.outputBytes > this.maxBytes) throw tooLargeReply(this.maxBytes);
-    if (error) throw unreadableReply();
+    if (this.outputBytes > this.maxBytes) return tooLargeReply(this.maxBytes);
+    if (error) return UNREADABLE_REPLY;
     return Buffer.concat(this.output.splice(0));
   }
 

@@ -1,40 +1,43 @@
 import { setImmediate } from "node:timers/promises";
 import { OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
+import { validJson } from "../../envelope/json-text.js";
 import { Outline } from "../../envelope/outline.js";
 import type { BodyBudget } from "../../extproc/body-budget.js";
-import { OVERLOADED } from "../../label/labelling.js";
-import { Stop, tooLargeReply, unreadableReply } from "../refusal.js";
+import { type Change, NO_ROOM, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
 import { Framing, type Piece } from "./framing.js";
 import { Held } from "./held.js";
-import type { Demand, Reading } from "./reading.js";
+import type { Document, Reading } from "./reading.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
 const MAX_KEEP_ALIVE_BYTES = 64;
 /** Other calls are served in between. */
 const PIECES_PER_TURN = 5000;
 
-/** Passes a response on, each JSON document once it has been judged. */
+/**
+ * Passes a response on, each JSON document once it has been judged. Each piece of a chunk is first held, and then
+ * released to go out with that chunk or a later one. A private method that returns a refusal ends the response.
+ */
 export class Relay {
-  private readonly framing: Framing;
-  private readonly held: Held;
-  /** What goes out in place of the present chunk. */
-  private ready: Uint8Array[] = [];
-  private isEdited = false;
-  /** Of the document that has begun and not ended. */
-  private outline: Outline | undefined;
-  /** The start of that document has passed. */
-  private isPassing = false;
-  /** A document has passed, and the blank line that ends its event has not. */
-  private isInsideEvent = false;
   /** An error event has taken the place of the rest. */
   isSilenced = false;
-  private wasUnreadable = false;
+  private readonly framing: Framing;
+  private readonly held: Held;
+  private released: Uint8Array[] = [];
+  /** What has been released is not simply the present chunk. */
+  private isChanged = false;
+  /** Of the document that has begun and not ended. */
+  private outline: Outline | undefined;
+  /** The start of that document was cleared, so the rest of it is not held. */
+  private isCleared = false;
+  /** A document has passed, and the blank line that ends its event has not. */
+  private isInsideEvent = false;
 
   constructor(
     private readonly reading: Reading,
     budget: BodyBudget,
     isTypedAsStream: boolean,
+    private readonly onUnreadable: () => void,
   ) {
     this.framing = new Framing(isTypedAsStream);
     this.held = new Held(budget);
@@ -45,141 +48,157 @@ export class Relay {
     return this.held.isEmpty && !this.isSilenced;
   }
 
-  /** What goes out in place of `chunk`, or undefined for the chunk itself. Throws a `Stop` to withhold the rest. */
-  async pass(chunk: Uint8Array, isLast: boolean): Promise<Uint8Array | undefined> {
-    if (this.isSilenced) return new Uint8Array();
-    this.isEdited = !this.held.isEmpty;
+  /** Undefined lets `chunk` go on as it is. */
+  async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
+    if (this.isSilenced) return { kind: "change", body: new Uint8Array() };
+    this.isChanged = !this.held.isEmpty;
     const eventIds: string[] = [];
     let pieces = 0;
     for (const piece of this.framing.split(chunk, isLast)) {
       if (piece.eventId) eventIds.push(piece.eventId);
-      await this.take(piece);
+      const refusal = piece.kind === "data" ? await this.takeData(piece.bytes) : this.takeOther(piece);
+      if (refusal) return refusal;
       if (++pieces % PIECES_PER_TURN === 0) await setImmediate();
     }
-    if (isLast) this.endEvent();
-    else if (this.reading.demand) await this.holdOrClear(this.reading.demand);
-    else this.release();
-    await this.reading.beforePassing?.(eventIds, isLast);
-    const ready = this.ready.splice(0);
-    return this.isEdited || !this.held.isEmpty ? Buffer.concat(ready) : undefined;
+    const refusal = isLast ? this.endEvent() : await this.holdOrClear();
+    if (refusal) return refusal;
+
+    await this.reading.beforePassing(eventIds, isLast);
+    const released = this.released.splice(0);
+    return this.isChanged || !this.held.isEmpty ? { kind: "change", body: Buffer.concat(released) } : undefined;
   }
 
-  /** After `pass` has thrown: an error event in place of the rest of a stream. Undefined if only an abort is left. */
-  endWith(eventName: string, json: string): Uint8Array | undefined {
-    if (this.framing.kind !== "events" || this.isPassing) return undefined;
+  /** After a refusal: the events that were sound, and then this one. Undefined if no event can follow. */
+  endWithEvent(name: string, json: string): Uint8Array | undefined {
+    if (this.framing.kind !== "events" || this.isCleared) return undefined;
     this.isSilenced = true;
     this.close();
-    const event = `${this.isInsideEvent ? "\n\n" : ""}event: ${eventName}\ndata: ${json}\n\n`;
-    return Buffer.concat([...this.ready.splice(0), Buffer.from(event)]);
+    const event = `${this.isInsideEvent ? "\n\n" : ""}event: ${name}\ndata: ${json}\n\n`;
+    return Buffer.concat([...this.released.splice(0), Buffer.from(event)]);
   }
 
   close(): void {
     this.held.takeAll();
   }
 
-  private async take(piece: Piece): Promise<void> {
-    if (piece.kind === "data") return this.readData(piece.bytes);
-    this.held.add(piece);
-    if (piece.kind === "text") this.readText();
-    else if (piece.kind === "end") this.endEvent();
-    else if (piece.kind === "frame" && !this.outline) this.release();
-    else if (piece.kind === "frame" && this.outline?.isBroken && this.isKeepAlive()) this.endKeepAlive();
-  }
-
   /** A document is judged at its closing bracket, since a response that ends in trailers has no last chunk. */
-  private async readData(data: Uint8Array): Promise<void> {
-    for (let rest = data; rest.length > 0; ) {
-      const spaces = this.outline ? 0 : skipSpace(rest, 0);
-      if (spaces > 0) {
-        this.held.add({ kind: "lead", bytes: rest.subarray(0, spaces) });
-        if (this.framing.kind === "json") this.release();
-        rest = rest.subarray(spaces);
-        continue;
-      }
+  private async takeData(data: Uint8Array): Promise<Refusal | undefined> {
+    let rest = this.takeSpace(data);
+    while (rest.length > 0) {
       this.outline ??= new Outline(this.reading.watched);
       const { outline } = this;
       const length = outline.push(rest);
       this.held.add({ kind: "data", bytes: rest.subarray(0, length) });
-      rest = rest.subarray(length);
-      if (outline.isComplete && outline.root) await this.judge(outline.root, outline.hasRepeatedKey);
-      else if (outline.isBroken && !this.isKeepAlive()) this.refuseUnreadable();
+      if (outline.isBroken) return this.isKeepAlive() ? undefined : this.unreadable();
+      const refusal = outline.isComplete && outline.root && (await this.judge(outline.root));
+      if (refusal) return refusal;
+      rest = this.takeSpace(rest.subarray(length));
     }
+    return undefined;
   }
 
-  private async judge(root: Excerpt, hasRepeatedKey: boolean): Promise<void> {
-    const { demand } = this.reading;
-    const isEvent = this.framing.kind === "events";
-    const isWhole = demand !== undefined && !this.isPassing;
-    if (isWhole && this.held.dataBytes > demand.maxBytes) throw tooLargeReply(demand.maxBytes);
-    const bytes = (): Uint8Array | undefined => (isWhole ? this.held.data() : undefined);
-    const replacement = await this.reading.judge({ root, hasRepeatedKey, isEvent, bytes });
-    if (replacement !== undefined) {
-      this.held.replaceData(replacement);
-      this.isEdited = true;
-    }
-    this.endDocument();
-    this.isInsideEvent = isEvent;
+  /** Takes any white space before a document, and returns what follows it. */
+  private takeSpace(data: Uint8Array): Uint8Array {
+    const length = this.outline ? 0 : skipSpace(data, 0);
+    if (length === 0) return data;
+    this.held.add({ kind: "lead", bytes: data.subarray(0, length) });
+    if (this.framing.kind === "json") this.release();
+    return data.subarray(length);
   }
 
-  private readText(): void {
-    const text = this.reading.demand?.text ?? "pass";
+  private takeOther(piece: Piece): Refusal | undefined {
+    this.held.add(piece);
+    if (piece.kind === "text") return this.takeText();
+    if (piece.kind === "end") return this.endEvent();
+    if (piece.kind === "lead") return undefined;
+    if (!this.outline) this.release();
+    else if (this.outline.isBroken && this.isKeepAlive()) this.endDocument(true);
+    return undefined;
+  }
+
+  private takeText(): Refusal | undefined {
+    const treatment = this.reading.demand?.text ?? "pass";
+    const refusal = this.unreadable();
     // In the middle of a document it is no error page.
-    if (text === "withhold" || this.outline) this.refuseUnreadable();
-    else this.noteUnreadable();
-    if (text !== "drop") {
-      this.release();
-      return;
+    if (refusal && (treatment === "withhold" || this.outline)) return refusal;
+    if (treatment === "drop") {
+      this.held.takeAll();
+      this.isChanged = true;
     }
-    this.held.takeAll();
-    this.isEdited = true;
-  }
-
-  private endEvent(): void {
-    if (this.outline && !this.isKeepAlive()) this.refuseUnreadable();
-    this.endDocument();
-    this.isInsideEvent = false;
-  }
-
-  private endKeepAlive(): void {
-    this.endDocument();
-    this.isInsideEvent = true;
-  }
-
-  private endDocument(): void {
     this.release();
-    this.outline = undefined;
-    this.isPassing = false;
+    return undefined;
   }
 
-  private isKeepAlive(): boolean {
-    const isShort = !this.isPassing && this.held.dataBytes <= MAX_KEEP_ALIVE_BYTES;
-    return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
+  private async judge(root: Excerpt): Promise<Refusal | undefined> {
+    const { demand } = this.reading;
+    const heldBytes = demand && !this.isCleared ? this.held.dataBytes : undefined;
+    if (demand && heldBytes && heldBytes > demand.maxBytes) return tooLargeReply(demand.maxBytes);
+    const decision = await this.reading.judge(this.documentOf(root, heldBytes));
+    if (decision?.kind === "refusal") return decision;
+    if (decision) {
+      this.held.replaceData(decision.json);
+      this.isChanged = true;
+    }
+    this.endDocument(this.framing.kind === "events");
+    return undefined;
   }
 
   /** At the end of a chunk, decides what becomes of a document that is unfinished. */
-  private async holdOrClear({ holdBytes, maxBytes, clears }: Demand): Promise<void> {
-    const hasRoom = !this.isPassing && this.held.keep();
-    if (hasRoom && this.held.size <= holdBytes) return;
-    const root = this.outline?.root;
+  private async holdOrClear(): Promise<Refusal | undefined> {
+    const { demand } = this.reading;
+    if (!demand) return void this.release();
+    const hasRoom = !this.isCleared && this.held.keep();
+    if (hasRoom && this.held.size <= demand.holdBytes) return undefined;
+
     // Asked again for each chunk, since each can bring another id.
-    const isCleared = root !== undefined && (await clears(root));
-    this.isPassing ||= isCleared;
-    if (this.isPassing) this.release();
-    else if (this.held.size > maxBytes) throw tooLargeReply(maxBytes);
-    else if (!hasRoom) throw new Stop(OVERLOADED);
+    const root = this.outline?.root;
+    const decision = root !== undefined && (await this.reading.clears(this.documentOf(root, undefined)));
+    if (typeof decision !== "boolean") return decision;
+    this.isCleared ||= decision;
+    if (this.isCleared) return void this.release();
+    if (this.held.size > demand.maxBytes) return tooLargeReply(demand.maxBytes);
+    return hasRoom ? undefined : NO_ROOM;
   }
 
-  private refuseUnreadable(): void {
-    this.noteUnreadable();
-    if (this.reading.demand) throw unreadableReply();
+  private documentOf(root: Excerpt, heldBytes: number | undefined): Document {
+    let json: Promise<string | undefined> | undefined;
+    return {
+      root,
+      hasRepeatedKey: this.outline?.hasRepeatedKey === true,
+      isEvent: this.framing.kind === "events",
+      heldBytes,
+      json: () => {
+        json ??= heldBytes === undefined ? Promise.resolve(undefined) : validJson(this.held.data());
+        return json;
+      },
+    };
   }
 
-  private noteUnreadable(): void {
-    if (!this.wasUnreadable) this.reading.unreadable();
-    this.wasUnreadable = true;
+  private endEvent(): Refusal | undefined {
+    const refusal = this.outline && !this.isKeepAlive() ? this.unreadable() : undefined;
+    if (!refusal) this.endDocument(false);
+    return refusal;
+  }
+
+  private endDocument(isInsideEvent: boolean): void {
+    this.release();
+    this.outline = undefined;
+    this.isCleared = false;
+    this.isInsideEvent = isInsideEvent;
+  }
+
+  private isKeepAlive(): boolean {
+    const isShort = !this.isCleared && this.held.dataBytes <= MAX_KEEP_ALIVE_BYTES;
+    return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
+  }
+
+  /** A response that is only followed goes on all the same. */
+  private unreadable(): Refusal | undefined {
+    this.onUnreadable();
+    return this.reading.demand && UNREADABLE_REPLY;
   }
 
   private release(): void {
-    for (const bytes of this.held.takeAll()) this.ready.push(bytes);
+    for (const bytes of this.held.takeAll()) this.released.push(bytes);
   }
 }

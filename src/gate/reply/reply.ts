@@ -1,46 +1,43 @@
-import type { Config } from "../../config/config.js";
-import type { BodyBudget } from "../../extproc/body-budget.js";
 import type { Headers } from "../../extproc/exchange.js";
-import { unreadableReply } from "../refusal.js";
+import type { GateCall } from "../call.js";
+import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { Decoder } from "./decoder.js";
 import type { Reading } from "./reading.js";
 import { Relay } from "./relay.js";
 
 /** They describe the backend's own bytes. */
 const DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
-const PARTIAL_CONTENT = "206";
+const PARTIAL_CONTENT = 206;
 
-/** The body of a response on its way through the gate: decoded if it is compressed, then relayed. */
+/** A response on its way through the gate: decompressed if need be, then relayed. */
 export class Reply {
-  /** A reply that need not be read has failed to decode. */
-  private isAbandoned = false;
+  /** False for an unknown encoding or a range, and after a failure to decompress. */
+  isReadable: boolean;
+  private readonly status: number;
+  /** The client will take it for an event stream, and can still be sent an event. */
+  private takesEvents: boolean;
+  private readonly decoder: Decoder | undefined;
+  private readonly relay: Relay;
+  private isCounted = false;
 
-  private constructor(
-    private readonly relay: Relay,
+  constructor(
+    private readonly call: GateCall,
+    headers: Headers,
     private readonly reading: Reading,
-    private readonly decoder: Decoder | undefined,
-    /** The client will take it for an event stream. */
-    private readonly isTypedAsStream: boolean,
-  ) {}
-
-  /** Undefined if the body cannot be read and need not be. Throws a `Stop` if it must be. */
-  static open(headers: Headers, reading: Reading, config: Config, budget: BodyBudget): Reply | undefined {
+  ) {
     const encoding = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
-    const decoder = Decoder.for(encoding, config.maxBodyBytes);
+    this.status = Number(headers.get(":status"));
+    this.takesEvents = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
+    this.decoder = Decoder.for(encoding, call.config.maxBodyBytes);
     // A range that the caller chose could make any part of a reply look like something else.
-    const isWhole = headers.get(":status") !== PARTIAL_CONTENT;
-    const isTypedAsStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
-    if (isWhole && (decoder || encoding === "identity")) {
-      return new Reply(new Relay(reading, budget, isTypedAsStream), reading, decoder, isTypedAsStream);
-    }
-    reading.unreadable();
-    if (reading.demand) throw unreadableReply();
-    return undefined;
+    this.isReadable = this.status !== PARTIAL_CONTENT && (this.decoder !== undefined || encoding === "identity");
+    this.relay = new Relay(reading, call.services.budget, this.takesEvents, () => this.countUnreadable());
   }
 
-  /** The client gets it decompressed. A reply that is only followed stays as it is. */
-  get isDecoded(): boolean {
-    return this.decoder !== undefined && this.reading.demand !== undefined;
+  /** The response headers that are no longer true of what the client gets. */
+  get staleHeaders(): readonly string[] {
+    if (this.isDecoded) return [...DIGESTS, "content-encoding"];
+    return this.reading.demand?.edits ? DIGESTS : [];
   }
 
   /** Whether the rest could go to the client as the backend sends it. */
@@ -48,38 +45,52 @@ export class Reply {
     return !this.isDecoded && this.relay.isClear;
   }
 
-  /** What goes out in place of `chunk`, or undefined for the chunk itself. */
-  async pass(chunk: Uint8Array, isLast: boolean): Promise<Uint8Array | undefined> {
-    if (this.isAbandoned) return undefined;
+  checkHead(): Refusal | undefined {
+    return this.isReadable ? undefined : this.giveUp(UNREADABLE_REPLY);
+  }
+
+  /** Undefined lets `chunk` go on as it is. */
+  async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
     if (!this.decoder || this.relay.isSilenced) return this.relay.pass(chunk, isLast);
-    const decoded = await this.decoder.decode(chunk).catch((error) => {
-      this.reading.unreadable();
-      if (this.isDecoded) throw error;
-      this.isAbandoned = true;
-    });
-    const passing = decoded && ((await this.relay.pass(decoded, isLast)) ?? decoded);
-    return (this.isDecoded && passing) || undefined;
+    if (!this.isReadable) return undefined;
+    const decoded = await this.decoder.decode(chunk);
+    if ("kind" in decoded) return this.giveUp(decoded);
+    const decision = await this.relay.pass(decoded, isLast);
+    return this.isDecoded ? (decision ?? { kind: "change", body: decoded }) : undefined;
   }
 
-  /** The response has ended in trailers, so no byte can be added. Throws a `Stop` if any is still held. */
-  async end(): Promise<void> {
-    const rest = await this.relay.pass(new Uint8Array(), true).finally(() => this.close());
-    if (rest && rest.length > 0) throw unreadableReply();
+  /** No byte can be added to the body now, so any that is still held makes the response fail. */
+  async endInTrailers(): Promise<Refusal | undefined> {
+    this.takesEvents = false;
+    const decision = await this.relay.pass(new Uint8Array(), true);
+    if (decision?.kind === "refusal") return decision;
+    return decision?.body?.length ? UNREADABLE_REPLY : undefined;
   }
 
-  /** After a `Stop`: an error event in place of the rest of a stream. Undefined if only an abort is left. */
-  endWith(eventName: string, json: string): Uint8Array | undefined {
-    return this.isTypedAsStream ? this.relay.endWith(eventName, json) : undefined;
+  /** After a refusal: an event with the error, in place of the rest of a stream. Undefined if only an abort is left. */
+  endWithEvent(name: string, json: string): Uint8Array | undefined {
+    return this.takesEvents ? this.relay.endWithEvent(name, json) : undefined;
   }
 
   close(): void {
     this.relay.close();
     this.decoder?.close();
   }
-}
 
-/** The response headers that are no longer true of what the client gets. */
-export function staleHeaders({ edits }: Reading, reply: Reply | undefined): readonly string[] {
-  if (reply?.isDecoded) return [...DIGESTS, "content-encoding"];
-  return edits ? DIGESTS : [];
+  /** The client gets it decompressed. A reply that is only followed stays as it is. */
+  private get isDecoded(): boolean {
+    return this.decoder !== undefined && this.reading.demand !== undefined;
+  }
+
+  private giveUp(refusal: Refusal): Refusal | undefined {
+    this.isReadable = false;
+    this.countUnreadable();
+    return this.reading.demand && refusal;
+  }
+
+  /** Once for each response. An error page is expected to be unreadable. */
+  private countUnreadable(): void {
+    if (!this.isCounted && this.status < 300) this.call.services.monitor.count("unreadable_replies", this.call);
+    this.isCounted = true;
+  }
 }

@@ -1,0 +1,87 @@
+// What the A2A steps share: one reading of the request's ids, and one of each document of the reply.
+import { A2A_JSONRPC_METHODS, A2A_SENDS, needsTask } from "../../a2a/methods.js";
+import { ERROR_KEYS, type Facts, factsIn, REPLY_KEYS } from "../../a2a/reply-facts.js";
+import { type IdProblem, RequestIds } from "../../a2a/request-ids.js";
+import type { Key } from "../../envelope/keys.js";
+import { readingsOf } from "../../routing/path-readings.js";
+import { placeOf } from "../../routing/place.js";
+import { Owners } from "../../store/owners.js";
+import type { GateCall } from "../call.js";
+import type { Document } from "../reply/reading.js";
+import type { Reader, Step } from "../step.js";
+
+export interface A2aRequest {
+  readonly body: Uint8Array;
+  /** Why the ids in the body cannot be trusted. */
+  readonly problem: IdProblem | undefined;
+}
+
+export interface A2aMessage {
+  readonly document: Document;
+  readonly status: number;
+  readonly isError: boolean;
+  /** Undefined if an id cannot be read. */
+  readonly facts: readonly Facts[] | undefined;
+}
+
+export type A2aStep = Step<A2aRequest, A2aMessage>;
+
+export class A2aReader implements Reader<A2aRequest, A2aMessage> {
+  /** False for gRPC, an extension and `other`, whose ids the gate cannot find. */
+  readonly isKnownOperation: boolean;
+  readonly isJsonRpc: boolean;
+  readonly isSend: boolean;
+  readonly ownership: "enforce" | "observe" | "off";
+  /** The caller's records at this agent. Undefined with no store or no caller. */
+  readonly owners: Owners | undefined;
+  /** Those of the path and the query from the start, and those of the body once it has been read. */
+  readonly ids: RequestIds;
+  /** Why the ids in the path or the query cannot be trusted. */
+  readonly headProblem: IdProblem | undefined;
+  /** The last state that the reply showed, else `ok` or `error`. The outcome step keeps it. */
+  outcome = "none";
+
+  constructor(readonly call: GateCall) {
+    const { method, labels, target, services } = call;
+    this.isKnownOperation = labels.a2a_binding !== "grpc" && A2A_JSONRPC_METHODS.has(method);
+    this.isJsonRpc = labels.a2a_binding === "jsonrpc";
+    this.isSend = A2A_SENDS.has(method);
+    this.ownership = services.store && method !== "GetExtendedAgentCard" ? (target?.ownership ?? "enforce") : "off";
+    this.owners = ownersOf(call);
+    this.ids = new RequestIds(method);
+    this.headProblem = this.isKnownOperation ? this.readHead() : undefined;
+  }
+
+  async readRequest(body: Uint8Array): Promise<A2aRequest> {
+    return { body, problem: this.isKnownOperation ? await this.ids.readBody(body, this.isJsonRpc) : undefined };
+  }
+
+  /** A list is about no one task, so only its error is read. */
+  watchedKeys(): Key {
+    return this.call.method === "ListTasks" ? ERROR_KEYS : REPLY_KEYS;
+  }
+
+  readMessage(document: Document, status: number): A2aMessage {
+    const error = document.root.get("error");
+    return {
+      document,
+      status,
+      isError: status >= 300 || (error !== undefined && error.value !== null),
+      facts: document.hasRepeatedKey ? undefined : factsIn(document.root),
+    };
+  }
+
+  private readHead(): IdProblem | undefined {
+    const { config, headers, labels, method, path, query } = this.call;
+    if (labels.a2a_binding !== "rest" || !needsTask(method)) return this.ids.readQuery(query);
+    const belowAgent = placeOf(config, String(headers.get(":authority")), path)?.rest ?? path;
+    return this.ids.readPath(belowAgent, readingsOf(belowAgent)) ?? this.ids.readQuery(query);
+  }
+}
+
+function ownersOf({ caller, name, config: { gate }, services: { store } }: GateCall): Owners | undefined {
+  if (!caller || !store || !gate) return undefined;
+  const { issuer, subject, tenant } = caller;
+  const owner = JSON.stringify(tenant === undefined ? { issuer, subject } : { issuer, tenant });
+  return new Owners(store, name, owner, gate.idleMs);
+}

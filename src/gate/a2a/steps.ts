@@ -1,0 +1,22 @@
+import type { GateCall } from "../call.js";
+import { auditStops, listedName } from "../common-steps.js";
+import { StepRunner } from "../step-runner.js";
+import { audit } from "./audit.js";
+import { namedTask, outcome } from "./outcome.js";
+import { ownership } from "./ownership.js";
+import { A2aReader } from "./reader.js";
+import { taskList } from "./task-list.js";
+
+/** What the gate does with an A2A call, in order. */
+export function a2aSteps(call: GateCall): StepRunner {
+  const a2a = new A2aReader(call);
+  return new StepRunner(a2a, [
+    listedName(call),
+    namedTask(a2a),
+    ownership(a2a),
+    taskList(a2a),
+    outcome(a2a),
+    audit(a2a),
+    auditStops(call),
+  ]);
+}

@@ -1,0 +1,52 @@
+// The rows of an MCP call: one before a write, and one when a call ends.
+import type { Database } from "../../store/tables.js";
+import { HOLD_BYTES } from "../reply/reading.js";
+import { auditedResult } from "./audited.js";
+import { detailsOf, outcomeEntry, resultDemand } from "./pending-call.js";
+import type { McpReader, McpStep } from "./reader.js";
+
+export function auditCall({ call, isAudited, toolRule }: McpReader): McpStep | undefined {
+  if (!isAudited) return undefined;
+  const { trail } = call.services;
+  return {
+    async admit({ auditedArguments }): Promise<undefined> {
+      trail.checkRoom();
+      // An approved call's row is written when its approval is spent.
+      if (!call.isWrite || toolRule?.approval) return;
+      await trail.before({ ...call.correlation, event: "call", details: detailsOf(auditedArguments) });
+    },
+  };
+}
+
+/** Writes the outcome's row, and with it what earlier steps have added to `outcomeWrites`. */
+export function recordOutcome(mcp: McpReader): McpStep {
+  const { config, services } = mcp.call;
+  let isRecorded = false;
+
+  /** The call has run, so its result goes to the client even if the store is down. */
+  async function record(result?: string): Promise<void> {
+    const { pending, outcome, outcomeWrites } = mcp;
+    if (!pending || outcome === undefined || isRecorded) return;
+    isRecorded = true;
+    const writeAll = async (db: Database): Promise<void> => {
+      for (const write of outcomeWrites) await write.run(db);
+    };
+    const change = outcomeWrites.length > 0 ? writeAll : undefined;
+    if (pending.isAudited) {
+      const bytes = outcomeWrites.reduce((sum, write) => sum + (write.bytes ?? 0), 0);
+      await services.trail.after(outcomeEntry(pending, outcome, result), { key: pending.id, change, bytes });
+    } else if (change && services.store) {
+      await services.attempt(services.store.ready().then(change));
+    }
+  }
+
+  return {
+    beginReply: (status) =>
+      mcp.pending?.isAudited ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined,
+    async read({ answer }): Promise<undefined> {
+      if (answer) await record(auditedResult(answer.reply, mcp.pending?.fields ?? []));
+    },
+    mayLeave: (lastChance) => lastChance || !mcp.pending?.isAudited || mcp.outcome !== undefined,
+    finish: () => record(),
+  };
+}

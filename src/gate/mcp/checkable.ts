@@ -1,0 +1,47 @@
+// Refuses a call that could run a tool without the gate knowing that it needs approval.
+import { ITEM_NAME, OTHER, TARGET_NAME } from "../../contract/names.js";
+import { unlistedLabel } from "../../routing/unlisted.js";
+import type { GateCall } from "../call.js";
+import { refuse } from "../decision.js";
+import type { McpReader, McpStep } from "./reader.js";
+import { toolRefusal } from "./tool-result.js";
+
+const CONFIG_IS_CHANGING = refuse(
+  "unlisted",
+  "The gateway's config is changing, and does not list this name now. Try again shortly.",
+);
+const UNKNOWN_METHOD = refuse(
+  "uncheckable",
+  "This server has approvals, so only known methods pass. Use one of those.",
+);
+const OLD_TRANSPORT = refuse(
+  "uncheckable",
+  "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.",
+);
+
+/** Its results travel on another connection, where the gate cannot tie them to their calls. */
+function isOldTransport({ method, headers, labels }: GateCall): boolean {
+  if (/[?&]session_?id=/i.test(String(headers.get(":path")))) return true;
+  const isOldVersion = ["none", "2024-11-05"].includes(String(labels.mcp_version));
+  return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
+}
+
+/** During a reload the label stage can list a server or a tool whose rules this gate does not have. */
+function isFromAnotherConfig({ config, name, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
+  if (!target) return unlistedLabel(config.mcp.targets, name, TARGET_NAME) !== name;
+  return !target.tool.listed.has(tool) && unlistedLabel(target.tool, tool, ITEM_NAME) !== tool;
+}
+
+export function checkable({ call, guarded }: McpReader): McpStep | undefined {
+  if (!call.config.approvals) return undefined;
+  if (!guarded) return { checkHead: () => (isFromAnotherConfig(call) ? CONFIG_IS_CHANGING : undefined) };
+  const tool = call.labels.mcp_toolname;
+  return {
+    checkHead() {
+      if (call.method === OTHER) return UNKNOWN_METHOD;
+      return isOldTransport(call) ? OLD_TRANSPORT : undefined;
+    },
+    // After the body, so that the refusal's row has the trace context in it.
+    admit: () => (tool === undefined || guarded.tool.listed.has(tool) ? undefined : toolRefusal(call, "unlisted")),
+  };
+}

@@ -1,0 +1,32 @@
+// A background job: records as `lost` the calls that nobody has resumed in time, whichever replica forwarded them.
+import { settle } from "../../approvals/spending.js";
+import { endCall, isOverdue, overdueCalls } from "../../store/resumable-calls.js";
+import type { Store } from "../../store/store.js";
+import type { Database } from "../../store/tables.js";
+import type { Services } from "../services.js";
+import { outcomeEntry, type PendingCall } from "./pending-call.js";
+
+async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Services): Promise<void> {
+  let isCounted = false;
+  const change = async (db: Database): Promise<void> => {
+    await endCall(db, pending.id, "lost");
+    if (pending.approvalId !== undefined) await settle(db, pending.approvalId, undefined);
+    // The change is made again if its transaction fails.
+    if (!isCounted) monitor.ended("mcp", pending.name, pending.method, "lost");
+    isCounted = true;
+  };
+  // Another replica may have given up first, or seen the result.
+  const unless = async (db: Database): Promise<boolean> => !(await isOverdue(db, pending.id));
+  if (pending.isAudited) {
+    await trail.after(outcomeEntry(pending, "lost"), { key: `${pending.id} lost`, change, unless });
+  } else {
+    await store.transaction(pending.id, async (db) => (await unless(db)) || change(db));
+  }
+}
+
+export async function giveUpOverdueCalls(store: Store, services: Services): Promise<void> {
+  // An overdue call's row, or its result, may be among those that wait.
+  if (services.trail.isBehind) return;
+  const rows = await overdueCalls(await store.ready());
+  await Promise.all(rows.map(({ record }) => giveUp(JSON.parse(record), store, services)));
+}

@@ -1,0 +1,99 @@
+// What the MCP steps share: one reading of the request and of each message from the server, and the call's progress.
+import { isBuiltIn, needsApprovals, type Target, type ToolRule } from "../../config/config.js";
+import type { Excerpt } from "../../envelope/excerpt.js";
+import { type Key, key } from "../../envelope/keys.js";
+import type { Member } from "../../envelope/member.js";
+import { outcomeOf, replyKeys } from "../../mcp/replies.js";
+import type { Database } from "../../store/tables.js";
+import type { GateCall } from "../call.js";
+import type { Document } from "../reply/reading.js";
+import type { Reader, Step } from "../step.js";
+import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
+import type { PendingCall } from "./pending-call.js";
+
+/** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
+const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
+/** These are read even with an id that the label stage could not read, which is the caller's choice. */
+const ALWAYS_ANSWERED: ReadonlySet<string> = new Set(["tools/call", "tools/list"]);
+
+export interface McpRequest {
+  /** Read only for an audited call. */
+  readonly params: Member | undefined;
+  /** The arguments that the trail holds, as JSON text. */
+  readonly auditedArguments: string | undefined;
+}
+
+export interface McpMessage {
+  readonly document: Document;
+  /** Set if the document holds the call's result or error, and none came before it. */
+  readonly answer: { readonly reply: Excerpt; readonly outcome: string } | undefined;
+}
+
+export type McpStep = Step<McpRequest, McpMessage>;
+
+/** A write that is made in one transaction with the row of the call's outcome. */
+export interface OutcomeWrite {
+  run(db: Database): Promise<void>;
+  /** The size of what it holds on to. */
+  readonly bytes?: number | undefined;
+}
+
+export class McpReader implements Reader<McpRequest, McpMessage> {
+  /** The server, if any of its tools needs approval. */
+  readonly guarded: Target | undefined;
+  readonly toolRule: ToolRule | undefined;
+  readonly isAudited: boolean;
+  readonly expectsAnswer: boolean;
+  /** A GET with Last-Event-ID. */
+  readonly isResuming: boolean;
+
+  /** The approval that this request has spent. Set by the redemption step. */
+  approvalId: string | undefined;
+  /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
+  pending: PendingCall | undefined;
+  /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */
+  suspendedMs: number | undefined;
+  /** Set by the outcome step, once. */
+  outcome: string | undefined;
+  readonly outcomeWrites: OutcomeWrite[] = [];
+
+  constructor(readonly call: GateCall) {
+    const { target, labels, method, config, headers } = call;
+    this.guarded = target && needsApprovals(target) ? target : undefined;
+    this.toolRule = target?.toolRules.get(labels.mcp_toolname ?? "");
+    // Approvals write their own rows, and agents poll them.
+    const hasTrail = call.hasTrail && !(target && isBuiltIn(config, target));
+    this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
+    this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
+    this.isResuming = method === "stream" && headers.has("last-event-id");
+  }
+
+  async readRequest(body: Uint8Array): Promise<McpRequest> {
+    const params = this.isAudited ? await paramsOf(body, this.toolRule?.audit ?? []) : undefined;
+    if (params) this.call.correlation = withMetaContext(this.call.correlation, params);
+    return { params, auditedArguments: params && auditedArguments(params) };
+  }
+
+  watchedKeys(): Key {
+    return replyKeys((this.pending?.fields ?? []).map((name) => key(name)));
+  }
+
+  readMessage(document: Document, status: number): McpMessage {
+    const isAwaited = this.pending !== undefined && this.outcome === undefined;
+    const reply = isAwaited
+      ? document.root.objects.find((each) => this.answersCall(each, document, status))
+      : undefined;
+    const outcome = reply && outcomeOf(reply);
+    return { document, answer: reply && outcome ? { reply, outcome } : undefined };
+  }
+
+  /** A stream also carries the server's own requests, whose ids can be the same, and a batch has several answers. */
+  private answersCall(message: Excerpt, { root, isEvent }: Document, status: number): boolean {
+    const rpcId = this.pending?.rpcId;
+    if (message.get("method")) return false;
+    // An error with no id may be about the request, such as a resumption that failed, and say nothing of the call.
+    const isWholeResponse = !isEvent && message === root && !this.isResuming;
+    if (status < 300 && (isWholeResponse || rpcId === undefined)) return true;
+    return rpcId !== undefined && String(message.get("id")?.value) === String(JSON.parse(rpcId));
+  }
+}

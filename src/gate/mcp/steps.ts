@@ -1,0 +1,29 @@
+import type { GateCall } from "../call.js";
+import { auditStops, listedName } from "../common-steps.js";
+import { StepRunner } from "../step-runner.js";
+import { auditCall, recordOutcome } from "./audit.js";
+import { checkable } from "./checkable.js";
+import { outcome } from "./outcome.js";
+import { McpReader } from "./reader.js";
+import { redemption } from "./redemption.js";
+import { resumption } from "./resumption.js";
+import { storedResult } from "./stored-result.js";
+import { toolList } from "./tool-list.js";
+
+/** What the gate does with an MCP call, in order. */
+export function mcpSteps(call: GateCall): StepRunner {
+  const mcp = new McpReader(call);
+  return new StepRunner(mcp, [
+    listedName(call),
+    checkable(mcp),
+    auditCall(mcp),
+    redemption(mcp),
+    // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
+    resumption(mcp),
+    outcome(mcp),
+    storedResult(mcp),
+    recordOutcome(mcp),
+    toolList(mcp),
+    auditStops(call),
+  ]);
+}

@@ -1,0 +1,67 @@
+// Keeps what a retry of an approved call is told: that the call still runs, and then its result.
+import { RENEW_EVERY_MS, renewLease, settle } from "../../approvals/spending.js";
+import type { Excerpt } from "../../envelope/excerpt.js";
+import { itemsOf, membersOf } from "../../envelope/json-text.js";
+import type { Document } from "../reply/reading.js";
+import { resultDemand } from "./pending-call.js";
+import type { McpReader, McpStep } from "./reader.js";
+
+const MAX_STORED_BYTES = 1024 * 1024;
+/** Leaves room for a reply's framing. */
+const HOLD_BYTES = 2 * MAX_STORED_BYTES;
+
+/** The call has run, and a retry must not be told that it may not have. */
+function standIn(outcome: string): string {
+  const text =
+    `approval_result_not_stored: The call has run, and ended as "${outcome}". Its result was sent to the first ` +
+    `caller, and is not valid JSON of at most ${MAX_STORED_BYTES} bytes, so it was not stored. Do not repeat the call.`;
+  return JSON.stringify({ result: { isError: true, content: [{ type: "text", text }] } });
+}
+
+/** The text of `reply`, which is all of `document` or one item of a batch. Undefined if it cannot be stored. */
+async function textOf(reply: Excerpt, document: Document): Promise<string | undefined> {
+  const json = (document.heldBytes ?? 0) <= MAX_STORED_BYTES ? await document.json() : undefined;
+  if (json === undefined || reply === document.root) return json;
+  return itemsOf(json).find((item) => {
+    const members = membersOf(item);
+    return !members.has("method") && members.get("id") === reply.get("id")?.json;
+  });
+}
+
+export function storedResult(mcp: McpReader): McpStep | undefined {
+  const { config, services } = mcp.call;
+  const { store } = services;
+  if (!store || !(mcp.toolRule?.approval || mcp.isResuming)) return undefined;
+  let renewing: NodeJS.Timeout | undefined;
+  let isSettled = false;
+
+  const renew = (id: string, leaseMs?: number): Promise<void> => services.attempt(renewLease(store, id, leaseMs));
+
+  /** With no `reply`, a retry is told that the outcome was lost. */
+  function settleWithOutcome(id: string, reply?: string): void {
+    isSettled = true;
+    clearInterval(renewing);
+    mcp.outcomeWrites.push({ run: (db) => settle(db, id, reply), bytes: reply?.length });
+  }
+
+  return {
+    async admit(): Promise<undefined> {
+      const id = mcp.pending?.approvalId;
+      if (id === undefined) return;
+      renewing = setInterval(() => renew(id), RENEW_EVERY_MS);
+      if (mcp.isResuming) await renew(id);
+    },
+    beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined),
+    async read({ answer, document }): Promise<undefined> {
+      const id = mcp.pending?.approvalId;
+      if (answer && id) settleWithOutcome(id, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
+    },
+    async finish() {
+      const id = mcp.pending?.approvalId;
+      clearInterval(renewing);
+      if (id === undefined || isSettled) return;
+      if (mcp.suspendedMs === undefined) settleWithOutcome(id);
+      else await renew(id, mcp.suspendedMs);
+    },
+  };
+}

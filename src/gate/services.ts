@@ -1,0 +1,16 @@
+import type { TrailWriter } from "../audit/writer.js";
+import type { BodyBudget } from "../extproc/body-budget.js";
+import type { Store } from "../store/store.js";
+import type { GateMonitor } from "./monitor.js";
+
+/** What the gate's calls share. */
+export interface Services {
+  readonly store: Store | undefined;
+  readonly monitor: GateMonitor;
+  /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
+  readonly budget: BodyBudget;
+  /** With no store it writes nothing. */
+  readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
+  /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
+  attempt(write: Promise<unknown>): Promise<void>;
+}

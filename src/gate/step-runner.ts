@@ -1,0 +1,92 @@
+import type { Pairs } from "../extproc/exchange.js";
+import type { Change, Edit, Refusal, Stop } from "./decision.js";
+import type { Demand, Reading } from "./reply/reading.js";
+import type { Reader, Step } from "./step.js";
+
+/** Takes one call through its steps, in their order. */
+export class StepRunner<Request = unknown, Message = unknown> {
+  readonly readsReply: boolean;
+  private readonly steps: readonly Step<Request, Message>[];
+
+  /** A step that does not apply to the call is undefined. */
+  constructor(
+    private readonly reader: Reader<Request, Message>,
+    steps: readonly (Step<Request, Message> | undefined)[],
+  ) {
+    this.steps = steps.filter((step) => step !== undefined);
+    this.readsReply = this.steps.some((step) => step.readsReply);
+  }
+
+  async checkHead(): Promise<Refusal | undefined> {
+    for (const step of this.steps) {
+      const refusal = step.checkHead && (await step.checkHead());
+      if (refusal) return refusal;
+    }
+    return undefined;
+  }
+
+  /** Every step reads the body as the client sent it, so at most one may replace it. */
+  async admit(bytes: Uint8Array): Promise<Stop | Change> {
+    const request = await this.reader.readRequest(bytes);
+    let set: Pairs = [];
+    let body: Uint8Array | undefined;
+    for (const step of this.steps) {
+      const decision = step.admit && (await step.admit(request));
+      if (!decision) continue;
+      if (decision.kind !== "change") return decision;
+      set = set.concat(decision.set ?? []);
+      body = decision.body ?? body;
+    }
+    return { kind: "change", set, body };
+  }
+
+  beginReply(status: number): Reading {
+    const demands = this.steps.flatMap((step) => step.beginReply?.(status) ?? []);
+    return {
+      watched: this.reader.watchedKeys(),
+      demand: strictest(demands),
+      clears: (start) => this.clears(this.reader.readMessage(start, status)),
+      judge: (document) => this.read(this.reader.readMessage(document, status)),
+      beforePassing: async (eventIds, isLast) => {
+        for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast);
+      },
+    };
+  }
+
+  async stopped(stop: Stop): Promise<void> {
+    for (const step of this.steps) await step.stopped?.(stop);
+  }
+
+  mayLeave(lastChance: boolean): boolean {
+    return this.steps.every((step) => step.mayLeave?.(lastChance) ?? true);
+  }
+
+  async finish(): Promise<void> {
+    for (const step of this.steps) if (step.finish) await step.finish();
+  }
+
+  private async clears(start: Message): Promise<Refusal | boolean> {
+    for (const step of this.steps) {
+      const decision = (await step.clears?.(start)) ?? true;
+      if (decision !== true) return decision;
+    }
+    return true;
+  }
+
+  /** Every step reads the document as the backend sent it, so at most one may edit it. */
+  private async read(message: Message): Promise<Refusal | Edit | undefined> {
+    let edit: Edit | undefined;
+    for (const step of this.steps) {
+      const decision = step.read && (await step.read(message));
+      if (decision?.kind === "refusal") return decision;
+      edit = decision ?? edit;
+    }
+    return edit;
+  }
+}
+
+/** The terms of the step that holds the most. */
+function strictest(demands: readonly Demand[]): Demand | undefined {
+  const [most] = demands.toSorted((one, other) => other.holdBytes - one.holdBytes);
+  return most && { ...most, edits: demands.some(({ edits }) => edits) };
+}

@@ -1,0 +1,19 @@
+// What a message from an MCP server says about the call that it answers.
+import type { Excerpt } from "../envelope/excerpt.js";
+import { type Key, key } from "../envelope/keys.js";
+
+/** The keys that tell a reply from a request, and its outcome. `fields` are keys of a tool's `structuredContent`. */
+export function replyKeys(fields: readonly Key[]): Key {
+  const content = fields.length > 0 ? [{ ...key("structuredContent", ...fields), isOnlyInObject: true }] : [];
+  const result = key("result", key("resultType"), key("isError"), key("tools"), ...content);
+  return key("", key("id"), key("method"), key("error", key("code")), result);
+}
+
+/** Undefined if `message` has neither a result nor an error. */
+export function outcomeOf(message: Excerpt): string | undefined {
+  if (message.get("error")?.kind === "object") return "rpc_error";
+  const result = message.get("result");
+  if (result?.kind !== "object") return undefined;
+  if (result.get("resultType")?.value === "input_required") return "input_required";
+  return result.get("isError")?.value === true ? "tool_error" : "ok";
+}

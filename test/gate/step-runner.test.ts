@@ -1,0 +1,49 @@
+import { expect, test } from "vitest";
+import { key } from "../../src/envelope/keys.js";
+import { STORE_DOWN } from "../../src/gate/decision.js";
+import { StepRunner } from "../../src/gate/step-runner.js";
+
+const reader = {
+  readRequest: async (body) => ({ body }),
+  watchedKeys: () => key(""),
+  readMessage: (document) => ({ document }),
+};
+const runnerOf = (...steps) => new StepRunner(reader, steps);
+
+test("steps share one reading of the request, and their changes add up", async () => {
+  const seen = new Set();
+  const changing = (change) => ({ admit: (request) => seen.add(request) && { kind: "change", ...change } });
+  const runner = runnerOf(changing({ set: [["a", "1"]], body: "new" }), undefined, {}, changing({ set: [["b", "2"]] }));
+  expect(await runner.admit("old")).toEqual({
+    kind: "change",
+    set: [
+      ["a", "1"],
+      ["b", "2"],
+    ],
+    body: "new",
+  });
+  expect(seen.size).toBe(1);
+});
+
+test("no step sees what an earlier one has refused", async () => {
+  const refusing = { checkHead: () => STORE_DOWN, admit: () => STORE_DOWN, read: () => STORE_DOWN };
+  const runner = runnerOf(refusing, {
+    checkHead: expect.unreachable,
+    admit: expect.unreachable,
+    read: expect.unreachable,
+  });
+  const decisions = [await runner.checkHead(), await runner.admit(""), await runner.beginReply(200).judge({})];
+  expect(decisions).toEqual([STORE_DOWN, STORE_DOWN, STORE_DOWN]);
+});
+
+test("the step that holds the most sets the terms, and any step can hold a reply back", async () => {
+  const demanding = (demand, isClear) => ({ beginReply: () => demand, clears: () => isClear, mayLeave: () => isClear });
+  const runner = runnerOf(
+    demanding({ holdBytes: 1, edits: true }, false),
+    demanding({ holdBytes: 2, maxBytes: 3 }, true),
+  );
+  const reading = runner.beginReply(200);
+  expect(reading.demand).toEqual({ holdBytes: 2, maxBytes: 3, edits: true });
+  expect([await reading.clears({}), runner.mayLeave(true)]).toEqual([false, false]);
+  expect(runnerOf({}).beginReply(200).demand).toBeUndefined();
+});
