@@ -28,12 +28,14 @@ function asText(findings: readonly Finding[]): string[] {
 
 async function examine(file: string | undefined, options: Options, command: Command): Promise<void> {
   const { envoyAdmin, json, config } = options;
-  if ((file === undefined) === (envoyAdmin === undefined)) command.error("error: give either a file or --envoy-admin");
+  const source = envoyAdmin ?? file;
+  const hasBoth = envoyAdmin !== undefined && file !== undefined;
+  if (source === undefined || hasBoth) command.error("error: give either a file or --envoy-admin");
   // Loaded here, so that `serve` does not carry a regex engine.
   const { diagnose } = await import("../doctor/diagnose.js");
   const { fromAdmin, fromFile } = await import("../doctor/source.js");
   const waybill = loadConfig(config, options);
-  const root = await (envoyAdmin ? fromAdmin(envoyAdmin) : fromFile(file as string));
+  const root = await (source instanceof URL ? fromAdmin(source) : fromFile(source));
   const findings = diagnose(root, waybill, config !== undefined);
   if (json) printJson({ findings });
   else print(asText(findings));

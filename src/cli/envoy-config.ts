@@ -61,10 +61,11 @@ const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--h
 
 /** A recipe that is silently left out would be a policy that is silently off. */
 function refuseForeignFlags(command: Command, platform: string): void {
-  const [foreign, fix] =
-    platform === "envoy"
-      ? [KUBERNETES_FLAGS, "add --for istio or --for envoy-gateway"]
-      : [BOOTSTRAP_FLAGS, "use that platform's own resources, as in docs/kubernetes.md"];
+  const isPlain = platform === "envoy";
+  const foreign = isPlain ? KUBERNETES_FLAGS : BOOTSTRAP_FLAGS;
+  const fix = isPlain
+    ? "add --for istio or --for envoy-gateway"
+    : "use that platform's own resources, as in docs/kubernetes.md";
   const given = command.options.find(
     (option) => foreign.includes(option.long ?? "") && command.getOptionValueSource(option.attributeName()) === "cli",
   );

@@ -41,7 +41,8 @@ export function withKubernetesOptions(command: Command): Command {
 }
 
 export function installationOf(config: Config, options: KubernetesOptions): Installation {
-  const { gateway, namespace, hostname: hostnames = [], waybill: [address, second] = [WAYBILL_SERVICE] } = options;
+  const { gateway, namespace, hostname: hostnames = [] } = options;
+  const [address, second] = options.waybill ?? [WAYBILL_SERVICE];
   const waybill = address && !second && "host" in address && serviceAt(address.host, address.port, namespace);
   if (!waybill) throw new InputError("--waybill names one Service here; write NAME:PORT or NAME.NAMESPACE.svc:PORT");
   if (config.tls) {

@@ -32,7 +32,7 @@ export function namespacesOf(filter: Filter, direction: "receiving" | "forwardin
   return settingOf(filter, `metadata_options.${direction}_namespaces`).get("untyped");
 }
 
-/** By its own config or by the route's, so that an override cannot hide it. */
+/** Whether the filter or its route lists the namespace. Both count, so that an override cannot hide our filter. */
 function lists(filter: Filter, direction: "receiving" | "forwarding", namespace: string): boolean {
   return [filter, { ...filter, overrides: [] }].some((each) => namespacesOf(each, direction).texts.includes(namespace));
 }

@@ -42,9 +42,13 @@ function hostsOf(host: Field, match: Field): string[] {
   return domains.map((domain) => domain.replace(/:\*$/, ":80").replace("*", "any"));
 }
 
-function waysThrough(chain: Chain, levels: [Field, Field, Field], upgrades: readonly Upgrade[]) {
+type Levels = [route: Field, host: Field, table: Field];
+
+/** One for each weighted cluster, and again for each upgrade that has filters of its own. */
+function waysThrough(chain: Chain, levels: Levels, upgrades: readonly Upgrade[]): Omit<Route, "siblings">[] {
   const [route, host] = levels;
-  const [match, action] = [route.get("match"), route.get("route")];
+  const match = route.get("match");
+  const action = route.get("route");
   const mirrors = [action, ...levels]
     .flatMap((level) => level.get("request_mirror_policies").items)
     .flatMap((mirror) => mirror.get("cluster").texts);

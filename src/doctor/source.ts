@@ -10,7 +10,8 @@ const ADMIN_TIMEOUT_MS = 20_000;
 
 async function textOf(chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string> {
   const decoder = new TextDecoder("utf-8", { fatal: true });
-  let [text, bytes] = ["", 0];
+  let text = "";
+  let bytes = 0;
   for await (const chunk of chunks) {
     bytes += chunk.length;
     if (bytes > MAX_MEBIBYTES * 2 ** 20) throw new Error(`over the limit of ${MAX_MEBIBYTES} MiB`);

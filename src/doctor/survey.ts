@@ -39,7 +39,7 @@ export interface Survey {
   readonly gates: readonly Use[];
 }
 
-/** Not where Envoy or a part of Waybill answers, and not for a public card. */
+/** Whether the route forwards calls: it is not for a public card, and neither Envoy nor a part of Waybill answers it. */
 export function carriesCalls(route: Route): boolean {
   const isPart = PART_KEYS.some((part) => route.clusters.includes(partCluster(part)));
   return route.action.isSet && !isPart && !CARD_PATHS.some((card) => ownPath(route)?.endsWith(card));
@@ -69,11 +69,12 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
   const isMeant = (route: Route): boolean =>
     pathsInScope(config, route).length > 0 || pathsTo(backendsBehind(backends, route), route).length > 0;
   const meant = new Set(on.filter(isMeant));
-  // Where no route stands out, as with one catch-all, any may carry calls.
+  // If no route of a chain is plainly for an agent or server, as with one catch-all, any of them may be.
   const explicit = new Set([...meant].map(({ chain }) => chain));
   const presumed = on.filter(({ chain }) => !explicit.has(chain));
   for (const route of presumed) addBackends(backends, route, publishedPaths(config, route));
   const labelled = [...meant, ...presumed];
-  const [labels, gates] = [usesOf("label", chains, labelled), usesOf("gate", chains, labelled)];
+  const labels = usesOf("label", chains, labelled);
+  const gates = usesOf("gate", chains, labelled);
   return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates };
 }

@@ -73,7 +73,7 @@ export function rankOf({ http }: Filter): number {
   return filterRank(http.name, http.typed_config["@type"]);
 }
 
-/** `platformFilters` are those that only this platform needs. */
+/** `platformFilters` are those that only this platform needs, such as Istio's `unlabelledFilter`. */
 export function planFor(config: Config, platform: Platform, platformFilters: readonly Filter[] = []): Plan {
   const filters = [...FILTERS.flatMap((build) => build(config, platform) ?? []), ...platformFilters];
   const planned = (route: Route): PlannedRoute => withFilterConfigs(filters, route);

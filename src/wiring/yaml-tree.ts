@@ -1,5 +1,6 @@
 // Building and merging YAML as nodes, so that comments reach the output.
 import { Document, isMap, isSeq, type Node, Pair, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
+import { InputError } from "../base/errors.js";
 import { commentOf, fieldCommentOf, type Message, type Value } from "./message.js";
 
 /** A collection whose JSON is no longer than this goes on one line. */
@@ -30,7 +31,6 @@ export function mapOf(message: Message): YAMLMap {
   return withComment(map, commentOf(message));
 }
 
-/** For a path that we built ourselves. */
 export function mapAt(root: YAMLMap, ...path: (string | number)[]): YAMLMap {
   const node = root.getIn(path);
   if (!isMap(node)) throw new Error(`no mapping at ${path.join(".")}`);
@@ -39,7 +39,8 @@ export function mapAt(root: YAMLMap, ...path: (string | number)[]): YAMLMap {
 
 export function listAt(root: YAMLMap, ...path: (string | number)[]): YAMLSeq {
   const node = root.getIn(path);
-  if (!isSeq(node)) throw new Error(`no list at ${path.join(".")}`);
+  if (!isSeq(node))
+    throw new InputError(`--with: a recipe replaces ${path.join(".")} with a value that is not a list; write a list`);
   return node;
 }
 

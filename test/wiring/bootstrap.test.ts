@@ -55,6 +55,7 @@ test.each([
   ["--with", "static_resources: {}", /:1: static_resources: unknown key; a recipe's keys are http_filters/],
   ["--with", "# rbac\nhttp_filters: { name: rbac }", /:2: http_filters: write a list of mappings/],
   ["--with", "just text", /:1: not a recipe/],
+  ["--with", "{ virtual_host: { routes: 3 }, routes: [] }", /a recipe replaces routes with a value that is not a list/],
   ["--config", "a2a: { agents: { a: { url: 'ftp://a' } } }", /:1: a2a.agents.a.url: write an http/],
 ])("%s with %j gives one line", async (flag, text, line) => {
   const { code, stdout, stderr } = await waybill(["envoy-config", flag, scratchFile("file.yaml", text)]);

@@ -6,7 +6,7 @@ import type { Survey } from "../survey.js";
 /** One row of the table of checks. */
 export interface Check {
   readonly level: "error" | "warning";
-  /** Part of the public contract. */
+  /** Scripts depend on it, so it never changes. */
   readonly code: string;
   readonly harm: string;
   readonly fix: string;

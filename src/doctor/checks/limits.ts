@@ -10,29 +10,38 @@ const ENVOY_IDLE_SECONDS = 300;
 /** After these the backend has not seen the request. */
 const SAFE_RETRIES = new Set(["", "connect-failure", "refused-stream", "reset-before-request"]);
 
-type Limit = readonly [owner: Field, key: string, byDefault?: number];
+interface Limit {
+  readonly owner: Field;
+  readonly key: string;
+  /** What Envoy uses when the key is not set. */
+  readonly byDefault: number;
+}
+
+function limit(owner: Field, key: string, byDefault = 0): Limit {
+  return { owner, key, byDefault };
+}
 
 function bodyLimits({ chain: { listener, manager }, route, earlier }: Use): Limit[] {
   const buffer = earlier.find(({ type }) => type === "Buffer");
-  if (buffer) return [[buffer.overrides[0]?.get("buffer") ?? buffer.config, "max_request_bytes"]];
+  if (buffer) return [limit(buffer.overrides[0]?.get("buffer") ?? buffer.config, "max_request_bytes")];
   const level = route?.levels.find((each) => each.get("request_body_buffer_limit").isSet);
-  if (level) return [[level, "request_body_buffer_limit"]];
-  const http1: Limit = [listener, "per_connection_buffer_limit_bytes", MEBIBYTE];
-  const http2: Limit = [manager, "http2_protocol_options.initial_stream_window_size", 16 * MEBIBYTE];
+  if (level) return [limit(level, "request_body_buffer_limit")];
+  const http1 = limit(listener, "per_connection_buffer_limit_bytes", MEBIBYTE);
+  const http2 = limit(manager, "http2_protocol_options.initial_stream_window_size", 16 * MEBIBYTE);
   const codec = manager.get("codec_type").choice(["AUTO", "HTTP1", "HTTP2", "HTTP3"]);
   return { AUTO: [http1, http2], HTTP1: [http1], HTTP2: [http2] }[codec] ?? [];
 }
 
 function smallBuffers(use: Use, maxBodyBytes: number): Spot[] {
-  return bodyLimits(use).flatMap(([owner, key, byDefault = 0]) => {
+  return bodyLimits(use).flatMap(({ owner, key, byDefault }) => {
     const bytes = owner.get(key).number ?? byDefault;
     return when(bytes < maxBodyBytes, owner, `${key}: ${bytes}, under maxBodyBytes: ${maxBodyBytes}`);
   });
 }
 
-/** The first of these timeouts that is set, if it is on and under `enough`. */
-function shortTimeout(enough: number, ...choices: Limit[]): Spot[] {
-  const [owner, key, byDefault = 0] = choices.find(([each, path]) => each.get(path).isSet) ?? (choices[0] as Limit);
+/** The timeout that applies, if it is on and under `enough`. The route's own wins over the connection manager's. */
+function shortTimeout(enough: number, own: Limit, wider?: Limit): Spot[] {
+  const { owner, key, byDefault } = [own, wider].find((each) => each?.owner.get(each.key).isSet) ?? own;
   const seconds = owner.get(key).seconds ?? byDefault;
   return when(seconds > 0 && seconds < enough, owner, `${key}: ${seconds}s`);
 }
@@ -40,11 +49,11 @@ function shortTimeout(enough: number, ...choices: Limit[]): Spot[] {
 function deadlines({ action, chain }: Route): Spot[] {
   const enough = Number.parseFloat(STREAM_IDLE_TIMEOUT);
   return [
-    ...shortTimeout(enough, [action, "timeout", 15]),
+    ...shortTimeout(enough, limit(action, "timeout", 15)),
     ...shortTimeout(
       enough,
-      [action, "max_stream_duration.max_stream_duration"],
-      [chain.manager, "common_http_protocol_options.max_stream_duration"],
+      limit(action, "max_stream_duration.max_stream_duration"),
+      limit(chain.manager, "common_http_protocol_options.max_stream_duration"),
     ),
   ];
 }
@@ -81,7 +90,7 @@ export const LIMIT_CHECKS: readonly Check[] = [
     harm: "A stream or a slow tool call that stays silent for this long is cut.",
     fix: `Set idle_timeout: ${STREAM_IDLE_TIMEOUT} on the route.`,
     find: eachRoute(({ action, chain }) =>
-      shortTimeout(ENVOY_IDLE_SECONDS, [action, "idle_timeout"], [chain.manager, "stream_idle_timeout"]),
+      shortTimeout(ENVOY_IDLE_SECONDS, limit(action, "idle_timeout"), limit(chain.manager, "stream_idle_timeout")),
     ),
   },
   {

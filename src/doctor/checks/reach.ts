@@ -16,7 +16,7 @@ function leadsTo(route: Route, path: string): string {
   return `${JSON.stringify(path)} goes to cluster ${cluster}`;
 }
 
-/** An earlier route is no cover: `/MCP` and `//mcp` miss it, and some backends read them as `/mcp`. */
+/** An earlier route for `/mcp` does not protect it: `/MCP` and `//mcp` miss that route, and some backends accept them. */
 function unfiltered({ backends }: Survey, route: Route): Spot[] {
   const [path] = pathsTo(backendsBehind(backends, route), route);
   return path === undefined ? [] : [{ where: route.where, setting: leadsTo(route, path) }];
@@ -54,6 +54,7 @@ function misnamedByHost({ backends, config }: Survey, route: Route): Spot[] {
   });
 }
 
+/** Routes on which a path with `/../` goes unchanged to a cluster that also serves an agent or server. */
 function climbable({ backends, labelled }: Survey, routes: readonly Route[]): Spot[] {
   const shared = new Set(labelled.flatMap(({ clusters }) => clusters));
   return routes.flatMap((route) => {

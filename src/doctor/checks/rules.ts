@@ -32,7 +32,8 @@ function staleRoutes({ envoy, labels }: Survey): Spot[] {
 
 /** What the first route settles for good: which guards run, and the settings of those before the label filter. */
 function settled({ filters }: Route): Map<string, string> {
-  const position = filters.indexOf(processorsIn(filters).label as Filter);
+  const { label } = processorsIn(filters);
+  const position = label ? filters.indexOf(label) : -1;
   const settingsOf = ({ overrides }: Filter): string => String(overrides.map((each) => [...each.leaves()].sort()));
   return new Map(
     filters.flatMap((filter, index) =>
@@ -44,7 +45,8 @@ function settled({ filters }: Route): Map<string, string> {
 function switchesGuards(route: Route): Spot[] {
   const plain = plainRouteFor(route, ownPath(route) ?? "/");
   if (!plain || !processorsIn(plain.filters).label) return [];
-  const [own, usual] = [settled(route), settled(plain)];
+  const own = settled(route);
+  const usual = settled(plain);
   const differing = [...own.keys(), ...usual.keys()].filter((name) => own.get(name) !== usual.get(name));
   return differing.map((name) => ({ where: route.where, setting: `typed_per_filter_config ${JSON.stringify(name)}` }));
 }

@@ -46,7 +46,7 @@ export function isKubernetesName(text: string): boolean {
   return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
 }
 
-/** What a mended name keeps of its text. */
+/** The part of `text` that stays in its name when `kubernetesName` has to change it. */
 export function readablePart(text: string): string {
   return text
     .toLowerCase()
@@ -54,7 +54,7 @@ export function readablePart(text: string): string {
     .slice(0, 54);
 }
 
-/** A name that needs mending gets a hash, so `My_Agent` and `my-agent` stay two resources. */
+/** A name that Kubernetes would refuse is changed and gets a hash, so `My_Agent` and `my-agent` stay two resources. */
 export function kubernetesName(text: string): string {
   if (isKubernetesName(text)) return text;
   return `${readablePart(text)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
