@@ -1,5 +1,7 @@
 interface Operation {
   readonly access: "read" | "write";
+  /** Whether it can start a task, makes no sense without the id of one, or is about no single task. */
+  readonly task: "starts" | "needs" | "none";
   /** JSON-RPC names before v1.0. */
   readonly olderMethods: readonly string[];
   /** rpc names in the `a2a.v1` gRPC package that differ from the v1.0 name. */
@@ -7,31 +9,44 @@ interface Operation {
 }
 
 const OPERATIONS = {
-  SendMessage: { access: "write", olderMethods: ["message/send", "tasks/send"] },
-  SendStreamingMessage: { access: "write", olderMethods: ["message/stream", "tasks/sendSubscribe"] },
-  GetTask: { access: "read", olderMethods: ["tasks/get"] },
+  SendMessage: { access: "write", task: "starts", olderMethods: ["message/send", "tasks/send"] },
+  SendStreamingMessage: { access: "write", task: "starts", olderMethods: ["message/stream", "tasks/sendSubscribe"] },
+  GetTask: { access: "read", task: "needs", olderMethods: ["tasks/get"] },
   // v0.3 names `tasks/list` without binding it to JSON-RPC. A server that answers it lists tasks.
-  ListTasks: { access: "read", olderMethods: ["tasks/list"], olderRpcs: ["ListTask"] },
-  CancelTask: { access: "write", olderMethods: ["tasks/cancel"] },
-  SubscribeToTask: { access: "read", olderMethods: ["tasks/resubscribe"], olderRpcs: ["TaskSubscription"] },
+  ListTasks: { access: "read", task: "none", olderMethods: ["tasks/list"], olderRpcs: ["ListTask"] },
+  CancelTask: { access: "write", task: "needs", olderMethods: ["tasks/cancel"] },
+  SubscribeToTask: {
+    access: "read",
+    task: "needs",
+    olderMethods: ["tasks/resubscribe"],
+    olderRpcs: ["TaskSubscription"],
+  },
   CreateTaskPushNotificationConfig: {
     access: "write",
+    task: "needs",
     olderMethods: ["tasks/pushNotificationConfig/set", "tasks/pushNotification/set"],
     olderRpcs: ["CreateTaskPushNotification"],
   },
   GetTaskPushNotificationConfig: {
     access: "read",
+    task: "needs",
     olderMethods: ["tasks/pushNotificationConfig/get", "tasks/pushNotification/get"],
     olderRpcs: ["GetTaskPushNotification"],
   },
   ListTaskPushNotificationConfigs: {
     access: "read",
+    task: "needs",
     olderMethods: ["tasks/pushNotificationConfig/list"],
     olderRpcs: ["ListTaskPushNotificationConfig", "ListTaskPushNotification"],
   },
-  DeleteTaskPushNotificationConfig: { access: "write", olderMethods: ["tasks/pushNotificationConfig/delete"] },
+  DeleteTaskPushNotificationConfig: {
+    access: "write",
+    task: "needs",
+    olderMethods: ["tasks/pushNotificationConfig/delete"],
+  },
   GetExtendedAgentCard: {
     access: "read",
+    task: "none",
     olderMethods: ["agent/getAuthenticatedExtendedCard"],
     olderRpcs: ["GetAgentCard"],
   },
@@ -74,10 +89,15 @@ export function a2aVersion(header: string | undefined): A2aVersion {
   return header === "1.0" || header === "0.3" ? header : "other";
 }
 
-/** The operations that can start a task. */
-export const A2A_SENDS: ReadonlySet<string> = new Set(["SendMessage", "SendStreamingMessage"]);
+function namesWith(task: Operation["task"]): ReadonlySet<string> {
+  return new Set(operations.filter(([, operation]) => operation.task === task).map(([name]) => name));
+}
 
-/** Whether a call of this operation makes no sense without the id of a task. */
+/** The operations that can start a task. */
+export const A2A_SENDS = namesWith("starts");
+const ABOUT_NO_TASK = namesWith("none");
+
+/** A method that is not in the table needs a task, so that it cannot slip past the check of the task's owner. */
 export function needsTask(operation: string): boolean {
-  return !A2A_SENDS.has(operation) && operation !== "ListTasks" && operation !== "GetExtendedAgentCard";
+  return !A2A_SENDS.has(operation) && !ABOUT_NO_TASK.has(operation);
 }

@@ -4,7 +4,7 @@ import { foldCase } from "../base/fold-case.js";
 import { type Key, key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { scan } from "../envelope/scan.js";
-import { finishInTurns } from "../envelope/steps.js";
+import { finishInTurns } from "../envelope/sliced.js";
 
 const MAX_FIELD_BYTES = 64 * 1024;
 const MAX_REFERENCES = 100;

@@ -4,7 +4,7 @@ import { bodyLimit } from "hono/body-limit";
 import type { JWK } from "jose";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
-import { finish } from "../envelope/steps.js";
+import { finish } from "../envelope/sliced.js";
 import { ApprovalError } from "./approval.js";
 import { MAX_CALL_BYTES } from "./exact-json.js";
 import { DECISION_PATH, decisionIn, type Environment, statusIn } from "./http.js";

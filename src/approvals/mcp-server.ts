@@ -4,7 +4,7 @@ import * as z from "zod";
 import { APPROVALS_SERVER } from "../contract/names.js";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
-import { finish } from "../envelope/steps.js";
+import { finish } from "../envelope/sliced.js";
 import type { Approval, ApprovalError } from "./approval.js";
 import type { Ledger } from "./ledger.js";
 import { approvalRequest, invalid, readRequest } from "./request.js";

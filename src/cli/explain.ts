@@ -2,7 +2,7 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { LABEL_HEADERS, labelHeaders } from "../contract/labels.js";
-import { finish } from "../envelope/steps.js";
+import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
 import { type ConfigOptions, withConfigOptions } from "./options.js";

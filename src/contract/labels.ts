@@ -27,8 +27,11 @@ export const RESERVED_HEADER = /^x[-_](a2a|mcp)[-_]/;
 /** The headers under its prefix that A2A itself defines. */
 export const A2A_OWN_HEADERS: readonly string[] = ["x-a2a-extensions", "x-a2a-notification-token"];
 
-/** Headers that only the gate may set, in any spelling. */
-export const GATE_HEADER = /^x.mcp.(approval.id|approver|permit)$/;
+/** Headers that only the gate may set. They tell a backend about the approval of a call. */
+export const GATE_HEADERS = { approvalId: "x-mcp-approval-id", approver: "x-mcp-approver", permit: "x-mcp-permit" };
+
+/** Matches those with any character in place of a hyphen. */
+export const GATE_HEADER = new RegExp(`^(${Object.values(GATE_HEADERS).join("|").replaceAll("-", ".")})$`);
 
 const labelHeaderNames: ReadonlySet<string> = new Set(Object.values(LABEL_HEADERS));
 

@@ -3,6 +3,23 @@
 /** Where Waybill writes its labels and notes. */
 export const METADATA_NAMESPACE = "waybill";
 
+/** What the label stage writes there besides the labels. Notes are for logs, never for rules. */
+export const LABEL_NOTES = ["mcp_resource", "reason", "would_refuse", "rpc_id", "raw_method", "raw_name"] as const;
+export type LabelNote = (typeof LABEL_NOTES)[number];
+
+/** What the gate adds. */
+export const GATE_NOTES = [
+  "a2a_task_id",
+  "a2a_context_id",
+  "a2a_task_state",
+  "a2a_events",
+  "a2a_duplicate",
+  "mcp_outcome",
+  "rpc_error_code",
+  "approval_id",
+] as const;
+export type GateNote = (typeof GATE_NOTES)[number];
+
 /** Where jwt_authn writes the claims of a verified token. */
 export const CALLER_NAMESPACE = "envoy.filters.http.jwt_authn";
 

@@ -2,8 +2,8 @@ import { isUtf8 } from "node:buffer";
 import { byteAt, CLOSE_OBJECT, COLON, COMMA, OPEN_OBJECT, QUOTE, skipSpace } from "./bytes.js";
 import { type Key, spellingOf } from "./keys.js";
 import { Member } from "./member.js";
+import type { Sliced } from "./sliced.js";
 import { type Progress, Stepper } from "./stepper.js";
-import type { Steps } from "./steps.js";
 
 const BYTES_PER_STEP = 256 * 1024;
 
@@ -16,7 +16,7 @@ export interface Scan {
 }
 
 /** Checks all of `bytes` against UTF-8 and the JSON grammar, and finds the keys inside `watched`. */
-export function* scan(bytes: Uint8Array, watched: Key, bytesPerStep: number = BYTES_PER_STEP): Steps<Scan> {
+export function* scan(bytes: Uint8Array, watched: Key, bytesPerStep: number = BYTES_PER_STEP): Sliced<Scan> {
   const scanner = new Scanner(bytes, watched);
   const { root, stepper } = scanner;
   if (!isUtf8(bytes)) return { root, fault: { kind: "encoding" } };

@@ -1,6 +1,6 @@
 // What a stage sees of one HTTP request and how it answers, free of gRPC and protobuf.
 import type { Failure } from "../envelope/error-reply.js";
-import type { Steps } from "../envelope/steps.js";
+import type { Sliced } from "../envelope/sliced.js";
 
 /** Lower-case names, pseudo-headers included. A repeated header's values are joined with commas. */
 export type Headers = ReadonlyMap<string, string>;
@@ -52,7 +52,7 @@ export interface Answer {
   readonly last: boolean;
 }
 
-export type Answering = Answer | Promise<Answer> | Steps<Answer>;
+export type Answering = Answer | Promise<Answer> | Sliced<Answer>;
 
 export interface Exchange {
   headers(head: RequestHead, forwarded: Forwarded): Answering;

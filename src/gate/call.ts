@@ -5,7 +5,7 @@ import type { A2aBinding } from "../a2a/routes.js";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
-import { CALLER_KEY, CALLER_NAMESPACE, ISTIO_CALLER_KEY, METADATA_NAMESPACE } from "../contract/metadata.js";
+import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE, type GateNote, METADATA_NAMESPACE } from "../contract/metadata.js";
 import { OTHER, type Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers, Scalar } from "../extproc/exchange.js";
@@ -34,7 +34,7 @@ export interface GateCall {
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
   /** For the access log. What has changed goes with each answer, since the client may leave at any time. */
-  readonly notes: Record<string, Scalar | undefined>;
+  readonly notes: Partial<Record<GateNote | "would_refuse", Scalar | undefined>>;
   /** For the call's audit rows. Steps add to it as they learn of a task, an approval or an incident. */
   correlation: Correlation;
 }
@@ -54,7 +54,7 @@ export function gateCallOf(
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
   const callerAt = (key: string): Caller | undefined =>
     callerOf(forwarded.metadata(CALLER_NAMESPACE, key), config.gate?.tenantClaim);
-  const caller = callerAt(CALLER_KEY) ?? callerAt(ISTIO_CALLER_KEY);
+  const caller = CALLER_KEYS.map(callerAt).find((found) => found !== undefined);
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   const target = config[protocol].targets.listed.get(name);
   return {

@@ -22,7 +22,8 @@ export function auditStops(call: GateCall): AnyStep | undefined {
       if (stop.kind === "replay") return trail.after({ ...call.correlation, event: "replayed" });
       const entry = { ...call.correlation, event: "refused", outcome: stop.failure.reason } as const;
       if (stop !== STORE_DOWN) return trail.after(entry);
-      // The row that precedes a write may be in the store after all, and must not stand alone. Nobody waits for this.
+      // A write's "call" row may have been stored though the store reported a failure. This row says that the call
+      // did not run. The writer keeps it until the store is back, and the refusal does not wait for that.
       if (call.isWrite) void trail.after(entry);
     },
   };

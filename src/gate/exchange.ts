@@ -1,6 +1,7 @@
 // Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
 import type { Config } from "../config/config.js";
 import type { Protocol } from "../contract/names.js";
+import { MAX_RETRIES_HEADER } from "../contract/processors.js";
 import { GRPC } from "../envelope/error-reply.js";
 import type {
   Answer,
@@ -34,7 +35,7 @@ const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunne
 const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
 
 /** A retry by Envoy would run the call again, unseen. */
-const NO_RETRIES: Pairs = [["x-envoy-max-retries", "0"]];
+const NO_RETRIES: Pairs = [[MAX_RETRIES_HEADER, "0"]];
 const UNCOMPRESSED: Pairs = [["accept-encoding", "identity"]];
 
 const MISCONFIGURED = refuse(
@@ -43,7 +44,10 @@ const MISCONFIGURED = refuse(
     "namespace, and set request_body_mode: BUFFERED and response_body_mode: STREAMED.",
 );
 
-/** A replay leaves Envoy as a local reply, like a refusal. Its reason is the log's `response_code_details`. */
+/**
+ * Envoy has one way to answer in a backend's place, so a replay is sent as a refusal is, with the stored result as its
+ * body. The reason becomes the log's `response_code_details`. The codes reach only a client that claims to speak gRPC.
+ */
 const REPLAYED = {
   reason: "approval_replayed",
   message: "",
@@ -51,6 +55,10 @@ const REPLAYED = {
   rpcCode: -32600,
   grpcStatus: GRPC.PERMISSION_DENIED,
 };
+
+function isStop(result: Answer | Stop): result is Stop {
+  return "kind" in result;
+}
 
 export class GateExchange implements Exchange {
   readonly response: ResponseExchange = {
@@ -92,7 +100,7 @@ export class GateExchange implements Exchange {
   trailers(): Promise<Answer> {
     return this.answer(async () => {
       const admission = this.isAdmitted ? undefined : await this.admit(NO_BODY, false);
-      return admission && "kind" in admission ? admission : { last: !this.steps.readsReply };
+      return admission && isStop(admission) ? admission : { last: !this.steps.readsReply };
     });
   }
 
@@ -120,7 +128,7 @@ export class GateExchange implements Exchange {
     if (refusal) return refusal;
 
     const admission = continues ? { last: false } : await this.admit(NO_BODY, false);
-    if ("kind" in admission) return admission;
+    if (isStop(admission)) return admission;
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
     return { set: set.concat(admission.set ?? []), last: admission.last };
   }
@@ -138,8 +146,8 @@ export class GateExchange implements Exchange {
     const { call } = this;
     // Envoy's own error, for a request that never got through.
     if (!this.isAdmitted || !call) return { last: true };
-    const reading = this.steps.beginReply(Number(headers.get(":status")));
-    const reply = new Reply(call, headers, reading);
+    const judge = this.steps.beginReply(Number(headers.get(":status")));
+    const reply = new Reply(call, headers, judge);
     this.reply = reply;
     const refusal = ends ? undefined : reply.checkHead();
     return refusal ?? { remove: reply.staleHeaders, last: ends || !reply.isReadable };
@@ -160,7 +168,7 @@ export class GateExchange implements Exchange {
   private answer(work: () => Promise<Answer | Stop>): Promise<Answer> {
     const answering = work()
       .catch((error) => this.storeFailed(error))
-      .then((result) => ("kind" in result ? this.stop(result) : { notes: this.newNotes(), ...result }));
+      .then((result) => (isStop(result) ? this.stop(result) : { notes: this.newNotes(), ...result }));
     this.working = answering.catch(() => {});
     return answering;
   }

@@ -1,6 +1,6 @@
 import type { Pairs } from "../extproc/exchange.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
-import type { Demand, Reading } from "./reply/reading.js";
+import type { Demand, ReplyJudge } from "./reply/judge.js";
 import type { Reader, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
@@ -35,18 +35,18 @@ export class StepRunner<Request = unknown, Message = unknown> {
       if (!decision) continue;
       if (decision.kind !== "change") return decision;
       set = set.concat(decision.set ?? []);
-      body = decision.body ?? body;
+      body = onlyOne(body, decision.body);
     }
     return { kind: "change", set, body };
   }
 
-  beginReply(status: number): Reading {
+  beginReply(status: number): ReplyJudge {
     const demands = this.steps.flatMap((step) => step.beginReply?.(status) ?? []);
     return {
       watched: this.reader.watchedKeys(),
-      demand: strictest(demands),
-      clears: (start) => this.clears(this.reader.readMessage(start, status)),
-      judge: (document) => this.read(this.reader.readMessage(document, status)),
+      demand: largestHold(demands),
+      mayPassEarly: (start) => this.mayPassEarly(this.reader.readMessage(start, status)),
+      read: (document) => this.read(this.reader.readMessage(document, status)),
       beforePassing: async (eventIds, isLast) => {
         for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast);
       },
@@ -65,9 +65,9 @@ export class StepRunner<Request = unknown, Message = unknown> {
     for (const step of this.steps) if (step.finish) await step.finish();
   }
 
-  private async clears(start: Message): Promise<Refusal | boolean> {
+  private async mayPassEarly(start: Message): Promise<Refusal | boolean> {
     for (const step of this.steps) {
-      const decision = (await step.clears?.(start)) ?? true;
+      const decision = (await step.mayPassEarly?.(start)) ?? true;
       if (decision !== true) return decision;
     }
     return true;
@@ -79,14 +79,20 @@ export class StepRunner<Request = unknown, Message = unknown> {
     for (const step of this.steps) {
       const decision = step.read && (await step.read(message));
       if (decision?.kind === "refusal") return decision;
-      edit = decision ?? edit;
+      edit = onlyOne(edit, decision);
     }
     return edit;
   }
 }
 
+/** A second replacement would silently undo the first. */
+function onlyOne<Replacement>(first: Replacement | undefined, next: Replacement | undefined): Replacement | undefined {
+  if (first && next) throw new Error("Two steps of the gate replaced the same JSON; make them one step");
+  return first ?? next;
+}
+
 /** The terms of the step that holds the most. */
-function strictest(demands: readonly Demand[]): Demand | undefined {
+function largestHold(demands: readonly Demand[]): Demand | undefined {
   const [most] = demands.toSorted((one, other) => other.holdBytes - one.holdBytes);
   return most && { ...most, edits: demands.some(({ edits }) => edits) };
 }

@@ -1,7 +1,7 @@
 // The gate is a list of steps for each protocol. This is what a step can do; `StepRunner` calls them in order.
 import type { Key } from "../envelope/keys.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
-import type { Demand, Document } from "./reply/reading.js";
+import type { Demand, Document } from "./reply/judge.js";
 
 export type Deciding<Decision> = Decision | undefined | Promise<Decision | undefined>;
 
@@ -10,23 +10,32 @@ export type Deciding<Decision> = Decision | undefined | Promise<Decision | undef
  * needs. The first refusal ends a call, so later steps do not see it. A `StoreError` counts as a refusal.
  */
 export interface Step<Request, Message> {
-  /** Unless some step sets this, the gate leaves a call once its request has been admitted. */
+  /** The methods from `beginReply` to `mayLeave` are called only if some step of the call sets this. */
   readonly readsReply?: boolean;
   /** Judges the request by its labels, headers and path, before its body is sent. */
   checkHead?(): Deciding<Refusal>;
   /** Judges the whole request. It is forwarded if no step stops it. */
   admit?(request: Request): Deciding<Stop | Change>;
-  /** The response has begun. A step that must read it says on what terms. */
+  /**
+   * The response has begun. A step that may have to withhold or edit it returns a `Demand`, which makes the gate hold
+   * each document back until it is read. With no demand from any step, the response passes as it comes.
+   */
   beginReply?(status: number): Demand | undefined;
-  /** Whether the start of a document that is too large to hold may pass. Without this method, it may. */
-  clears?(start: Message): Deciding<Refusal | boolean>;
-  /** Sees each JSON document of the response, whose end waits for it. */
+  /**
+   * A document has outgrown the demand's `holdBytes`, and this is what has come of it. True lets it pass from here on,
+   * before it is complete. False goes on holding it. A step without this method has no objection.
+   */
+  mayPassEarly?(start: Message): Deciding<Refusal | boolean>;
+  /** Gets each complete JSON document of the response. The client gets the document's last bytes only afterwards. */
   read?(message: Message): Deciding<Refusal | Edit>;
   /** Each chunk of the response waits for this, which gets the ids of the events in it. */
   beforePassing?(eventIds: readonly string[], isLast: boolean): Promise<void>;
   /** Some step has refused the call, withheld its reply, or replayed it. */
   stopped?(stop: Stop): Promise<void>;
-  /** At shutdown: whether the rest of the response may pass unread. At the last chance it is cut otherwise. */
+  /**
+   * Waybill is shutting down. True lets the rest of the response pass unread, and false makes the shutdown wait. When
+   * its time is up, it asks again with `lastChance`, and then false cuts the response off.
+   */
   mayLeave?(lastChance: boolean): boolean;
   /** A call that was admitted is over, however it ended. */
   finish?(): Promise<void> | void;

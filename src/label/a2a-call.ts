@@ -5,7 +5,7 @@ import type { Config } from "../config/config.js";
 import { OTHER } from "../contract/names.js";
 import { key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
-import { atOnce, type Steps } from "../envelope/steps.js";
+import { atOnce, type Sliced } from "../envelope/sliced.js";
 import type { Headers } from "../extproc/exchange.js";
 import type { Place } from "../routing/place.js";
 import { asNote, type Call, type Finding } from "./call.js";
@@ -65,7 +65,7 @@ function readPost(
   body: Uint8Array,
   { binding, finding, bodyOptional }: Intent,
   extensions: ReadonlySet<string>,
-): Steps<Finding> {
+): Sliced<Finding> {
   if (body.length === 0) return atOnce(bodyOptional ? finding : { refusal: EMPTY_BODY });
   if (binding === "grpc") return atOnce(isOneFrame(body) ? finding : { refusal: BAD_FRAME });
   if (binding === "jsonrpc") return readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, extensions));

@@ -1,13 +1,12 @@
 import type { Label } from "../contract/labels.js";
+import type { LabelNote } from "../contract/metadata.js";
 import type { Failure } from "../envelope/error-reply.js";
-import type { Steps } from "../envelope/steps.js";
+import type { Sliced } from "../envelope/sliced.js";
 import type { Refusal } from "./refusal.js";
 
 export type Labels = Readonly<Partial<Record<Label, string>>>;
 
-/** Metadata beside the labels: for logs, never for rules. */
-export const NOTES = ["reason", "would_refuse", "rpc_id", "raw_method", "raw_name", "mcp_resource"] as const;
-export type Notes = Readonly<Partial<Record<(typeof NOTES)[number], string>>>;
+export type Notes = Readonly<Partial<Record<LabelNote, string>>>;
 
 /** What reading a part of a request added to what was known. */
 export interface Finding {
@@ -21,7 +20,7 @@ export interface Call {
   /** Every label, with method `other` and access `write`. */
   readonly unread: Labels;
   /** Reads a body, which may be empty. Never a generator method: V8 builds a class for each one that is created. */
-  read(body: Uint8Array): Steps<Finding>;
+  read(body: Uint8Array): Sliced<Finding>;
   errorBody(failure: Failure, id: string | undefined): string;
 }
 

@@ -1,8 +1,8 @@
 import { type Key, key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { type Fault, scan } from "../envelope/scan.js";
+import type { Sliced } from "../envelope/sliced.js";
 import { MAX_DEPTH } from "../envelope/stepper.js";
-import type { Steps } from "../envelope/steps.js";
 import type { Finding } from "./call.js";
 import { type Refusal, refuse } from "./refusal.js";
 
@@ -52,7 +52,7 @@ function readableId(root: Member): string | undefined {
 }
 
 /** Checks that `body` is one JSON object, and has `judge` read the keys that were watched for. */
-export function* readObject(body: Uint8Array, watched: Key, judge: (root: Member) => Finding): Steps<Finding> {
+export function* readObject(body: Uint8Array, watched: Key, judge: (root: Member) => Finding): Sliced<Finding> {
   if (body.length === 0) return { refusal: EMPTY_BODY };
   const { root, fault } = yield* scan(body, watched);
   if (fault && fault.kind !== "depth") return { refusal: faultRefusal(fault) };

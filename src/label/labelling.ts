@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.js";
 import { OTHER, type Protocol } from "../contract/names.js";
-import { finish, type Steps } from "../envelope/steps.js";
+import { finish, type Sliced } from "../envelope/sliced.js";
 import type { RequestHead } from "../extproc/exchange.js";
 import type { Place } from "../routing/place.js";
 import type { PublicAddress } from "../routing/published.js";
@@ -75,7 +75,7 @@ export class Labelling {
   }
 
   /** The final verdict. The body is empty when trailers came straight after the headers. */
-  *readBody(body: Uint8Array): Steps<Verdict> {
+  *readBody(body: Uint8Array): Sliced<Verdict> {
     return this.judge(yield* this.find(body));
   }
 
@@ -89,7 +89,7 @@ export class Labelling {
     return stripping(this.config, names, this.place?.target?.observe === true);
   }
 
-  private *find(body: Uint8Array): Steps<Finding> {
+  private *find(body: Uint8Array): Sliced<Finding> {
     if (this.headRefusal) return { refusal: this.headRefusal };
     if (body.length > this.config.maxBodyBytes) return { refusal: bodyTooLarge(this.config) };
     return this.call ? yield* this.call.read(body) : {};

@@ -1,7 +1,7 @@
 import type { Access, Config, NameSet } from "../config/config.js";
 import { ITEM_NAME, OTHER } from "../contract/names.js";
 import type { Member } from "../envelope/member.js";
-import { atOnce } from "../envelope/steps.js";
+import { atOnce } from "../envelope/sliced.js";
 import type { Headers } from "../extproc/exchange.js";
 import { mcpError } from "../mcp/errors.js";
 import { MCP_METHOD_BY_VERB, MCP_METHODS, type McpMethod } from "../mcp/methods.js";

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.js";
 import { OTHER } from "../contract/names.js";
-import { finish, type Steps } from "../envelope/steps.js";
+import { finish, type Sliced } from "../envelope/sliced.js";
 import type { Answer, Exchange, Headers, RequestHead } from "../extproc/exchange.js";
 import type { PublicAddress } from "../routing/published.js";
 import type { LabelMonitor, Outcome } from "../telemetry/label-monitor.js";
@@ -35,7 +35,7 @@ export class LabelExchange implements Exchange {
     return this.answer(verdict, this.strip(head.headers), !awaitsBody);
   }
 
-  *body(bytes: Uint8Array, trailersFollow: boolean): Steps<Answer> {
+  *body(bytes: Uint8Array, trailersFollow: boolean): Sliced<Answer> {
     this.bodyBytes = bytes.length;
     this.final = yield* this.begun().readBody(bytes);
     return this.answer(this.final, [], !trailersFollow);

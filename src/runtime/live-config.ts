@@ -4,7 +4,7 @@ import { type Config, PART_KEYS } from "../config/config.js";
 import { type ConfigSource, parseSource } from "../config/load.js";
 import { type Handover, handovers, type PublicAddress, retiredBy } from "../routing/published.js";
 import { lostProtections } from "./protections.js";
-import { type Reading, WatchedFile } from "./watched-file.js";
+import { type FileText, WatchedFile } from "./watched-file.js";
 
 /** Settings that listeners were built with. */
 const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as const;
@@ -70,7 +70,7 @@ export class LiveConfig {
     this.file?.watch(this.source.text, () => onReload(this.attempt(() => this.read())));
   }
 
-  private attempt(read: () => Reading): Reload {
+  private attempt(read: () => FileText): Reload {
     try {
       return this.take(read());
     } catch (error) {
@@ -78,7 +78,7 @@ export class LiveConfig {
     }
   }
 
-  private take({ text, isWhole }: Reading): Reload {
+  private take({ text, isWhole }: FileText): Reload {
     const running = this.current;
     const source = { ...this.source, text };
     const written = parseSource(source);
@@ -103,10 +103,10 @@ export class LiveConfig {
     };
   }
 
-  private read(): Reading {
+  private read(): FileText {
     if (!this.file) return { text: this.source.text, isWhole: true };
     const reading = this.file.read();
-    // An empty config is valid and opens every name set, but on a reload it is far likelier a write in progress.
+    // An empty config is valid, and accepts any name. But on a reload it is far likelier a write in progress.
     if (/^[ \t]*[^#\s]/m.test(reading.text)) return reading;
     throw new InputError(`${this.file.path}: the file is empty; write {} to mean the defaults`);
   }

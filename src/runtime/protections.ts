@@ -99,7 +99,11 @@ const DISCOVERY: readonly Protection<DiscoveryConfig>[] = [
 
 const PROTOCOL: readonly Protection<ProtocolConfig>[] = [
   ["enabled", "the protocol would be switched off", (was, now) => was.enabled && !now.enabled],
-  ["unlisted", "the list of names would be less closed", (was, now) => was.enabled && opens(was.targets, now.targets)],
+  [
+    "unlisted",
+    "unlisted names would be treated less strictly",
+    (was, now) => was.enabled && opens(was.targets, now.targets),
+  ],
 ];
 
 const NAME: readonly Protection<NameRules>[] = [
@@ -118,8 +122,8 @@ const AGENT: readonly Protection<NameRules>[] = [
 
 const SERVER: readonly Protection<NameRules>[] = [
   ...NAME,
-  ["tools", "the list of tools would be less closed", (was, now) => opens(was.tool, now.tool)],
-  ["prompts", "the list of prompts would be less closed", (was, now) => opens(was.prompt, now.prompt)],
+  ["tools", "unlisted tools would be treated less strictly", (was, now) => opens(was.tool, now.tool)],
+  ["prompts", "unlisted prompts would be treated less strictly", (was, now) => opens(was.prompt, now.prompt)],
 ];
 
 const BACKEND: readonly Protection<Target>[] = [

@@ -8,6 +8,7 @@ import { formatAddress } from "../base/address.js";
 import { listenOn } from "../base/listen.js";
 import { enabledParts } from "../config/config.js";
 import type { ConfigSource } from "../config/load.js";
+import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../contract/limits.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { REASONS } from "../label/refusal.js";
@@ -22,8 +23,8 @@ import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
 
 const RESET_WARNING =
-  "This Node drops a connection after about 1000 requests, and a few of them fail. Set " +
-  "max_requests_per_connection: 900 on Envoy's cluster for Waybill, or run Node 22.10 or later.";
+  `This Node drops a connection after about ${RESETS_PER_CONNECTION} requests, and a few of them fail. Set ` +
+  `max_requests_per_connection: ${REQUESTS_PER_CONNECTION} on Envoy's cluster for Waybill, or run Node 22.10 or later.`;
 
 function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcServer {
   const budget = new BodyBudget(() => live.current.maxHeldBytes);

@@ -16,7 +16,7 @@ const POLL_MS = 500;
 /** Lets a writer that does not rename finish its file. */
 const SETTLE_MS = 100;
 
-export interface Reading {
+export interface FileText {
   readonly text: string;
   /** The file came by a rename or a symlink swap since the last reading, so its writer had finished. */
   readonly isWhole: boolean;
@@ -51,7 +51,7 @@ export class WatchedFile {
     setTimeout(() => this.differsFrom(knownText) && settle(), SETTLE_MS).unref();
   }
 
-  read(): Reading {
+  read(): FileText {
     const before = this.last?.inode;
     const { descriptor, inode, lastChangeWasWrite } = this.open();
     if (this.watchedPath !== undefined) this.noteWrites();

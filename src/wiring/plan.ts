@@ -12,7 +12,7 @@ import { labelFilter } from "./filters/label.js";
 import { nameFilter } from "./filters/name.js";
 import { stripFilter } from "./filters/strip.js";
 
-/** Log fields, reply mappers and a route's settings are printed in this order. The contract says in which they run. */
+/** This is only the order of printing, such as of log fields. `contract/filters.ts` has the order of running. */
 const FILTERS: readonly FilterBuilder[] = [labelFilter, gateFilter, stripFilter, nameFilter];
 
 export interface PlannedRoute extends Route {

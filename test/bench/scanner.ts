@@ -1,7 +1,7 @@
 // The scanner alone: beside JSON.parse, and as bodies grow.
 
 import { scan } from "../../dist/envelope/scan.js";
-import { finish } from "../../dist/envelope/steps.js";
+import { finish } from "../../dist/envelope/sliced.js";
 import { envelopeKeys } from "../../dist/label/json-body.js";
 import { body, MIB, SHAPES } from "./bodies.js";
 import { median, printTable, printTargets, round } from "./figures.js";

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { key } from "../../src/envelope/keys.js";
 import { scan } from "../../src/envelope/scan.js";
-import { finish } from "../../src/envelope/steps.js";
+import { finish } from "../../src/envelope/sliced.js";
 
 const WATCHED = key("", key("id"), key("method"), key("params", key("name")));
 const read = (text, bytesPerStep?) => finish(scan(Buffer.from(text), WATCHED, bytesPerStep));

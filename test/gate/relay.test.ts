@@ -13,8 +13,8 @@ function relayFor(reading = {}, budget = new BodyBudget(() => 0), isTypedAsStrea
   const defaults = {
     watched: key("", key("id")),
     demand: DEMAND,
-    clears: async () => false,
-    judge: nothing,
+    mayPassEarly: async () => false,
+    read: nothing,
     beforePassing: nothing,
   };
   return new Relay({ ...defaults, ...reading }, budget, isTypedAsStream, () => {});
@@ -24,7 +24,7 @@ function relayFor(reading = {}, budget = new BodyBudget(() => 0), isTypedAsStrea
 async function relayed(chunks, reading = {}) {
   const seen = { judged: [], eventIds: [], out: [], refusal: undefined };
   const relay = relayFor({
-    judge: async (document) => void seen.judged.push(JSON.parse((await document.json()) ?? "null")),
+    read: async (document) => void seen.judged.push(JSON.parse((await document.json()) ?? "null")),
     beforePassing: async (ids) => void seen.eventIds.push(...ids),
     ...reading,
   });
@@ -86,7 +86,7 @@ test("an event stream passes byte for byte, and each event is judged, in any spe
 test("an edited event keeps its other lines, wherever they stand", async () => {
   const isData = (line) => line.startsWith("data:");
   const property = fc.asyncProperty(stream, cuts, async (sent, at) => {
-    const { out } = await relayed(splitAt(bytesOf(sent), at), { judge: async () => ({ kind: "edit", json: "{}" }) });
+    const { out } = await relayed(splitAt(bytesOf(sent), at), { read: async () => ({ kind: "edit", json: "{}" }) });
     const lines = linesOf(Buffer.concat(out));
     expect(lines.filter((line) => !isData(line))).toEqual(linesOf(bytesOf(sent)).filter((line) => !isData(line)));
     expect(
@@ -148,7 +148,7 @@ test.each([
   ['data: {}\n\ndata: {"id":1}\n\ndata: {}\n\n', "data: {}\n\nevent: error\ndata: E\n\n"],
   ['data: {}\ndata: {"id":1}\n\n', "data: {}\n\n\nevent: error\ndata: E\n\n"],
 ])("a withheld event becomes an error event, after those before it, and nothing follows", async (sent, expected) => {
-  const relay = relayFor({ judge: async ({ root }) => root.get("id") && UNREADABLE_REPLY });
+  const relay = relayFor({ read: async ({ root }) => root.get("id") && UNREADABLE_REPLY });
   expect(await relay.pass(Buffer.from(sent), false)).toBe(UNREADABLE_REPLY);
   expect(String(relay.endWithEvent("error", "E"))).toBe(expected);
   expect([(await relay.pass(Buffer.from("data: {}\n\n"), false)).body, relay.isClear]).toEqual([
@@ -159,10 +159,12 @@ test.each([
 
 test("a large document is held until it is cleared, and withheld if it never is", async () => {
   const chunks = ['{"a":"', "x".repeat(70_000), '","id":"t","b":"', "x", '"}'];
-  const clears = async ({ root }) => root.get("id") !== undefined;
-  const { judged, out } = await relayed(chunks, { clears });
+  const mayPassEarly = async ({ root }) => root.get("id") !== undefined;
+  const { judged, out } = await relayed(chunks, { mayPassEarly });
   expect([judged, out.map(({ length }) => length)]).toEqual([[null], [0, 0, 70_022, 1, 2]]);
-  expect((await relayed(chunks, { clears, demand: { ...DEMAND, maxBytes: 69_000 } })).refusal).toBe("reply_withheld");
+  expect((await relayed(chunks, { mayPassEarly, demand: { ...DEMAND, maxBytes: 69_000 } })).refusal).toBe(
+    "reply_withheld",
+  );
 });
 
 test("replies that are held share a bound, and one that may pass does so when there is no room", async () => {
@@ -172,7 +174,7 @@ test("replies that are held share a bound, and one that may pass does so when th
   const start = Buffer.from(`["${"x".repeat(100_000)}`);
   await first.pass(start, false);
   expect(await second.pass(start, false)).toMatchObject({ failure: { reason: "overloaded" } });
-  expect(await relayFor({ demand, clears: async () => true }, budget).pass(start, false)).toBeUndefined();
+  expect(await relayFor({ demand, mayPassEarly: async () => true }, budget).pass(start, false)).toBeUndefined();
   first.close();
   await third.pass(start, false);
   await third.pass(Buffer.from('"]'), true);

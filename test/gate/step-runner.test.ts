@@ -32,18 +32,32 @@ test("no step sees what an earlier one has refused", async () => {
     admit: expect.unreachable,
     read: expect.unreachable,
   });
-  const decisions = [await runner.checkHead(), await runner.admit(""), await runner.beginReply(200).judge({})];
+  const decisions = [await runner.checkHead(), await runner.admit(""), await runner.beginReply(200).read({})];
   expect(decisions).toEqual([STORE_DOWN, STORE_DOWN, STORE_DOWN]);
 });
 
 test("the step that holds the most sets the terms, and any step can hold a reply back", async () => {
-  const demanding = (demand, isClear) => ({ beginReply: () => demand, clears: () => isClear, mayLeave: () => isClear });
+  const demanding = (demand, isClear) => ({
+    beginReply: () => demand,
+    mayPassEarly: () => isClear,
+    mayLeave: () => isClear,
+  });
   const runner = runnerOf(
     demanding({ holdBytes: 1, edits: true }, false),
     demanding({ holdBytes: 2, maxBytes: 3 }, true),
   );
   const reading = runner.beginReply(200);
   expect(reading.demand).toEqual({ holdBytes: 2, maxBytes: 3, edits: true });
-  expect([await reading.clears({}), runner.mayLeave(true)]).toEqual([false, false]);
+  expect([await reading.mayPassEarly({}), runner.mayLeave(true)]).toEqual([false, false]);
   expect(runnerOf({}).beginReply(200).demand).toBeUndefined();
+});
+
+test("a second replacement of the same JSON is a fault, and does not undo the first", async () => {
+  const replacing = {
+    admit: () => ({ kind: "change", body: Buffer.from("{}") }),
+    read: () => ({ kind: "edit", json: "{}" }),
+  };
+  const runner = new StepRunner(reader, [replacing, replacing]);
+  await expect(runner.admit("")).rejects.toThrow("Two steps");
+  await expect(runner.beginReply(200).read({})).rejects.toThrow("Two steps");
 });

@@ -1,5 +1,5 @@
 import { parseConfig } from "../../src/config/load.js";
-import { finish } from "../../src/envelope/steps.js";
+import { finish } from "../../src/envelope/sliced.js";
 import { Labelling } from "../../src/label/labelling.js";
 import type { PublicAddress } from "../../src/routing/published.js";
 import type { Request } from "./http.js";

@@ -5,7 +5,7 @@ import type { IdProblem } from "../../a2a/request-ids.js";
 import type { Owners, Thing } from "../../store/owners.js";
 import { noCaller } from "../call.js";
 import { type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
-import { type Demand, HOLD_BYTES } from "../reply/reading.js";
+import { type Demand, HOLD_BYTES } from "../reply/judge.js";
 import { observing } from "./observing.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
 
@@ -80,7 +80,7 @@ class Ownership implements A2aStep {
   }
 
   /** The start of a large reply passes once its task and its context are known to be the caller's. */
-  async clears(start: A2aMessage): Promise<Refusal | boolean> {
+  async mayPassEarly(start: A2aMessage): Promise<Refusal | boolean> {
     if (!start.facts) return UNREADABLE_REPLY;
     // Judged any sooner, a task would become the caller's before its context was known.
     if (start.facts.length === 0 || !start.facts.every((facts) => this.isSettledBy(facts))) return false;

@@ -7,7 +7,7 @@ import { readingsOf } from "../../routing/path-readings.js";
 import { placeOf } from "../../routing/place.js";
 import { Owners } from "../../store/owners.js";
 import type { GateCall } from "../call.js";
-import type { Document } from "../reply/reading.js";
+import type { Document } from "../reply/judge.js";
 import type { Reader, Step } from "../step.js";
 
 export interface A2aRequest {

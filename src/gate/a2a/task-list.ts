@@ -5,7 +5,7 @@ import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf } from "../call.js";
 import { type Change, type Edit, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
-import type { Demand } from "../reply/reading.js";
+import type { Demand } from "../reply/judge.js";
 import { openPage, type Page, sealPage } from "./page-token.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
 
@@ -70,7 +70,7 @@ class TaskList implements A2aStep {
     return { holdBytes: maxBodyBytes, maxBytes: maxBodyBytes, text: status < 300 ? "withhold" : "drop", edits: true };
   }
 
-  clears(): boolean {
+  mayPassEarly(): boolean {
     return false;
   }
 

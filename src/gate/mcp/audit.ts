@@ -1,6 +1,6 @@
 // The rows of an MCP call: one before a write, and one when a call ends.
 import type { Database } from "../../store/tables.js";
-import { HOLD_BYTES } from "../reply/reading.js";
+import { HOLD_BYTES } from "../reply/judge.js";
 import { auditedResult } from "./audited.js";
 import { detailsOf, outcomeEntry, resultDemand } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -25,7 +25,7 @@ export function recordOutcome(mcp: McpReader): McpStep {
 
   /** The call has run, so its result goes to the client even if the store is down. */
   async function record(result?: string): Promise<void> {
-    const { pending, outcome, outcomeWrites } = mcp;
+    const { pending, outcome, outcomeWrites } = mcp.progress;
     if (!pending || outcome === undefined || isRecorded) return;
     isRecorded = true;
     const writeAll = async (db: Database): Promise<void> => {
@@ -42,11 +42,11 @@ export function recordOutcome(mcp: McpReader): McpStep {
 
   return {
     beginReply: (status) =>
-      mcp.pending?.isAudited ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined,
+      mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined,
     async read({ answer }): Promise<undefined> {
-      if (answer) await record(auditedResult(answer.reply, mcp.pending?.fields ?? []));
+      if (answer) await record(auditedResult(answer.reply, mcp.progress.pending?.fields ?? []));
     },
-    mayLeave: (lastChance) => lastChance || !mcp.pending?.isAudited || mcp.outcome !== undefined,
+    mayLeave: (lastChance) => lastChance || !mcp.progress.pending?.isAudited || mcp.progress.outcome !== undefined,
     finish: () => record(),
   };
 }

@@ -7,7 +7,7 @@ import { key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { MAX_KEPT_BYTES } from "../../envelope/outline.js";
 import { scan } from "../../envelope/scan.js";
-import { finishInTurns } from "../../envelope/steps.js";
+import { finishInTurns } from "../../envelope/sliced.js";
 
 const MAX_VALUE_BYTES = 4096;
 const TOO_LARGE = JSON.stringify("(too large to record)");

@@ -16,7 +16,7 @@ function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): Pendin
     correlation: call.correlation,
     fields: mcp.toolRule?.audit ?? [],
     arguments: auditedArguments,
-    approvalId: mcp.approvalId,
+    approvalId: mcp.progress.approvalId,
   };
 }
 
@@ -24,24 +24,24 @@ export function outcome(mcp: McpReader): McpStep {
   const { notes, services } = mcp.call;
 
   function end({ name, method }: PendingCall, outcome: string): void {
-    mcp.outcome = outcome;
+    mcp.progress.outcome = outcome;
     if (outcome !== "none") services.monitor.ended("mcp", name, method, outcome);
   }
 
   return {
     readsReply: mcp.expectsAnswer || mcp.isResuming,
     admit(request): undefined {
-      if (mcp.expectsAnswer || mcp.isAudited) mcp.pending = pendingCallOf(mcp, request);
+      if (mcp.expectsAnswer || mcp.isAudited) mcp.progress.pending = pendingCallOf(mcp, request);
     },
     read({ answer }): undefined {
-      if (!answer || !mcp.pending) return;
+      if (!answer || !mcp.progress.pending) return;
       notes.mcp_outcome = answer.outcome;
       notes.rpc_error_code = errorCodeOf(answer.reply);
-      end(mcp.pending, answer.outcome);
+      end(mcp.progress.pending, answer.outcome);
     },
     finish() {
-      const { pending } = mcp;
-      if (!pending || mcp.outcome !== undefined || mcp.suspendedMs !== undefined) return;
+      const { pending } = mcp.progress;
+      if (!pending || mcp.progress.outcome !== undefined || mcp.progress.suspendedMs !== undefined) return;
       end(pending, pending.rpcId === undefined ? "none" : "lost");
     },
   };

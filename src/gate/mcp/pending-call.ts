@@ -1,7 +1,7 @@
 // An MCP call that has been forwarded, and the record of how it ended.
 import type { Correlation, Entry } from "../../audit/trail.js";
 import { objectText } from "../../envelope/json-text.js";
-import type { Demand } from "../reply/reading.js";
+import type { Demand } from "../reply/judge.js";
 
 /** Plain JSON, because another replica may be the one that sees the result. It is stored, so only add to it. */
 export interface PendingCall {

@@ -6,12 +6,12 @@ import type { Member } from "../../envelope/member.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
 import type { Database } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
-import type { Document } from "../reply/reading.js";
+import type { Document } from "../reply/judge.js";
 import type { Reader, Step } from "../step.js";
 import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
 import type { PendingCall } from "./pending-call.js";
 
-/** A client's reply has an id but gets no answer, and the last is answered only when its stream ends. */
+/** These have an id, but no result to wait for: a `response` gets none, and a subscription's comes when it ends. */
 const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
 /** These are read even with an id that the label stage could not read, which is the caller's choice. */
 const ALWAYS_ANSWERED: ReadonlySet<string> = new Set(["tools/call", "tools/list"]);
@@ -38,6 +38,20 @@ export interface OutcomeWrite {
   readonly bytes?: number | undefined;
 }
 
+/** What earlier steps leave for later ones. `steps.ts` says which order that needs. */
+export interface CallProgress {
+  /** The approval that this request has spent. Set by the redemption step. */
+  approvalId?: string;
+  /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
+  pending?: PendingCall;
+  /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */
+  suspendedMs?: number;
+  /** Set by the outcome step, once. */
+  outcome?: string;
+  /** The `recordOutcome` step makes them. */
+  readonly outcomeWrites: OutcomeWrite[];
+}
+
 export class McpReader implements Reader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
   readonly guarded: Target | undefined;
@@ -46,16 +60,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly expectsAnswer: boolean;
   /** A GET with Last-Event-ID. */
   readonly isResuming: boolean;
-
-  /** The approval that this request has spent. Set by the redemption step. */
-  approvalId: string | undefined;
-  /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
-  pending: PendingCall | undefined;
-  /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */
-  suspendedMs: number | undefined;
-  /** Set by the outcome step, once. */
-  outcome: string | undefined;
-  readonly outcomeWrites: OutcomeWrite[] = [];
+  readonly progress: CallProgress = { outcomeWrites: [] };
 
   constructor(readonly call: GateCall) {
     const { target, labels, method, config, headers } = call;
@@ -75,11 +80,11 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   }
 
   watchedKeys(): Key {
-    return replyKeys((this.pending?.fields ?? []).map((name) => key(name)));
+    return replyKeys((this.progress.pending?.fields ?? []).map((name) => key(name)));
   }
 
   readMessage(document: Document, status: number): McpMessage {
-    const isAwaited = this.pending !== undefined && this.outcome === undefined;
+    const isAwaited = this.progress.pending !== undefined && this.progress.outcome === undefined;
     const reply = isAwaited
       ? document.root.objects.find((each) => this.answersCall(each, document, status))
       : undefined;
@@ -89,7 +94,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
 
   /** A stream also carries the server's own requests, whose ids can be the same, and a batch has several answers. */
   private answersCall(message: Excerpt, { root, isEvent }: Document, status: number): boolean {
-    const rpcId = this.pending?.rpcId;
+    const rpcId = this.progress.pending?.rpcId;
     if (message.get("method")) return false;
     // An error with no id may be about the request, such as a resumption that failed, and say nothing of the call.
     const isWholeResponse = !isEvent && message === root && !this.isResuming;

@@ -3,6 +3,7 @@ import { APPROVAL_ID, exactArguments, inexactness, MAX_CALL_BYTES } from "../../
 import { permitKey, signPermit } from "../../approvals/permit.js";
 import { spend, withApproval } from "../../approvals/spending.js";
 import { foldKey } from "../../base/fold-case.js";
+import { GATE_HEADERS } from "../../contract/labels.js";
 import { objectText } from "../../envelope/json-text.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
@@ -71,13 +72,13 @@ async function redeem(mcp: McpReader, store: Store, params: Member): Promise<Sto
   if (result === "replay") return replay(call, String(row.reply));
   if (result !== "spent") return toolRefusal(call, result);
 
-  mcp.approvalId = row.id;
+  mcp.progress.approvalId = row.id;
   const set: [string, string][] = [
-    ["x-mcp-approval-id", row.id],
-    ["x-mcp-approver", asHeader(String(row.approver))],
+    [GATE_HEADERS.approvalId, row.id],
+    [GATE_HEADERS.approver, asHeader(String(row.approver))],
     ["idempotency-key", row.id],
   ];
-  if (signingKey) set.push(["x-mcp-permit", await signPermit(signingKey, row)]);
+  if (signingKey) set.push([GATE_HEADERS.permit, await signPermit(signingKey, row)]);
   return { kind: "change", set, body: approvedCall(mcp, row, params.get("_meta")) };
 }
 

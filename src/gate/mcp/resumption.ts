@@ -38,7 +38,7 @@ class Resumption implements McpStep {
     const { mcp } = this;
     const pending = mcp.isResuming ? await this.findResumed() : undefined;
     if (!pending) return;
-    mcp.pending = pending;
+    mcp.progress.pending = pending;
     mcp.call.notes.approval_id = pending.approvalId;
     this.endWithOutcome(pending);
     this.keepWaiting(pending);
@@ -62,12 +62,12 @@ class Resumption implements McpStep {
     if (pending) await this.save(pending);
     clearInterval(this.renewing);
     if (!pending || this.saved !== "yes") return;
-    this.mcp.suspendedMs = this.waitMs;
+    this.mcp.progress.suspendedMs = this.waitMs;
     await this.prolong(pending);
   }
 
   private get unanswered(): PendingCall | undefined {
-    return this.mcp.outcome === undefined ? this.mcp.pending : undefined;
+    return this.mcp.progress.outcome === undefined ? this.mcp.progress.pending : undefined;
   }
 
   /** Undefined if the event id is unknown, or the call's result has been seen already. */
@@ -100,7 +100,7 @@ class Resumption implements McpStep {
 
   /** A call that is in the store must be ended there, or it would later be recorded as lost. */
   private endWithOutcome({ id }: PendingCall): void {
-    if (this.saved === "no") this.mcp.outcomeWrites.push({ run: (db) => endCall(db, id, "answered") });
+    if (this.saved === "no") this.mcp.progress.outcomeWrites.push({ run: (db) => endCall(db, id, "answered") });
     this.saved = "maybe";
   }
 

@@ -20,7 +20,9 @@ export function mcpSteps(call: GateCall): StepRunner {
     redemption(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),
+    // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),
+    // Adds its write to those that `recordOutcome` then makes in one transaction.
     storedResult(mcp),
     recordOutcome(mcp),
     toolList(mcp),

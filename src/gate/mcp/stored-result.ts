@@ -2,7 +2,7 @@
 import { RENEW_EVERY_MS, renewLease, settle } from "../../approvals/spending.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { itemsOf, membersOf } from "../../envelope/json-text.js";
-import type { Document } from "../reply/reading.js";
+import type { Document } from "../reply/judge.js";
 import { resultDemand } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 
@@ -41,27 +41,27 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
   function settleWithOutcome(id: string, reply?: string): void {
     isSettled = true;
     clearInterval(renewing);
-    mcp.outcomeWrites.push({ run: (db) => settle(db, id, reply), bytes: reply?.length });
+    mcp.progress.outcomeWrites.push({ run: (db) => settle(db, id, reply), bytes: reply?.length });
   }
 
   return {
     async admit(): Promise<undefined> {
-      const id = mcp.pending?.approvalId;
+      const id = mcp.progress.pending?.approvalId;
       if (id === undefined) return;
       renewing = setInterval(() => renew(id), RENEW_EVERY_MS);
       if (mcp.isResuming) await renew(id);
     },
     beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined),
     async read({ answer, document }): Promise<undefined> {
-      const id = mcp.pending?.approvalId;
+      const id = mcp.progress.pending?.approvalId;
       if (answer && id) settleWithOutcome(id, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
     },
     async finish() {
-      const id = mcp.pending?.approvalId;
+      const id = mcp.progress.pending?.approvalId;
       clearInterval(renewing);
       if (id === undefined || isSettled) return;
-      if (mcp.suspendedMs === undefined) settleWithOutcome(id);
-      else await renew(id, mcp.suspendedMs);
+      if (mcp.progress.suspendedMs === undefined) settleWithOutcome(id);
+      else await renew(id, mcp.progress.suspendedMs);
     },
   };
 }

@@ -3,7 +3,7 @@ import { APPROVAL_ID } from "../../approvals/exact-json.js";
 import type { Target } from "../../config/config.js";
 import { arrayText, itemsOf, membersOf, withMember } from "../../envelope/json-text.js";
 import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
-import type { Document } from "../reply/reading.js";
+import type { Document } from "../reply/judge.js";
 import { resultDemand } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 
@@ -42,13 +42,13 @@ export function toolList(mcp: McpReader): McpStep | undefined {
   const { call, guarded } = mcp;
   if (!guarded || (call.method !== "tools/list" && call.method !== "stream")) return undefined;
   const { maxBodyBytes } = call.config;
-  const isListing = (): boolean => mcp.pending?.method === "tools/list";
+  const isListing = (): boolean => mcp.progress.pending?.method === "tools/list";
   return {
     readsReply: true,
     beginReply: (status) => ({ ...resultDemand(status, maxBodyBytes, maxBodyBytes), edits: true }),
     // On a stream whose call is not known, only the server's own messages are sure to be no list.
-    clears: ({ document }) => (mcp.pending ? !isListing() : document.root.get("method") !== undefined),
+    mayPassEarly: ({ document }) => (mcp.progress.pending ? !isListing() : document.root.get("method") !== undefined),
     read: ({ document }) => editDocument(document, guarded, maxBodyBytes),
-    mayLeave: () => !isListing() || mcp.outcome !== undefined,
+    mayLeave: () => !isListing() || mcp.progress.outcome !== undefined,
   };
 }

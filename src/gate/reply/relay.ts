@@ -7,7 +7,7 @@ import type { BodyBudget } from "../../extproc/body-budget.js";
 import { type Change, NO_ROOM, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
 import { Framing, type Piece } from "./framing.js";
 import { Held } from "./held.js";
-import type { Document, Reading } from "./reading.js";
+import type { Document, ReplyJudge } from "./judge.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
 const MAX_KEEP_ALIVE_BYTES = 64;
@@ -34,7 +34,7 @@ export class Relay {
   private isInsideEvent = false;
 
   constructor(
-    private readonly reading: Reading,
+    private readonly judge: ReplyJudge,
     budget: BodyBudget,
     isTypedAsStream: boolean,
     private readonly onUnreadable: () => void,
@@ -63,7 +63,7 @@ export class Relay {
     const refusal = isLast ? this.endEvent() : await this.holdOrClear();
     if (refusal) return refusal;
 
-    await this.reading.beforePassing(eventIds, isLast);
+    await this.judge.beforePassing(eventIds, isLast);
     const released = this.released.splice(0);
     return this.isChanged || !this.held.isEmpty ? { kind: "change", body: Buffer.concat(released) } : undefined;
   }
@@ -85,12 +85,12 @@ export class Relay {
   private async takeData(data: Uint8Array): Promise<Refusal | undefined> {
     let rest = this.takeSpace(data);
     while (rest.length > 0) {
-      this.outline ??= new Outline(this.reading.watched);
+      this.outline ??= new Outline(this.judge.watched);
       const { outline } = this;
       const length = outline.push(rest);
       this.held.add({ kind: "data", bytes: rest.subarray(0, length) });
       if (outline.isBroken) return this.isKeepAlive() ? undefined : this.unreadable();
-      const refusal = outline.isComplete && outline.root && (await this.judge(outline.root));
+      const refusal = outline.isComplete && outline.root && (await this.judgeDocument(outline.root));
       if (refusal) return refusal;
       rest = this.takeSpace(rest.subarray(length));
     }
@@ -117,7 +117,7 @@ export class Relay {
   }
 
   private takeText(): Refusal | undefined {
-    const treatment = this.reading.demand?.text ?? "pass";
+    const treatment = this.judge.demand?.text ?? "pass";
     const refusal = this.unreadable();
     // In the middle of a document it is no error page.
     if (refusal && (treatment === "withhold" || this.outline)) return refusal;
@@ -129,11 +129,11 @@ export class Relay {
     return undefined;
   }
 
-  private async judge(root: Excerpt): Promise<Refusal | undefined> {
-    const { demand } = this.reading;
+  private async judgeDocument(root: Excerpt): Promise<Refusal | undefined> {
+    const { demand } = this.judge;
     const heldBytes = demand && !this.isCleared ? this.held.dataBytes : undefined;
     if (demand && heldBytes && heldBytes > demand.maxBytes) return tooLargeReply(demand.maxBytes);
-    const decision = await this.reading.judge(this.documentOf(root, heldBytes));
+    const decision = await this.judge.read(this.documentOf(root, heldBytes));
     if (decision?.kind === "refusal") return decision;
     if (decision) {
       this.held.replaceData(decision.json);
@@ -145,14 +145,14 @@ export class Relay {
 
   /** At the end of a chunk, decides what becomes of a document that is unfinished. */
   private async holdOrClear(): Promise<Refusal | undefined> {
-    const { demand } = this.reading;
+    const { demand } = this.judge;
     if (!demand) return void this.release();
     const hasRoom = !this.isCleared && this.held.keep();
     if (hasRoom && this.held.size <= demand.holdBytes) return undefined;
 
     // Asked again for each chunk, since each can bring another id.
     const root = this.outline?.root;
-    const decision = root !== undefined && (await this.reading.clears(this.documentOf(root, undefined)));
+    const decision = root !== undefined && (await this.judge.mayPassEarly(this.documentOf(root, undefined)));
     if (typeof decision !== "boolean") return decision;
     this.isCleared ||= decision;
     if (this.isCleared) return void this.release();
@@ -195,7 +195,7 @@ export class Relay {
   /** A response that is only followed goes on all the same. */
   private unreadable(): Refusal | undefined {
     this.onUnreadable();
-    return this.reading.demand && UNREADABLE_REPLY;
+    return this.judge.demand && UNREADABLE_REPLY;
   }
 
   private release(): void {

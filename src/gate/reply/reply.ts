@@ -2,7 +2,7 @@ import type { Headers } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { Decoder } from "./decoder.js";
-import type { Reading } from "./reading.js";
+import type { ReplyJudge } from "./judge.js";
 import { Relay } from "./relay.js";
 
 /** They describe the backend's own bytes. */
@@ -23,7 +23,7 @@ export class Reply {
   constructor(
     private readonly call: GateCall,
     headers: Headers,
-    private readonly reading: Reading,
+    private readonly judge: ReplyJudge,
   ) {
     const encoding = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
     this.status = Number(headers.get(":status"));
@@ -31,13 +31,13 @@ export class Reply {
     this.decoder = Decoder.for(encoding, call.config.maxBodyBytes);
     // A range that the caller chose could make any part of a reply look like something else.
     this.isReadable = this.status !== PARTIAL_CONTENT && (this.decoder !== undefined || encoding === "identity");
-    this.relay = new Relay(reading, call.services.budget, this.takesEvents, () => this.countUnreadable());
+    this.relay = new Relay(judge, call.services.budget, this.takesEvents, () => this.countUnreadable());
   }
 
   /** The response headers that are no longer true of what the client gets. */
   get staleHeaders(): readonly string[] {
     if (this.isDecoded) return [...DIGESTS, "content-encoding"];
-    return this.reading.demand?.edits ? DIGESTS : [];
+    return this.judge.demand?.edits ? DIGESTS : [];
   }
 
   /** Whether the rest could go to the client as the backend sends it. */
@@ -79,13 +79,13 @@ export class Reply {
 
   /** The client gets it decompressed. A reply that is only followed stays as it is. */
   private get isDecoded(): boolean {
-    return this.decoder !== undefined && this.reading.demand !== undefined;
+    return this.decoder !== undefined && this.judge.demand !== undefined;
   }
 
   private giveUp(refusal: Refusal): Refusal | undefined {
     this.isReadable = false;
     this.countUnreadable();
-    return this.reading.demand && refusal;
+    return this.judge.demand && refusal;
   }
 
   /** Once for each response. An error page is expected to be unreadable. */

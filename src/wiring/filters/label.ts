@@ -1,12 +1,10 @@
 import type { Config } from "../../config/config.js";
 import { LABEL_HEADERS } from "../../contract/labels.js";
+import { LABEL_NOTES } from "../../contract/metadata.js";
 import { LABEL_PROCESSOR } from "../../contract/processors.js";
 import { metadataFields } from "../access-log.js";
 import { extProcFilter, onlyInScope } from "./ext-proc.js";
 import type { Filter, Platform } from "./filter.js";
-
-/** What the label stage writes to the metadata besides the labels. */
-const NOTES = ["mcp_resource", "reason", "would_refuse", "rpc_id", "raw_method", "raw_name"];
 
 export function labelFilter(_config: Config, platform: Platform): Filter {
   return {
@@ -16,6 +14,6 @@ export function labelFilter(_config: Config, platform: Platform): Filter {
     }),
     onRoute: (route) => onlyInScope(platform, route),
     processor: "label",
-    logFields: metadataFields([...Object.keys(LABEL_HEADERS), ...NOTES]),
+    logFields: metadataFields([...Object.keys(LABEL_HEADERS), ...LABEL_NOTES]),
   };
 }

@@ -31,11 +31,11 @@ export interface Demand {
 }
 
 /** All the steps of a call, as the relay sees them. `Step` describes the methods. */
-export interface Reading {
+export interface ReplyJudge {
   readonly watched: Key;
   /** With none, the response is only followed: nothing of it is held, edited or withheld. */
   readonly demand: Demand | undefined;
-  clears(start: Document): Promise<Refusal | boolean>;
-  judge(document: Document): Promise<Refusal | Edit | undefined>;
+  mayPassEarly(start: Document): Promise<Refusal | boolean>;
+  read(document: Document): Promise<Refusal | Edit | undefined>;
   beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void>;
 }
