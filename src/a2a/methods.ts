@@ -57,6 +57,8 @@ export type A2aVersion = "1.0" | "0.3" | "other";
 
 const operations = Object.entries(OPERATIONS) as [A2aOperation, Operation][];
 
+export const A2A_OPERATIONS: readonly A2aOperation[] = operations.map(([name]) => name);
+
 function bySpelling(older: (operation: Operation) => readonly string[]): ReadonlyMap<string, A2aOperation> {
   return new Map(operations.flatMap(([name, operation]) => [name, ...older(operation)].map((each) => [each, name])));
 }

@@ -1,6 +1,7 @@
 // The snapshot that the rest of Waybill reads. How it is written in a file is in schema.ts and sections/.
 import type { Address } from "../base/address.js";
 import { APPROVALS_SERVER, type Protocol } from "../contract/names.js";
+import type { AccessRule, AuthConfig, Credential, Limit, Secret } from "./policy.js";
 
 /** The parts that are off until their key is present. Each has a `listen` address. */
 export const PART_KEYS = ["discovery", "gate", "approvals"] as const;
@@ -8,10 +9,9 @@ export type PartKey = (typeof PART_KEYS)[number];
 
 export type Access = "read" | "write";
 export type Unlisted = "other" | "refuse" | "pass";
+/** Under `in-band`, a JSON-RPC caller gets refusals and denials with HTTP 200. */
+export type ErrorStyle = "http" | "in-band";
 export type Ownership = "enforce" | "observe" | "off";
-
-/** Where a secret is kept. `readSecret` gets its value. */
-export type Secret = { readonly env: string } | { readonly file: string };
 
 /** The names that the config lists, and what becomes of the rest. */
 export interface NameSet<Entry> {
@@ -65,6 +65,10 @@ export interface Target {
   readonly toolRules: ReadonlyMap<string, ToolRule>;
   readonly ownership: Ownership;
   readonly clientContexts: boolean;
+  readonly credential: Credential | undefined;
+  /** Under `auth`, whether the backend gets the caller's token. */
+  readonly forwardToken: boolean;
+  readonly errors: ErrorStyle;
 }
 
 export interface ProtocolConfig {
@@ -135,6 +139,14 @@ export interface Config {
   readonly keepHeaders: ReadonlySet<string>;
   readonly a2a: ProtocolConfig;
   readonly mcp: ProtocolConfig;
+  readonly publicUrl: URL | undefined;
+  readonly auth: AuthConfig | undefined;
+  /** In the order of their names. Undefined lets any verified caller call, and an empty list nobody. */
+  readonly access: readonly AccessRule[] | undefined;
+  readonly limits: readonly Limit[];
+  readonly rateLimitService: Address | undefined;
+  /** For names that are not listed. A listed name has its own. */
+  readonly errors: ErrorStyle;
   readonly discovery: DiscoveryConfig | undefined;
   readonly gate: GateConfig | undefined;
   readonly approvals: ApprovalsConfig | undefined;

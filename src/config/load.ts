@@ -2,7 +2,8 @@ import { dirname } from "node:path";
 import { readText } from "../base/read-text.js";
 import type { Config } from "./config.js";
 import { gateProblems } from "./gate-problems.js";
-import { conflicts, schemaProblems } from "./problems.js";
+import { policyProblems } from "./policy-problems.js";
+import { conflicts, type Problem, schemaProblems } from "./problems.js";
 import { configSchema, type Overrides, resolveConfig } from "./schema.js";
 import { YamlFile } from "./yaml-file.js";
 
@@ -11,8 +12,11 @@ export function parseConfig(text: string, file: string, overrides: Overrides = {
   const yaml = new YamlFile(file, text);
   const settings = configSchema.safeParse(yaml.value() ?? {});
   if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
-  const config = resolveConfig(settings.data, overrides, dirname(file));
-  const problems = [...conflicts(config), ...gateProblems(settings.data, config)];
+  const problems: Problem[] = [];
+  const config = resolveConfig(settings.data, overrides, dirname(file), problems);
+  // A config that did not resolve would give these checks false findings.
+  if (problems.length === 0)
+    problems.push(...conflicts(config), ...gateProblems(settings.data, config), ...policyProblems(config));
   if (problems.length > 0) throw yaml.error(problems);
   return config;
 }

@@ -4,13 +4,18 @@ import type { Address } from "../base/address.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { type Config, type Mount, targetsOf } from "./config.js";
+import { resolveAccess } from "./grants.js";
+import type { Problem } from "./problems.js";
+import { accessSetting } from "./sections/access.js";
 import { approvalsSection, resolveApprovals } from "./sections/approvals.js";
+import { authSection, resolveAuth } from "./sections/auth.js";
 import { discoverySection, resolveDiscovery } from "./sections/discovery.js";
 import { gateSection, resolveGate } from "./sections/gate.js";
+import { limitsSetting, resolveLimits } from "./sections/limits.js";
 import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
 import { resolveStore, storeSetting } from "./sections/store.js";
 import { resolveTls, tlsSection } from "./sections/tls.js";
-import { address, byteCount, duration, keptHeader, section } from "./values.js";
+import { address, byteCount, duration, errorStyle, httpUrl, keptHeader, section } from "./values.js";
 
 export const bodyLimit = byteCount(2 ** 29);
 
@@ -30,6 +35,14 @@ export const configSchema = section({
     delay: duration.prefault("2s").describe("How long to go on serving after SIGTERM, so Envoy can move away."),
     timeout: duration.prefault("20s").describe("How long to wait for open calls after that."),
   }).prefault({}),
+  publicUrl: httpUrl.optional().describe("The gateway's address as clients know it."),
+  auth: authSection.optional().describe("Every call needs a token from this issuer."),
+  access: accessSetting.optional().describe("Named rules that say who may call what. What no rule grants is denied."),
+  limits: limitsSetting.default([]).describe("Rate limits. Every limit that a call meets applies."),
+  rateLimitService: address.optional().describe("Envoy's rate-limit service, so that all Envoys share their counts."),
+  errors: errorStyle
+    .default("http")
+    .describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
   a2a: a2aSection.prefault({}),
   mcp: mcpSection.prefault({}),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
@@ -53,18 +66,28 @@ export interface Overrides {
   readonly enableMcp?: boolean;
 }
 
-/** Turns checked settings into the snapshot. `folder` anchors relative file paths. */
-export function resolveConfig(settings: Settings, overrides: Overrides, folder: string): Config {
+/** Turns checked settings into the snapshot. `folder` anchors relative file paths. What does not fit goes to `problems`. */
+export function resolveConfig(settings: Settings, overrides: Overrides, folder: string, problems: Problem[]): Config {
   const hasApprovals = settings.approvals !== undefined;
   const context: ProtocolContext = {
     enabled: { a2a: overrides.enableA2a ?? settings.a2a.enabled, mcp: overrides.enableMcp ?? settings.mcp.enabled },
     folder,
     ownership: settings.gate && settings.store !== "none" ? "enforce" : "off",
+    errors: settings.errors,
     hasApprovals,
   };
   const a2a = resolveProtocol(settings, "a2a", context);
   const mcp = resolveProtocol(settings, "mcp", context);
   const mounts = mountsOf({ a2a, mcp });
+  const { publicUrl } = settings;
+  const auth = settings.auth && resolveAuth(settings.auth, folder);
+  const cardUrl = settings.discovery?.publicUrl ?? publicUrl;
+  if (settings.discovery && !cardUrl) {
+    problems.push({
+      path: ["discovery", "publicUrl"],
+      message: "write an http:// or https:// URL, here or at the top: the gateway's address as clients know it",
+    });
+  }
   return {
     listen: overrides.listen ?? settings.listen,
     admin: overrides.admin ?? settings.admin,
@@ -75,9 +98,15 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     keepHeaders: new Set(settings.keepHeaders),
     a2a,
     mcp,
-    discovery: settings.discovery && resolveDiscovery(settings.discovery, folder),
+    publicUrl,
+    auth,
+    access: settings.access && resolveAccess(settings.access, { a2a, mcp }, problems),
+    limits: resolveLimits(settings.limits),
+    rateLimitService: settings.rateLimitService,
+    errors: settings.errors,
+    discovery: settings.discovery && cardUrl && resolveDiscovery(settings.discovery, cardUrl, folder),
     gate: settings.gate && resolveGate(settings.gate, hasApprovals),
-    approvals: settings.approvals && resolveApprovals(settings.approvals, folder),
+    approvals: settings.approvals && resolveApprovals(settings.approvals, { auth, publicUrl }, folder, problems),
     store: resolveStore(settings.store, folder),
     hosts: new Map(targetsOf({ a2a, mcp }).flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),

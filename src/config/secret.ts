@@ -3,8 +3,8 @@ import { resolve } from "node:path";
 import * as z from "zod";
 import { InputError } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
-import type { Secret } from "./config.js";
 import { filePath } from "./free-text.js";
+import type { Secret } from "./policy.js";
 
 const FORM = "{ env: NAME } or { file: PATH }; the secret itself never goes in this file";
 const FIX = `write ${FORM}`;

@@ -6,7 +6,7 @@ import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../contract/labels.
 import { ITEM_NAME, OTHER, TARGET_NAME } from "../contract/names.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 
-function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
+export function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
   return z.string(fix).transform((text, context) => {
     const isPlaceholder = hasPlaceholder(text);
     const value = isPlaceholder ? undefined : parse(text);
@@ -29,6 +29,8 @@ export function choice<const Values extends readonly string[]>(...values: Values
 }
 
 export const unlisted = choice("other", "refuse", "pass").optional();
+
+export const errorStyle = choice("http", "in-band");
 
 export const flag = z.boolean("write true or false");
 

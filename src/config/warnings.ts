@@ -29,8 +29,8 @@ function openSetWarnings(config: Config): string[] {
   const open = openSets(config);
   if (open.length === 0) return [];
   return [
-    `These name sets are open: ${open.join(", ")}. Clients choose the values of those labels, so they are unfit ` +
-      "for a metric tag. List the names to close a set.",
+    `Any name is accepted for ${open.join(", ")}. Clients choose the values of those labels, so they are unfit ` +
+      "for a metric tag. List the names to allow only those.",
   ];
 }
 
@@ -44,7 +44,35 @@ function sharedBackendWarnings(config: Config): string[] {
     );
 }
 
+function accessWarnings({ auth, access, gate, mcp }: Config): string[] {
+  if (!access) return [];
+  const warnings: string[] = [];
+  const granted = new Set(access.flatMap(({ grants }) => [...grants.mcp.keys()]));
+  if (auth?.observe) {
+    warnings.push("auth has mode: observe, so access denies nothing. Remove the setting when the roll-out is over.");
+  }
+  if (!gate && granted.size > 0) {
+    warnings.push(
+      "Lists of tools, prompts and resources are not filtered, so callers see what they may not call. Add gate: {}.",
+    );
+  }
+  for (const server of mcp.targets.listed.values()) {
+    if (!granted.has(server.name) || server.tool.listed.size > 0 || server.tool.unlisted !== "pass") continue;
+    warnings.push(`${nameOf(server)} lists no tools, so access grants none. List them.`);
+  }
+  return warnings;
+}
+
+function credentialWarnings(config: Config): string[] {
+  return targetsOf(config)
+    .filter(({ credential }) => credential && !config.auth)
+    .map(
+      (target) => `${nameOf(target)} has a credential, and with no auth anyone who reaches Envoy can use it. Add auth.`,
+    );
+}
+
 /** What is allowed but worth knowing before the config goes live. */
 export function configWarnings(config: Config): string[] {
-  return [...openSetWarnings(config), ...sharedBackendWarnings(config), ...observeWarnings(config)];
+  const finders = [openSetWarnings, sharedBackendWarnings, observeWarnings, accessWarnings, credentialWarnings];
+  return finders.flatMap((find) => find(config));
 }

@@ -11,3 +11,9 @@ export type Protocol = (typeof PROTOCOLS)[number];
 export const TARGET_NAME = /^[\w-][\w.-]{0,127}$/;
 /** A tool's, a prompt's or an extension method's name. */
 export const ITEM_NAME = /^[\w/-][\w./-]{0,127}$/;
+
+/** The method labels of public cards and of OPTIONS, which need no token. */
+export const PUBLIC_METHODS: Readonly<Record<Protocol, readonly string[]>> = {
+  a2a: ["GetAgentCard", "none"],
+  mcp: ["none"],
+};

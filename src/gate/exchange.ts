@@ -1,6 +1,6 @@
 // Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
 import type { Config } from "../config/config.js";
-import type { Protocol } from "../contract/names.js";
+import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import { MAX_RETRIES_HEADER } from "../contract/processors.js";
 import { GRPC } from "../envelope/error-reply.js";
 import type {
@@ -30,9 +30,6 @@ const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunne
   a2a: { stepsFor: a2aSteps, errorEvent: "error" },
   mcp: { stepsFor: mcpSteps, errorEvent: "message" },
 };
-
-/** Public cards and preflights. */
-const PUBLIC_METHODS: ReadonlySet<string> = new Set(["GetAgentCard", "none"]);
 
 /** A retry by Envoy would run the call again, unseen. */
 const NO_RETRIES: Pairs = [[MAX_RETRIES_HEADER, "0"]];
@@ -122,7 +119,7 @@ export class GateExchange implements Exchange {
   private async checkHead({ continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer | Stop> {
     const { call } = this;
     if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
-    if (PUBLIC_METHODS.has(call.method)) return { last: true };
+    if (PUBLIC_METHODS[call.protocol].includes(call.method)) return { last: true };
     this.runner = PROTOCOLS[call.protocol].stepsFor(call);
     const refusal = await this.runner.checkHead();
     if (refusal) return refusal;

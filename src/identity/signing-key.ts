@@ -1,7 +1,7 @@
 import { createPrivateKey, createPublicKey, type KeyObject } from "node:crypto";
 import { calculateJwkThumbprint, exportJWK, type JWK } from "jose";
 import { InputError } from "../base/errors.js";
-import type { Secret } from "../config/config.js";
+import type { Secret } from "../config/policy.js";
 import { readSecret } from "../config/secret.js";
 
 export interface SigningKey {

@@ -55,3 +55,19 @@ export const MCP_METHOD_BY_VERB: ReadonlyMap<string, string> = new Map([
 
 /** Method labels that no body can claim by spelling them. */
 export const MCP_RESERVED_METHODS: readonly string[] = [...MCP_METHOD_BY_VERB.values(), "response", "other"];
+
+/** What any client needs in order to connect, stay connected and see what it may use. */
+export const MCP_CONNECTING: readonly string[] = [
+  "initialize",
+  "server/discover",
+  "ping",
+  "logging/setLevel",
+  "response",
+  "stream",
+  "terminate",
+  "tools/list",
+  "prompts/list",
+  "resources/list",
+  "resources/templates/list",
+  ...[...MCP_METHODS.keys()].filter((method) => method.startsWith("notifications/")),
+];

@@ -9,7 +9,6 @@ import type {
   DiscoveryConfig,
   GateConfig,
   Ownership,
-  Secret,
 } from "../config/config.js";
 import {
   type Access,
@@ -19,6 +18,7 @@ import {
   targetsOf,
   type Unlisted,
 } from "../config/config.js";
+import type { Secret } from "../config/policy.js";
 import { keyOf } from "../config/problems.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";

@@ -1,25 +1,21 @@
 // The `approvals` key.
-import { resolve } from "node:path";
+
 import * as z from "zod";
-import type { ApprovalsConfig } from "../config.js";
-import { freeText, isPath } from "../free-text.js";
+import { withoutFinalSlash } from "../../base/paths.js";
+import type { ApprovalsConfig, Config } from "../config.js";
+import { freeText } from "../free-text.js";
+import type { Problem } from "../problems.js";
 import { resolveSecret, secret } from "../secret.js";
 import { address, httpUrl, lifetime, section } from "../values.js";
-
-const HTTP_URL = /^https?:/i;
+import { issuerSetting, jwksSetting, resolveJwks } from "./auth.js";
 
 export const approvalsSection = section({
   listen: address.prefault("127.0.0.1:9005").describe("Serves the API, the MCP server and the approver's page."),
-  issuer: freeText("the iss claim of your issuer's tokens, such as https://id.example").describe(
-    "The one issuer whose tokens count.",
-  ),
-  audience: freeText("an audience, such as waybill-approvals").describe("The audience of tokens for approvals."),
-  jwks: freeText("a URL or the path of a JWK Set")
-    .refine(
-      (value) => (HTTP_URL.test(value) ? URL.canParse(value) : isPath(value)),
-      "write a whole URL, or the path of a file",
-    )
-    .describe("The issuer's keys: a URL or a file."),
+  issuer: issuerSetting.optional().describe("The one issuer whose tokens count. The default is auth.issuer."),
+  audience: freeText("an audience, such as waybill-approvals")
+    .optional()
+    .describe("The audience of tokens for approvals. The default is auth.audience, or else <publicUrl>/approvals."),
+  jwks: jwksSetting.optional().describe("The issuer's keys: a URL or a file. The default is auth.jwks."),
   rolesClaim: z
     .union(
       [freeText("a claim"), z.array(freeText("a claim")).min(1)],
@@ -33,13 +29,26 @@ export const approvalsSection = section({
   signingKey: secret.optional().describe("A private key in PEM, which signs the x-mcp-permit header."),
 });
 
-export function resolveApprovals(settings: z.output<typeof approvalsSection>, folder: string): ApprovalsConfig {
-  const { jwks, rolesClaim, signingKey } = settings;
+/** Undefined if a key is missing that `auth` does not supply. */
+export function resolveApprovals(
+  settings: z.output<typeof approvalsSection>,
+  { auth, publicUrl }: Pick<Config, "auth" | "publicUrl">,
+  folder: string,
+  problems: Problem[],
+): ApprovalsConfig | undefined {
+  const { rolesClaim, signingKey, issuer = auth?.issuer } = settings;
+  const jwks = settings.jwks === undefined ? auth?.jwks : resolveJwks(settings.jwks, folder);
+  const ownUrl = auth && publicUrl && `${withoutFinalSlash(publicUrl.href)}/approvals`;
+  const audience = settings.audience ?? auth?.audience ?? ownUrl;
+  if (issuer === undefined || jwks === undefined || audience === undefined) {
+    problems.push({ path: ["approvals"], message: "write issuer, jwks and audience here, or add auth and publicUrl" });
+    return undefined;
+  }
   return {
     listen: settings.listen,
-    issuer: settings.issuer,
-    audience: settings.audience,
-    jwks: HTTP_URL.test(jwks) ? new URL(jwks) : resolve(folder, jwks),
+    issuer,
+    audience,
+    jwks,
     rolesClaim: typeof rolesClaim === "string" ? rolesClaim.split(".") : rolesClaim,
     publicUrl: settings.publicUrl,
     pendingMs: settings.pendingFor,

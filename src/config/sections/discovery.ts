@@ -11,7 +11,7 @@ const CONCURRENCY_FIX = "write a whole number from 1 to 1024";
 
 export const discoverySection = section({
   listen: address.prefault("127.0.0.1:9003").describe("Where Envoy asks for cards and the catalog."),
-  publicUrl: httpUrl.describe("The gateway's address as clients know it. Cards lead there."),
+  publicUrl: httpUrl.optional().describe("Where cards lead, if not to the top-level publicUrl."),
   refresh: period.prefault("60s").describe("How often each card is fetched, and how long clients may cache it."),
   timeout: period.prefault("5s").describe("The time limit of one fetch."),
   keepStale: duration.prefault("1h").describe("How long the last good card is served once fetches fail."),
@@ -38,10 +38,14 @@ export const agentDiscoverySection = section({
     .describe("A JWK Set file. The agent's card must be signed by one of its keys."),
 });
 
-export function resolveDiscovery(settings: z.output<typeof discoverySection>, folder: string): DiscoveryConfig {
+export function resolveDiscovery(
+  settings: z.output<typeof discoverySection>,
+  publicUrl: URL,
+  folder: string,
+): DiscoveryConfig {
   return {
     listen: settings.listen,
-    publicUrl: settings.publicUrl,
+    publicUrl,
     refreshMs: settings.refresh,
     timeoutMs: settings.timeout,
     keepStaleMs: settings.keepStale,

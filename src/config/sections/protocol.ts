@@ -4,7 +4,7 @@ import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../../a2a/methods.js"
 import { withoutFinalSlash } from "../../base/paths.js";
 import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "../../contract/names.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../../mcp/methods.js";
-import type { Ownership, ProtocolConfig } from "../config.js";
+import type { ErrorStyle, Ownership, ProtocolConfig } from "../config.js";
 import { flag, itemName, publicPath, section, targetName, unlisted } from "../values.js";
 import {
   agentSection,
@@ -50,15 +50,27 @@ export interface ProtocolContext {
   readonly enabled: Readonly<Record<Protocol, boolean>>;
   readonly folder: string;
   readonly ownership: Ownership;
+  readonly errors: ErrorStyle;
   readonly hasApprovals: boolean;
 }
 
-const APPROVALS_TOOLS: TargetSettings = { tools: { request_approval: "write", get_approval: "read" }, prompts: [] };
+const APPROVALS_TOOLS: TargetSettings = {
+  tools: { request_approval: "write", get_approval: "read" },
+  prompts: [],
+  forwardToken: true,
+};
 
 export function resolveProtocol(settings: BothSettings, protocol: Protocol, context: ProtocolContext): ProtocolConfig {
   const { prefix, methods, unlisted } = settings[protocol];
-  const { folder, ownership } = context;
-  const targetContext: TargetContext = { protocol, prefix, folder, ownership, backends: basePathsByOrigin(settings) };
+  const { folder, ownership, errors } = context;
+  const targetContext: TargetContext = {
+    protocol,
+    prefix,
+    folder,
+    ownership,
+    errors,
+    backends: basePathsByOrigin(settings),
+  };
   const written = nameSet(listedTargets(settings, protocol), unlisted);
   const entries = new Map(written.listed);
   if (protocol === "mcp" && context.hasApprovals) entries.set(APPROVALS_SERVER, APPROVALS_TOOLS);

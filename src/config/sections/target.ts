@@ -2,8 +2,20 @@
 import * as z from "zod";
 import { isUnder, withoutFinalSlash } from "../../base/paths.js";
 import type { Protocol } from "../../contract/names.js";
-import type { Access, NameSet, Ownership, Target, Unlisted } from "../config.js";
-import { choice, flag, hostName, httpUrl, itemName, oneOrList, publicPath, section, unlisted } from "../values.js";
+import type { Access, ErrorStyle, NameSet, Ownership, Target, Unlisted } from "../config.js";
+import {
+  choice,
+  errorStyle,
+  flag,
+  hostName,
+  httpUrl,
+  itemName,
+  oneOrList,
+  publicPath,
+  section,
+  unlisted,
+} from "../values.js";
+import { credentialSection, resolveCredential } from "./credential.js";
 import { agentDiscoverySection, resolveAgentDiscovery } from "./discovery.js";
 import { resolveToolAccess, resolveToolRules, toolsSetting } from "./tools.js";
 
@@ -12,6 +24,9 @@ const targetKeys = {
   path: oneOrList(publicPath).optional().describe("Where it is published, in place of <prefix>/<name>."),
   host: oneOrList(hostName).optional().describe("A host name that it owns. gRPC agents need one."),
   mode: choice("enforce", "observe").optional().describe("observe forwards what would be refused. For roll-outs."),
+  credential: credentialSection.optional().describe("The key or token that the backend gets."),
+  forwardToken: flag.optional().describe("Under auth, true lets the caller's own token reach the backend."),
+  errors: errorStyle.optional().describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
 };
 
 export const agentSection = section({
@@ -39,6 +54,7 @@ export interface TargetContext {
   readonly folder: string;
   /** The default for an agent that does not set it. */
   readonly ownership: Ownership;
+  readonly errors: ErrorStyle;
   /** The lower-case paths at which each origin serves a target. */
   readonly backends: ReadonlyMap<string, readonly string[]>;
 }
@@ -74,5 +90,8 @@ export function resolveTarget(name: string, entry: TargetSettings, context: Targ
     toolRules: resolveToolRules(tools ?? []),
     ownership,
     clientContexts: entry.clientContexts ?? true,
+    credential: entry.credential && resolveCredential(entry.credential, context.folder),
+    forwardToken: entry.forwardToken ?? false,
+    errors: entry.errors ?? context.errors,
   };
 }

@@ -1,0 +1,87 @@
+// The part of the snapshot that says who may call what, how often, and with which key a backend is called.
+import type { Protocol } from "../contract/names.js";
+
+/** Where a secret is kept. `readSecret` gets its value. */
+export type Secret = { readonly env: string } | { readonly file: string };
+
+export interface AuthConfig {
+  readonly issuer: string;
+  /** A URL, or the path of a file. */
+  readonly jwks: URL | string;
+  /** One audience for the whole gateway. Without it, each name's audience is its public URL. */
+  readonly audience: string | undefined;
+  /** What `access` would deny is logged, and goes on. A token is still needed. */
+  readonly observe: boolean;
+}
+
+export type PlainValue = string | number | boolean;
+
+/** A claim matches if it equals one of the values, or is a list that holds one. */
+export interface ClaimMatch {
+  /** As the config spells it, such as `realm_access.roles`. */
+  readonly name: string;
+  readonly path: readonly string[];
+  readonly values: readonly PlainValue[];
+  /** A string counts as the list of its words. */
+  readonly isSpaceSeparated: boolean;
+}
+
+/** What one argument of a tool must meet. */
+export interface Condition {
+  readonly in?: readonly PlainValue[] | undefined;
+  /** RE2, for the whole value. */
+  readonly matches?: string | undefined;
+  /** An absolute path with no final slash, so the root is the empty string. */
+  readonly under?: string | undefined;
+  readonly min?: number | undefined;
+  readonly max?: number | undefined;
+}
+
+/** By argument. Empty for a tool that is granted outright. */
+export type Conditions = ReadonlyMap<string, Condition>;
+
+/** What one rule allows at one agent or server, with `read` and `write` written out as names. */
+export interface Grant {
+  /** Method labels. `tools/call` and `prompts/get` are never among them, since those go by name. */
+  readonly methods: ReadonlySet<string>;
+  readonly tools: ReadonlyMap<string, Conditions>;
+  readonly prompts: ReadonlySet<string>;
+}
+
+export interface AccessRule {
+  readonly name: string;
+  /** All must match. Empty for `who: anyone`. */
+  readonly who: readonly ClaimMatch[];
+  /** By the name of the agent or server. */
+  readonly grants: Readonly<Record<Protocol, ReadonlyMap<string, Grant>>>;
+}
+
+export interface Limit {
+  /** Undefined for a limit on every agent and server. */
+  readonly target: { readonly protocol: Protocol; readonly name: string } | undefined;
+  readonly tool: string | undefined;
+  readonly method: string | undefined;
+  readonly per: "caller" | "all";
+  readonly calls: number;
+  readonly unit: "s" | "min" | "h" | "d";
+}
+
+/** A fixed key, which Envoy adds. */
+export interface KeyCredential {
+  readonly kind: "key";
+  /** In lower case. */
+  readonly header: string;
+  readonly prefix: string;
+  readonly secret: Secret;
+}
+
+/** A token for this caller and this backend, which the gate gets by RFC 8693. */
+export interface ExchangeCredential {
+  readonly kind: "exchange";
+  readonly tokenUrl: URL;
+  readonly clientId: string;
+  readonly clientSecret: Secret;
+  readonly audience: string;
+}
+
+export type Credential = KeyCredential | ExchangeCredential;

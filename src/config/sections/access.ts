@@ -1,0 +1,118 @@
+// How the `access` key is written. grants.ts works out what it allows.
+import * as z from "zod";
+import { withoutFinalSlash } from "../../base/paths.js";
+import { regexProblem } from "../../base/regex.js";
+import { freeText } from "../free-text.js";
+import type { ClaimMatch } from "../policy.js";
+import { choice, itemName, parsed, section, targetName } from "../values.js";
+
+const RULE_NAME = /^[A-Za-z\d][\w.-]{0,62}$/;
+const WHO_FIX = "write anyone, or a mapping of claims to values, such as { roles: support }";
+const SPACE_SEPARATED = ["scope", "scp"];
+
+const exactNumber = z
+  .number()
+  .refine((value) => Math.abs(value) <= Number.MAX_SAFE_INTEGER, "put so long a number in quotes");
+const claimValue = z.union(
+  [freeText("the claim's value"), exactNumber, z.boolean()],
+  "write text, a number, true or false",
+);
+const claimValues = z.union(
+  [claimValue, z.array(claimValue).min(1, "list at least one value")],
+  "write a value, or a list of values",
+);
+
+const who = z.union(
+  [
+    z.string().pipe(z.literal("anyone", WHO_FIX)),
+    z.record(freeText("the name of a claim"), claimValues).refine((claims) => Object.keys(claims).length > 0, WHO_FIX),
+  ],
+  WHO_FIX,
+);
+
+const condition = section({
+  in: z
+    .array(
+      z.union([z.string(), exactNumber, z.boolean()], "write text, a number, true or false"),
+      "write a list of values",
+    )
+    .min(1, "list at least one value")
+    .optional()
+    .describe("The argument is one of these."),
+  matches: z
+    .string("write an RE2 pattern")
+    .superRefine((pattern, context) => {
+      const problem = regexProblem(pattern);
+      if (problem) context.addIssue({ code: "custom", message: `${problem}; write an RE2 pattern` });
+    })
+    .optional()
+    .describe("An RE2 pattern that the whole value matches."),
+  under: parsed("write an absolute path with no . or .. segment and no backslash, such as /workspace/tmp", (text) =>
+    /^(?=\/)(\/(?!\.\.?(\/|$))[^/\\\0]+)*\/?$/.test(text) ? withoutFinalSlash(text) : undefined,
+  )
+    .optional()
+    .describe("The value is this absolute path, or lies below it."),
+  min: exactNumber.optional().describe("The least number."),
+  max: exactNumber.optional().describe("The greatest number."),
+})
+  .refine((written) => Object.keys(written).length > 0, "write at least one of: in, matches, under, min, max")
+  .refine(({ min = -Infinity, max = Infinity }) => min <= max, "min is above max, so no value can meet both")
+  .refine(
+    ({ matches, under, min, max }) => (matches ?? under) === undefined || (min ?? max) === undefined,
+    "matches and under need text, and min and max a number, so no value can meet both",
+  );
+
+const conditions = z
+  .record(z.string(), condition, "write a mapping of arguments to conditions, such as { path: { under: /tmp } }")
+  .refine((written) => Object.keys(written).length > 0, "write a condition, or else the tool's name alone");
+
+const tools = z.array(
+  z.union([itemName, z.record(itemName, conditions)], "write a tool's name, or a mapping of it to conditions"),
+  "write a list of tools",
+);
+const names = (what: string) => z.array(itemName, `write a list of ${what}`);
+const level = choice("read", "write");
+
+function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, mapping: Mapping, what: string) {
+  return z.union([z.string().pipe(level), list, mapping], `write read, write, a list of ${what}, or a mapping`);
+}
+
+const serverGrant = section({
+  access: level.optional(),
+  tools: tools.optional(),
+  prompts: names("prompts").optional(),
+  methods: names("methods").optional(),
+});
+const agentGrant = section({ access: level.optional(), methods: names("methods").optional() });
+
+const rule = section({
+  who: who.describe("The claims that a caller's token must have."),
+  mcp: z
+    .record(targetName, grant(tools, serverGrant, "tools"), "write a mapping of servers to what is granted")
+    .default({})
+    .describe("What the rule grants at each server."),
+  a2a: z
+    .record(targetName, grant(names("methods"), agentGrant, "methods"), "write a mapping of agents to what is granted")
+    .default({})
+    .describe("What the rule grants at each agent."),
+});
+
+export const accessSetting = z.record(
+  z.string().regex(RULE_NAME, "a rule's name is 1 to 63 letters, digits or _ . - and starts with a letter or digit"),
+  rule,
+  "write a mapping of names to rules, or {} to deny every call",
+);
+
+export type AccessSettings = z.output<typeof accessSetting>;
+export type GrantSettings = z.output<typeof serverGrant>;
+
+export function resolveWho(written: z.output<typeof who>): ClaimMatch[] {
+  if (written === "anyone") return [];
+  return Object.entries(written).map(([name, values]) => ({
+    name,
+    // A claim that is named by a URL has dots of its own.
+    path: /^[a-z][a-z\d+.-]*:\/\/|^urn:/i.test(name) ? [name] : name.split("."),
+    values: [values].flat(),
+    isSpaceSeparated: SPACE_SEPARATED.includes(name),
+  }));
+}

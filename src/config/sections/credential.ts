@@ -1,0 +1,59 @@
+// The `credential` key of an agent or a server.
+import * as z from "zod";
+import { RESERVED_HEADER } from "../../contract/labels.js";
+import { filePath, freeText } from "../free-text.js";
+import type { Credential } from "../policy.js";
+import { resolveSecret, secret } from "../secret.js";
+import { httpUrl, section } from "../values.js";
+
+const FORM = "write one of env, file and exchange; the secret itself never goes in this file";
+const HEADER_FIX = "write a header name, such as x-api-key";
+/** Envoy, the label stage or the protocols decide these. */
+const OWNED_HEADER = /^(host|connection|te|upgrade|(content|transfer|x-envoy|mcp|a2a)-.*)$/;
+
+const exchangeSection = section({
+  tokenUrl: httpUrl.describe("The issuer's token endpoint."),
+  clientId: freeText("the gateway's client id at the issuer").describe("The gateway's client id at the issuer."),
+  clientSecret: secret.describe("That client's secret."),
+  audience: freeText("the backend's audience").describe("The audience of the token that the backend gets."),
+});
+
+export const credentialSection = section({
+  header: z
+    .string(HEADER_FIX)
+    .toLowerCase()
+    .regex(/^[\w-]+$/, HEADER_FIX)
+    .refine((name) => !RESERVED_HEADER.test(name) && !OWNED_HEADER.test(name), `this header is taken; ${HEADER_FIX}`)
+    .optional()
+    .describe("The header that carries the key. The default is authorization."),
+  prefix: z
+    .string("write the text that goes before the key, such as 'Token '")
+    .regex(/^([!-~][ -~]*)?$/, "write visible ASCII and spaces, such as 'Token '")
+    .optional()
+    .describe("Goes before the key. The default is 'Bearer ' in authorization, and nothing elsewhere."),
+  env: z
+    .string("write the name of a variable")
+    .regex(/^[A-Za-z_]\w*$/, "write the name of a variable, without a $; the secret itself never goes in this file")
+    .optional()
+    .describe("The variable, in Envoy's environment, that holds the key."),
+  file: filePath("the path of the file that holds the key")
+    .optional()
+    .describe("The file, on Envoy's machine, that holds the key."),
+  exchange: exchangeSection.optional().describe("The gate exchanges the caller's token for the backend's."),
+})
+  .refine(({ env, file, exchange }) => [env, file, exchange].filter(Boolean).length === 1, FORM)
+  .refine(
+    ({ exchange, header, prefix }) => !exchange || (header === undefined && prefix === undefined),
+    "an exchanged token always goes in authorization; remove header and prefix",
+  );
+
+export function resolveCredential(settings: z.output<typeof credentialSection>, folder: string): Credential {
+  const { exchange, env, file = "", header = "authorization" } = settings;
+  if (exchange) return { ...exchange, kind: "exchange", clientSecret: resolveSecret(exchange.clientSecret, folder) };
+  return {
+    kind: "key",
+    header,
+    prefix: settings.prefix ?? (header === "authorization" ? "Bearer " : ""),
+    secret: resolveSecret(env === undefined ? { file } : { env }, folder),
+  };
+}
