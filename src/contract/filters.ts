@@ -4,6 +4,9 @@ export const LABEL_FILTER = "waybill";
 export const STRIP_FILTER = "waybill.strip";
 export const NAME_FILTER = "waybill.name";
 export const GATE_FILTER = "waybill.gate";
+/** Envoy's own filters, as `auth` and `access` configure them. */
+export const AUTH_FILTER = "waybill.auth";
+export const ACCESS_FILTER = "waybill.access";
 /** Only on Istio. */
 export const UNLABELLED_FILTER = "waybill.unlabelled";
 

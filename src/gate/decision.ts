@@ -51,6 +51,7 @@ export const GATE_REASONS = {
   uncheckable: FORBIDDEN,
   no_caller: { httpStatus: 401, rpcCode: -32600, grpcStatus: GRPC.UNAUTHENTICATED },
   store_unavailable: { httpStatus: 503, rpcCode: -32603, grpcStatus: GRPC.UNAVAILABLE },
+  exchange_failed: { httpStatus: 502, rpcCode: -32603, grpcStatus: GRPC.UNAVAILABLE },
   reply_withheld: { httpStatus: 502, rpcCode: -32603, grpcStatus: GRPC.INTERNAL },
 } as const;
 

@@ -6,17 +6,42 @@ import type { Backend } from "../routing/backend.js";
 import { pathRoutes, type Route, type Site, sitesOf } from "../routing/routes.js";
 import { requestFields } from "./access-log.js";
 import type { FilterConfigs, LogFields, ResponseMapper } from "./envoy-api.js";
-import type { Filter, FilterBuilder, Platform, ServiceName } from "./filters/filter.js";
+import { accessFilter } from "./filters/access.js";
+import { authFilter } from "./filters/auth.js";
+import { credentials } from "./filters/credentials.js";
+import { errorReplies } from "./filters/errors.js";
+import {
+  type Filter,
+  type HeaderChanges,
+  isFilter,
+  type Platform,
+  type ServiceName,
+  type Share,
+  type ShareBuilder,
+} from "./filters/filter.js";
 import { gateFilter } from "./filters/gate.js";
 import { labelFilter } from "./filters/label.js";
+import { limitFilters } from "./filters/limits.js";
 import { nameFilter } from "./filters/name.js";
 import { stripFilter } from "./filters/strip.js";
+import type { Message } from "./message.js";
 
 /** This is only the order of printing, such as of log fields. `contract/filters.ts` has the order of running. */
-const FILTERS: readonly FilterBuilder[] = [labelFilter, gateFilter, stripFilter, nameFilter];
+const SHARES: readonly ShareBuilder[] = [
+  labelFilter,
+  gateFilter,
+  stripFilter,
+  authFilter,
+  accessFilter,
+  limitFilters,
+  nameFilter,
+  credentials,
+  errorReplies,
+];
 
 export interface PlannedRoute extends Route {
   readonly filterConfigs: FilterConfigs | undefined;
+  readonly headerChanges: readonly HeaderChanges[];
 }
 
 export interface PlannedSite extends Site {
@@ -41,6 +66,7 @@ export interface Plan {
   readonly services: readonly PlannedService[];
   /** One for each cluster. */
   readonly backends: readonly Backend[];
+  readonly secrets: readonly Message[];
   readonly replyMappers: readonly ResponseMapper[];
   readonly logFields: LogFields;
   /** The most bytes of one body that Envoy holds. */
@@ -49,12 +75,12 @@ export interface Plan {
 
 const LAST_ROUTE: Route = { name: "everything-else", match: "prefix", path: "/", outOfScope: true };
 
-function withFilterConfigs(filters: readonly Filter[], route: Route): PlannedRoute {
+function filterConfigsOn(route: Route, filters: readonly Filter[]): FilterConfigs | undefined {
   const entries = filters.flatMap((filter) => {
     const settings = filter.onRoute?.(route);
     return settings ? [[filter.http.name, settings] as const] : [];
   });
-  return { ...route, filterConfigs: entries.length > 0 ? Object.fromEntries(entries) : undefined };
+  return entries.length > 0 ? Object.fromEntries(entries) : undefined;
 }
 
 function servicesOf(filters: readonly Filter[], routes: readonly Route[]): PlannedService[] {
@@ -64,8 +90,8 @@ function servicesOf(filters: readonly Filter[], routes: readonly Route[]): Plann
     .filter(({ name, isProcessor }) => isProcessor || routes.some(({ part }) => part === name));
 }
 
-function backendsOf(filters: readonly Filter[], routes: readonly Route[]): Backend[] {
-  const all = [...routes.flatMap(({ backend }) => backend ?? []), ...filters.flatMap(({ backends }) => backends ?? [])];
+function backendsOf(shares: readonly Share[], routes: readonly Route[]): Backend[] {
+  const all = [...routes.flatMap(({ backend }) => backend ?? []), ...shares.flatMap(({ backends }) => backends ?? [])];
   return [...new Map(all.map((backend) => [backend.cluster, backend])).values()];
 }
 
@@ -75,9 +101,14 @@ export function rankOf({ http }: Filter): number {
 
 /** `platformFilters` are those that only this platform needs, such as Istio's `unlabelledFilter`. */
 export function planFor(config: Config, platform: Platform, platformFilters: readonly Filter[] = []): Plan {
-  const filters = [...FILTERS.flatMap((build) => build(config, platform) ?? []), ...platformFilters];
-  const planned = (route: Route): PlannedRoute => withFilterConfigs(filters, route);
-  const byPath = [...filters.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)].map(planned);
+  const shares = [...SHARES.flatMap((build) => build(config, platform) ?? []), ...platformFilters];
+  const filters = shares.filter(isFilter);
+  const planned = (route: Route): PlannedRoute => ({
+    ...route,
+    filterConfigs: filterConfigsOn(route, filters),
+    headerChanges: shares.flatMap((share) => share.headersOn?.(route) ?? []),
+  });
+  const byPath = [...shares.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)].map(planned);
   const sites = sitesOf(config).map((site) => ({ ...site, routes: site.routes.map(planned) }));
   const allRoutes = [...byPath, ...sites.flatMap(({ routes }) => routes)];
   return {
@@ -86,9 +117,10 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     pathRoutes: byPath,
     lastRoute: planned(LAST_ROUTE),
     services: servicesOf(filters, allRoutes),
-    backends: backendsOf(filters, allRoutes),
-    replyMappers: filters.flatMap(({ replyMappers }) => replyMappers ?? []),
-    logFields: Object.assign(requestFields(platform.callerKey), ...filters.map(({ logFields }) => logFields)),
+    backends: backendsOf(shares, allRoutes),
+    secrets: shares.flatMap(({ secrets }) => secrets ?? []),
+    replyMappers: shares.flatMap(({ replyMappers }) => replyMappers ?? []),
+    logFields: Object.assign(requestFields(platform.callerKey), ...shares.map(({ logFields }) => logFields)),
     bufferLimit: bufferLimit(config.maxBodyBytes),
   };
 }

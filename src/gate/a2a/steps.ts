@@ -1,5 +1,6 @@
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
+import { exchangedToken } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
 import { audit } from "./audit.js";
 import { namedTask, outcome } from "./outcome.js";
@@ -13,6 +14,7 @@ export function a2aSteps(call: GateCall): StepRunner {
   return new StepRunner(a2a, [
     listedName(call),
     namedTask(a2a),
+    exchangedToken(call),
     ownership(a2a),
     taskList(a2a),
     outcome(a2a),

@@ -1,5 +1,6 @@
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
+import { exchangedToken } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
@@ -16,6 +17,7 @@ export function mcpSteps(call: GateCall): StepRunner {
   return new StepRunner(mcp, [
     listedName(call),
     checkable(mcp),
+    exchangedToken(call),
     auditCall(mcp),
     redemption(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.

@@ -48,9 +48,10 @@ export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
     static_resources: {
       listeners: [listenerFor(plan, options.listener, routeConfigFor(plan))],
       clusters: clustersFor(plan, options),
+      secrets: plan.secrets.length > 0 ? plan.secrets : undefined,
     },
   });
-  const slots = slotsIn(bootstrap, plan.lastRoute);
+  const slots = slotsIn(bootstrap, plan);
   // The listener's address keeps its quotes where it looks like a number.
   visit(mapAt(slots.listener, "address"), {
     Scalar(_, scalar) {

@@ -4,7 +4,7 @@ import { readText } from "../../base/read-text.js";
 import type { Problem } from "../../config/problems.js";
 import { YamlFile } from "../../config/yaml-file.js";
 import { filterRank } from "../../contract/filters.js";
-import type { PlannedRoute } from "../plan.js";
+import type { Plan } from "../plan.js";
 import { listAt, mapAt, mapOf, merge, mergeNamed, nameOf } from "../yaml-tree.js";
 
 /** The places in a bootstrap that recipes can reach. */
@@ -15,16 +15,16 @@ export interface Slots {
   readonly manager: YAMLMap;
   readonly virtualHosts: readonly YAMLMap[];
   readonly clusters: YAMLSeq;
-  readonly lastRoute: PlannedRoute;
+  readonly plan: Plan;
 }
 
-export function slotsIn(bootstrap: YAMLMap, lastRoute: PlannedRoute): Slots {
+export function slotsIn(bootstrap: YAMLMap, plan: Plan): Slots {
   const listener = mapAt(bootstrap, "static_resources", "listeners", 0);
   const filterChain = mapAt(listener, "filter_chains", 0);
   const manager = mapAt(filterChain, "filters", 0, "typed_config");
   const virtualHosts = listAt(manager, "route_config", "virtual_hosts").items.filter(isMap);
   const clusters = listAt(bootstrap, "static_resources", "clusters");
-  return { bootstrap, listener, filterChain, manager, virtualHosts, clusters, lastRoute };
+  return { bootstrap, listener, filterChain, manager, virtualHosts, clusters, plan };
 }
 
 function rankOf(filter: unknown): number {
@@ -38,7 +38,7 @@ function addFilters({ manager }: Slots, added: YAMLSeq): void {
 }
 
 /** A new route goes after those of agents and servers, so it cannot shadow them, and never calls Waybill. */
-function addRoutes({ virtualHosts, lastRoute }: Slots, added: YAMLSeq): void {
+function addRoutes({ virtualHosts, plan: { lastRoute } }: Slots, added: YAMLSeq): void {
   const lists = virtualHosts.map((host) => listAt(host, "routes"));
   const known = new Set(lists.flatMap(({ items }) => items.map(nameOf)));
   known.delete(undefined);

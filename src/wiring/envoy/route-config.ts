@@ -10,6 +10,8 @@ type EnvoyRoute = {
   readonly match: Message;
   readonly route?: Message & { readonly cluster: string };
   readonly direct_response?: { readonly status: number; readonly body?: { readonly inline_string: string } };
+  readonly request_headers_to_add?: readonly Message[];
+  readonly request_headers_to_remove?: readonly string[];
   readonly typed_per_filter_config?: FilterConfigs;
 };
 
@@ -43,6 +45,10 @@ function actionOf({ backend, part, rewrite }: PlannedRoute): EnvoyRoute["route"]
 }
 
 function envoyRoute(route: PlannedRoute): EnvoyRoute {
+  const added = route.headerChanges
+    .flatMap(({ set = {} }) => Object.entries(set))
+    .map(([key, value]) => ({ header: { key, value }, append_action: "OVERWRITE_IF_EXISTS_OR_ADD" }));
+  const removed = route.headerChanges.flatMap(({ remove = [] }) => remove);
   const action = actionOf(route);
   const body = route.outOfScope ? undefined : { inline_string: "No agent or server is published at this path.\n" };
   return {
@@ -50,6 +56,8 @@ function envoyRoute(route: PlannedRoute): EnvoyRoute {
     match: { [route.match]: route.path, grpc: route.backend?.grpc ? {} : undefined },
     route: action,
     direct_response: action ? undefined : { status: 404, body },
+    request_headers_to_add: added.length > 0 ? added : undefined,
+    request_headers_to_remove: removed.length > 0 ? removed : undefined,
     typed_per_filter_config: route.filterConfigs,
   };
 }

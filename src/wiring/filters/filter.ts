@@ -3,6 +3,7 @@ import type { Config, PartKey } from "../../config/config.js";
 import type { Backend } from "../../routing/backend.js";
 import type { Route } from "../../routing/routes.js";
 import type { EnvoyGrpc, HttpFilter, LogFields, ResponseMapper, Typed } from "../envoy-api.js";
+import type { Message } from "../message.js";
 
 export type ProcessorName = "label" | "gate";
 /** The services of Waybill that Envoy can call. */
@@ -19,21 +20,39 @@ export interface Platform {
   reach(processor: ProcessorName): EnvoyGrpc;
 }
 
-/** One filter's share of the listener, the routes and the clusters. */
-export interface Filter {
-  /** Its entry in `http_filters`. The contract gives its position. */
-  readonly http: HttpFilter;
-  /** Its entry in this route's `typed_per_filter_config`, if it needs one. */
-  onRoute?(route: Route): Typed | undefined;
+/** What a route does to a request's headers, after every filter has run. */
+export interface HeaderChanges {
+  /** Each replaces the client's own header. The values are Envoy's format strings. */
+  readonly set?: Readonly<Record<string, string>>;
+  readonly remove?: readonly string[];
+}
+
+/** One feature's share of the listener, the routes and the clusters. */
+export interface Share {
+  headersOn?(route: Route): HeaderChanges | undefined;
   /** Routes of its own. They go by path, ahead of all others. */
   readonly routes?: readonly Route[];
-  /** The ext_proc service of Waybill that it calls. */
-  readonly processor?: ProcessorName;
   /** The other servers that it calls. Each gets a cluster. */
   readonly backends?: readonly Backend[];
+  /** Envoy's `Secret` messages. They say where a secret is, and never hold one. */
+  readonly secrets?: readonly Message[];
   readonly replyMappers?: readonly ResponseMapper[];
   readonly logFields?: LogFields;
 }
 
-/** Returns nothing if the config has no use for the filter. */
-export type FilterBuilder = (config: Config, platform: Platform) => Filter | undefined;
+/** A share that comes with an HTTP filter, as most do. */
+export interface Filter extends Share {
+  /** Its entry in `http_filters`. The contract gives its position. */
+  readonly http: HttpFilter;
+  /** Its entry in this route's `typed_per_filter_config`, if it needs one. */
+  onRoute?(route: Route): Typed | undefined;
+  /** The ext_proc service of Waybill that it calls. */
+  readonly processor?: ProcessorName;
+}
+
+export function isFilter(share: Share): share is Filter {
+  return "http" in share;
+}
+
+/** Returns nothing if the config has no use for the feature. Filters of one type run in the order given. */
+export type ShareBuilder = (config: Config, platform: Platform) => Share | readonly Share[] | undefined;

@@ -1,0 +1,6 @@
+import type { Config } from "../../config/config.js";
+import type { Share } from "./filter.js";
+
+export function errorReplies(_config: Config): Share[] {
+  return [];
+}
