@@ -12,7 +12,7 @@ http_filters:
           # Only here. By default Envoy also takes a token from the query.
           from_headers: [{ name: Authorization, value_prefix: "Bearer " }]
           require_expiration: true
-          # The backend is the token's audience, so it may check the token again.
+          # The backend is the token's audience, so it may check the token again. Approvals always do, and need this.
           forward: true
           # Rules, rate limits, the log and the gate read the claims under this name.
           payload_in_metadata: caller
@@ -28,10 +28,13 @@ http_filters:
         - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: control-plane } }] }
           requires:
             provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/mcp/control-plane"] }
-        # The built-in server of approvals, if you use them. The audience is approvals.audience.
+        # The built-in server of approvals, if you use them. MCP clients ask for its address as the audience.
+        # The second audience is approvals.audience.
         - match: { prefix: /, headers: [{ name: x-mcp-servername, string_match: { exact: approvals } }] }
           requires:
-            provider_and_audiences: { provider_name: issuer, audiences: ["https://agents.example/approvals"] }
+            provider_and_audiences:
+              provider_name: issuer
+              audiences: ["https://agents.example/mcp/approvals", "https://agents.example/approvals"]
         # No token is good for a name that has no rule above.
         - match: { prefix: /, headers: [{ name: x-a2a-agent, present_match: true }] }
           requires: &nobody

@@ -25,3 +25,11 @@ routes:
       status: 200
       body:
         inline_string: '{"resource":"https://agents.example/mcp/control-plane","authorization_servers":["https://id.example"]}'
+  # The built-in server of approvals, if you use them.
+  - name: protected-resource.approvals
+    match: { path: /.well-known/oauth-protected-resource/mcp/approvals }
+    response_headers_to_add: [{ header: { key: content-type, value: application/json } }]
+    direct_response:
+      status: 200
+      body:
+        inline_string: '{"resource":"https://agents.example/mcp/approvals","authorization_servers":["https://id.example"]}'

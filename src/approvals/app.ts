@@ -13,9 +13,11 @@ import { answerMcp } from "./mcp-server.js";
 import { errorPage, pages, wantsPage } from "./page/routes.js";
 import { invalid, readRequest } from "./request.js";
 
+const MCP_PATH = "/mcp";
+
 export interface Services {
-  /** Verifies the request's token. */
-  ledgerFor(headers: Headers): Promise<Ledger>;
+  /** Verifies the request's token. The MCP server takes more audiences than the API and the page, which can decide. */
+  ledgerFor(headers: Headers, surface: "mcp" | "api"): Promise<Ledger>;
   permitKeys(): Promise<JWK[]>;
   /** Logs and counts an error, and gives what the client may be told. */
   explain(error: unknown): ApprovalError;
@@ -68,11 +70,12 @@ export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono
       context.header("cache-control", "no-store");
       context.header("x-content-type-options", "nosniff");
       if (context.req.method === "POST") refuseCrossSite(context);
-      context.set("ledger", await ledgerFor(context.req.raw.headers));
+      const surface = context.req.path === MCP_PATH ? "mcp" : "api";
+      context.set("ledger", await ledgerFor(context.req.raw.headers, surface));
       await next();
     })
     .use(bodyLimit({ maxSize: MAX_CALL_BYTES, onError: tooLarge }))
-    .all("/mcp", async ({ req, var: { ledger } }) =>
+    .all(MCP_PATH, async ({ req, var: { ledger } }) =>
       answerMcp(req.raw, new Uint8Array(await req.raw.clone().arrayBuffer()), ledger, explain),
     )
     .route("/approvals", pages())

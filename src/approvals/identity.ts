@@ -27,17 +27,20 @@ function rolesIn(payload: JWTPayload, path: readonly string[]): string[] {
   return [claim].flat().filter((role) => typeof role === "string");
 }
 
+/** The token must be for one of the audiences in `audience`. */
 export async function viewerOf(
   authorization: string | undefined,
+  audience: string[],
   keys: JWTVerifyGetKey,
-  { issuer, audience, rolesClaim }: ApprovalsConfig,
+  { issuer, rolesClaim }: ApprovalsConfig,
   tenantClaim: string | undefined,
 ): Promise<Viewer> {
+  const wanted = audience.join(" or ");
   const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
-  if (!token) throw unauthenticated(`Send a bearer token for the audience ${audience}.`);
+  if (!token) throw unauthenticated(`Send a bearer token for the audience ${wanted}.`);
   const { payload } = await jwtVerify(token, keys, { issuer, audience, requiredClaims: ["exp"] }).catch((error) => {
     if (error instanceof errors.JOSEError && !KEYS_UNAVAILABLE.has(error.code)) {
-      throw unauthenticated(`The token is not valid here (${error.message}). Get one for the audience ${audience}.`);
+      throw unauthenticated(`The token is not valid here (${error.message}). Get one for the audience ${wanted}.`);
     }
     throw new ApprovalError(
       503,

@@ -7,6 +7,7 @@ import { messageOf } from "../base/errors.js";
 import { listenHttp } from "../base/listen-http.js";
 import type { Part } from "../base/part.js";
 import type { ApprovalsConfig, ConfigWith } from "../config/config.js";
+import { approvalsMcpAudiences } from "../identity/approvals-audiences.js";
 import { StoreError } from "../store/engine.js";
 import type { Store } from "../store/store.js";
 import { Throttle } from "../telemetry/log.js";
@@ -56,10 +57,12 @@ export async function start(
       const key = await permitKey(settings());
       return key ? [key.publicJwk] : [];
     },
-    async ledgerFor(headers) {
+    async ledgerFor(headers, surface) {
       const current = config();
       const header = (name: string): string | undefined => headers.get(name) ?? undefined;
-      const viewer = await viewerOf(header("authorization"), keys, current.approvals, current.gate?.tenantClaim);
+      const { approvals, gate } = current;
+      const audiences = surface === "mcp" ? approvalsMcpAudiences(current) : [approvals.audience];
+      const viewer = await viewerOf(header("authorization"), audiences, keys, approvals, gate?.tenantClaim);
       return new Ledger(store, current, viewer, {
         traceId: traceIdIn(header("traceparent")),
         incidentId: incidentIdIn(header("baggage")),
