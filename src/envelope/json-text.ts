@@ -30,13 +30,13 @@ export function compact(json: string): string {
 }
 
 /** The keys and values directly inside a valid array or object, in order, each as it was written. */
-function valuesIn(json: string): string[] {
+function valuesIn(json: string, limit = Infinity): string[] {
   const bytes = Buffer.from(json);
   const stepper = new Stepper(bytes, DEPTH_LIMIT);
   const values: string[] = [];
   // Each value follows one byte of punctuation: the opening bracket, a comma or a colon.
   let punctuation = 0;
-  while (!isCloser(byteAt(bytes, punctuation))) {
+  while (values.length < limit && !isCloser(byteAt(bytes, punctuation))) {
     const start = skipSpace(bytes, punctuation + 1);
     if (isCloser(byteAt(bytes, start))) break;
     stepper.offset = start;
@@ -53,14 +53,19 @@ export function itemsOf(json: string): string[] {
   return json.startsWith("[") ? valuesIn(json) : [];
 }
 
+/** The first `limit` members of a valid JSON object, with their decoded keys, repeated ones too. */
+export function entriesOf(json: string, limit = Infinity): [key: string, json: string][] {
+  const values = json.startsWith("{") ? valuesIn(json, 2 * limit) : [];
+  const entries: [string, string][] = [];
+  for (let index = 0; index < values.length; index += 2) {
+    entries.push([JSON.parse(String(values[index])), String(values[index + 1])]);
+  }
+  return entries;
+}
+
 /** The members of a valid JSON object, by their decoded keys. Of a repeated key the last value counts. */
 export function membersOf(json: string): Map<string, string> {
-  const values = json.startsWith("{") ? valuesIn(json) : [];
-  const members = new Map<string, string>();
-  for (let index = 0; index < values.length; index += 2) {
-    members.set(JSON.parse(String(values[index])), String(values[index + 1]));
-  }
-  return members;
+  return new Map(entriesOf(json));
 }
 
 export function arrayText(items: readonly string[]): string {
