@@ -54,18 +54,24 @@ const PLATFORMS = {
     (await import("../wiring/kubernetes/istio.js")).istioFor(config, installationOf(config, options)),
   "envoy-gateway": async (config: Config, options: Options): Promise<string> =>
     (await import("../wiring/kubernetes/envoy-gateway.js")).envoyGatewayFor(config, installationOf(config, options)),
+  "rate-limit-service": async (config: Config): Promise<string> =>
+    (await import("../wiring/limits/service-config.js")).rateLimitServiceConfig(config),
 };
 
 const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", ...PART_KEYS.map((key) => `--${key}`)];
 const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--hostname"];
+const ON_KUBERNETES = { foreign: BOOTSTRAP_FLAGS, fix: "use that platform's own resources, as in docs/kubernetes.md" };
+
+const FOREIGN_FLAGS: Readonly<Record<Options["for"], { foreign: readonly string[]; fix: string }>> = {
+  envoy: { foreign: KUBERNETES_FLAGS, fix: "add --for istio or --for envoy-gateway" },
+  istio: ON_KUBERNETES,
+  "envoy-gateway": ON_KUBERNETES,
+  "rate-limit-service": { foreign: [...BOOTSTRAP_FLAGS, ...KUBERNETES_FLAGS, "--waybill"], fix: "remove it" },
+};
 
 /** A recipe that is silently left out would be a policy that is silently off. */
-function refuseForeignFlags(command: Command, platform: string): void {
-  const isPlain = platform === "envoy";
-  const foreign = isPlain ? KUBERNETES_FLAGS : BOOTSTRAP_FLAGS;
-  const fix = isPlain
-    ? "add --for istio or --for envoy-gateway"
-    : "use that platform's own resources, as in docs/kubernetes.md";
+function refuseForeignFlags(command: Command, platform: Options["for"]): void {
+  const { foreign, fix } = FOREIGN_FLAGS[platform];
   const given = command.options.find(
     (option) => foreign.includes(option.long ?? "") && command.getOptionValueSource(option.attributeName()) === "cli",
   );
@@ -81,7 +87,11 @@ function unroutedWarnings(config: Config): string[] {
 export function addEnvoyConfig(program: Command): void {
   const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
   withKubernetesOptions(withConfigOptions(command))
-    .addOption(new Option("--for <platform>", "what runs Envoy").choices(Object.keys(PLATFORMS)).default("envoy"))
+    .addOption(
+      new Option("--for <platform>", "what runs Envoy, or rate-limit-service for that service's own config")
+        .choices(Object.keys(PLATFORMS))
+        .default("envoy"),
+    )
     .option("--with <file>", "splice in a recipe; repeat for more", (file, files: string[] = []) => [...files, file])
     .addOption(addressOption("--listener <address>", "where Envoy serves clients", "127.0.0.1:10000"))
     .addOption(addressOption("--envoy-admin <address>", "Envoy's admin interface", "127.0.0.1:9901"))

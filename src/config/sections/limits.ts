@@ -1,7 +1,8 @@
 // The `limits` key.
 import * as z from "zod";
+import { formatAddress } from "../../base/address.js";
 import type { Limit } from "../policy.js";
-import { choice, itemName, parsed, section, targetName } from "../values.js";
+import { address, choice, itemName, parsed, section, targetName } from "../values.js";
 
 const UNITS = ["s", "min", "h", "d"] as const;
 
@@ -24,9 +25,18 @@ const limitSection = section({
 })
   .refine(({ mcp, a2a }) => !(mcp && a2a), "a limit is for a server or an agent; write two limits")
   .refine(({ tool, method }) => !(tool && method), "a tool's method is always tools/call; remove method")
-  .refine(({ tool, a2a }) => !(tool && a2a), "an agent has no tools; write method");
+  .refine(({ tool, a2a }) => !(tool && a2a), "an agent has no tools; write method")
+  .refine(
+    ({ method, per }) => !(method === "GetAgentCard" && per === "caller"),
+    "a public card needs no token, so it has no caller; write per: all",
+  );
 
 export const limitsSetting = z.array(limitSection, "write a list of limits, such as [{ per: caller, rate: 600/min }]");
+
+export const rateLimitServiceSetting = address.refine(
+  (value) => "host" in value && URL.canParse(`http://${formatAddress(value)}`),
+  "write the service's gRPC address as HOST:PORT, such as ratelimit:8081",
+);
 
 function targetOf({ mcp, a2a }: z.output<typeof limitSection>): Limit["target"] {
   if (mcp !== undefined) return { protocol: "mcp", name: mcp };

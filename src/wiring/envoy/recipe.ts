@@ -92,6 +92,10 @@ export function readRecipe(file: string): YAMLMap {
   return recipe;
 }
 
+export function spliceRecipes(slots: Slots, files: readonly string[]): void {
+  for (const file of files) splice(slots, readRecipe(file));
+}
+
 export function splice(slots: Slots, recipe: YAMLMap): void {
   for (const { key, value } of recipe.items) {
     if (isMap(value)) for (const slot of MAP_KEYS[String(key)]?.(slots) ?? []) merge(slot, value);

@@ -1,6 +1,85 @@
+// `limits` as Envoy's rate-limit filters. The buckets are in the filters, because any route update refills a route's.
+import { type Address, formatAddress } from "../../base/address.js";
 import type { Config } from "../../config/config.js";
-import type { Share } from "./filter.js";
+import type { Backend } from "../../routing/backend.js";
+import { type Typed, typed } from "../envoy-api.js";
+import { CALLER_ENTRY, LIMIT_KEY, rateLimitsFor } from "../limits/descriptors.js";
+import { SERVICE_DOMAIN } from "../limits/service-config.js";
+import { limitId, type Tier, tiersOf, UNIT_SECONDS } from "../limits/tiers.js";
+import { type Message, withFieldComments } from "../message.js";
+import type { Filter, Platform } from "./filter.js";
 
-export function limitFilters(_config: Config): Share[] {
-  return [];
+/** How the name of each of these filters begins. */
+export const LIMITS_FILTER = "waybill.limits";
+/** On a refusal, these say which rate was passed, and in how many seconds to try again. */
+export const LIMIT_HEADERS = { rate: "x-waybill-limit", wait: "retry-after" };
+
+const SERVICE_CLUSTER = "waybill.rate-limit-service";
+/** Envoy forgets the caller that it saw longest ago, which refills that bucket. By default it remembers 20. */
+const REMEMBERED_CALLERS = 100_000;
+const ALWAYS = { default_value: { numerator: 100 } };
+
+function refusalHeaders({ per, calls, unit }: Tier, wait: string): Message[] {
+  const rate = `${calls}/${unit} ${per === "caller" ? "for each caller" : "for all callers together"}`;
+  return [{ header: { key: LIMIT_HEADERS.rate, value: rate } }, { header: { key: LIMIT_HEADERS.wait, value: wait } }];
+}
+
+function countedHere(tier: Tier, rateLimits: readonly Message[]): Typed {
+  const seconds = UNIT_SECONDS[tier.unit];
+  const callerEntries = tier.per === "caller" ? [CALLER_ENTRY] : [];
+  const settings = typed("extensions.filters.http.local_ratelimit.v3.LocalRateLimit", {
+    stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
+    filter_enabled: ALWAYS,
+    filter_enforced: ALWAYS,
+    rate_limited_as_resource_exhausted: true,
+    response_headers_to_add: refusalHeaders(tier, String(Math.ceil(seconds / tier.calls))),
+    max_dynamic_descriptors: tier.per === "caller" ? REMEMBERED_CALLERS : undefined,
+    rate_limits: rateLimits,
+    descriptors: tier.limits.map((limit) => ({
+      entries: [{ key: LIMIT_KEY, value: limitId(limit) }, ...callerEntries],
+      token_bucket: { max_tokens: tier.calls, tokens_per_fill: tier.calls, fill_interval: `${seconds}s` },
+    })),
+  });
+  return withFieldComments(settings, {
+    response_headers_to_add: "A bucket refills evenly, so it has room for a call again within this many seconds.",
+  });
+}
+
+/** The service's windows start on the clock. A format string cannot hold the remainder operator, `%`. */
+function secondsLeftIn(window: number): string {
+  return `%CEL((int(request.time) / ${window} + 1) * ${window} - int(request.time))%`;
+}
+
+function countedByService(tier: Tier, rateLimits: readonly Message[]): Typed {
+  const settings = typed("extensions.filters.http.ratelimit.v3.RateLimit", {
+    domain: SERVICE_DOMAIN,
+    stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
+    rate_limit_service: {
+      transport_api_version: "V3",
+      grpc_service: { envoy_grpc: { cluster_name: SERVICE_CLUSTER } },
+    },
+    timeout: "1s",
+    failure_mode_deny: true,
+    status_on_error: { code: "ServiceUnavailable" },
+    rate_limited_as_resource_exhausted: true,
+    response_headers_to_add: refusalHeaders(tier, secondsLeftIn(UNIT_SECONDS[tier.unit])),
+    rate_limits: rateLimits,
+  });
+  return withFieldComments(settings, { failure_mode_deny: "A call that cannot be counted goes nowhere." });
+}
+
+function serviceBackends(address: Address | undefined): Backend[] {
+  return address ? [{ cluster: SERVICE_CLUSTER, url: new URL(`http://${formatAddress(address)}`), grpc: true }] : [];
+}
+
+export function limitFilters(config: Config, { callerKey }: Platform): Filter[] {
+  const { rateLimitService } = config;
+  return tiersOf(config.limits).map((tier) => {
+    const rateLimits = tier.limits.flatMap((limit) => rateLimitsFor(limit, callerKey));
+    const settings = rateLimitService ? countedByService(tier, rateLimits) : countedHere(tier, rateLimits);
+    return {
+      http: { name: `${LIMITS_FILTER}.${tier.name}`, typed_config: settings },
+      backends: serviceBackends(rateLimitService),
+    };
+  });
 }
