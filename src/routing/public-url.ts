@@ -15,8 +15,12 @@ export function agentAddress(publicUrl: URL, agent: Target, rest: string): strin
 }
 
 /** An agent's own hosts are other names for the listener behind `publicUrl`. */
-export function hostOrigins({ protocol, port }: URL, agent: Target): string[] {
-  return agent.hosts.map((host) => `${protocol}//${host}${port && `:${port}`}`);
+export function hostOrigin({ protocol, port }: URL, host: string): string {
+  return `${protocol}//${host}${port && `:${port}`}`;
+}
+
+export function hostOrigins(publicUrl: URL, agent: Target): string[] {
+  return agent.hosts.map((host) => hostOrigin(publicUrl, host));
 }
 
 /** Where the gateway carries what the agent's backend serves at `path`. `query` is empty or starts with `?`. */

@@ -1,44 +1,15 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
-import { isUnder } from "../base/paths.js";
-import {
-  type Config,
-  hostPath,
-  isBuiltIn,
-  type Mount,
-  type PartKey,
-  type Target,
-  targetsOf,
-} from "../config/config.js";
-import { bareName, pathClaims, targetBelow } from "./addresses.js";
+import { type Config, hostPath, isBuiltIn, type Mount, type Target, targetsOf } from "../config/config.js";
+import { bareName, type Claim, pathClaims, targetBelow } from "./addresses.js";
 import type { Backend } from "./backend.js";
+import type { Route, Site } from "./route.js";
+import { metadataRoutes, withSignIn } from "./sign-in-routes.js";
 
-export interface Route {
-  readonly name: string;
-  /** The agent or server whose label a request must have to be forwarded. */
-  readonly owner?: Target;
-  readonly match: "path" | "prefix" | "path_separated_prefix";
-  readonly path: string;
-  /** With neither this nor `part`, the route is a labelled 404. */
-  readonly backend?: Backend;
-  /** The part of Waybill that answers. It gets the host that the client sent. */
-  readonly part?: PartKey;
-  /** The path is neither MCP nor A2A, so the label filter is off. */
-  readonly outOfScope?: boolean;
-  /** Replaces the part of the path that matched. */
-  readonly rewrite?: string;
-}
+export type { Route, Site };
 
-export interface Site {
-  readonly name: string;
-  readonly hosts: readonly string[];
-  readonly routes: readonly Route[];
-  /** What its own routes leave goes on to the routes of every other host. */
-  readonly fallsThrough: boolean;
-}
-
-export function isNotFound({ backend, part }: Route): boolean {
-  return !backend && !part;
+export function isNotFound({ backend, part, document }: Route): boolean {
+  return !backend && !part && !document;
 }
 
 const nameOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
@@ -93,27 +64,44 @@ function prefixRoutes(config: Config, prefix: Mount): Route[] {
   return [...bareRoutes(config, prefix), { name: `${prefix.protocol}:unknown`, ...under(prefix.path), part }];
 }
 
-function partRoutes({ discovery, approvals, mounts }: Config): Route[] {
+function isInScope({ mounts }: Config, path: string): boolean {
+  const segments = path.split("/");
+  return segments.some((_, last) => mounts.has(segments.slice(0, last + 1).join("/")));
+}
+
+function partRoutes(config: Config): Route[] {
+  const { discovery, approvals } = config;
   const routes: Route[] = [];
   if (discovery) {
     routes.push({ name: "discovery", match: "path", path: CATALOG_PATH, part: "discovery" });
     routes.push({ name: "discovery", match: "path", path: CARD_KEYS_PATH, part: "discovery" });
   }
   if (approvals) routes.push({ name: "approvals", ...under("/approvals"), part: "approvals" });
-  const isInScope = (path: string): boolean => [...mounts.keys()].some((mount) => isUnder(path, mount));
-  return routes.map((route) => ({ ...route, outOfScope: !isInScope(route.path) }));
+  return routes.map((route) => ({ ...route, outOfScope: !isInScope(config, route.path) }));
+}
+
+function mountRoutes(config: Config, mount: Claim): Route[] {
+  const { protocol, target, path } = mount;
+  const routes = target
+    ? [...cardRoutes(config, target, path), ...targetRoutes(config, target, path)]
+    : prefixRoutes(config, mount);
+  return withSignIn(config, routes, { protocol, location: { host: undefined, path } });
 }
 
 /** The routes of every host that no agent or server owns. */
 export function pathRoutes(config: Config): Route[] {
   const mounted = pathClaims(config)
     .sort((one, other) => other.path.length - one.path.length)
-    .flatMap((mount) =>
-      mount.target
-        ? [...cardRoutes(config, mount.target, mount.path), ...targetRoutes(config, mount.target, mount.path)]
-        : prefixRoutes(config, mount),
-    );
-  return [...partRoutes(config), ...mounted];
+    .flatMap((mount) => mountRoutes(config, mount));
+  // Envoy tries routes in turn, so the documents go after the calls unless a mount would hide them.
+  const documents = targetsOf(config).flatMap((target) => metadataRoutes(config, target, undefined));
+  const isHidden = ({ path }: Route): boolean => isInScope(config, path.toLowerCase());
+  return [
+    ...partRoutes(config),
+    ...documents.filter(isHidden),
+    ...mounted,
+    ...documents.filter((route) => !isHidden(route)),
+  ];
 }
 
 /** On its own host a backend's paths are not rewritten. */
@@ -132,13 +120,26 @@ function hostRoutes(config: Config, target: Target): Route[] {
   return routes;
 }
 
+function siteOf(config: Config, target: Target, name: string, hosts: readonly string[]): Site {
+  const location = { host: hosts[0], path: hostPath(target) };
+  const calls = withSignIn(config, hostRoutes(config, target), { protocol: target.protocol, location });
+  return {
+    name,
+    hosts,
+    routes: [...metadataRoutes(config, target, location.host), ...calls],
+    fallsThrough: hostPath(target) !== "",
+  };
+}
+
+function targetSites(config: Config, target: Target): Site[] {
+  const { hosts, protocol } = target;
+  if (hosts.length === 0) return [];
+  // Each host of a server has its own challenge and document.
+  const isSplit = config.auth && protocol === "mcp" && hosts.length > 1;
+  if (isSplit) return hosts.map((host) => siteOf(config, target, `${nameOf(target)}@${host}`, [host]));
+  return [siteOf(config, target, nameOf(target), hosts)];
+}
+
 export function sitesOf(config: Config): Site[] {
-  return targetsOf(config)
-    .filter(({ hosts }) => hosts.length > 0)
-    .map((target) => ({
-      name: nameOf(target),
-      hosts: target.hosts,
-      routes: hostRoutes(config, target),
-      fallsThrough: hostPath(target) !== "",
-    }));
+  return targetsOf(config).flatMap((target) => targetSites(config, target));
 }

@@ -28,6 +28,14 @@ export const TURNED_ON = typed(FILTER_CONFIG, { config: {} });
 /** `authority` is for a cluster whose name is not a valid host. */
 export type EnvoyGrpc = { readonly cluster_name: string; readonly authority?: string };
 
+/** Headers to add, each in place of any of the same name. The values are format strings. */
+export function overwriting(headers: Readonly<Record<string, string>>): Message[] {
+  return Object.entries(headers).map(([key, value]) => ({
+    header: { key, value },
+    append_action: "OVERWRITE_IF_EXISTS_OR_ADD",
+  }));
+}
+
 /** The format string of each field of an access log's line. */
 export type LogFields = Readonly<Record<string, string>>;
 
@@ -37,10 +45,18 @@ export type ResponseMapper = Message & { readonly filter: Message };
 export type StringMatcher =
   { readonly exact: string } | { readonly prefix: string } | { readonly safe_regex: { readonly regex: string } };
 
+export type ValueMatcher =
+  | { readonly string_match: StringMatcher }
+  | { readonly double_match: { readonly exact: number } }
+  | { readonly bool_match: boolean }
+  | { readonly present_match: true }
+  | { readonly list_match: { readonly one_of: ValueMatcher } }
+  | { readonly or_match: { readonly value_matchers: readonly ValueMatcher[] } };
+
 export type MetadataMatcher = {
   readonly filter: string;
   readonly path: readonly { readonly key: string }[];
-  readonly value: { readonly string_match: StringMatcher } | { readonly present_match: true };
+  readonly value: ValueMatcher;
 };
 
 export type Permission =

@@ -8,6 +8,7 @@ import { requestFields } from "./access-log.js";
 import type { FilterConfigs, LogFields, ResponseMapper } from "./envoy-api.js";
 import { accessFilter } from "./filters/access.js";
 import { authFilter } from "./filters/auth.js";
+import { challenges } from "./filters/challenge.js";
 import { credentials } from "./filters/credentials.js";
 import { errorReplies } from "./filters/errors.js";
 import {
@@ -37,11 +38,14 @@ const SHARES: readonly ShareBuilder[] = [
   nameFilter,
   credentials,
   errorReplies,
+  // Last, since the first mapper that matches decides, and `errorReplies` has the same challenges with a body.
+  challenges,
 ];
 
 export interface PlannedRoute extends Route {
   readonly filterConfigs: FilterConfigs | undefined;
   readonly headerChanges: readonly HeaderChanges[];
+  readonly notes: Readonly<Record<string, string>>;
 }
 
 export interface PlannedSite extends Site {
@@ -107,6 +111,7 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     ...route,
     filterConfigs: filterConfigsOn(route, filters),
     headerChanges: shares.flatMap((share) => share.headersOn?.(route) ?? []),
+    notes: Object.assign({}, ...shares.map((share) => share.notesOn?.(route))),
   });
   const byPath = [...shares.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)].map(planned);
   const sites = sitesOf(config).map((site) => ({ ...site, routes: site.routes.map(planned) }));

@@ -8,7 +8,7 @@ import { choice, itemName, parsed, section, targetName } from "../values.js";
 
 const RULE_NAME = /^[A-Za-z\d][\w.-]{0,62}$/;
 const WHO_FIX = "write anyone, or a mapping of claims to values, such as { roles: support }";
-const SPACE_SEPARATED = ["scope", "scp"];
+export const SPACE_SEPARATED = ["scope", "scp"];
 
 const exactNumber = z
   .number()

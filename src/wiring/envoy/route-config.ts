@@ -1,6 +1,8 @@
 // The plan's routes as Envoy's RouteConfiguration.
 import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
-import type { FilterConfigs } from "../envoy-api.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { type FilterConfigs, overwriting } from "../envoy-api.js";
+import { publicCallMatcher } from "../matchers.js";
 import { commented, type Message } from "../message.js";
 import type { Plan, PlannedRoute, PlannedSite } from "../plan.js";
 import { clusterNameOf } from "./clusters.js";
@@ -12,6 +14,8 @@ type EnvoyRoute = {
   readonly direct_response?: { readonly status: number; readonly body?: { readonly inline_string: string } };
   readonly request_headers_to_add?: readonly Message[];
   readonly request_headers_to_remove?: readonly string[];
+  readonly response_headers_to_add?: readonly Message[];
+  readonly metadata?: Message;
   readonly typed_per_filter_config?: FilterConfigs;
 };
 
@@ -44,20 +48,41 @@ function actionOf({ backend, part, rewrite }: PlannedRoute): EnvoyRoute["route"]
   };
 }
 
+/** A document is public, so a page of any origin may read it. The same reply serves as the answer to its preflight. */
+const DOCUMENT_HEADERS = {
+  "content-type": "application/json",
+  "access-control-allow-origin": "*",
+  "access-control-allow-headers": "*",
+};
+
+function directResponseOf({ document, outOfScope }: PlannedRoute): EnvoyRoute["direct_response"] {
+  if (document) return { status: 200, body: { inline_string: document } };
+  const body = outOfScope ? undefined : { inline_string: "No agent or server is published at this path.\n" };
+  return { status: 404, body };
+}
+
+function matchOf({ match, path, backend, publicCallsOf }: PlannedRoute): Message {
+  return {
+    [match]: path,
+    grpc: backend?.grpc ? {} : undefined,
+    dynamic_metadata: publicCallsOf && [publicCallMatcher(publicCallsOf)],
+  };
+}
+
 function envoyRoute(route: PlannedRoute): EnvoyRoute {
-  const added = route.headerChanges
-    .flatMap(({ set = {} }) => Object.entries(set))
-    .map(([key, value]) => ({ header: { key, value }, append_action: "OVERWRITE_IF_EXISTS_OR_ADD" }));
+  const added = route.headerChanges.flatMap(({ set = {} }) => overwriting(set));
   const removed = route.headerChanges.flatMap(({ remove = [] }) => remove);
   const action = actionOf(route);
-  const body = route.outOfScope ? undefined : { inline_string: "No agent or server is published at this path.\n" };
+  const hasNotes = Object.keys(route.notes).length > 0;
   return {
     name: route.name,
-    match: { [route.match]: route.path, grpc: route.backend?.grpc ? {} : undefined },
+    match: matchOf(route),
     route: action,
-    direct_response: action ? undefined : { status: 404, body },
+    direct_response: action ? undefined : directResponseOf(route),
     request_headers_to_add: added.length > 0 ? added : undefined,
     request_headers_to_remove: removed.length > 0 ? removed : undefined,
+    response_headers_to_add: route.document ? overwriting(DOCUMENT_HEADERS) : undefined,
+    metadata: hasNotes ? { filter_metadata: { [METADATA_NAMESPACE]: route.notes } } : undefined,
     typed_per_filter_config: route.filterConfigs,
   };
 }

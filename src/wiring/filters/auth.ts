@@ -1,6 +1,75 @@
-import type { Config } from "../../config/config.js";
-import type { Share } from "./filter.js";
+// `auth` as Envoy's jwt_authn filter. Each route names the audiences that it accepts.
+import { type Config, type Target, targetsOf } from "../../config/config.js";
+import type { AuthConfig } from "../../config/policy.js";
+import { SPACE_SEPARATED } from "../../config/sections/access.js";
+import { AUTH_FILTER } from "../../contract/filters.js";
+import { audiencesOf } from "../../routing/resources.js";
+import { typed } from "../envoy-api.js";
+import { commented, type Message, withFieldComments } from "../message.js";
+import type { Filter, Platform } from "./filter.js";
 
-export function authFilter(_config: Config): Share[] {
-  return [];
+const PROVIDER = "issuer";
+const JWKS_CLUSTER = "waybill.jwks";
+/** The requirement of the routes that no agent or server owns. */
+const ANY_NAME = "any-name";
+/** Envoy reads an empty list of audiences as "any audience". */
+const NO_AUDIENCE = "urn:waybill:nobody";
+
+const requirementOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
+
+function keySource(jwks: URL | string): Message {
+  if (typeof jwks === "string") return { local_jwks: { filename: jwks } };
+  return {
+    remote_jwks: {
+      http_uri: { uri: jwks.href, cluster: JWKS_CLUSTER, timeout: "5s" },
+      cache_duration: "300s",
+      async_fetch: {},
+    },
+  };
+}
+
+function providerFor({ issuer, jwks }: AuthConfig, callerKey: string): Message {
+  const provider = {
+    issuer,
+    ...keySource(jwks),
+    from_headers: ["Bearer ", "bearer "].map((value_prefix) => ({ name: "authorization", value_prefix })),
+    require_expiration: true,
+    forward: true,
+    payload_in_metadata: callerKey,
+    normalize_payload_in_metadata: { space_delimited_claims: SPACE_SEPARATED },
+  };
+  return withFieldComments(provider, {
+    from_headers: "Only here. By default Envoy also takes a token from the query.",
+    forward: "The gate may exchange the token. Each route then decides whether its backend gets it.",
+  });
+}
+
+function requirementsFor(config: Config): Message {
+  const byName = new Map(targetsOf(config).map((target) => [requirementOf(target), audiencesOf(config, target)]));
+  const all = new Set([config.auth?.audience ?? [], ...byName.values()].flat());
+  byName.set(ANY_NAME, all.size > 0 ? [...all] : [NO_AUDIENCE]);
+  return Object.fromEntries(
+    [...byName].map(([name, audiences]) => [name, { provider_and_audiences: { provider_name: PROVIDER, audiences } }]),
+  );
+}
+
+export function authFilter(config: Config, { callerKey }: Platform): Filter | undefined {
+  const { auth } = config;
+  if (!auth) return undefined;
+  const settings = typed("extensions.filters.http.jwt_authn.v3.JwtAuthentication", {
+    providers: { [PROVIDER]: providerFor(auth, callerKey) },
+    requirement_map: requirementsFor(config),
+  });
+  return {
+    http: commented("Demands a token on each route that names one of these requirements.", {
+      name: AUTH_FILTER,
+      typed_config: settings,
+    }),
+    onRoute: ({ guard, owner }) =>
+      guard &&
+      typed("extensions.filters.http.jwt_authn.v3.PerRouteConfig", {
+        requirement_name: owner ? requirementOf(owner) : ANY_NAME,
+      }),
+    backends: typeof auth.jwks === "string" ? [] : [{ cluster: JWKS_CLUSTER, url: auth.jwks }],
+  };
 }

@@ -30,6 +30,8 @@ export interface HeaderChanges {
 /** One feature's share of the listener, the routes and the clusters. */
 export interface Share {
   headersOn?(route: Route): HeaderChanges | undefined;
+  /** The route's own metadata, for a format string to read. */
+  notesOn?(route: Route): Readonly<Record<string, string>> | undefined;
   /** Routes of its own. They go by path, ahead of all others. */
   readonly routes?: readonly Route[];
   /** The other servers that it calls. Each gets a cluster. */

@@ -1,0 +1,42 @@
+// Agents and servers as OAuth's protected resources: the URLs that tokens are minted for, and where each is described.
+import { type Config, hostPath, isBuiltIn, type Target } from "../config/config.js";
+import { bareName, targetBelow } from "./addresses.js";
+import { hostOrigin, publicAddress } from "./public-url.js";
+
+/** RFC 9728. The resource's own path follows it. */
+export const METADATA_PATH = "/.well-known/oauth-protected-resource";
+
+/** Where an agent or server is published: at a path of the gateway, or at one of its own host. */
+export interface Location {
+  readonly host: string | undefined;
+  readonly path: string;
+}
+
+export function urlOf(publicUrl: URL, { host, path }: Location): string {
+  return host === undefined ? publicAddress(publicUrl, path) : `${hostOrigin(publicUrl, host)}${path}`;
+}
+
+export function metadataOf({ host, path }: Location): Location {
+  return { host, path: `${METADATA_PATH}${path}` };
+}
+
+export function locationsOf(config: Config, target: Target): Location[] {
+  const prefix = { protocol: target.protocol, path: config[target.protocol].prefix, target: undefined };
+  const isAtPrefix = targetBelow(config, prefix, bareName(prefix)) === target;
+  const paths = isAtPrefix ? [...target.paths, prefix.path] : target.paths;
+  // An agent owns the whole of its host, but clients call it at the path of its url.
+  const pathsOnHost = [...new Set([hostPath(target), target.basePath])];
+  return [
+    ...paths.map((path) => ({ host: undefined, path })),
+    ...target.hosts.flatMap((host) => pathsOnHost.map((path) => ({ host, path }))),
+  ];
+}
+
+/** A token is good for this agent or server if it names any of these. Empty without `auth`. */
+export function audiencesOf(config: Config, target: Target): string[] {
+  const { auth, publicUrl, approvals } = config;
+  if (!auth || !publicUrl) return [];
+  const urls = locationsOf(config, target).map((location) => urlOf(publicUrl, location));
+  const own = auth.audience === undefined ? urls : [auth.audience];
+  return approvals && isBuiltIn(config, target) ? [...new Set([...own, approvals.audience])] : own;
+}

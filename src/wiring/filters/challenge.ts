@@ -1,0 +1,58 @@
+// The 401 of `auth`, whose WWW-Authenticate header tells a client where to get a token.
+import type { Config } from "../../config/config.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { metadataOf, urlOf } from "../../routing/resources.js";
+import type { Route } from "../../routing/route.js";
+import { overwriting, type ResponseMapper, typed } from "../envoy-api.js";
+import type { Message } from "../message.js";
+import type { Share } from "./filter.js";
+
+const CHALLENGE_NOTE = "challenge";
+
+/** CEL. A recipe's own jwt_authn on another route has no labels. */
+const TOKEN_REFUSED = `response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.${METADATA_NAMESPACE})`;
+
+/** RFC 6750 names an error only if the request had a token. The first that matches decides. */
+const CASES = [
+  { condition: 'response.code_details.contains("Jwt_is_missing")', parameters: "" },
+  { condition: undefined, parameters: ', error="invalid_token"' },
+];
+
+/**
+ * Envoy applies only the first mapper that matches, so whoever gives the 401 a body must also give it the challenge.
+ * `condition` is CEL that narrows the replies, and `reply` holds the mapper's other fields.
+ */
+export function challengeMappers(condition?: string, reply: Message = {}): ResponseMapper[] {
+  return CASES.map((each) => ({
+    filter: {
+      extension_filter: {
+        name: "cel",
+        typed_config: typed("extensions.access_loggers.filters.cel.v3.ExpressionFilter", {
+          expression: [TOKEN_REFUSED, each.condition, condition && `(${condition})`].filter(Boolean).join(" && "),
+        }),
+      },
+    },
+    ...reply,
+    // Envoy answers a token for another audience with 403, but only a 401 makes a client fetch a new one.
+    status_code: 401,
+    // Envoy's own header repeats the request's URL, in which a client can put a quote.
+    headers_to_add: overwriting({
+      "www-authenticate": `%METADATA(ROUTE:${METADATA_NAMESPACE}:${CHALLENGE_NOTE})%${each.parameters}`,
+    }),
+  }));
+}
+
+function challengeOf(publicUrl: URL, { guard, owner }: Route): string {
+  if (guard && owner?.protocol === "mcp") {
+    return `Bearer resource_metadata="${urlOf(publicUrl, metadataOf(guard.location))}"`;
+  }
+  return `Bearer realm="${publicUrl.origin}"`;
+}
+
+export function challenges({ auth, publicUrl }: Config): Share | undefined {
+  if (!auth || !publicUrl) return undefined;
+  return {
+    notesOn: (route) => route.guard && { [CHALLENGE_NOTE]: challengeOf(publicUrl, route) },
+    replyMappers: challengeMappers(),
+  };
+}

@@ -1,0 +1,28 @@
+// Matchers on Envoy's dynamic metadata, which filters can write and clients cannot.
+import type { PlainValue } from "../config/policy.js";
+import type { Label } from "../contract/labels.js";
+import { METADATA_NAMESPACE } from "../contract/metadata.js";
+import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
+import type { MetadataMatcher, ValueMatcher } from "./envoy-api.js";
+
+export const METHOD_LABELS: Readonly<Record<Protocol, Label>> = { a2a: "a2a_method", mcp: "mcp_method" };
+
+function equalTo(value: PlainValue): ValueMatcher {
+  if (typeof value === "string") return { string_match: { exact: value } };
+  return typeof value === "number" ? { double_match: { exact: value } } : { bool_match: value };
+}
+
+/** There must be at least one. */
+export function anyValue(values: readonly PlainValue[]): ValueMatcher {
+  const [first, ...others] = values.map(equalTo);
+  if (!first) throw new Error("a matcher needs a value");
+  return others.length === 0 ? first : { or_match: { value_matchers: [first, ...others] } };
+}
+
+export function labelMatcher(label: Label, value: ValueMatcher): MetadataMatcher {
+  return { filter: METADATA_NAMESPACE, path: [{ key: label }], value };
+}
+
+export function publicCallMatcher(protocol: Protocol): MetadataMatcher {
+  return labelMatcher(METHOD_LABELS[protocol], anyValue(PUBLIC_METHODS[protocol]));
+}
