@@ -7,6 +7,8 @@ export const GATE_FILTER = "waybill.gate";
 /** Envoy's own filters, as `auth` and `access` configure them. */
 export const AUTH_FILTER = "waybill.auth";
 export const ACCESS_FILTER = "waybill.access";
+/** Adds a backend's key or token. It runs after the gate, which must not see a key. */
+export const CREDENTIAL_FILTER = "waybill.credential";
 /** Only on Istio. */
 export const UNLABELLED_FILTER = "waybill.unlabelled";
 
@@ -26,6 +28,7 @@ const FILTER_ORDER: readonly string[] = [
   ANY_OTHER,
   NAME_FILTER,
   GATE_FILTER,
+  CREDENTIAL_FILTER,
   "Router",
 ];
 
