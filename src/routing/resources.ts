@@ -1,5 +1,5 @@
 // Agents and servers as OAuth's protected resources: the URLs that tokens are minted for, and where each is described.
-import { type Config, hostPath, isBuiltIn, type Target } from "../config/config.js";
+import { type Config, hostPath, type Target } from "../config/config.js";
 import { bareName, targetBelow } from "./addresses.js";
 import { hostOrigin, publicAddress } from "./public-url.js";
 
@@ -30,13 +30,4 @@ export function locationsOf(config: Config, target: Target): Location[] {
     ...paths.map((path) => ({ host: undefined, path })),
     ...target.hosts.flatMap((host) => pathsOnHost.map((path) => ({ host, path }))),
   ];
-}
-
-/** A token is good for this agent or server if it names any of these. Empty without `auth`. */
-export function audiencesOf(config: Config, target: Target): string[] {
-  const { auth, publicUrl, approvals } = config;
-  if (!auth || !publicUrl) return [];
-  const urls = locationsOf(config, target).map((location) => urlOf(publicUrl, location));
-  const own = auth.audience === undefined ? urls : [auth.audience];
-  return approvals && isBuiltIn(config, target) ? [...new Set([...own, approvals.audience])] : own;
 }

@@ -1,9 +1,10 @@
 // `auth` as Envoy's jwt_authn filter. Each route names the audiences that it accepts.
-import { type Config, type Target, targetsOf } from "../../config/config.js";
+import { type Config, isBuiltIn, type Target, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
-import { audiencesOf } from "../../routing/resources.js";
+import { approvalsMcpAudiences } from "../../identity/approvals-audiences.js";
+import { locationsOf, urlOf } from "../../routing/resources.js";
 import { typed } from "../envoy-api.js";
 import { commented, type Message, withFieldComments } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
@@ -16,6 +17,14 @@ const ANY_NAME = "any-name";
 const NO_AUDIENCE = "urn:waybill:nobody";
 
 const requirementOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
+
+/** A token is good for this agent or server if it names any of these. */
+function audiencesOf(config: Config, target: Target): string[] {
+  const { auth, publicUrl } = config;
+  if (isBuiltIn(config, target)) return approvalsMcpAudiences(config);
+  if (auth?.audience !== undefined) return [auth.audience];
+  return publicUrl ? locationsOf(config, target).map((location) => urlOf(publicUrl, location)) : [NO_AUDIENCE];
+}
 
 function keySource(jwks: URL | string): Message {
   if (typeof jwks === "string") return { local_jwks: { filename: jwks } };
