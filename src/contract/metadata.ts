@@ -18,7 +18,9 @@ export const GATE_NOTES = [
   "rpc_error_code",
   "approval_id",
 ] as const;
-export type GateNote = (typeof GATE_NOTES)[number];
+/** Under `access`, the gate also notes the rule by which it allowed the call. */
+export const RULE_NOTE = "rule";
+export type GateNote = (typeof GATE_NOTES)[number] | typeof RULE_NOTE;
 
 /** Where jwt_authn writes the claims of a verified token. */
 export const CALLER_NAMESPACE = "envoy.filters.http.jwt_authn";

@@ -1,5 +1,5 @@
 // Envoy's messages, as plain values.
-import { addHeader, type Forwarded, type Headers, type RequestHead, type Scalar, type Scalars } from "./exchange.js";
+import { addHeader, type Forwarded, type Headers, type RequestHead, type Scalar } from "./exchange.js";
 import { BUFFERED, FromEnvoy, Namespaces, STREAMED, Struct } from "./proto.js";
 
 interface Fields {
@@ -24,8 +24,10 @@ export interface Message {
 }
 
 type Value = Record<"number" | "string" | "boolean", Scalar> & {
-  readonly kind: "number" | "string" | "boolean" | "struct" | undefined;
+  /** Undefined for null. */
+  readonly kind: "number" | "string" | "boolean" | "struct" | "list" | undefined;
   readonly struct: Uint8Array;
+  readonly list: { readonly values: readonly Value[] };
 };
 
 interface Entries {
@@ -60,13 +62,18 @@ function namespacesIn(encoded: Uint8Array): Record<string, Entries> {
     : {};
 }
 
-function scalarsIn(outer: Entries | undefined, key: string | undefined): Scalars {
-  const inner = outer?.entries.find((entry) => entry.key === key)?.value;
-  const struct = inner?.kind === "struct" ? (Struct.decode(inner.struct) as unknown as Entries) : undefined;
-  const entries = (key === undefined ? outer : struct)?.entries ?? [];
-  return Object.fromEntries(
-    entries.map(({ key, value }) => [key, value.kind && value.kind !== "struct" ? value[value.kind] : undefined]),
-  );
+function structOf(value: Value | undefined): Entries | undefined {
+  return value?.kind === "struct" ? (Struct.decode(value.struct) as unknown as Entries) : undefined;
+}
+
+function plainValue(value: Value): unknown {
+  if (value.kind === "struct") return plainObject(structOf(value));
+  if (value.kind === "list") return value.list.values.map(plainValue);
+  return value.kind ? value[value.kind] : null;
+}
+
+function plainObject(struct: Entries | undefined): Record<string, unknown> {
+  return Object.fromEntries((struct?.entries ?? []).map(({ key, value }) => [key, plainValue(value)]));
 }
 
 export function forwardedIn({ metadata, bodyModes }: Message): Forwarded {
@@ -75,7 +82,8 @@ export function forwardedIn({ metadata, bodyModes }: Message): Forwarded {
     streamsResponse: bodyModes?.response === STREAMED,
     metadata(namespace, key) {
       namespaces ??= namespacesIn(metadata);
-      return scalarsIn(namespaces[namespace], key);
+      const outer = namespaces[namespace];
+      return plainObject(key === undefined ? outer : structOf(outer?.entries.find((each) => each.key === key)?.value));
     },
   };
 }

@@ -33,8 +33,8 @@ export type Scalars = Readonly<Record<string, Scalar | undefined>>;
 export interface Forwarded {
   /** The response will be shown chunk by chunk. */
   readonly streamsResponse: boolean;
-  /** The plain values in a namespace of dynamic metadata, or in one object of it. */
-  metadata(namespace: string, key?: string): Scalars;
+  /** A namespace of dynamic metadata, or one object of it, as `JSON.parse` would give it. Empty if it is missing. */
+  metadata(namespace: string, key?: string): Readonly<Record<string, unknown>>;
 }
 
 /** The reply to one message from Envoy. */

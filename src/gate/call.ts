@@ -2,6 +2,7 @@
 import { a2aError } from "../a2a/errors.js";
 import type { A2aVersion } from "../a2a/methods.js";
 import type { A2aBinding } from "../a2a/routes.js";
+import { type AccessDecision, type Claims, decide, labelledCallOf } from "../access/decision.js";
 import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
@@ -33,6 +34,10 @@ export interface GateCall {
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
+  /** All the claims of the caller's token. Undefined unless Envoy has verified one from `auth.issuer`. */
+  readonly claims: Claims | undefined;
+  /** What this config's `auth` and `access` say of the call. The `accessRules` step enforces it. */
+  readonly decision: AccessDecision;
   /** For the access log. What has changed goes with each answer, since the client may leave at any time. */
   readonly notes: Partial<Record<GateNote | "would_refuse", Scalar | undefined>>;
   /** For the call's audit rows. Steps add to it as they learn of a task, an approval or an incident. */
@@ -47,14 +52,14 @@ export function gateCallOf(
   forwarded: Forwarded,
 ): GateCall | undefined {
   const labels = forwarded.metadata(METADATA_NAMESPACE) as Labels & Notes;
-  const name = labels.a2a_agent ?? labels.mcp_servername;
-  const method = labels.a2a_method ?? labels.mcp_method;
-  if (name === undefined || method === undefined) return undefined;
-  const protocol = labels.a2a_agent === undefined ? "mcp" : "a2a";
+  const labelled = labelledCallOf(labels);
+  if (!labelled) return undefined;
+  const { protocol, name, method } = labelled;
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
-  const callerAt = (key: string): Caller | undefined =>
-    callerOf(forwarded.metadata(CALLER_NAMESPACE, key), config.gate?.tenantClaim);
-  const caller = CALLER_KEYS.map(callerAt).find((found) => found !== undefined);
+  const payloads = CALLER_KEYS.map((key) => forwarded.metadata(CALLER_NAMESPACE, key));
+  const caller = payloads.map((payload) => callerOf(payload, config.gate?.tenantClaim)).find(Boolean);
+  // An Envoy with another config may trust another issuer, whose claims mean nothing to these rules.
+  const claims = config.auth && payloads.find(({ iss }) => iss === config.auth?.issuer);
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   const target = config[protocol].targets.listed.get(name);
   return {
@@ -71,6 +76,8 @@ export function gateCallOf(
     isWrite,
     hasTrail: config.gate?.audit === true,
     caller,
+    claims,
+    decision: decide(config, claims, labelled),
     target,
     notes: {},
     correlation: correlationOf(headers, caller, name, labels.mcp_toolname ?? method),

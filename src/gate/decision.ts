@@ -47,6 +47,8 @@ export const GATE_REASONS = {
   misconfigured: REASONS.misconfigured,
   overloaded: REASONS.overloaded,
   task_not_found: { httpStatus: 404, rpcCode: TASK_NOT_FOUND_CODE, grpcStatus: GRPC.NOT_FOUND },
+  access_denied: FORBIDDEN,
+  condition_failed: FORBIDDEN,
   foreign_context: FORBIDDEN,
   uncheckable: FORBIDDEN,
   no_caller: { httpStatus: 401, rpcCode: -32600, grpcStatus: GRPC.UNAUTHENTICATED },

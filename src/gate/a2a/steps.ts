@@ -1,3 +1,4 @@
+import { accessRules } from "../access.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { exchangedToken } from "../credential/step.js";
@@ -13,6 +14,7 @@ export function a2aSteps(call: GateCall): StepRunner {
   const a2a = new A2aReader(call);
   return new StepRunner(a2a, [
     listedName(call),
+    accessRules(call),
     namedTask(a2a),
     exchangedToken(call),
     ownership(a2a),

@@ -19,27 +19,20 @@ const OLD_TRANSPORT = refuse(
   "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.",
 );
 
-/** Its results travel on another connection, where the gate cannot tie them to their calls. */
-function isOldTransport({ method, headers, labels }: GateCall): boolean {
-  if (/[?&]session_?id=/i.test(String(headers.get(":path")))) return true;
-  const isOldVersion = ["none", "2024-11-05"].includes(String(labels.mcp_version));
-  return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
-}
-
 /** During a reload the label stage can list a server or a tool whose rules this gate does not have. */
 function isFromAnotherConfig({ config, name, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
   if (!target) return unlistedLabel(config.mcp.targets, name, TARGET_NAME) !== name;
   return !target.tool.listed.has(tool) && unlistedLabel(target.tool, tool, ITEM_NAME) !== tool;
 }
 
-export function checkable({ call, guarded }: McpReader): McpStep | undefined {
+export function checkable({ call, guarded, isOldTransport }: McpReader): McpStep | undefined {
   if (!call.config.approvals) return undefined;
   if (!guarded) return { checkHead: () => (isFromAnotherConfig(call) ? CONFIG_IS_CHANGING : undefined) };
   const tool = call.labels.mcp_toolname;
   return {
     checkHead() {
       if (call.method === OTHER) return UNKNOWN_METHOD;
-      return isOldTransport(call) ? OLD_TRANSPORT : undefined;
+      return isOldTransport ? OLD_TRANSPORT : undefined;
     },
     // After the body, so that the refusal's row has the trace context in it.
     admit: () => (tool === undefined || guarded.tool.listed.has(tool) ? undefined : toolRefusal(call, "unlisted")),

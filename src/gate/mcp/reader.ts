@@ -17,6 +17,7 @@ const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/list
 const ALWAYS_ANSWERED: ReadonlySet<string> = new Set(["tools/call", "tools/list"]);
 
 export interface McpRequest {
+  readonly body: Uint8Array;
   /** Read only for an audited call. */
   readonly params: Member | undefined;
   /** The arguments that the trail holds, as JSON text. */
@@ -52,6 +53,12 @@ export interface CallProgress {
   readonly outcomeWrites: OutcomeWrite[];
 }
 
+function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
+  if (/[?&]session_?id=/i.test(String(headers.get(":path")))) return true;
+  const isOldVersion = ["none", "2024-11-05"].includes(String(labels.mcp_version));
+  return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
+}
+
 export class McpReader implements Reader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
   readonly guarded: Target | undefined;
@@ -60,6 +67,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly expectsAnswer: boolean;
   /** A GET with Last-Event-ID. */
   readonly isResuming: boolean;
+  /** HTTP+SSE, whose results travel on another connection than their calls. */
+  readonly isOldTransport: boolean;
   readonly progress: CallProgress = { outcomeWrites: [] };
 
   constructor(readonly call: GateCall) {
@@ -71,12 +80,13 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
+    this.isOldTransport = looksLikeOldTransport(call);
   }
 
   async readRequest(body: Uint8Array): Promise<McpRequest> {
     const params = this.isAudited ? await paramsOf(body, this.toolRule?.audit ?? []) : undefined;
     if (params) this.call.correlation = withMetaContext(this.call.correlation, params);
-    return { params, auditedArguments: params && auditedArguments(params) };
+    return { body, params, auditedArguments: params && auditedArguments(params) };
   }
 
   watchedKeys(): Key {

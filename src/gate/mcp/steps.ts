@@ -1,9 +1,11 @@
+import { accessRules } from "../access.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { exchangedToken } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
+import { conditions } from "./conditions.js";
 import { outcome } from "./outcome.js";
 import { McpReader } from "./reader.js";
 import { redemption } from "./redemption.js";
@@ -16,6 +18,9 @@ export function mcpSteps(call: GateCall): StepRunner {
   const mcp = new McpReader(call);
   return new StepRunner(mcp, [
     listedName(call),
+    // These two come before every step that spends, stores or fetches anything for the call.
+    accessRules(call),
+    conditions(mcp),
     checkable(mcp),
     exchangedToken(call),
     auditCall(mcp),

@@ -28,7 +28,7 @@ export const APPROVAL_REFUSALS = {
 } as const satisfies Record<Obstacle, string> & Record<string, string>;
 
 /** From 2026-07-28 on, a result must say what type it is. */
-function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
+export function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
   return mcp_version !== "none" && mcp_version >= "2026";
 }
 
@@ -36,17 +36,22 @@ function replyWith({ labels }: GateCall, member: "result" | "error", json: strin
   return `{"jsonrpc":"2.0","id":${labels.rpc_id},"${member}":${json}}`;
 }
 
-export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSALS, detail?: string): Refusal {
-  const message = detail ? `${APPROVAL_REFUSALS[reason]} ${detail}` : APPROVAL_REFUSALS[reason];
-  const failure = { reason, message, httpStatus: 200, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
+export function asToolResult(call: GateCall, { failure }: Refusal): Refusal {
   // With no id there is nothing for a result to answer.
   if ((call.labels.rpc_id ?? "null") === "null") return { kind: "refusal", failure: { ...failure, httpStatus: 400 } };
   const result = {
     resultType: isModern(call) ? "complete" : undefined,
     isError: true,
-    content: [{ type: "text", text: `${reason}: ${message}` }],
+    content: [{ type: "text", text: `${failure.reason}: ${failure.message}` }],
   };
-  return { kind: "refusal", failure, json: replyWith(call, "result", JSON.stringify(result)) };
+  const json = replyWith(call, "result", JSON.stringify(result));
+  return { kind: "refusal", failure: { ...failure, httpStatus: 200 }, json };
+}
+
+export function toolRefusal(call: GateCall, reason: keyof typeof APPROVAL_REFUSALS, detail?: string): Refusal {
+  const message = detail ? `${APPROVAL_REFUSALS[reason]} ${detail}` : APPROVAL_REFUSALS[reason];
+  const failure = { reason, message, httpStatus: 200, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
+  return asToolResult(call, { kind: "refusal", failure });
 }
 
 /** The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. */

@@ -1,0 +1,39 @@
+// Enforces `auth` and `access` again. Envoy has done so already, but it may hold another config than the gate.
+import { CALLER_KEY } from "../contract/metadata.js";
+import type { GateCall } from "./call.js";
+import { type Refusal, refuse } from "./decision.js";
+import type { Step } from "./step.js";
+
+const NO_CLAIMS = refuse(
+  "no_caller",
+  `This call needs a token from the gateway's issuer, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
+);
+
+/** Under `auth.mode: observe`, a refusal is logged and counted, and not carried out. */
+export function unlessObserved(call: GateCall, refusal: Refusal): Refusal | undefined {
+  if (!call.config.auth?.observe) return refusal;
+  const { reason, message } = refusal.failure;
+  call.notes.would_refuse = reason;
+  call.services.monitor.wouldRefuse(call, reason, message);
+  return undefined;
+}
+
+function denial({ name, method, labels }: GateCall): Refusal {
+  const item = labels.mcp_toolname ?? labels.mcp_promptname;
+  const what = item === undefined ? method : `${method} ${item}`;
+  return refuse("access_denied", `No access rule lets you call ${what} on ${name}. Do not retry; ask for access.`);
+}
+
+/** A call that is allowed on conditions passes here, and the step in `mcp/conditions.ts` judges its arguments. */
+export function accessRules(call: GateCall): Step<unknown, unknown> | undefined {
+  if (!call.config.auth) return undefined;
+  const { decision } = call;
+  return {
+    checkHead() {
+      if (decision.result === "unauthenticated") return NO_CLAIMS;
+      if (decision.result === "denied") return unlessObserved(call, denial(call));
+      if (decision.result === "allowed") call.notes.rule = decision.rule;
+      return undefined;
+    },
+  };
+}

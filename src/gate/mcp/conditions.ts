@@ -1,0 +1,33 @@
+// Judges the arguments of a tool that the caller may use only on conditions.
+import { judgeRequest, type UnmetCondition, unmetInWords } from "../../access/conditions.js";
+import { finishInTurns } from "../../envelope/sliced.js";
+import { unlessObserved } from "../access.js";
+import type { GateCall } from "../call.js";
+import { type Refusal, refuse } from "../decision.js";
+import type { McpReader, McpStep } from "./reader.js";
+import { asToolResult } from "./tool-result.js";
+
+/** Where several rules offer the tool, the message shows this many of the ways to meet one. */
+const MAX_ALTERNATIVES = 5;
+
+function failure({ labels }: GateCall, unmet: readonly UnmetCondition[]): Refusal {
+  const reasons = [...new Set(unmet.map(unmetInWords))].slice(0, MAX_ALTERNATIVES).join("; or else ");
+  return refuse("condition_failed", `The gateway did not run ${labels.mcp_toolname}. For you, ${reasons}.`);
+}
+
+export function conditions({ call, isOldTransport }: McpReader): McpStep | undefined {
+  const { decision } = call;
+  if (decision.result !== "conditional") return undefined;
+  return {
+    async admit({ body }) {
+      const verdict = await finishInTurns(judgeRequest(decision.grants, body));
+      if (verdict.result === "allowed") {
+        call.notes.rule = verdict.rule;
+        return undefined;
+      }
+      const refusal = failure(call, verdict.unmet);
+      // An HTTP+SSE client ignores the body of a 200, and would wait for a result on its stream.
+      return unlessObserved(call, isOldTransport ? refusal : asToolResult(call, refusal));
+    },
+  };
+}
