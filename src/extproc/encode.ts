@@ -1,6 +1,7 @@
 // Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
 
 import { Tree } from "../base/tree.js";
+import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
@@ -61,8 +62,8 @@ function struct(pairs: readonly (readonly [string, Scalar | undefined])[]): Uint
   return Struct.encode({ entries }).finish();
 }
 
-function withMetadata(reply: Uint8Array, struct: Uint8Array): Buffer {
-  const metadata = struct.length > 0 ? { entries: [{ key: METADATA_NAMESPACE, value: { struct } }] } : null;
+function withMetadata(reply: Uint8Array, struct: Uint8Array, namespace = METADATA_NAMESPACE): Buffer {
+  const metadata = struct.length > 0 ? { entries: [{ key: namespace, value: { struct } }] } : null;
   return Buffer.concat([reply, ToEnvoy.encode({ metadata }).finish()]);
 }
 
@@ -90,5 +91,6 @@ function encodeOnce(phase: Phase, answer: Answer): Encoded {
 export function encodeAnswer(phase: Phase, answer: Answer): Buffer {
   const { reply, labels, whole } = encodeOnce(phase, answer);
   const notes = Object.entries(answer.notes ?? {});
-  return notes.length === 0 ? whole : withMetadata(reply, Buffer.concat([labels, struct(notes)]));
+  const noted = notes.length === 0 ? whole : withMetadata(reply, Buffer.concat([labels, struct(notes)]));
+  return answer.tokens ? withMetadata(noted, struct(answer.tokens), TOKEN_NAMESPACE) : noted;
 }

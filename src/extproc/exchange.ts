@@ -45,6 +45,8 @@ export interface Answer {
   readonly remove?: readonly string[];
   /** Merged into the `waybill` metadata. */
   readonly notes?: Scalars | undefined;
+  /** Written to the metadata that carries exchanged tokens. */
+  readonly tokens?: Pairs | undefined;
   /** Replaces the body, or this chunk of it. */
   readonly body?: Uint8Array | undefined;
   readonly localReply?: LocalReply | undefined;

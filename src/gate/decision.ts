@@ -23,6 +23,8 @@ export interface Replay {
 export interface Change {
   readonly kind: "change";
   readonly set?: Pairs;
+  /** Exchanged tokens, each under the key at which its backend's route looks for one. */
+  readonly tokens?: Pairs | undefined;
   readonly body?: Uint8Array;
 }
 

@@ -127,16 +127,16 @@ export class GateExchange implements Exchange {
     const admission = continues ? { last: false } : await this.admit(NO_BODY, false);
     if (isStop(admission)) return admission;
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
-    return { set: set.concat(admission.set ?? []), last: admission.last };
+    return { set: set.concat(admission.set ?? []), tokens: admission.tokens, last: admission.last };
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
     const decision = await this.steps.admit(bytes);
     if (decision.kind !== "change") return decision;
     this.isAdmitted = true;
-    const { set = [], body } = decision;
+    const { set = [], tokens, body } = decision;
     const length: Pairs = body ? [["content-length", String(body.length)]] : [];
-    return { set: [...set, ...length], body, last: !this.steps.readsReply && !trailersFollow };
+    return { set: [...set, ...length], tokens, body, last: !this.steps.readsReply && !trailersFollow };
   }
 
   private replyHeaders(headers: Headers, ends: boolean): Answer | Stop {

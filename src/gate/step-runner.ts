@@ -29,15 +29,17 @@ export class StepRunner<Request = unknown, Message = unknown> {
   async admit(bytes: Uint8Array): Promise<Stop | Change> {
     const request = await this.reader.readRequest(bytes);
     let set: Pairs = [];
+    let tokens: Pairs | undefined;
     let body: Uint8Array | undefined;
     for (const step of this.steps) {
       const decision = step.admit && (await step.admit(request));
       if (!decision) continue;
       if (decision.kind !== "change") return decision;
       set = set.concat(decision.set ?? []);
+      tokens ??= decision.tokens;
       body = onlyOne(body, decision.body);
     }
-    return { kind: "change", set, body };
+    return { kind: "change", set, tokens, body };
   }
 
   beginReply(status: number): ReplyJudge {

@@ -1,4 +1,5 @@
-import type { Config } from "../../config/config.js";
+import { type Config, targetsOf } from "../../config/config.js";
+import { TOKEN_NAMESPACE } from "../../contract/credentials.js";
 import { GATE_NOTES } from "../../contract/metadata.js";
 import { GATE_PROCESSOR } from "../../contract/processors.js";
 import { metadataFields } from "../access-log.js";
@@ -8,7 +9,9 @@ import type { Filter, Platform } from "./filter.js";
 
 export function gateFilter(config: Config, platform: Platform): Filter | undefined {
   if (!config.gate) return undefined;
-  const http = extProcFilter(GATE_PROCESSOR, platform.reach("gate"), platform, {
+  const exchangesTokens = targetsOf(config).some(({ credential }) => credential?.kind === "exchange");
+  const writes = exchangesTokens ? [...GATE_PROCESSOR.writes, TOKEN_NAMESPACE] : GATE_PROCESSOR.writes;
+  const http = extProcFilter({ ...GATE_PROCESSOR, writes }, platform.reach("gate"), platform, {
     mutation_rules: "Lets the gate turn Envoy's retries off, so that a call runs once.",
   });
   return {
