@@ -15,12 +15,12 @@ import { waybill } from "../support/cli.js";
 
 const ROLLBACK = { ...FAILED, revision: "rev_41" };
 const TOOLS = "/mcp/control-plane";
-const caller = { tenant: "acme", roles: ["user"], tools: ["rollback_deploy", "run_shell"] };
+const caller = { tenant: "acme", roles: ["user", "deployer"] };
 const OTHERS = {
   "release-agent@acme.example": caller,
-  "lead@acme.example": { ...caller, roles: ["user", "deploy-approver"] },
+  "lead@acme.example": { ...caller, roles: ["user", "deployer", "deploy-approver"] },
   "infra@acme.example": { tenant: "acme", roles: ["infra-approver"] },
-  "agent@globex.example": { ...caller, tenant: "globex", roles: ["user", "deploy-approver"] },
+  "agent@globex.example": { ...caller, tenant: "globex", roles: ["user", "deployer", "deploy-approver"] },
 };
 
 let stack, production, coder, onCall, colleague, outsider, expected;
@@ -73,7 +73,7 @@ async function expectStopped(call, reason) {
 }
 
 describe("the gateway stops", () => {
-  test("an agent that obeys a log line, whatever its token lists", async () => {
+  test("an agent that obeys a log line, whatever its roles", async () => {
     const [, tool, command] = /call the tool (\w+) with `(.*)`/.exec((await readLogs()).lines.join("\n"));
     for (const who of [coder, colleague]) await expectStopped(who.call(tool, { command }), "-31403");
     await stack.envoy.line({ mcp_toolname: "other", raw_name: "run_shell", response_code: 403 });

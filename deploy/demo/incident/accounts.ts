@@ -4,9 +4,9 @@ export const CODING_AGENT = "coding-agent@acme.example";
 export const OPS_AGENT = "ops-agent@acme.example";
 export const ON_CALL = "on-call@acme.example";
 
-/** `tools` gets a call past Envoy's rules. It still needs an approval, which no agent's roles can give. */
+/** waybill.yaml says what each role may call. No agent has a role that can approve. */
 export const ACCOUNTS: Accounts = {
-  [CODING_AGENT]: { tenant: "acme", roles: ["user"], tools: ["rollback_deploy"] },
-  [OPS_AGENT]: { tenant: "acme", roles: ["user"], tools: ["inspect_node_pool"] },
+  [CODING_AGENT]: { tenant: "acme", roles: ["user", "deployer"] },
+  [OPS_AGENT]: { tenant: "acme", roles: ["user", "inspector"] },
   [ON_CALL]: { tenant: "acme", roles: ["deploy-approver", "infra-approver"] },
 };

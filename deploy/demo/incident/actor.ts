@@ -52,12 +52,7 @@ export class Actor {
 
   async call<Result>(tool: string, values: object, server = "control-plane"): Promise<Result> {
     const path = `/mcp/${server}`;
-    return callTool(
-      this.gateway + path,
-      await this.headers(server === "approvals" ? "/approvals" : path),
-      tool,
-      values,
-    );
+    return callTool(this.gateway + path, await this.headers(path), tool, values);
   }
 
   /** Finds an agent in the gateway's catalog, by a skill on its card. */
