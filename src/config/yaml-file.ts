@@ -1,4 +1,4 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
@@ -36,6 +36,13 @@ export class YamlFile {
   }
 
   value(): unknown {
+    visit(this.document, {
+      // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
+      Scalar: (role, { value, range }) => {
+        if (role !== "key" || value !== "__proto__") return;
+        throw new InputError(`${this.place(range?.[0] ?? 0)}: the key __proto__ is not supported; use another name`);
+      },
+    });
     try {
       return this.document.toJS();
     } catch (error) {

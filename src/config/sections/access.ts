@@ -3,12 +3,13 @@ import * as z from "zod";
 import { withoutFinalSlash } from "../../base/paths.js";
 import { regexProblem } from "../../base/regex.js";
 import { freeText } from "../free-text.js";
-import type { ClaimMatch } from "../policy.js";
+import type { ClaimMatch, PlainValue } from "../policy.js";
 import { choice, itemName, parsed, section, targetName } from "../values.js";
 
 const RULE_NAME = /^[A-Za-z\d][\w.-]{0,62}$/;
 const WHO_FIX = "write anyone, or a mapping of claims to values, such as { roles: support }";
 export const SPACE_SEPARATED = ["scope", "scp"];
+const TEXT_CLAIMS = ["sub", "iss", "aud", "azp", "client_id"];
 
 const exactNumber = z
   .number()
@@ -19,16 +20,35 @@ const claimValue = z.union(
 );
 const claimValues = z.union(
   [claimValue, z.array(claimValue).min(1, "list at least one value")],
-  "write a value, or a list of values",
+  "write a value, or a list of values; reach a nested claim with a dot, as in realm_access.roles",
 );
 
-const who = z.union(
-  [
-    z.string().pipe(z.literal("anyone", WHO_FIX)),
-    z.record(freeText("the name of a claim"), claimValues).refine((claims) => Object.keys(claims).length > 0, WHO_FIX),
-  ],
-  WHO_FIX,
-);
+/** A claim that is named by a URL has dots of its own. */
+function pathOf(claim: string): string[] {
+  return /^[a-z][a-z\d+.-]*:\/\/|^urn:/i.test(claim) ? [claim] : claim.split(".");
+}
+
+/** Why no token could have this claim with this value. */
+function mismatch(claim: string, value: PlainValue): string | undefined {
+  if (pathOf(claim).includes("")) return "a dot goes between two keys, as in realm_access.roles";
+  if (TEXT_CLAIMS.includes(claim) && typeof value !== "string") return "this claim is always text; put it in quotes";
+  if (SPACE_SEPARATED.includes(claim) && String(value).includes(" ")) {
+    return "this claim is split at spaces; write one word, or a list of words of which any one is enough";
+  }
+  return undefined;
+}
+
+const claims = z
+  .record(freeText("the name of a claim"), claimValues)
+  .refine((written) => Object.keys(written).length > 0, WHO_FIX)
+  .superRefine((written, context) => {
+    for (const [claim, values] of Object.entries(written)) {
+      const [message] = [values].flat().flatMap((value) => mismatch(claim, value) ?? []);
+      if (message) context.addIssue({ code: "custom", path: [claim], message });
+    }
+  });
+
+const who = z.union([z.string().pipe(z.literal("anyone", WHO_FIX)), claims], WHO_FIX);
 
 const condition = section({
   in: z
@@ -110,8 +130,7 @@ export function resolveWho(written: z.output<typeof who>): ClaimMatch[] {
   if (written === "anyone") return [];
   return Object.entries(written).map(([name, values]) => ({
     name,
-    // A claim that is named by a URL has dots of its own.
-    path: /^[a-z][a-z\d+.-]*:\/\/|^urn:/i.test(name) ? [name] : name.split("."),
+    path: pathOf(name),
     values: [values].flat(),
     isSpaceSeparated: SPACE_SEPARATED.includes(name),
   }));
