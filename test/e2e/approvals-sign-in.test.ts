@@ -5,11 +5,15 @@ import { startIssuer } from "../harness/issuer.js";
 import { freeAddress, scratchPath } from "../harness/processes.js";
 import { jwtRecipe, recipe } from "../harness/recipes.js";
 import { ASKING } from "../support/approvals.js";
-import { rpc, send } from "../support/http.js";
+import { rpc, send, toolCall } from "../support/http.js";
 import { startStack } from "../support/stack.js";
 
 const ANY = { listen: "127.0.0.1:0" };
-const issuer = await startIssuer({ agent: { roles: ["user"] }, "on-call": { roles: ["user", "deploy-approver"] } });
+const issuer = await startIssuer({
+  agent: { roles: ["user"] },
+  "on-call": { roles: ["user", "deploy-approver"] },
+  guest: { roles: [] },
+});
 const jwks = `${issuer.url}/jwks`;
 
 const WAYS = {
@@ -20,6 +24,15 @@ const WAYS = {
       recipe("rbac"),
       recipe("mcp-oauth", { "https://id.example": issuer.url, "https://agents.example": gateway }),
     ],
+  }),
+  auth: (gateway) => ({
+    settings: {
+      publicUrl: gateway,
+      auth: { issuer: issuer.url, jwks },
+      access: { users: { who: { roles: "user" }, mcp: { approvals: "write" } } },
+      approvals: ANY,
+    },
+    recipes: [],
   }),
 };
 
@@ -69,6 +82,11 @@ describe.each(Object.entries(WAYS))("with %s", (_, way) => {
     ["/mcp/control-plane", 401],
   ])("a token for %s gets %i from the MCP server", async (audience, status) => {
     expect((await post("agent", audience, "/mcp/approvals", rpc("ping"))).status).toBe(status);
+  });
+
+  test("a caller that no rule allows cannot ask", async () => {
+    const { status } = await post("guest", "/mcp/approvals", "/mcp/approvals", toolCall("request_approval"));
+    expect(status).toBe(403);
   });
 
   test("the token that an approver's MCP client holds cannot decide", async () => {
