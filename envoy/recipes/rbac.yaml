@@ -1,4 +1,5 @@
-# With jwt.yaml: who may do what, from the token's claims. What no policy allows is denied, and none allows `other`.
+# With jwt.yaml: who may do what, from the token's claims. What no policy allows is denied. The `access` key of
+# Waybill's config does the same job in fewer lines. After each change here, run `waybill doctor --config`.
 http_filters:
   - name: rbac
     typed_config:
@@ -39,7 +40,8 @@ http_filters:
                               }
                           - header: { name: x-a2a-access, string_match: { exact: read } }
 
-          # By access: `user` may connect to the server, list its tools and call those marked `read`.
+          # By access: `user` may connect, call EVERY tool that is marked `read`, and read prompts, resources and tasks.
+          # For a caller that should have only some tools, copy `connect` and `operate` instead.
           read-control-plane:
             principals: *users
             permissions:
@@ -47,7 +49,6 @@ http_filters:
                   rules:
                     - header: { name: x-mcp-servername, string_match: { exact: control-plane } }
                     - header: { name: x-mcp-access, string_match: { exact: read } }
-                    - not_rule: { header: { name: x-mcp-promptname, string_match: { exact: other } } }
 
           # With approvals: `user` may ask for one. No tool of that server can give one.
           ask-for-approval:
@@ -64,7 +65,8 @@ http_filters:
           # By method and by tool. CancelTask is also tasks/cancel, REST's :cancel and the gRPC call.
           operate:
             principals:
-              - sourced_metadata:
+              - &operators
+                sourced_metadata:
                   metadata_matcher:
                     filter: envoy.filters.http.jwt_authn
                     path: [{ key: caller }, { key: roles }]
@@ -79,11 +81,32 @@ http_filters:
                     - header: { name: x-mcp-servername, string_match: { exact: control-plane } }
                     - header: { name: x-mcp-toolname, string_match: { exact: restart_deploy } }
 
+          # What an MCP client needs before it can call a tool. It allows no tool, prompt or resource.
+          # It names no server, since jwt.yaml ties each token to one.
+          connect:
+            principals:
+              - *operators
+              - sourced_metadata:
+                  metadata_matcher:
+                    filter: envoy.filters.http.jwt_authn
+                    path: [{ key: caller }, { key: tools }]
+                    value: { list_match: { one_of: { present_match: true } } }
+            permissions:
+              - header:
+                  name: x-mcp-method
+                  string_match:
+                    safe_regex: { regex: initialize|server/discover|ping|logging/setLevel|response|stream|terminate }
+              - header:
+                  name: x-mcp-method
+                  string_match:
+                    safe_regex: { regex: tools/list|prompts/list|resources/list|resources/templates/list }
+              - header: { name: x-mcp-method, string_match: { prefix: notifications/ } }
+
           # One rule for every tool: the token's `tools` claim lists what it may call. Its audience ties it to one server.
           tools-in-token:
             principals: [{ any: true }]
             permissions:
-              - header: { name: x-mcp-toolname, string_match: { exact: other }, invert_match: true }
+              - header: { name: x-mcp-toolname, present_match: true }
             # request.headers["x-mcp-toolname"] in metadata.filter_metadata["envoy.filters.http.jwt_authn"].caller.tools
             condition:
               call_expr:
@@ -102,3 +125,20 @@ http_filters:
                               field: envoy.filters.http.jwt_authn
                               operand:
                                 { select_expr: { field: filter_metadata, operand: { ident_expr: { name: metadata } } } }
+
+  # A backend may run a tool, prompt or method that Waybill's config does not list. Such a call is labelled `other`,
+  # and this denies it, even if a mistake in a policy above allows it.
+  - name: rbac.unlisted
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+      rules_stat_prefix: unlisted_
+      rules:
+        action: DENY
+        policies:
+          unlisted:
+            principals: [{ any: true }]
+            permissions:
+              - header: { name: x-mcp-toolname, string_match: { exact: other } }
+              - header: { name: x-mcp-promptname, string_match: { exact: other } }
+              - header: { name: x-mcp-method, string_match: { exact: other } }
+              - header: { name: x-a2a-method, string_match: { exact: other } }

@@ -26,6 +26,7 @@ test("filters take their places whatever the order of the recipes, and keep thei
     "waybill.strip",
     "jwt_authn",
     "rbac",
+    "rbac.unlisted",
     "ext_authz",
     "ratelimit",
     "lua",
