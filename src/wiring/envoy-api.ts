@@ -71,6 +71,7 @@ export type Principal =
   | { readonly metadata: MetadataMatcher }
   | { readonly sourced_metadata: { readonly metadata_matcher: MetadataMatcher } }
   | { readonly not_id: Principal }
+  | { readonly and_ids: { readonly ids: readonly Principal[] } }
   | { readonly or_ids: { readonly ids: readonly Principal[] } };
 
 export type RbacPolicy = {

@@ -1,7 +1,7 @@
 // Matchers on Envoy's dynamic metadata, which filters can write and clients cannot.
-import type { PlainValue } from "../config/policy.js";
+import type { ClaimMatch, PlainValue } from "../config/policy.js";
 import type { Label } from "../contract/labels.js";
-import { METADATA_NAMESPACE } from "../contract/metadata.js";
+import { CALLER_NAMESPACE, METADATA_NAMESPACE } from "../contract/metadata.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import type { MetadataMatcher, ValueMatcher } from "./envoy-api.js";
 
@@ -21,6 +21,16 @@ export function anyValue(values: readonly PlainValue[]): ValueMatcher {
 
 export function labelMatcher(label: Label, value: ValueMatcher): MetadataMatcher {
   return { filter: METADATA_NAMESPACE, path: [{ key: label }], value };
+}
+
+/** jwt_authn has already turned a claim that is split at spaces into a list. */
+export function claimMatcher(callerKey: string, { path, values }: ClaimMatch): MetadataMatcher {
+  const inList = { list_match: { one_of: anyValue(values) } };
+  return {
+    filter: CALLER_NAMESPACE,
+    path: [callerKey, ...path].map((key) => ({ key })),
+    value: { or_match: { value_matchers: [anyValue(values), inList] } },
+  };
 }
 
 export function publicCallMatcher(protocol: Protocol): MetadataMatcher {

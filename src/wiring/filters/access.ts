@@ -1,6 +1,120 @@
-import type { Config } from "../../config/config.js";
-import type { Share } from "./filter.js";
+// `access` as Envoy's RBAC filter. Each route holds only the rules that grant something at its own agent or server,
+// so the work for one request does not grow with the rest of the config. `access/decision.ts` is the same in code.
+import type { Config, Target } from "../../config/config.js";
+import type { AccessRule, Grant } from "../../config/policy.js";
+import { ACCESS_FILTER } from "../../contract/filters.js";
+import { type Label, NAME_LABELS } from "../../contract/labels.js";
+import { METADATA_NAMESPACE, RULE_NOTE } from "../../contract/metadata.js";
+import { PROTOCOLS, type Protocol } from "../../contract/names.js";
+import { type LogFields, type MetadataMatcher, type Principal, type RbacPolicy, typed } from "../envoy-api.js";
+import { anyValue, claimMatcher, labelMatcher, METHOD_LABELS, publicCallMatcher } from "../matchers.js";
+import { commented, type Message } from "../message.js";
+import type { Filter, Platform } from "./filter.js";
 
-export function accessFilter(_config: Config): Share[] {
-  return [];
+type Policies = Readonly<Record<string, RbacPolicy>>;
+
+/** Keeps this filter's statistics and metadata apart from those of other RBAC filters. */
+const STAT_PREFIX = "waybill_access_";
+const RBAC_NAMESPACE = "envoy.filters.http.rbac";
+
+/**
+ * Begins the name of each policy that is not a rule's outright grant. Envoy tries policies in the order of their names,
+ * and this character follows all that a rule's name can begin with. The log leaves such a name out.
+ */
+const NOT_OUTRIGHT = "~";
+
+const PER_ROUTE = "extensions.filters.http.rbac.v3.RBACPerRoute";
+const NO_RULES = typed(PER_ROUTE, {});
+
+const matching = (metadata_matcher: MetadataMatcher): Principal => ({ sourced_metadata: { metadata_matcher } });
+const anyOf = (ids: readonly Principal[]): Principal => ({ or_ids: { ids } });
+
+/** Envoy would try permissions first. As principals, the caller's claims come before a list of names that may be long. */
+function policyFor(conditions: readonly Principal[]): RbacPolicy {
+  return { permissions: [{ any: true }], principals: [{ and_ids: { ids: conditions } }] };
+}
+
+function labelled(label: Label, names: Iterable<string>): Principal[] {
+  const values = [...names];
+  return values.length > 0 ? [matching(labelMatcher(label, anyValue(values)))] : [];
+}
+
+/** Tools go by name and never by the `access` label, which a Waybill with another config could set otherwise. */
+function policiesOf(rule: AccessRule, grant: Grant, protocol: Protocol, callerKey: string): [string, RbacPolicy][] {
+  const who = rule.who.map((claim) => matching(claimMatcher(callerKey, claim)));
+  const tools = [...grant.tools.keys()];
+  const hasConditions = (tool: string): boolean => grant.tools.get(tool)?.size !== 0;
+  const outright = [
+    ...labelled(
+      "mcp_toolname",
+      tools.filter((tool) => !hasConditions(tool)),
+    ),
+    ...labelled("mcp_promptname", grant.prompts),
+    ...labelled(METHOD_LABELS[protocol], grant.methods),
+  ];
+  const conditional = labelled("mcp_toolname", tools.filter(hasConditions));
+  const callsByPolicy = { [rule.name]: outright, [`${NOT_OUTRIGHT}${rule.name}`]: conditional };
+  return Object.entries(callsByPolicy)
+    .filter(([, calls]) => calls.length > 0)
+    .map(([name, calls]) => [name, policyFor([...who, anyOf(calls)])]);
+}
+
+function policiesAt({ protocol, name }: Target, rules: readonly AccessRule[], callerKey: string): Policies {
+  return Object.fromEntries(
+    rules.flatMap((rule) => {
+      const grant = rule.grants[protocol].get(name);
+      return grant ? policiesOf(rule, grant, protocol, callerKey) : [];
+    }),
+  );
+}
+
+/** For a route with no rules of its own, such as a recipe's. It may carry anything but a call that needs a grant. */
+function defaultPolicies(): Policies {
+  const names = PROTOCOLS.map((protocol) => matching(labelMatcher(NAME_LABELS[protocol], { present_match: true })));
+  const publicCalls = PROTOCOLS.map((protocol) => matching(publicCallMatcher(protocol)));
+  return { [`${NOT_OUTRIGHT}needs-no-grant`]: policyFor([anyOf([{ not_id: anyOf(names) }, ...publicCalls])]) };
+}
+
+/** Envoy only records what shadow rules decide. With no policy, every request is denied. */
+function allowing(policies: Policies, observe: boolean): Message {
+  const rules = { action: "ALLOW", policies };
+  return observe
+    ? { shadow_rules_stat_prefix: STAT_PREFIX, shadow_rules: rules }
+    : { rules_stat_prefix: STAT_PREFIX, rules };
+}
+
+/** A log field that holds Waybill's note if there is one, or else `value` if `condition` holds. Both are CEL. */
+function noteOrElse(note: string, condition: string, value: string): string {
+  const notes = `metadata.filter_metadata['${METADATA_NAMESPACE}']`;
+  // Reading a note that is missing is an error, for which Envoy leaves the field out.
+  return `%CEL(!('${note}' in ${notes}) && ${condition} ? ${value} : ${notes}['${note}'])%`;
+}
+
+function logFieldsFor(observe: boolean): LogFields {
+  const recorded = (key: string): string => `metadata.filter_metadata['${RBAC_NAMESPACE}']['${STAT_PREFIX}${key}']`;
+  const policy = recorded(observe ? "shadow_effective_policy_id" : "enforced_effective_policy_id");
+  const rule = noteOrElse(RULE_NOTE, `!${policy}.startsWith('${NOT_OUTRIGHT}')`, policy);
+  if (!observe) return { rule };
+  const isDenied = `${recorded("shadow_engine_result")} == 'denied'`;
+  return { rule, would_refuse: noteOrElse("would_refuse", isDenied, "'access_denied'") };
+}
+
+export function accessFilter({ auth, access }: Config, { callerKey }: Platform): Filter | undefined {
+  if (!auth || !access) return undefined;
+  const { observe } = auth;
+  return {
+    http: commented(
+      "Runs each route's access rules. On a route that has none, it denies calls to agents and servers.",
+      {
+        name: ACCESS_FILTER,
+        typed_config: typed("extensions.filters.http.rbac.v3.RBAC", allowing(defaultPolicies(), observe)),
+      },
+    ),
+    onRoute({ guard, owner, part, publicCallsOf, outOfScope }) {
+      // A protocol's prefix can cover the catalog or the approvers' site, which then have labels but need no grant.
+      if (!guard) return part && !publicCallsOf && !outOfScope ? NO_RULES : undefined;
+      return typed(PER_ROUTE, { rbac: allowing(owner ? policiesAt(owner, access, callerKey) : {}, observe) });
+    },
+    logFields: logFieldsFor(observe),
+  };
 }
