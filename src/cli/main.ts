@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { hasCode } from "../base/errors.js";
+import { addAccess } from "./access.js";
 import { addAgents } from "./agents.js";
 import { addAudit } from "./audit.js";
 import { addCheck } from "./check.js";
@@ -18,9 +19,12 @@ const program = new Command("waybill")
   .version(version)
   .showHelpAfterError("(add --help for usage)")
   .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
+  // A usage error repeats what was typed, which may be the claims of somebody's token.
+  .configureOutput({ outputError: (text, write) => write(printable(text)) })
   .exitOverride();
 
-for (const add of [addServe, addExplain, addCheck, addEnvoyConfig, addDoctor, addAgents, addAudit]) add(program);
+const COMMANDS = [addServe, addExplain, addCheck, addAccess, addEnvoyConfig, addDoctor, addAgents, addAudit];
+for (const add of COMMANDS) add(program);
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit(EXIT.refused));

@@ -1,10 +1,12 @@
 // Options that several commands share. A flag wins over its variable, which wins over the file.
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
+import type { Claims } from "../access/decision.js";
 import type { Address } from "../base/address.js";
 import type { Overrides } from "../config/schema.js";
 import { bodyLimit } from "../config/schema.js";
 import { address } from "../config/values.js";
+import { isObject } from "../envelope/parsed.js";
 
 export interface ConfigOptions extends Overrides {
   readonly config?: string;
@@ -46,6 +48,24 @@ export function setting(flags: string, description: string): Option {
 
 export function configOption(): Option {
   return setting("-c, --config <file>", "the YAML config");
+}
+
+/** For a command whose subcommands may need no config, so that the option cannot be mandatory. */
+export function requiredConfig(file: string | undefined, command: Command): string {
+  return file ?? command.error("error: give the config with --config FILE, or set WAYBILL_CONFIG");
+}
+
+function parseClaims(text: string): Claims {
+  const fix = `Write a token's payload as a JSON object, such as '{"sub":"ci-bot","roles":["support"]}'.`;
+  try {
+    const claims: unknown = JSON.parse(text);
+    if (isObject(claims)) return claims;
+  } catch {}
+  throw new InvalidArgumentError(fix);
+}
+
+export function claimsOption(description: string): Option {
+  return new Option("--claims <json>", description).argParser(parseClaims);
 }
 
 /** Everything that changes a verdict, so that `explain` and `serve` agree. */

@@ -1,0 +1,54 @@
+// Who may call what, for everyone or for one caller.
+import { groupBy } from "../base/group.js";
+import type { Config } from "../config/config.js";
+import type { AccessRule } from "../config/policy.js";
+import { type Claims, decide, isFor } from "./decision.js";
+import { type Allowance, allowanceOf, callOf, indexRules, NO_CONDITIONS, type Offer } from "./items.js";
+
+export interface Overview {
+  readonly allowed: readonly Allowance[];
+  /** What no rule grants, or none for this caller. */
+  readonly denied: readonly Offer[];
+}
+
+function byEachRule(rules: readonly AccessRule[], { target, items }: Offer): Allowance[] {
+  const wanted = new Set(items.map(({ kind, name }) => `${kind} ${name}`));
+  return rules
+    .map((rule) => allowanceOf(rule, target))
+    .map((all) => ({ ...all, items: all.items.filter(({ kind, name }) => wanted.has(`${kind} ${name}`)) }))
+    .filter((allowance) => allowance.items.length > 0);
+}
+
+/** Each item stands under the rule that decides it, or under each rule that grants it on conditions. */
+function byDecidingRule({ auth }: Config, rules: readonly AccessRule[], claims: Claims, offer: Offer): Allowance[] {
+  const { target } = offer;
+  const granted = offer.items.flatMap((item) => {
+    const decision = decide({ auth, access: rules }, claims, callOf(target, item));
+    if (decision.result === "allowed") return [{ rule: decision.rule, item: { ...item, conditions: NO_CONDITIONS } }];
+    if (decision.result !== "conditional") return [];
+    return decision.grants.map(({ rule, conditions }) => ({ rule, item: { ...item, conditions } }));
+  });
+  const byRule = groupBy(granted, ({ rule }) => [rule]);
+  return rules.flatMap(({ name, who }) => {
+    const items = byRule.get(name)?.map(({ item }) => item);
+    return items ? [{ rule: name, who, target, items }] : [];
+  });
+}
+
+function leftOver({ target, items }: Offer, allowed: readonly Allowance[]): Offer[] {
+  const granted = new Set(allowed.flatMap((each) => each.items.map(({ kind, name }) => `${kind} ${name}`)));
+  const left = items.filter(({ kind, name }) => !granted.has(`${kind} ${name}`));
+  return left.length > 0 ? [{ target, items: left }] : [];
+}
+
+/** `offers` are what is asked about. */
+export function overviewOf(config: Config, offers: readonly Offer[], claims: Claims | undefined): Overview {
+  if (!config.access) return { allowed: offers.map((offer) => ({ ...offer, rule: undefined, who: [] })), denied: [] };
+  const rulesAt = indexRules(config.access.filter((rule) => !claims || isFor(rule, claims)));
+  const parts = offers.map((offer) => {
+    const rules = rulesAt(offer.target);
+    const allowed = claims ? byDecidingRule(config, rules, claims, offer) : byEachRule(rules, offer);
+    return { allowed, denied: leftOver(offer, allowed) };
+  });
+  return { allowed: parts.flatMap(({ allowed }) => allowed), denied: parts.flatMap(({ denied }) => denied) };
+}

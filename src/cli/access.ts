@@ -1,0 +1,74 @@
+import type { Command } from "commander";
+import type { Claims } from "../access/decision.js";
+import { enforcesRules, type Offer, offersOf } from "../access/items.js";
+import { findNamed } from "../access/named-calls.js";
+import { type Overview, overviewOf } from "../access/overview.js";
+import { caveatsOf } from "../access/wording.js";
+import { groupBy } from "../base/group.js";
+import type { Config } from "../config/config.js";
+import { loadConfig } from "../config/load.js";
+import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
+import { claimsOption, configOption, requiredConfig } from "./options.js";
+import { print, printJson } from "./output.js";
+
+interface Options {
+  readonly config?: string;
+  readonly claims?: Claims;
+  readonly name?: string;
+  readonly json?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  waybill access --config waybill.yaml
+  waybill access --config waybill.yaml --claims '{"sub":"ci-bot"}'
+  waybill access --config waybill.yaml --name files/write_file`;
+
+function everyonesView(config: Config, { allowed, denied }: Overview): string[][] {
+  const sections = ruleSections(config, allowed).map((section) => sectionLines(config, section));
+  if (denied.length > 0) sections.push(sectionLines(config, { title: "Nobody may call", offers: denied }, false));
+  return sections;
+}
+
+/** What a caller may not call is most of a large config, so it is shown only for a name that was asked about. */
+function callersView(config: Config, { allowed, denied }: Overview, withDenied: boolean): string[][] {
+  const rules = [...new Set(allowed.flatMap(({ rule }) => rule ?? []))].sort();
+  const byRules = rules.length === 0 ? "" : `, by the rule${rules.length > 1 ? "s" : ""} ${rules.join(", ")}`;
+  const offers = [...groupBy(allowed, ({ target }) => [target])].map(
+    ([target, own]): Offer => ({ target, items: own.flatMap(({ items }) => items) }),
+  );
+  const may = offers.length > 0 ? sectionLines(config, { title: `This caller may call${byRules}`, offers }) : [];
+  if (!withDenied) return [may.length > 0 ? may : ["No rule grants this caller anything."]];
+  return [
+    may,
+    denied.length > 0 ? sectionLines(config, { title: "This caller may not call", offers: denied }, false) : [],
+  ];
+}
+
+function show({ config: file, claims, name, json }: Options, command: Command): void {
+  const config = loadConfig(requiredConfig(file, command));
+  const offers = name === undefined ? offersOf(config) : findNamed(config, name);
+  const overview = overviewOf(config, offers, claims);
+  const notes = caveatsOf(config);
+  if (json) {
+    const allowed = overview.allowed.map(allowanceAsJson);
+    printJson({ enforced: enforcesRules(config), notes, allowed, denied: overview.denied.map(offerAsJson) });
+  } else if (offers.length === 0) {
+    print([...notes, "The config lists no server or agent."]);
+  } else {
+    const view = claims ? callersView(config, overview, name !== undefined) : everyonesView(config, overview);
+    print(paragraphs([notes, ...view]));
+  }
+}
+
+export function addAccess(program: Command): void {
+  program
+    .command("access")
+    .description("show who may call what, with no Envoy")
+    .addOption(configOption())
+    .addOption(claimsOption("only what a token with this payload may call"))
+    .option("--name <name>", "only this server or agent, or one thing there, as in files/write_file")
+    .option("--json", "print JSON")
+    .addHelpText("after", EXAMPLES)
+    .action(show);
+}
