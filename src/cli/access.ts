@@ -8,6 +8,7 @@ import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
+import { addAccessTest } from "./access-test.js";
 import { claimsOption, configOption, requiredConfig } from "./options.js";
 import { print, printJson } from "./output.js";
 
@@ -22,7 +23,8 @@ const EXAMPLES = `
 Examples:
   waybill access --config waybill.yaml
   waybill access --config waybill.yaml --claims '{"sub":"ci-bot"}'
-  waybill access --config waybill.yaml --name files/write_file`;
+  waybill access --config waybill.yaml --name files/write_file
+  waybill access test waybill.test.yaml --config waybill.yaml`;
 
 function everyonesView(config: Config, { allowed, denied }: Overview): string[][] {
   const sections = ruleSections(config, allowed).map((section) => sectionLines(config, section));
@@ -61,8 +63,14 @@ function show({ config: file, claims, name, json }: Options, command: Command): 
   }
 }
 
+/** `access` reads its options wherever they stand, and a subcommand would ignore these two. */
+function refuseOwnOptions(access: Command, subcommand: Command): void {
+  const { claims, name } = access.opts<Options>();
+  if (claims || name !== undefined) subcommand.error(`error: access ${subcommand.name()} takes no --claims or --name`);
+}
+
 export function addAccess(program: Command): void {
-  program
+  const access = program
     .command("access")
     .description("show who may call what, with no Envoy")
     .addOption(configOption())
@@ -70,5 +78,7 @@ export function addAccess(program: Command): void {
     .option("--name <name>", "only this server or agent, or one thing there, as in files/write_file")
     .option("--json", "print JSON")
     .addHelpText("after", EXAMPLES)
+    .hook("preSubcommand", refuseOwnOptions)
     .action(show);
+  addAccessTest(access);
 }

@@ -1,16 +1,20 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { type Answer, answerFor, resultInWords } from "../access/answer.js";
+import { judgeRequest } from "../access/conditions.js";
+import { type Claims, labelledCallOf } from "../access/decision.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { LABEL_HEADERS, labelHeaders } from "../contract/labels.js";
 import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
-import { type ConfigOptions, withConfigOptions } from "./options.js";
-import { EXIT, print, printJson } from "./output.js";
+import { type ConfigOptions, claimsOption, requiredConfig, withConfigOptions } from "./options.js";
+import { EXIT, oneLine, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
   readonly request?: string;
   readonly header?: Pairs;
+  readonly claims?: Claims;
   readonly json?: boolean;
 }
 
@@ -21,6 +25,8 @@ interface Explanation {
   readonly stripped: readonly string[];
   readonly metadata: Readonly<Record<string, string>>;
   readonly refusal?: { reason: string; status: number; code: number; message: string; body: string };
+  /** For a labelled request, if claims are given. A denial is not `enforced` under `auth.mode: observe`. */
+  readonly access?: Answer & { readonly enforced: boolean };
 }
 
 interface RequestTarget {
@@ -33,7 +39,8 @@ The body is read from standard input.
 
 Examples:
   echo '{"jsonrpc":"2.0","id":1,"method":"tasks/cancel"}' | waybill explain /a2a/weather
-  waybill explain -X GET /a2a/weather/tasks/t1 -H 'a2a-version: 1.0'`;
+  waybill explain -X GET /a2a/weather/tasks/t1 -H 'a2a-version: 1.0'
+  waybill explain /mcp/files --config waybill.yaml --claims '{"sub":"ci-bot"}' < call.json`;
 
 /** Not through `URL`, which would tidy away the very spellings that are to be explained. */
 function parseTarget(text: string): RequestTarget {
@@ -68,7 +75,7 @@ function requestHeaders(verb: string, { host, path }: RequestTarget, given: Pair
   return new Map([[":authority", host], [":method", verb], [":path", path], ...headers]);
 }
 
-function explain(config: Config, headers: Headers, body: Buffer): Explanation {
+function explain(config: Config, headers: Headers, body: Buffer, claims: Claims | undefined): Explanation {
   const labelling = new Labelling(config, { headers, continues: body.length > 0, buffered: true });
   const { labels, notes, rejection } = labelling.awaitsBody ? finish(labelling.readBody(body)) : labelling.verdict;
   const { stripped } = labelling.strip(headers.keys());
@@ -79,10 +86,19 @@ function explain(config: Config, headers: Headers, body: Buffer): Explanation {
     return { verdict: "refused", labels: {}, stripped, metadata, refusal };
   }
   const set = Object.fromEntries(labelHeaders(Object.entries(labels)));
-  return { verdict: labelling.place ? "labelled" : "out_of_scope", labels: set, stripped, metadata };
+  const verdict = labelling.place ? "labelled" : "out_of_scope";
+  const call = labelledCallOf(labels);
+  if (!claims || !call) return { verdict, labels: set, stripped, metadata };
+  const answer = answerFor(config, claims, call, (grants) => finish(judgeRequest(grants, body)));
+  return { verdict, labels: set, stripped, metadata, access: { ...answer, enforced: !config.auth?.observe } };
 }
 
-function describe({ verdict, labels, stripped, metadata, refusal }: Explanation): string[] {
+function describeAccess({ result, rule, reasons, enforced }: NonNullable<Explanation["access"]>): string[] {
+  const observed = result === "denied" && !enforced ? ", but only in the log, since auth.mode is observe" : "";
+  return [`access: ${resultInWords(result, rule)}${observed}`, ...reasons.map((reason) => `  ${oneLine(reason)}`)];
+}
+
+function describe({ verdict, labels, stripped, metadata, refusal, access }: Explanation): string[] {
   if (refusal) {
     const { reason, status, code, message, body } = refusal;
     return [`refused: ${reason} (HTTP ${status}, JSON-RPC ${code})`, `  ${message}`, "the client gets", `  ${body}`];
@@ -95,6 +111,7 @@ function describe({ verdict, labels, stripped, metadata, refusal }: Explanation)
     ...section("labelled", lines(Object.entries(labels))),
     ...section("stripped", stripped),
     ...section("for logs only", lines(Object.entries(metadata).filter(([key]) => !(key in LABEL_HEADERS)))),
+    ...(access ? describeAccess(access) : []),
   ];
 }
 
@@ -105,14 +122,19 @@ export function addExplain(program: Command): void {
     .argument("<path>", "the request's path, or its whole URL", parseTarget)
     .option("-X, --request <verb>", "the HTTP verb (default: POST)")
     .option("-H, --header <header>", "a header, as 'name: value'; repeat for more", collectHeader)
+    .addOption(claimsOption("also say whether a token with this payload may make the call"))
     .option("--json", "print JSON")
     .addHelpText("after", EXAMPLE);
   withConfigOptions(command).action(async (target: RequestTarget, options: Options) => {
+    // The defaults would allow every call, which says nothing about the caller's rules.
+    if (options.claims) requiredConfig(options.config, command);
     const config = loadConfig(options.config, options);
     const headers = requestHeaders(options.request?.toUpperCase() ?? "POST", target, options.header ?? []);
-    const explanation = explain(config, headers, await readBody(config.maxBodyBytes));
+    const explanation = explain(config, headers, await readBody(config.maxBodyBytes), options.claims);
     if (options.json) printJson(explanation);
     else print(describe(explanation));
-    process.exitCode = explanation.refusal ? EXIT.refused : EXIT.fine;
+    const { refusal, access } = explanation;
+    const isDenied = access?.result === "denied" && access.enforced;
+    process.exitCode = refusal || isDenied ? EXIT.refused : EXIT.fine;
   });
 }

@@ -50,7 +50,7 @@ export function configOption(): Option {
   return setting("-c, --config <file>", "the YAML config");
 }
 
-/** For a command whose subcommands may need no config, so that the option cannot be mandatory. */
+/** For a command that needs a config only in some of its uses, so that the option cannot be mandatory. */
 export function requiredConfig(file: string | undefined, command: Command): string {
   return file ?? command.error("error: give the config with --config FILE, or set WAYBILL_CONFIG");
 }

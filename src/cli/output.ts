@@ -1,3 +1,4 @@
+import { hasCode } from "../base/errors.js";
 import { printableJson } from "../base/printable-json.js";
 
 export const EXIT = { fine: 0, refused: 1, usage: 2 } as const;
@@ -22,4 +23,14 @@ export function printJson(value: unknown): void {
 
 export function warn(warnings: readonly string[]): void {
   for (const warning of warnings) console.error(`warning: ${printable(warning)}`);
+}
+
+/** For a command whose exit code 1 is an answer. A script must not take an error for that, so every error gives 2. */
+export function exitWithAnswer(answer: () => number): void {
+  try {
+    process.exitCode = answer();
+  } catch (error) {
+    console.error(hasCode(error, "bad_input") ? printable(error.message) : error);
+    process.exitCode = EXIT.usage;
+  }
 }

@@ -86,3 +86,77 @@ Nobody may call
     });
   });
 });
+
+describe("waybill access test", () => {
+  const run = (table, ...args) => waybill(["access", "test", saved(table), "--config", saved(TWO_RULES), ...args]);
+  const WRONG = `- name: "a\\nreader\\e[2J"
+  claims: { roles: reader }
+  allowed: [files/get, files/put]
+- claims: { roles: writer }
+  allowed:
+    - { call: files/put, arguments: { path: /etc } }
+`;
+
+  test("the table of the three teams passes", async () => {
+    const table = TEAMS.replace(".yaml", ".test.yaml");
+    const result = await waybill(["access", "test", table], { env: { WAYBILL_CONFIG: TEAMS } });
+    expect(result).toEqual({ code: 0, stdout: "32 passed, 0 failed\n", stderr: "" });
+  });
+
+  test("explains each failure", async () => {
+    const { code, stdout } = await run(WRONG);
+    expect(code).toBe(1);
+    expect(stdout.replaceAll(/^\S*file\.yaml/gm, "FILE")).toBe(`FILE:3: 0.allowed.1: files/put
+  caller:    a\\nreader\\u{1b}[2J, with {"roles":"reader"}
+  expected:  allowed
+  got:       denied
+  because:   the rule writers grants it, but the token lacks roles "writer"
+
+FILE:6: 1.allowed.0: files/put
+  caller:    {"roles":"writer"}
+  arguments: {"path":"/etc"}
+  expected:  allowed
+  got:       denied
+  because:   under the rule writers, path must be an absolute path under /tmp (with no .. segment or backslash), but it is not
+
+1 passed, 2 failed
+`);
+  });
+
+  test("--json", async () => {
+    const failure = { call: "files/put", expected: { result: "allowed" }, got: { result: "denied" } };
+    const report = JSON.parse((await run(WRONG, "--json")).stdout);
+    expect(report).toMatchObject({ passed: 1, failed: 2, failures: [failure, failure] });
+  });
+
+  test.each([
+    ["", [], "write a list of callers"],
+    [WRONG, ["--claims", "{}"], "takes no --claims"],
+  ])("an error is not a failure: %#", async (table, args, words) => {
+    expect(await run(table, ...args)).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining(words) });
+  });
+});
+
+describe("waybill explain --claims", () => {
+  const put = (path) => `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"put","arguments":${path}}}`;
+  const explain = (config, input, ...args) =>
+    waybill(["explain", "/mcp/files", "-c", saved(config), "--claims", '{"roles":"writer"}', ...args], { input });
+
+  test.each([
+    [put('{"path":"/tmp/a"}'), 0, "access: allowed, by the rule writers"],
+    [put('{"path":"/etc","path":"/tmp/a"}'), 1, "appears twice"],
+    [put("{}").replace("put", "unheard_of"), 1, "access: denied\n  it is labelled other"],
+  ])("%s", async (body, code, words) => {
+    expect(await explain(TWO_RULES, body)).toMatchObject({ code, stdout: expect.stringContaining(words) });
+  });
+
+  test("a denial that is only observed does not fail", async () => {
+    const { code, stdout } = await explain(TWO_RULES.replace("auth: {", "auth: { mode: observe,"), put("{}"), "--json");
+    expect(code).toBe(0);
+    expect(JSON.parse(stdout).access).toMatchObject({ result: "denied", enforced: false });
+  });
+
+  test("needs a config", async () => {
+    expect(await waybill(["explain", "/mcp/files", "--claims", "{}"])).toMatchObject({ code: 2, stdout: "" });
+  });
+});

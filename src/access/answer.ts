@@ -1,0 +1,84 @@
+// The whole answer for one call, with its reason: the decision, then the arguments, then any approval.
+import type { Config } from "../config/config.js";
+import type { AccessRule } from "../config/policy.js";
+import { OTHER } from "../contract/names.js";
+import { type ConditionVerdict, unmetInWords } from "./conditions.js";
+import { type Claims, type ConditionalGrant, decide, isFor, type LabelledCall, termsOf } from "./decision.js";
+import { approverOf, namesake } from "./items.js";
+import { claimInWords, whoInWords } from "./wording.js";
+
+export const RESULTS = ["allowed", "denied", "needsApproval"] as const;
+export type Result = (typeof RESULTS)[number];
+
+export interface Answer {
+  readonly result: Result;
+  /** The rule that grants the call. */
+  readonly rule?: string | undefined;
+  readonly reasons: readonly string[];
+}
+
+export type ArgumentJudge = (grants: readonly ConditionalGrant[]) => ConditionVerdict;
+
+const MAX_NEAR_MISSES = 5;
+
+function nearMiss(rule: AccessRule, claims: Claims): string {
+  const lacking = rule.who.filter((match) => !isFor({ ...rule, who: [match] }, claims));
+  return `the rule ${rule.name} grants it, but the token lacks ${lacking.map(claimInWords).join(", and ")}`;
+}
+
+function whyDenied(rules: readonly AccessRule[], claims: Claims, call: LabelledCall): string[] {
+  if ([call.name, call.method, call.tool, call.prompt].includes(OTHER)) {
+    return [`it is labelled ${OTHER}, since the config does not list it, and no rule can grant that`];
+  }
+  const granting = rules.filter(({ grants }) => termsOf(grants[call.protocol].get(call.name), call));
+  if (granting.length === 0) return ["no rule grants it to anyone"];
+  const more = granting.length - MAX_NEAR_MISSES;
+  return [
+    ...granting.slice(0, MAX_NEAR_MISSES).map((rule) => nearMiss(rule, claims)),
+    ...(more > 0 ? [`other rules that grant it only to other callers: ${more}`] : []),
+  ];
+}
+
+function whyAllowed({ auth, access }: Config, name: string | undefined): string {
+  const rule = access?.find((each) => each.name === name);
+  if (rule) return `the rule ${rule.name} grants it to ${whoInWords(rule.who)}`;
+  if (!auth) return "the config has no auth";
+  return access ? "it is public" : "the config has no access rules";
+}
+
+function granted(config: Config, call: LabelledCall, rule: string | undefined): Answer {
+  const reasons = [whyAllowed(config, rule)];
+  const target = namesake(config, call);
+  const role = target && call.tool !== undefined ? approverOf(target, { kind: "tool", name: call.tool }) : undefined;
+  if (role === undefined) return { result: "allowed", rule, reasons };
+  return { result: "needsApproval", rule, reasons: [...reasons, `it needs an approval by ${JSON.stringify(role)}`] };
+}
+
+/** `claims` is undefined with no token. Like `decide`, it takes no notice of `auth.mode: observe`. */
+export function answerFor(
+  config: Config,
+  claims: Claims | undefined,
+  call: LabelledCall,
+  judge: ArgumentJudge,
+): Answer {
+  const decision = decide(config, claims, call);
+  switch (decision.result) {
+    case "unauthenticated":
+      return { result: "denied", reasons: ["it needs a token"] };
+    case "denied":
+      return { result: "denied", reasons: whyDenied(config.access ?? [], claims ?? {}, call) };
+    case "allowed":
+      return granted(config, call, decision.rule);
+    case "conditional": {
+      const verdict = judge(decision.grants);
+      if (verdict.result === "allowed") return granted(config, call, verdict.rule);
+      const reasons = verdict.unmet.map((unmet) => `under the rule ${unmet.rule}, ${unmetInWords(unmet)}`);
+      return { result: "denied", reasons };
+    }
+  }
+}
+
+export function resultInWords(result: Result, rule: string | undefined): string {
+  const words = result === "needsApproval" ? "allowed with an approval" : result;
+  return rule === undefined ? words : `${words}, by the rule ${rule}`;
+}
