@@ -8,7 +8,7 @@ import { type Plan, planFor } from "../plan.js";
 import { mapAt, mapOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
-import { readRecipe, slotsIn, splice } from "./recipe.js";
+import { slotsIn, spliceRecipes } from "./recipe.js";
 import { routeConfigFor } from "./route-config.js";
 
 export interface BootstrapOptions {
@@ -58,7 +58,7 @@ export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
       scalar.type = "QUOTE_DOUBLE";
     },
   });
-  for (const file of options.with) splice(slots, readRecipe(file));
+  spliceRecipes(slots, options.with);
   return render(bootstrap, HEADER);
 }
 
