@@ -1,10 +1,9 @@
 // `auth` as Envoy's jwt_authn filter. Each route names the audiences that it accepts.
-import { type Config, isBuiltIn, type Target, targetsOf } from "../../config/config.js";
+import { type Config, type Target, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
-import { approvalsMcpAudiences } from "../../identity/approvals-audiences.js";
-import { locationsOf, urlOf } from "../../routing/resources.js";
+import { audiencesOf } from "../../identity/audiences.js";
 import { typed } from "../envoy-api.js";
 import { commented, type Message, withFieldComments } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
@@ -17,14 +16,6 @@ const ANY_NAME = "any-name";
 const NO_AUDIENCE = "urn:waybill:nobody";
 
 const requirementOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
-
-/** A token is good for this agent or server if it names any of these. */
-function audiencesOf(config: Config, target: Target): string[] {
-  const { auth, publicUrl } = config;
-  if (isBuiltIn(config, target)) return approvalsMcpAudiences(config);
-  if (auth?.audience !== undefined) return [auth.audience];
-  return publicUrl ? locationsOf(config, target).map((location) => urlOf(publicUrl, location)) : [NO_AUDIENCE];
-}
 
 function keySource(jwks: URL | string): Message {
   if (typeof jwks === "string") return { local_jwks: { filename: jwks } };
@@ -53,13 +44,16 @@ function providerFor({ issuer, jwks }: AuthConfig, callerKey: string): Message {
   });
 }
 
+function requirementFor(audiences: readonly string[]): Message {
+  return {
+    provider_and_audiences: { provider_name: PROVIDER, audiences: audiences.length > 0 ? audiences : [NO_AUDIENCE] },
+  };
+}
+
 function requirementsFor(config: Config): Message {
   const byName = new Map(targetsOf(config).map((target) => [requirementOf(target), audiencesOf(config, target)]));
-  const all = new Set([config.auth?.audience ?? [], ...byName.values()].flat());
-  byName.set(ANY_NAME, all.size > 0 ? [...all] : [NO_AUDIENCE]);
-  return Object.fromEntries(
-    [...byName].map(([name, audiences]) => [name, { provider_and_audiences: { provider_name: PROVIDER, audiences } }]),
-  );
+  byName.set(ANY_NAME, [...new Set([audiencesOf(config, undefined), ...byName.values()].flat())]);
+  return Object.fromEntries([...byName].map(([name, audiences]) => [name, requirementFor(audiences)]));
 }
 
 export function authFilter(config: Config, { callerKey }: Platform): Filter | undefined {
