@@ -1,0 +1,75 @@
+// Real Envoy against the pure decision, on generated configs, claims and calls. Set SEED for others.
+import { isDeepStrictEqual } from "node:util";
+import { expect, onTestFinished, test } from "vitest";
+import { generateCall } from "../support/access-calls.js";
+import { generateConfig } from "../support/access-configs.js";
+import { startAccessStack, withAuth } from "../support/access-stack.js";
+import { type Expectation, expectationsOf, keepRequestIds, sendAll } from "../support/access-trials.js";
+import { diceFor } from "../support/dice.js";
+
+const CALLS_PER_CONFIG = 900;
+const KINDS = [
+  ...Array(6).fill({ gate: false, mode: "enforce" }),
+  ...Array(4).fill({ gate: true, mode: "enforce" }),
+  { gate: false, mode: "observe" },
+  { gate: true, mode: "observe" },
+];
+
+/** Who answers, by how `response_code_details` begins. The gate decides again, so it must not hide a fault of Envoy's. */
+const ANSWERED_BY = {
+  unauthenticated: "jwt_authn_access_denied",
+  denied: "rbac_access_denied_matched_policy[none]",
+  unmet: "condition_failed",
+  met: "via_upstream",
+  allowed: "via_upstream",
+};
+const WOULD_REFUSE = { denied: "access_denied", unmet: "condition_failed" };
+
+function expectedOutcome({ result, rule = null }: Expectation, mode: string) {
+  if (result === "unrouted") return { ran: false, rule };
+  const wouldRefuse = (mode === "observe" && WOULD_REFUSE[result]) || null;
+  const answeredBy = wouldRefuse ? ANSWERED_BY.allowed : ANSWERED_BY[result];
+  return { ran: answeredBy === ANSWERED_BY.allowed, rule, answeredBy, wouldRefuse };
+}
+
+function actualOutcome({ ran, log }, { result }: Expectation) {
+  const rule = log.rule ?? null;
+  if (result === "unrouted") return { ran, rule };
+  return {
+    ran,
+    rule,
+    answeredBy: log.response_code_details.replace(/\{.*/, ""),
+    wouldRefuse: log.would_refuse ?? null,
+  };
+}
+
+test.each(KINDS.map((kind, index) => ({ ...kind, index })))(
+  "Envoy agrees with the decision on config $index (gate: $gate, $mode)",
+  async ({ gate, mode, index }) => {
+    const dice = diceFor(`differential ${index}`);
+    let settings;
+    const stack = await startAccessStack({
+      recipes: [keepRequestIds()],
+      config({ url }, signer) {
+        const generated = generateConfig(dice, url, { gate });
+        settings = withAuth({ ...generated, auth: { ...generated.auth, mode } }, signer);
+        return settings;
+      },
+    });
+    onTestFinished(stack.stop);
+
+    const calls = Array.from({ length: CALLS_PER_CONFIG }, () => generateCall(dice, settings));
+    const expectationOf = expectationsOf(settings);
+    const disagreements = (await sendAll(stack, calls)).flatMap((trial) => {
+      const expectation = expectationOf(trial.call);
+      const expected = expectedOutcome(expectation, mode);
+      const actual = actualOutcome(trial, expectation);
+      return isDeepStrictEqual(actual, expected) ? [] : [{ call: trial.call, expected, actual }];
+    });
+    expect(disagreements.slice(0, 3), `${disagreements.length} calls under ${JSON.stringify(settings)}`).toEqual([]);
+
+    // Agreement means little unless both answers are common.
+    const count = (result) => calls.filter((call) => expectationOf(call).result === result).length;
+    expect(Math.min(count("allowed"), count("denied"))).toBeGreaterThan(CALLS_PER_CONFIG / 20);
+  },
+);
