@@ -95,10 +95,11 @@ export function sectionLines(config: Config, { title, offers }: Section, withTer
 /** One section for each rule and set of callers, in the order of the rules' names. */
 export function ruleSections({ auth }: Config, allowances: readonly Allowance<ShownItem>[]): Section[] {
   const everyone = auth ? "Any verified caller" : "Anyone";
+  const words = new Map([...new Set(allowances.map(({ who }) => who))].map((who) => [who, whoInWords(who)]));
   const sections = [...groupBy(allowances, ({ rule }) => [rule])].flatMap(([rule, own]) =>
-    [...groupBy(own, ({ who }) => [who])].map(([who, offers]) => ({
+    [...groupBy(own, ({ who }) => [words.get(who)])].map(([callers, offers]) => ({
       rule: rule ?? "",
-      title: rule === undefined ? everyone : `Rule ${rule}, for ${whoInWords(who)}`,
+      title: rule === undefined ? everyone : `Rule ${rule}, for ${callers}`,
       offers,
     })),
   );

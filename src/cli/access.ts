@@ -7,6 +7,7 @@ import { caveatsOf } from "../access/wording.js";
 import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
+import { addAccessDiff } from "./access-diff.js";
 import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { addAccessTest } from "./access-test.js";
 import { claimsOption, configOption, requiredConfig } from "./options.js";
@@ -24,6 +25,7 @@ Examples:
   waybill access --config waybill.yaml
   waybill access --config waybill.yaml --claims '{"sub":"ci-bot"}'
   waybill access --config waybill.yaml --name files/write_file
+  waybill access diff old.yaml waybill.yaml
   waybill access test waybill.test.yaml --config waybill.yaml`;
 
 function everyonesView(config: Config, { allowed, denied }: Overview): string[][] {
@@ -80,5 +82,6 @@ export function addAccess(program: Command): void {
     .addHelpText("after", EXAMPLES)
     .hook("preSubcommand", refuseOwnOptions)
     .action(show);
+  addAccessDiff(access);
   addAccessTest(access);
 }

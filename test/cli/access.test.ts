@@ -1,6 +1,5 @@
-import { writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { ROOT, scratchPath } from "../harness/processes.js";
+import { ROOT, scratchFile } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const TEAMS = `${ROOT}envoy/examples/three-teams.yaml`;
@@ -11,11 +10,7 @@ const TWO_RULES = `${AUTH}${SERVER}access:
   writers: { who: { roles: writer }, mcp: { files: [get, { put: { path: { under: /tmp } } }] } }
 `;
 
-function saved(text: string): string {
-  const file = scratchPath("file.yaml");
-  writeFileSync(file, text);
-  return file;
-}
+const saved = (text: string): string => scratchFile("file.yaml", text);
 
 describe("waybill access", () => {
   const access = (config, ...args) => waybill(["access", "--config", saved(config), ...args]);
@@ -84,6 +79,56 @@ Nobody may call
       stdout: "",
       stderr: expect.stringContaining(words),
     });
+  });
+});
+
+describe("waybill access diff", () => {
+  const diff = (was, now, ...args) => waybill(["access", "diff", saved(was), saved(now), ...args]);
+  const RELABELLED = TWO_RULES.replace("get: read", "get: write").replace("purge: write", "purge: read");
+
+  test("tells gains and losses with their causes, and exits 1", async () => {
+    expect(await diff(TWO_RULES, RELABELLED)).toMatchObject({
+      code: 1,
+      stdout: `The new config grants more.
+
+Gained
++ Rule readers, for callers with roles "reader"
++   mcp files  1 of 3 tools: purge
++              purge: listed as read; before, as write
+
+Lost
+- Rule readers, for callers with roles "reader"
+-   mcp files  1 of 3 tools: get
+-              get: listed as read; now, as write
+`,
+    });
+  });
+
+  test("--json", async () => {
+    expect(JSON.parse((await diff(TWO_RULES, RELABELLED, "--json")).stdout)).toMatchObject({
+      grantsMore: true,
+      gained: { settings: [], grants: [{ rule: "readers", name: "files", tools: ["purge"] }] },
+      lost: { grants: [{ tools: ["get"] }] },
+    });
+  });
+
+  test.each([
+    [`\ufeff${TWO_RULES.replaceAll("\n", "\r\n")}`, 0, "The new config grants the same.\n"],
+    [TWO_RULES.replace("[get, ", "["), 0, expect.stringContaining("grants less")],
+    [TWO_RULES.replace("[get, ", "[gett, "), 2, ""],
+  ])("exit codes: %#", async (now, code, stdout) => expect(await diff(TWO_RULES, now)).toMatchObject({ code, stdout }));
+
+  test("in Markdown, a config's text stays inside the code block", async () => {
+    const text = JSON.stringify(`\n\`\`\`\r# @all \u001b[2J\u202e${" ```".repeat(60)}`);
+    const now = TWO_RULES.replace("roles: writer", `${text}: ${text}`).replace("path: {", `${text}: {`);
+    const { stdout } = await diff(TWO_RULES, now, "--format", "markdown");
+    expect(stdout).toContain("@all");
+    expect(stdout.replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Cf}]/u);
+    expect(stdout.split("\n").filter((line) => /^[^+-]/.test(line))).toEqual([
+      "### The new config grants more.",
+      ...["#### Gained", "```diff", "```"],
+      ...["#### Lost", "```diff", "```"],
+    ]);
   });
 });
 

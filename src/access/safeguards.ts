@@ -1,0 +1,193 @@
+// The settings, besides the rules, that keep calls from running, and what it means to loosen each. `waybill access diff`
+// and the check of a file that is written in place both read these tables. A new key of this kind needs a row here.
+import { isDeepStrictEqual } from "node:util";
+import type {
+  Access,
+  AgentDiscovery,
+  ApprovalRule,
+  ApprovalsConfig,
+  Config,
+  GateConfig,
+  Ownership,
+  ProtocolConfig,
+  Target,
+  Unlisted,
+} from "../config/config.js";
+import { A2A_OWN_HEADERS } from "../contract/labels.js";
+
+/** `opposite` words the reverse change. A row has none if any change counts, or if the reverse takes nothing away. */
+export type Safeguard<Subject> = readonly [
+  key: string,
+  effect: string,
+  isLoosened: (was: Subject, now: Subject) => boolean,
+  opposite?: string,
+];
+
+export interface Loosening {
+  /** Its path in the config. */
+  readonly key: string;
+  readonly effect: string;
+  readonly opposite: string | undefined;
+}
+
+/** Nothing if either side is missing: the table of the parent key reports a subject that is gone. */
+export function loosenings<Subject>(
+  table: readonly Safeguard<Subject>[],
+  parent: readonly string[],
+  was: Subject | undefined,
+  now: Subject | undefined,
+): Loosening[] {
+  if (was === undefined || now === undefined) return [];
+  return table
+    .filter(([, , isLoosened]) => isLoosened(was, now))
+    .map(([key, effect, , opposite]) => ({ key: [...parent, key].join("."), effect, opposite }));
+}
+
+export function lacksAny(wanted: Iterable<string>, given: Iterable<string>): boolean {
+  const present = new Set(given);
+  return [...wanted].some((each) => !present.has(each));
+}
+
+/** The settings that govern a name, whether or not it is listed. */
+export type NameRules = Pick<Target, "observe" | "ownership" | "clientContexts" | "tool" | "prompt" | "toolRules">;
+
+export interface Tool {
+  readonly access: Access | undefined;
+  readonly approval: ApprovalRule | undefined;
+  readonly audit: readonly string[];
+}
+
+export function toolOf({ tool, toolRules }: NameRules, name: string): Tool {
+  const rule = toolRules.get(name);
+  return { access: tool.listed.get(name), approval: rule?.approval, audit: rule?.audit ?? [] };
+}
+
+const UNLISTED_STRENGTH: Readonly<Record<Unlisted, number>> = { pass: 0, other: 1, refuse: 2 };
+const OWNERSHIP_STRENGTH: Readonly<Record<Ownership, number>> = { off: 0, observe: 1, enforce: 2 };
+
+function opens(was: { unlisted: Unlisted }, now: { unlisted: Unlisted }): boolean {
+  return UNLISTED_STRENGTH[now.unlisted] < UNLISTED_STRENGTH[was.unlisted];
+}
+
+export const HEADERS: readonly Safeguard<Config>[] = [
+  ["keepHeaders", "clients could send more headers", (was, now) => lacksAny(now.keepHeaders, was.keepHeaders)],
+  [
+    "keepHeaders",
+    "a header that may restrict its backend would be stripped",
+    (was, now) => lacksAny(was.keepHeaders, [...now.keepHeaders, ...A2A_OWN_HEADERS]),
+  ],
+];
+
+export const GATE: readonly Safeguard<GateConfig>[] = [
+  ["tenantClaim", "callers would be grouped differently", (was, now) => was.tenantClaim !== now.tenantClaim],
+  ["expireAfter", "owners would be forgotten sooner", (was, now) => now.idleMs < was.idleMs],
+];
+
+/** For `auth`, and for `approvals`. */
+export const TOKENS: readonly Safeguard<{ issuer: string; audience: string | undefined; jwks: URL | string }>[] = [
+  ["issuer", "another issuer would be trusted", (was, now) => was.issuer !== now.issuer],
+  ["audience", "tokens for another audience would count", (was, now) => was.audience !== now.audience],
+  ["jwks", "other keys would be trusted", (was, now) => String(was.jwks) !== String(now.jwks)],
+];
+
+export const APPROVALS: readonly Safeguard<ApprovalsConfig>[] = [
+  ...TOKENS,
+  [
+    "rolesClaim",
+    "roles would come from another claim",
+    (was, now) => !isDeepStrictEqual(was.rolesClaim, now.rolesClaim),
+  ],
+  ["pendingFor", "requests would stay open for longer", (was, now) => now.pendingMs > was.pendingMs],
+  ["maxPending", "a requester could open more requests", (was, now) => now.maxPending > was.maxPending],
+];
+
+export const PROTOCOL: readonly Safeguard<ProtocolConfig>[] = [
+  ["enabled", "the protocol would be switched off", (was, now) => was.enabled && !now.enabled],
+];
+
+export const UNLISTED_NAMES: readonly Safeguard<ProtocolConfig>[] = [
+  [
+    "unlisted",
+    "unlisted names would be treated less strictly",
+    (was, now) => was.enabled && opens(was.targets, now.targets),
+    "unlisted names would be treated more strictly",
+  ],
+];
+
+export const MODE: readonly Safeguard<NameRules>[] = [
+  [
+    "mode",
+    "what cannot be labelled would be forwarded",
+    (was, now) => !was.observe && now.observe,
+    "what cannot be labelled would be refused",
+  ],
+];
+
+export const TASKS: readonly Safeguard<NameRules>[] = [
+  [
+    "ownership",
+    "tasks would be kept to their owners less strictly",
+    (was, now) => OWNERSHIP_STRENGTH[now.ownership] < OWNERSHIP_STRENGTH[was.ownership],
+    "tasks would be kept to their owners more strictly",
+  ],
+  [
+    "clientContexts",
+    "callers could choose context ids",
+    (was, now) => !was.clientContexts && now.clientContexts,
+    "callers could not choose context ids",
+  ],
+];
+
+export const UNLISTED_ITEMS: readonly Safeguard<NameRules>[] = [
+  [
+    "tools",
+    "unlisted tools would be treated less strictly",
+    (was, now) => opens(was.tool, now.tool),
+    "unlisted tools would be treated more strictly",
+  ],
+  [
+    "prompts",
+    "unlisted prompts would be treated less strictly",
+    (was, now) => opens(was.prompt, now.prompt),
+    "unlisted prompts would be treated more strictly",
+  ],
+];
+
+export const NEIGHBOURS: readonly Safeguard<Target>[] = [
+  [
+    "url",
+    "its callers could reach another name on the same backend",
+    (was, now) => lacksAny(was.foreignPaths, now.foreignPaths),
+  ],
+];
+
+export const CARD: readonly Safeguard<AgentDiscovery>[] = [
+  ["enabled", "a private card would be served", (was, now) => !was.enabled && now.enabled, "its card would be private"],
+  ["catalog", "a hidden agent would be in the catalog", (was, now) => !was.catalog && now.catalog && now.enabled],
+  ["keys", "the card would not need these keys", (was, now) => was.keys !== undefined && was.keys !== now.keys],
+];
+
+export const TOOL_LABEL: readonly Safeguard<Tool>[] = [
+  ["access", "a write would be labelled read", (was, now) => was.access === "write" && now.access === "read"],
+];
+
+const TOOL: readonly Safeguard<Tool>[] = [
+  [
+    "approval",
+    "calls would need no approval",
+    (was, now) => was.approval !== undefined && now.approval === undefined,
+    "calls would need an approval",
+  ],
+];
+
+const APPROVAL: readonly Safeguard<ApprovalRule>[] = [
+  ["role", "another role could approve", (was, now) => was.role !== now.role],
+  ["ttl", "an approval would last longer", (was, now) => now.ttlMs > was.ttlMs, "an approval would end sooner"],
+];
+
+export function approvalLoosenings(key: readonly string[], was: Tool, now: Tool): Loosening[] {
+  return [
+    ...loosenings(TOOL, key, was, now),
+    ...loosenings(APPROVAL, [...key, "approval"], was.approval, now.approval),
+  ];
+}
