@@ -3,6 +3,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { type Config, PART_KEYS } from "../config/config.js";
 import { type ConfigSource, parseSource } from "../config/load.js";
 import { type Handover, handovers, type PublicAddress, retiredBy } from "../routing/published.js";
+import { changedForEnvoy } from "./envoy-keys.js";
 import { lostProtections } from "./protections.js";
 import { type FileText, WatchedFile } from "./watched-file.js";
 
@@ -12,6 +13,8 @@ const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as co
 interface Applied {
   readonly result: "applied";
   readonly needRestart: readonly string[];
+  /** The changed keys that Envoy enforces, and learns of only from a new config of its own. */
+  readonly needEnvoyConfig: readonly string[];
   /** What this reload took out of scope. */
   readonly retired: readonly PublicAddress[];
   readonly handovers: readonly Handover[];
@@ -54,6 +57,8 @@ export class LiveConfig {
   /** What reloads have taken out of scope since the start. Envoy may still route it, so the label stage refuses it. */
   retired: readonly PublicAddress[] = [];
   private readonly file: WatchedFile | undefined;
+  /** If `current` was written in place, and so may be the start of a longer file: the config before that write. */
+  private beforeWrite: Config | undefined;
 
   constructor(public source: ConfigSource) {
     this.current = parseSource(source);
@@ -87,8 +92,10 @@ export class LiveConfig {
     if (vitalKey) return { result: "failed", message: `the change to ${vitalKey} needs a restart` };
 
     const next: Config = Object.assign({}, written, ...fixed.values());
-    const lost = isWhole ? [] : lostProtections(running, next, this.retired);
+    const beforeWrite = text.startsWith(this.source.text) ? this.beforeWrite : undefined;
+    const lost = isWhole ? [] : this.lossesOf(next, beforeWrite);
     if (lost.length > 0) return { result: "held", lost };
+    this.beforeWrite = isWhole ? undefined : (beforeWrite ?? running);
 
     const before = { config: running, retired: this.retired };
     const alreadyRetired = new Set(this.retired);
@@ -98,9 +105,17 @@ export class LiveConfig {
     return {
       result: "applied",
       needRestart: [...fixed.keys()],
+      needEnvoyConfig: changedForEnvoy(running, next),
       retired: this.retired.filter((address) => !alreadyRetired.has(address)),
       handovers: handovers(before, next),
     };
+  }
+
+  /** A file that is cut between two rules grants less, and is applied. The rest of it must not then count as a gain. */
+  private lossesOf(next: Config, beforeWrite: Config | undefined): string[] {
+    const lost = lostProtections(this.current, next, this.retired);
+    if (lost.length === 0 || !beforeWrite) return lost;
+    return lostProtections(beforeWrite, next, this.retired).length === 0 ? [] : lost;
   }
 
   private read(): FileText {

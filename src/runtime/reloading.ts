@@ -19,6 +19,9 @@ const RETIRED =
   "update Envoy's routes, then restart Waybill";
 const HANDED_OVER =
   "this address has another name; until Envoy's routes are updated, it may lead to the old name's backend";
+const ENVOY_IS_BEHIND =
+  "Envoy enforces these keys, and does not reload with Waybill; print its config again with waybill envoy-config, " +
+  "and apply it";
 
 function report(outcome: Reload, log: Logger): void {
   if (outcome.result === "failed") {
@@ -31,6 +34,7 @@ function report(outcome: Reload, log: Logger): void {
   }
   log.info("config reloaded");
   for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
+  if (outcome.needEnvoyConfig.length > 0) log.warn({ keys: outcome.needEnvoyConfig }, ENVOY_IS_BEHIND);
   for (const address of outcome.retired) log.warn({ address: formatPublic(address), from: ownerOf(address) }, RETIRED);
   for (const { address, from, to } of outcome.handovers) {
     log.warn({ address, from: ownerOf(from), to: ownerOf(to) }, HANDED_OVER);

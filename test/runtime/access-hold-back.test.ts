@@ -1,0 +1,115 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { setTimeout } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { judgeArguments } from "../../src/access/conditions.js";
+import { decide } from "../../src/access/decision.js";
+import { callOf, offersOf } from "../../src/access/items.js";
+import { parseConfig, readSource } from "../../src/config/load.js";
+import { changedForEnvoy } from "../../src/runtime/envoy-keys.js";
+import { LiveConfig } from "../../src/runtime/live-config.js";
+import { lostProtections } from "../../src/runtime/protections.js";
+import { ROOT, scratchFile, until } from "../harness/processes.js";
+
+const EXAMPLE = readFileSync(`${ROOT}test/access/example.yaml`, "utf8");
+const BLOCKS = EXAMPLE.split(/^(?=\w)/m);
+const load = (text) => parseConfig(text, "w.yaml");
+const whole = load(EXAMPLE);
+const endingIn = (last) => BLOCKS.filter((block) => block !== last).join("") + last;
+
+function edited(from: string, to: string) {
+  expect(EXAMPLE).toContain(from);
+  return load(EXAMPLE.replace(from, to));
+}
+
+function validCuts(text: string) {
+  return Array.from(text, (_, length) => text.slice(0, length)).flatMap((cut) => {
+    try {
+      return [{ cut, config: load(cut) }];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** Each call that runs for somebody. The claims have every start of a value, since a cut can shorten one. */
+function callsThatRun(config): string[] {
+  const starts = (text) => Array.from(text, (_, index) => text.slice(0, index + 1));
+  const callers = [
+    undefined,
+    {},
+    ...starts("support").map((roles) => ({ roles })),
+    ...starts("ci-bot").map((sub) => ({ sub })),
+  ];
+  const calls = offersOf(whole).flatMap(({ target, items }) => items.map((item) => callOf(target, item)));
+  const runs = (decision) =>
+    (decision.grants ? judgeArguments(decision.grants, '{"path":"/workspace/x"}') : decision).result === "allowed";
+  return callers.flatMap((claims) =>
+    calls.filter((call) => runs(decide(config, claims, call))).map((call) => JSON.stringify([claims, call])),
+  );
+}
+
+// In the example's own order, `gate` comes last, and a reload refuses to drop it. So each block takes a turn at the end.
+test.each(BLOCKS)("a cut at any byte is held back, or runs no more and keeps auth and limits: %#", (last) => {
+  const cuts = validCuts(endingIn(last));
+  const before = new Set(callsThatRun(whole));
+  expect(cuts.length).toBeGreaterThan(2);
+  for (const { cut, config } of cuts.filter((each) => lostProtections(whole, each.config).length === 0)) {
+    expect(
+      callsThatRun(config).filter((call) => !before.has(call)),
+      cut,
+    ).toEqual([]);
+    expect([config.auth, config.limits], cut).toEqual([whole.auth, whole.limits]);
+  }
+});
+
+test.each([
+  ["auth:", "auth: calls would need no token"],
+  ["access:\n", "access: any caller could call anything"],
+  ["  - { mcp: files", "limits: the limit of 3/h per caller on files/write_file would be dropped or loosened"],
+])("cut before %j, the log says %j", (next, loss) => {
+  const gateFirst = `gate: {}\n${EXAMPLE.slice(0, EXAMPLE.indexOf(next))}`;
+  expect(lostProtections(whole, load(gateFirst))).toContain(loss);
+});
+
+test("a wider grant is held back, and the log names its rule", () => {
+  expect(lostProtections(whole, edited("[add_comment]", "[add_comment, purge]"))).toEqual([
+    "access.support.mcp.tickets: would grant more: purge",
+  ]);
+});
+
+test.each([
+  ["gate: {}", "gate: {} # judges arguments", []],
+  ["  ci:", "  bots:", ["access"]],
+  ["[SendMessage, GetTask]", "[GetTask]", ["access"]],
+  ["/workspace/tmp", "/workspace/tmp/ci", []],
+  ["3/h", "2/h", ["limits"]],
+  ["purge: write", "purge: write, close: write", []],
+  ["  servers:\n", "  servers:\n    wiki: { tools: [edit] }\n", []],
+])("%j to %j is harmless, and Envoy needs %j anew", (from, to, keys) => {
+  expect(lostProtections(whole, edited(from, to))).toEqual([]);
+  expect(changedForEnvoy(whole, edited(from, to))).toEqual(keys);
+});
+
+test("after a cut that granted less, the rest of the file applies, but no more than there was", async () => {
+  const text = endingIn(BLOCKS.find((block) => block.startsWith("access:")));
+  const cut = text.slice(0, text.indexOf("  ci:"));
+  const file = scratchFile("waybill.yaml", text);
+  const live = new LiveConfig(readSource(file, {}));
+  const results = [];
+  live.watch(({ result }) => results.push(result));
+  // Past the check for a change during start-up.
+  await setTimeout(200);
+  const write = (content) => {
+    results.length = 0;
+    writeFileSync(file, content);
+    return until("a reload", () => results[0]);
+  };
+
+  expect(await write(cut)).toBe("applied");
+  expect(await write(text.replace("ci-bot", "ci"))).toBe("held");
+  expect(await write(text)).toBe("applied");
+  // Once an edit has narrowed a rule, the older config excuses nothing.
+  expect(await write(text.replace("[read_file, ", "["))).toBe("applied");
+  expect(await write(text)).toBe("held");
+  expect(live.reload().result).toBe("applied");
+});
