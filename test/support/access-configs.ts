@@ -52,7 +52,7 @@ export const entriesOf = (settings, protocol) => (protocol === "mcp" ? settings.
 function entryFor(dice: Dice, backendUrl: string, protocol: string, name: string) {
   const place = dice.pick([{}, {}, { path: `/at/${protocol}/${name}` }, { host: `${protocol}-${name}.example` }]);
   const entry = { url: `${backendUrl}/${protocol}/${name}`, ...place };
-  if (protocol === "a2a") return entry;
+  if (protocol === "a2a") return { ...entry, card: `${entry.url}/card` };
   return {
     ...entry,
     tools: mapOf(dice.some(TOOLS, 2, 8), () => dice.pick(LEVELS)),
