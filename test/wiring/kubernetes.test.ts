@@ -35,6 +35,29 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
     ]);
   });
 
+  test("refuses each key that it cannot compile, by name, and prints nothing", async () => {
+    const files = { url: "http://files:8080/mcp", credential: { env: "FILES_KEY" } };
+    const everything = {
+      publicUrl: "https://agents.example",
+      auth: { issuer: "https://id.example", jwks: "keys.json" },
+      access: {},
+      limits: [{ rate: "1/s" }],
+      rateLimitService: "counter:8081",
+      errors: "in-band",
+      mcp: { servers: { files } },
+    };
+    const refusedKeys = async (config) => {
+      const { code, stdout, stderr } = await run(config, ["--for", platform]);
+      expect([code, stdout]).toEqual([1, ""]);
+      return stderr.match(/[\w.]+(?=: not compiled for)/g);
+    };
+    expect(await refusedKeys(everything)).toEqual([
+      ...["auth", "access", "limits", "rateLimitService", "errors"],
+      "mcp.servers.files.credential",
+    ]);
+    expect(await refusedKeys(agents({ weather: { errors: "in-band" } }))).toEqual(["a2a.agents.weather.errors"]);
+  });
+
   test("routes to approvals, as an MCP server and as a site", async () => {
     const find = await wiring(platform, GATED, LISTENER);
     const backendRefs = [{ name: "waybill", namespace: "default", port: 9005 }];

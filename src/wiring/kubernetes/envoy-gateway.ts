@@ -22,6 +22,7 @@ import {
   type Resource,
   type Service,
 } from "./resource.js";
+import { refuseUnsupportedKeys } from "./unsupported.js";
 
 /** The filters whose work the resources below do. Leaving any other out would silently turn a policy off. */
 const EXPRESSED = [LABEL_FILTER, STRIP_FILTER, NAME_FILTER, GATE_FILTER];
@@ -141,6 +142,7 @@ function platformFor(policy: string, config: Config, installation: Installation)
 }
 
 export function envoyGatewayFor(config: Config, installation: Installation): string {
+  refuseUnsupportedKeys(config, "Envoy Gateway");
   const name = `${installation.gateway}-waybill`;
   const plan = planFor(config, platformFor(name, config, installation));
   const foreign = plan.filters.find(({ http }) => !EXPRESSED.includes(http.name));

@@ -14,6 +14,7 @@ import { type Plan, planFor, rankOf } from "../plan.js";
 import { type Outside, type Reference, waybillService } from "./backends.js";
 import { checkHostnames, httpRoute, ownedRoutePrefixes, type RouteGroup, routeGroups } from "./http-routes.js";
 import { gatewayRef, type Installation, manifests, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
+import { refuseUnsupportedKeys } from "./unsupported.js";
 
 type ApplyTo = "LISTENER" | "NETWORK_FILTER" | "HTTP_FILTER" | "HTTP_ROUTE";
 type Operation = "MERGE" | "INSERT_FIRST" | "INSERT_BEFORE";
@@ -110,6 +111,7 @@ function platformFor(config: Config, installation: Installation): Platform {
 }
 
 export function istioFor(config: Config, installation: Installation): string {
+  refuseUnsupportedKeys(config, "Istio");
   checkHostnames(config, installation);
   const { gateway, namespace, waybill } = installation;
   const unlabelled = unlabelledFilter(config, namespace, ownedRoutePrefixes(installation));
