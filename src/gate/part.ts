@@ -5,12 +5,15 @@ import type { Registry } from "prom-client";
 import { permitKey } from "../approvals/permit.js";
 import { TrailWriter } from "../audit/writer.js";
 import type { Job, Part } from "../base/part.js";
-import type { ConfigWith, GateConfig } from "../config/config.js";
+import { type Config, type ConfigWith, type GateConfig, targetsOf } from "../config/config.js";
+import { keyOf } from "../config/problems.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
 import type { Store } from "../store/store.js";
+import { TokenExchanger } from "./credential/exchanger.js";
+import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
 import { GateExchange } from "./exchange.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
@@ -49,6 +52,13 @@ function jobsOf(store: Store, services: Services, settings: () => GateConfig): J
   ];
 }
 
+function checkClientSecrets(config: Config): void {
+  for (const target of targetsOf(config)) {
+    const setting = [...keyOf(target), "credential", "exchange"].join(".");
+    if (target.credential?.kind === "exchange") clientSecretOf(target.credential, setting);
+  }
+}
+
 export async function start(
   config: () => ConfigWith<"gate">,
   registry: Registry,
@@ -62,15 +72,18 @@ export async function start(
   const onFault = (error: unknown): void => monitor.failed(error);
   // A key that cannot be used is better found now than in an incident.
   await permitKey(approvals);
+  checkClientSecrets(config());
 
   const budget = new BodyBudget(() => config().maxHeldBytes);
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
+  const tokens = new TokenExchanger(registry, log);
   const services: Services = {
     store,
     monitor,
     budget,
     trail: trail ?? NO_TRAIL,
+    tokens,
     attempt(write) {
       const done: Promise<void> = write.catch(onFault).then(() => void writes.delete(done));
       writes.add(done);
@@ -91,6 +104,7 @@ export async function start(
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);
+      await tokens.close();
       while (writes.size > 0) await Promise.all(writes);
       await trail?.drain(DRAIN_MS);
     },

@@ -1,6 +1,7 @@
 import type { TrailWriter } from "../audit/writer.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Store } from "../store/store.js";
+import type { TokenExchanger } from "./credential/exchanger.js";
 import type { GateMonitor } from "./monitor.js";
 
 /** What the gate's calls share. */
@@ -11,6 +12,7 @@ export interface Services {
   readonly budget: BodyBudget;
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
+  readonly tokens: Pick<TokenExchanger, "tokenFor">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
 }

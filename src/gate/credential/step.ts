@@ -1,6 +1,44 @@
+// Gets the backend a token of its own for this caller. The gate only offers it to Envoy: the route decides.
+import type { ExchangeCredential } from "../../config/policy.js";
+import type { Pairs } from "../../extproc/exchange.js";
+import { tokenKey } from "../../identity/token-key.js";
 import type { GateCall } from "../call.js";
+import { type Refusal, refuse } from "../decision.js";
 import type { Step } from "../step.js";
+import { ExchangeError, FAILURES } from "./failure.js";
+import { BEARER_TOKEN, expiryOf } from "./issuer.js";
 
-export function exchangedToken(_call: GateCall): Step<unknown, unknown> | undefined {
-  return undefined;
+const NO_TOKEN = refuse("no_caller", "This call needs exactly one verified token, as Authorization: Bearer <token>.");
+const EXPIRED = refuse("no_caller", "The token has expired. Get a new one, and call again.");
+/** Envoy may still hold a config in which this name has `forwardToken`. */
+const WITHOUT_CALLERS_TOKEN: Pairs = [["authorization", ""]];
+
+async function exchange(call: GateCall, credential: ExchangeCredential): Promise<string | Refusal> {
+  const issuer = call.claims?.iss;
+  // Anything more in the header could be a second token, which Envoy did not verify.
+  const callersToken = call.headers.get("authorization")?.replace(/^bearer +/i, "") ?? "";
+  if (typeof issuer !== "string" || !BEARER_TOKEN.test(callersToken)) return NO_TOKEN;
+  try {
+    return await call.services.tokens.tokenFor(call.name, { credential, issuer, callersToken });
+  } catch (error) {
+    if (!(error instanceof ExchangeError)) throw error;
+    // Envoy accepts a token for a minute after its end, and issuers do not. A 401 makes the client renew it.
+    const hasExpired = (expiryOf(callersToken) ?? Infinity) <= Date.now();
+    if (error.kind === "refused" && hasExpired) return EXPIRED;
+    return refuse("exchange_failed", `The call was not forwarded, because ${FAILURES[error.kind]}`);
+  }
+}
+
+/** It acts in `admit`, so the issuer is asked only about a call that the earlier steps have allowed in full. */
+export function exchangedToken(call: GateCall): Step<unknown, unknown> | undefined {
+  const { target } = call;
+  const credential = target?.credential;
+  if (!target || credential?.kind !== "exchange") return undefined;
+  return {
+    async admit() {
+      const result = await exchange(call, credential);
+      if (typeof result !== "string") return result;
+      return { kind: "change", set: WITHOUT_CALLERS_TOKEN, tokens: [[tokenKey(target, credential), result]] };
+    },
+  };
 }
