@@ -11,7 +11,7 @@ import { approvalsSection, resolveApprovals } from "./sections/approvals.js";
 import { authSection, resolveAuth } from "./sections/auth.js";
 import { discoverySection, resolveDiscovery } from "./sections/discovery.js";
 import { gateSection, resolveGate } from "./sections/gate.js";
-import { limitsSetting, resolveLimits } from "./sections/limits.js";
+import { limitsSetting, rateLimitServiceSetting, resolveLimits } from "./sections/limits.js";
 import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
 import { resolveStore, storeSetting } from "./sections/store.js";
 import { resolveTls, tlsSection } from "./sections/tls.js";
@@ -39,7 +39,9 @@ export const configSchema = section({
   auth: authSection.optional().describe("Every call needs a token from this issuer."),
   access: accessSetting.optional().describe("Named rules that say who may call what. What no rule grants is denied."),
   limits: limitsSetting.default([]).describe("Rate limits. Every limit that a call meets applies."),
-  rateLimitService: address.optional().describe("Envoy's rate-limit service, so that all Envoys share their counts."),
+  rateLimitService: rateLimitServiceSetting
+    .optional()
+    .describe("Envoy's rate-limit service, so that all Envoys share their counts."),
   errors: errorStyle
     .default("http")
     .describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
