@@ -16,8 +16,8 @@ export async function expectLimits(stack, signer) {
   expect(await weather(["a", "a", "a", "a"])).toEqual([200, 200, 200, 429]);
   expect(new Set(await weather(strangers(25, "b")))).toEqual(new Set([200]));
   expect(await weather(["a", undefined, undefined, undefined, undefined])).toEqual([429, 200, 200, 200, 429]);
-  // By agent.
-  expect((await weather(strangers(10, "c"))).at(-1)).toBe(429);
+  // By agent. 31 calls have run, and those that a caller's own limit refused do not count.
+  expect(await weather(strangers(10, "c"))).toEqual([...Array(9).fill(200), 429]);
   // By tool.
   expect(await statuses(["a", "b", "c"], "/mcp/control-plane", toolCall("restart_deploy"))).toEqual([200, 200, 429]);
   expect(await statuses(["d", "d", "d", "d"], "/mcp/control-plane", toolCall("get_deploy"))).toEqual([

@@ -28,6 +28,7 @@ test("filters take their places whatever the order of the recipes, and keep thei
     "rbac",
     "rbac.unlisted",
     "ext_authz",
+    "ratelimit.callers",
     "ratelimit",
     "lua",
     "waybill.name",
