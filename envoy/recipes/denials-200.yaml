@@ -1,6 +1,7 @@
 # Some MCP clients drop their session on any 4xx. This answers one server's denials and refusals with HTTP 200 and a
 # JSON-RPC error. The log still tells them apart, by `response_code_details`. A 401 stays, since it starts OAuth.
 # Change: control-plane. List this before denials.yaml: the first mapper that matches decides.
+# `errors: in-band` in Waybill's config does the same, and takes the place of both recipes.
 http_connection_manager:
   local_reply_config:
     mappers:

@@ -1,6 +1,7 @@
 # Turns Envoy's plain-text 403 and 429 into errors that MCP and A2A clients can read. Nothing needs changing.
 # The JSON-RPC codes are -31403 and -31429. Waybill's own refusals, which have a `reason`, stay as they are.
 # gRPC needs no help. The first mapper that matches decides, and one that reads a missing key does not match.
+# A Waybill config with `auth`, `limits` or `errors` writes such replies itself, and does not take this recipe.
 http_connection_manager:
   always_set_request_id_in_response: true
   local_reply_config:

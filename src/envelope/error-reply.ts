@@ -25,6 +25,11 @@ export function jsonRpcError(id: string | undefined, { rpcCode, message }: Failu
   return `{"jsonrpc":"2.0",${id === undefined ? "" : `"id":${id},`}"error":${error}}`;
 }
 
+/** For a gRPC caller, and one whose protocol is not known. */
+export function plainError({ reason, message }: Failure): string {
+  return `${reason}: ${message}`;
+}
+
 /** The code of a JSON-RPC error from a backend. */
 export function errorCodeOf(reply: Excerpt): number | undefined {
   const code = reply.get("error", "code")?.value;
