@@ -1,15 +1,19 @@
 // Envoy's own rate-limit service, on a real Redis.
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { freeAddress, Program, ROOT, scratchPath, until } from "../harness/processes.js";
+import { beforeAll, describe, expect, test } from "vitest";
+import { stringify } from "yaml";
+import { freeAddress, Program, ROOT, scratchFile, scratchPath, startEnvoy, until } from "../harness/processes.js";
 import { pointedAt, recipe } from "../harness/recipes.js";
-import { rpc } from "../support/http.js";
+import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
+import { waybill } from "../support/cli.js";
+import { limitedConfig, testLimits } from "../support/compiled-limits.js";
+import { rpc, send } from "../support/http.js";
 import { expectLimits } from "../support/rate-limits.js";
 import { startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
 
-async function startRateLimitService() {
+async function startRateLimitService(config: string) {
   const socket = scratchPath("redis.sock");
   const redis = new Program(join(ROOT, ".tools/redis/bin/redis-server"), [
     "--port",
@@ -24,8 +28,7 @@ async function startRateLimitService() {
   const root = scratchPath("ratelimit");
   mkdirSync(join(root, "config"), { recursive: true });
   // Windows start on the clock, so the longest one keeps a count from starting again during the test.
-  const limits = readFileSync(join(ROOT, "envoy/ratelimit-service.yaml"), "utf8").replace(/unit: \w+,/g, "unit: year,");
-  writeFileSync(join(root, "config/agents.yaml"), limits.replace(": 600", ": 40").replaceAll(": 120", ": 3"));
+  writeFileSync(join(root, "config/limits.yaml"), config.replace(/unit: (minute|hour|day),/g, "unit: year,"));
 
   const [http, grpc, debug] = (await Promise.all([freeAddress(), freeAddress(), freeAddress()])).map((each) =>
     each.split(":"),
@@ -58,7 +61,9 @@ async function startRateLimitService() {
 }
 
 test("global-rate-limit counts by agent, by tool and by caller, and denies while its service is down", async () => {
-  const [signer, { service, url }] = await Promise.all([startSigner(), startRateLimitService()]);
+  const shipped = readFileSync(join(ROOT, "envoy/ratelimit-service.yaml"), "utf8");
+  const lowered = shipped.replace(": 600", ": 40").replaceAll(": 120", ": 3");
+  const [signer, { service, url }] = await Promise.all([startSigner(), startRateLimitService(lowered)]);
   const limits = recipe("global-rate-limit", pointedAt("ratelimit", 8081, url));
   const stack = await startStack({ recipes: [signer.recipe(), limits, recipe("denials")] });
   await expectLimits(stack, signer);
@@ -68,5 +73,53 @@ test("global-rate-limit counts by agent, by tool and by caller, and denies while
   expect(await stack.call({ path: "/mcp/control-plane", body: rpc("ping"), headers })).toMatchObject({
     status: 503,
     arrived: undefined,
+  });
+});
+
+describe("limits with rateLimitService", () => {
+  let stack: AccessStack;
+  let service: Program;
+
+  beforeAll(async () => {
+    const anywhere = { url: "http://127.0.0.1:1" };
+    const config = withAuth({ ...limitedConfig(anywhere), rateLimitService: "ratelimit:8081" }, anywhere);
+    const file = scratchFile("waybill.yaml", stringify(config));
+    const { stdout } = await waybill(["envoy-config", "--config", file, "--for", "rate-limit-service"]);
+    const started = await startRateLimitService(stdout);
+    service = started.service;
+    stack = await startAccessStack({
+      config(backend) {
+        const { limits, ...rest } = limitedConfig(backend);
+        const unknownToService = [
+          { method: "tools/list", rate: "9/d" },
+          { method: "prompts/list", per: "caller", rate: "9/d" },
+        ];
+        return { ...rest, limits: [...limits, ...unknownToService], rateLimitService: new URL(started.url).host };
+      },
+    });
+  });
+
+  testLimits(() => stack);
+
+  test("two Envoys share one count", async () => {
+    const other = await startEnvoy(stack.bootstrap);
+    const path = "/mcp/files";
+    const request = { path, body: rpc("ping"), headers: await stack.signer.bearer(path, { sub: "roamer" }) };
+    const statuses = [];
+    for (let round = 0; round < 5; round++) {
+      statuses.push((await stack.call(request)).status, (await send(other.url, request)).status);
+    }
+    expect(statuses).toEqual([...Array(8).fill(200), 429, 429]);
+  });
+
+  test.each(["tools/list", "prompts/list"])("the limit on %s, which the service lacks, refuses", async (method) => {
+    expect((await stack.callAs({ sub: "early" }, { path: "/mcp/files", body: rpc(method) })).status).toBe(429);
+  });
+
+  test("while the service is down, a counted call is refused and other routes work", async () => {
+    await service.stop();
+    const { status, body, arrived } = await stack.callAs({ sub: "new" }, { path: "/mcp/files", body: rpc("ping") });
+    expect([status, JSON.parse(body).error.data.reason, arrived]).toEqual([503, "limit_unavailable", undefined]);
+    expect((await stack.call({ path: "/site", verb: "GET" })).status).toBe(200);
   });
 });

@@ -1,8 +1,9 @@
 // A descriptor is Envoy's name for what a request is counted under. Each limit has one that no other limit can match.
 import type { Limit } from "../../config/policy.js";
-import { LABEL_HEADERS, type Label } from "../../contract/labels.js";
+import { LABEL_HEADERS, type Label, NAME_LABELS } from "../../contract/labels.js";
 import { CALLER_NAMESPACE } from "../../contract/metadata.js";
 import { PROTOCOLS, type Protocol, PUBLIC_METHODS } from "../../contract/names.js";
+import { METHOD_LABELS } from "../matchers.js";
 import type { Message } from "../message.js";
 import { limitId } from "./tiers.js";
 
@@ -13,11 +14,6 @@ export const CALLER_ENTRY = { key: "caller" };
 /** Without a default, a token with no `sub` would escape the limit. All such tokens share one count. */
 const NO_SUBJECT = "(no sub)";
 
-const LABELS: Readonly<Record<Protocol, { readonly name: Label; readonly method: Label }>> = {
-  a2a: { name: "a2a_agent", method: "a2a_method" },
-  mcp: { name: "mcp_servername", method: "mcp_method" },
-};
-
 function labelIs(label: Label, exact: string): Message {
   return { name: LABEL_HEADERS[label], string_match: { exact } };
 }
@@ -25,9 +21,9 @@ function labelIs(label: Label, exact: string): Message {
 /** Public calls need no token, so counting them would let anyone drain a shared limit. */
 function operationMatchers({ tool, method }: Limit, protocol: Protocol): Message[] {
   if (tool !== undefined) return [labelIs("mcp_toolname", tool)];
-  if (method !== undefined) return [labelIs(LABELS[protocol].method, method)];
+  if (method !== undefined) return [labelIs(METHOD_LABELS[protocol], method)];
   // An inverted matcher fails if the header is missing, so a request with no labels is not counted either.
-  return PUBLIC_METHODS[protocol].map((each) => ({ ...labelIs(LABELS[protocol].method, each), invert_match: true }));
+  return PUBLIC_METHODS[protocol].map((each) => ({ ...labelIs(METHOD_LABELS[protocol], each), invert_match: true }));
 }
 
 function protocolsOf({ target, tool }: Limit): readonly Protocol[] {
@@ -43,7 +39,7 @@ function callerAction(callerKey: string): Message {
 /** A filter's `rate_limits` for one limit. A request has one protocol, so it meets at most one of them. */
 export function rateLimitsFor(limit: Limit, callerKey: string): Message[] {
   return protocolsOf(limit).map((protocol) => {
-    const name = limit.target ? [labelIs(LABELS[protocol].name, limit.target.name)] : [];
+    const name = limit.target ? [labelIs(NAME_LABELS[protocol], limit.target.name)] : [];
     const headers = [...name, ...operationMatchers(limit, protocol)];
     const picked = { header_value_match: { descriptor_key: LIMIT_KEY, descriptor_value: limitId(limit), headers } };
     return { actions: limit.per === "caller" ? [picked, callerAction(callerKey)] : [picked] };
