@@ -1,11 +1,23 @@
 // A recipe is a fragment of Envoy config whose top-level keys say where each part goes.
 import { isMap, isScalar, isSeq, type Node, visit, type YAMLMap, type YAMLSeq } from "yaml";
+import { InputError } from "../../base/errors.js";
 import { readText } from "../../base/read-text.js";
+import { suggestion } from "../../base/suggest.js";
 import type { Problem } from "../../config/problems.js";
 import { YamlFile } from "../../config/yaml-file.js";
 import { filterRank } from "../../contract/filters.js";
 import type { Plan } from "../plan.js";
 import { listAt, mapAt, mapOf, merge, mergeNamed, nameOf } from "../yaml-tree.js";
+import { collisionsOf } from "./collisions.js";
+import { itemsBelow, type Part, textAt } from "./recipe-parts.js";
+
+interface Recipe {
+  readonly yaml: YamlFile;
+  /** With its comments, for splicing. */
+  readonly nodes: YAMLMap;
+  /** As plain values, for checking. */
+  readonly root: Part;
+}
 
 /** The places in a bootstrap that recipes can reach. */
 export interface Slots {
@@ -73,10 +85,10 @@ function problemWith(key: string, value: unknown): string | undefined {
   return isSeq(value) && value.items.every(isMap) ? undefined : "write a list of mappings";
 }
 
-export function readRecipe(file: string): YAMLMap {
+function readRecipe(file: string): Recipe {
   const yaml = new YamlFile(file, readText(file));
   // Refuses aliases that expand without bound, before they are expanded here.
-  yaml.value();
+  const root = { path: [], value: yaml.value() };
   const { document } = yaml;
   // The parts of a recipe go to different places, where an alias could come before its anchor.
   visit(document, { Alias: (_, alias) => alias.resolve(document)?.clone() as Node });
@@ -89,16 +101,47 @@ export function readRecipe(file: string): YAMLMap {
     return message ? [{ path: [name], message }] : [];
   });
   if (problems.length > 0) throw yaml.error(problems);
-  return recipe;
+  return { yaml, nodes: recipe, root };
 }
 
-export function spliceRecipes(slots: Slots, files: readonly string[]): void {
-  for (const file of files) splice(slots, readRecipe(file));
-}
-
-export function splice(slots: Slots, recipe: YAMLMap): void {
+function splice(slots: Slots, recipe: YAMLMap): void {
   for (const { key, value } of recipe.items) {
     if (isMap(value)) for (const slot of MAP_KEYS[String(key)]?.(slots) ?? []) merge(slot, value);
     if (isSeq(value)) LIST_KEYS[String(key)]?.(slots, value);
   }
+}
+
+const ROUTE_ACTIONS = ["route", "redirect", "direct_response", "filter_action", "non_forwarding_action"];
+
+function isWhole(route: YAMLMap): boolean {
+  return route.has("match") && ROUTE_ACTIONS.some((action) => route.has(action));
+}
+
+/** A route that is not whole after every recipe was meant to change another, and found none of that name. */
+function unknownRoutes({ root }: Recipe, { virtualHosts }: Slots): Problem[] {
+  const routes = virtualHosts.flatMap((host) => listAt(host, "routes").items.filter(isMap));
+  const known = new Set(routes.filter(isWhole).map((route) => String(nameOf(route) ?? "")));
+  const strays = new Set(routes.filter((route) => !isWhole(route)).map((route) => String(nameOf(route) ?? "")));
+  known.delete("");
+  return itemsBelow(root, "routes").flatMap((route) => {
+    const name = textAt(route, "name");
+    if (name === "" || known.has(name) || !strays.has(name)) return [];
+    const message = `no route has this name, and a new one needs a match and an action; ${suggestion(name, known)}`;
+    return [{ path: [...route.path, "name"], message }];
+  });
+}
+
+function refuseProblems(recipes: readonly Recipe[], problemsOf: (recipe: Recipe) => Problem[]): void {
+  const messages = recipes.flatMap((recipe) => {
+    const problems = problemsOf(recipe);
+    return problems.length > 0 ? [recipe.yaml.error(problems).message] : [];
+  });
+  if (messages.length > 0) throw new InputError(messages.join("\n"));
+}
+
+export function spliceRecipes(slots: Slots, files: readonly string[]): void {
+  const recipes = files.map(readRecipe);
+  refuseProblems(recipes, ({ root }) => collisionsOf(root, slots.plan));
+  for (const { nodes } of recipes) splice(slots, nodes);
+  refuseProblems(recipes, (recipe) => unknownRoutes(recipe, slots));
 }
