@@ -29,7 +29,7 @@ function overlaps(who: Who, other: Who): boolean {
   return other.every((match) => splitValues(who, match).shared.length > 0);
 }
 
-export function isWithin(who: Who, other: Who): boolean {
+function isWithin(who: Who, other: Who): boolean {
   return overlaps(who, other) && other.every((match) => splitValues(who, match).others.length === 0);
 }
 
@@ -37,8 +37,14 @@ function keysOf({ name, values }: ClaimMatch): string[] {
   return values.map((value) => JSON.stringify([name, value]));
 }
 
+export interface Overlap {
+  /** The rules that are for at least one of the callers. */
+  readonly forSome: readonly AccessRule[];
+  readonly forAll: readonly AccessRule[];
+}
+
 /** Finds the rules that overlap a `who`. Each is filed under its rarest claim, so that few others are looked at. */
-export function indexByCallers(rules: readonly AccessRule[]): (who: Who) => AccessRule[] {
+export function indexByCallers(rules: readonly AccessRule[]): (who: Who) => Overlap {
   const ANYONE = "";
   const sharing = groupBy(rules, ({ who }) => who.flatMap(keysOf));
   const crowd = (keys: readonly string[]): number =>
@@ -49,7 +55,8 @@ export function indexByCallers(rules: readonly AccessRule[]): (who: Who) => Acce
   );
   return (who) => {
     const candidates = new Set([ANYONE, ...who.flatMap(keysOf)].flatMap((key) => filed.get(key) ?? []));
-    return [...candidates].filter((rule) => overlaps(who, rule.who));
+    const forSome = [...candidates].filter((rule) => overlaps(who, rule.who));
+    return { forSome, forAll: forSome.filter((rule) => isWithin(who, rule.who)) };
   };
 }
 
@@ -70,11 +77,10 @@ function without(who: Who, other: Who): Who[] {
 }
 
 /** The callers of `who` that none of `others` is sure to be for. Empty if together they cover it. */
-export function callersLeft(who: Who, others: readonly Who[]): Who[] {
-  if (others.some((other) => isWithin(who, other))) return [];
+export function callersLeft(who: Who, others: readonly AccessRule[]): Who[] {
   let pieces = [who];
   for (const other of others) {
-    pieces = pieces.flatMap((piece) => without(piece, other));
+    pieces = pieces.flatMap((piece) => without(piece, other.who));
     if (pieces.length > MAX_PIECES) return [who];
   }
   return pieces;

@@ -1,7 +1,9 @@
 // The calls that some caller may make under one config, and not under another.
+import { groupBy } from "../base/group.js";
+import { memoized } from "../base/memo.js";
 import type { Config, Target } from "../config/config.js";
 import type { AccessRule, Conditions } from "../config/policy.js";
-import { callersLeft, conditionsImply, indexByCallers, isWithin, type Who } from "./coverage.js";
+import { callersLeft, conditionsImply, indexByCallers, type Who } from "./coverage.js";
 import { termsOf } from "./decision.js";
 import {
   type Allowance,
@@ -12,6 +14,7 @@ import {
   grantAt,
   indexRules,
   isForwarded,
+  itemKey,
   itemsAt,
   listedTargets,
   namesake,
@@ -42,37 +45,49 @@ function beyondOpen(was: Config, grant: GainedGrant): GainedGrant[] {
   return items.length > 0 ? [{ ...grant, items }] : [];
 }
 
-/** `earlier` are the other config's rules at the same name, for any of the same callers. */
-function beyondRules(earlier: readonly AccessRule[], grant: GainedGrant): GainedGrant[] {
-  const { who, target } = grant;
-  const broader = earlier.filter((rule) => isWithin(who, rule.who));
-  // Most items are covered by the same few rules, so the callers that those leave are worked out once.
-  const leftBy = new Map<string, Who[]>();
-  const gains = new Map<string, GainedGrant & { items: GainedItem[] }>();
+const namesOf = (rules: readonly AccessRule[]): string => rules.map(({ name }) => name).join();
 
-  for (const item of grant.items) {
-    if (broader.some((rule) => covers(rule, target, item))) continue;
+/**
+ * Gives, for a name, the function that takes from a grant what the `earlier` rules allowed. Many items have the same
+ * rules, and many rules the same callers, so each question about callers is answered once.
+ */
+function beyondRules(earlier: readonly AccessRule[]): (target: Target) => (grant: Allowance) => GainedGrant[] {
+  const earlierAt = indexRules(earlier);
+  const byName = new Map(earlier.map((rule) => [rule.name, rule]));
+  const spelling = memoized((who: Who) => ({ text: JSON.stringify(who) }));
+  /** One object for all that are spelt alike. */
+  const shared = memoized(
+    (who: Who) => who,
+    (who) => spelling(who).text,
+  );
+  const indexOf = memoized((rules: readonly AccessRule[]) => memoized(indexByCallers(rules)), namesOf);
+  const leftBy = memoized((rules: readonly AccessRule[]) => memoized((who: Who) => callersLeft(who, rules)), namesOf);
 
-    const otherConditions = broader.flatMap((rule) => termsIn(rule, target, item) ?? []);
-    const covering = earlier.filter((rule) => covers(rule, target, item));
-    const names = covering.map(({ name }) => name).join();
-    const coveredCallers = covering.map((rule) => rule.who);
-    const left = leftBy.get(names) ?? callersLeft(who, coveredCallers);
-    leftBy.set(names, left);
-    for (const callers of left) {
-      const key = JSON.stringify(callers);
-      const gain = gains.get(key) ?? { ...grant, who: callers, items: [] };
-      gain.items.push({ ...item, otherConditions });
-      gains.set(key, gain);
-    }
-  }
-  return [...gains.values()];
-}
+  return (target) => {
+    const byItem = groupBy(earlierAt(target), (rule) => allowanceOf(rule, target).items.map(itemKey));
+    const grantersOf = memoized((item: GrantedItem) => indexOf(byItem.get(itemKey(item)) ?? []), itemKey);
 
-/** Most rules are unchanged, and are then compared with no rule but their own earlier self. */
-function beyondItself(itself: AccessRule | undefined, grant: Allowance): Allowance {
-  if (!itself || !isWithin(grant.who, itself.who)) return grant;
-  return { ...grant, items: grant.items.filter((item) => !covers(itself, grant.target, item)) };
+    return (grant) => {
+      const who = shared(grant.who);
+      // Most rules are unchanged, and are then compared with no rule but their earlier self.
+      const itself = byName.get(grant.rule ?? "");
+      const isSameWho = itself !== undefined && shared(itself.who) === who;
+      const gains = grant.items.flatMap((item) => {
+        const isCovering = (rule: AccessRule): boolean => covers(rule, target, item);
+        if (isSameWho && isCovering(itself)) return [];
+        const { forSome, forAll } = grantersOf(item)(who);
+        if (forAll.some(isCovering)) return [];
+        const gained = { ...item, otherConditions: forAll.flatMap((rule) => termsIn(rule, target, item) ?? []) };
+        return leftBy(forSome.filter(isCovering))(who).map((callers) => ({ callers: shared(callers), gained }));
+      });
+      const byCallers = groupBy(gains, ({ callers }) => [callers]);
+      return [...byCallers].map(([callers, own]) => ({
+        ...grant,
+        who: callers,
+        items: own.map(({ gained }) => gained),
+      }));
+    };
+  };
 }
 
 /**
@@ -80,19 +95,13 @@ function beyondItself(itself: AccessRule | undefined, grant: Allowance): Allowan
  * all is gained: that is one loosened setting, and is not listed here.
  */
 export function gainedGrants(was: Config, now: Config): GainedGrant[] {
-  const earlierByName = new Map(was.access?.map((rule) => [rule.name, rule]));
-  const earlierAt = indexRules(was.access ?? []);
   const rulesAt = indexRules(now.access ?? []);
+  const beyondRulesAt = was.access && beyondRules(was.access);
   const isOpen = !enforcesRules(was) && !enforcesRules(now);
 
   return listedTargets(now).flatMap((target) => {
     const open = isOpen ? beyondOpen(was, { rule: undefined, who: [], target, items: itemsAt(now, target) }) : [];
-    const earlierFor = indexByCallers(earlierAt(target));
-    const byRules = rulesAt(target).flatMap((rule) => {
-      if (!was.access) return beyondOpen(was, allowanceOf(rule, target));
-      const changed = beyondItself(earlierByName.get(rule.name), allowanceOf(rule, target));
-      return changed.items.length > 0 ? beyondRules(earlierFor(rule.who), changed) : [];
-    });
-    return [...open, ...byRules];
+    const beyondEarlier = beyondRulesAt?.(target) ?? ((grant: Allowance) => beyondOpen(was, grant));
+    return [...open, ...rulesAt(target).flatMap((rule) => beyondEarlier(allowanceOf(rule, target)))];
   });
 }

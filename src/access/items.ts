@@ -15,6 +15,10 @@ export interface Item {
   readonly name: string;
 }
 
+export function itemKey({ kind, name }: Item): string {
+  return `${kind} ${name}`;
+}
+
 export interface GrantedItem extends Item {
   readonly conditions: Conditions;
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
 import type { AccessRule } from "../config/policy.js";
 import { type Claims, decide, isFor } from "./decision.js";
-import { type Allowance, allowanceOf, callOf, indexRules, NO_CONDITIONS, type Offer } from "./items.js";
+import { type Allowance, allowanceOf, callOf, indexRules, itemKey, NO_CONDITIONS, type Offer } from "./items.js";
 
 export interface Overview {
   readonly allowed: readonly Allowance[];
@@ -12,18 +12,20 @@ export interface Overview {
 }
 
 function byEachRule(rules: readonly AccessRule[], { target, items }: Offer): Allowance[] {
-  const wanted = new Set(items.map(({ kind, name }) => `${kind} ${name}`));
+  const wanted = new Set(items.map(itemKey));
   return rules
     .map((rule) => allowanceOf(rule, target))
-    .map((all) => ({ ...all, items: all.items.filter(({ kind, name }) => wanted.has(`${kind} ${name}`)) }))
+    .map((all) => ({ ...all, items: all.items.filter((item) => wanted.has(itemKey(item))) }))
     .filter((allowance) => allowance.items.length > 0);
 }
 
 /** Each item stands under the rule that decides it, or under each rule that grants it on conditions. */
 function byDecidingRule({ auth }: Config, rules: readonly AccessRule[], claims: Claims, offer: Offer): Allowance[] {
   const { target } = offer;
+  // These rules are known to be for the caller, so a long `who` need not be matched again for each item.
+  const access = rules.map((rule) => ({ ...rule, who: [] }));
   const granted = offer.items.flatMap((item) => {
-    const decision = decide({ auth, access: rules }, claims, callOf(target, item));
+    const decision = decide({ auth, access }, claims, callOf(target, item));
     if (decision.result === "allowed") return [{ rule: decision.rule, item: { ...item, conditions: NO_CONDITIONS } }];
     if (decision.result !== "conditional") return [];
     return decision.grants.map(({ rule, conditions }) => ({ rule, item: { ...item, conditions } }));
@@ -36,8 +38,8 @@ function byDecidingRule({ auth }: Config, rules: readonly AccessRule[], claims: 
 }
 
 function leftOver({ target, items }: Offer, allowed: readonly Allowance[]): Offer[] {
-  const granted = new Set(allowed.flatMap((each) => each.items.map(({ kind, name }) => `${kind} ${name}`)));
-  const left = items.filter(({ kind, name }) => !granted.has(`${kind} ${name}`));
+  const granted = new Set(allowed.flatMap((each) => each.items.map(itemKey)));
+  const left = items.filter((item) => !granted.has(itemKey(item)));
   return left.length > 0 ? [{ target, items: left }] : [];
 }
 
