@@ -1,11 +1,13 @@
+import { dirname } from "node:path";
 import { type Command, Option } from "commander";
 import { type Changes, gainsOf, isEmpty, lossesOf } from "../access/compare.js";
 import { conditionsInWords } from "../access/conditions.js";
 import type { GainedGrant, GainedItem } from "../access/gained-grants.js";
 import { namesake } from "../access/items.js";
 import { caveatsOf } from "../access/wording.js";
+import { readText } from "../base/read-text.js";
 import type { Config, Target } from "../config/config.js";
-import { loadConfig } from "../config/load.js";
+import { loadConfig, parseConfig } from "../config/load.js";
 import { allowanceAsJson, hanging, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { EXIT, exitWithAnswer, print, printJson } from "./output.js";
 
@@ -69,8 +71,15 @@ function asJson({ settings, grants }: Changes): object {
   return { settings, grants: grants.map(allowanceAsJson) };
 }
 
+/** The old config is often a copy in another folder, where its relative paths would seem to name other files. */
+function loadInPlaceOf(oldFile: string, newFile: string): Config {
+  const text = readText(oldFile);
+  const asItStands = parseConfig(text, oldFile);
+  return dirname(oldFile) === dirname(newFile) ? asItStands : parseConfig(text, newFile);
+}
+
 function compare(oldFile: string, newFile: string, format: Format): number {
-  const was = loadConfig(oldFile);
+  const was = loadInPlaceOf(oldFile, newFile);
   const now = loadConfig(newFile);
   const gained = gainsOf(was, now);
   const lost = lossesOf(was, now);

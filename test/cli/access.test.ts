@@ -1,5 +1,7 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { ROOT, scratchFile } from "../harness/processes.js";
+import { ROOT, scratchFile, scratchPath } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const TEAMS = `${ROOT}envoy/examples/three-teams.yaml`;
@@ -117,6 +119,14 @@ Lost
     [TWO_RULES.replace("[get, ", "["), 0, expect.stringContaining("grants less")],
     [TWO_RULES.replace("[get, ", "[gett, "), 2, ""],
   ])("exit codes: %#", async (now, code, stdout) => expect(await diff(TWO_RULES, now)).toMatchObject({ code, stdout }));
+
+  test("a copy in another folder names the same key file", async () => {
+    const text = TWO_RULES.replace("https://id.example/k", "keys.json");
+    const copy = join(scratchPath("elsewhere"), "old.yaml");
+    mkdirSync(dirname(copy), { recursive: true });
+    writeFileSync(copy, text);
+    expect(await waybill(["access", "diff", copy, saved(text)])).toMatchObject({ code: 0 });
+  });
 
   test("in Markdown, a config's text stays inside the code block", async () => {
     const text = JSON.stringify(`\n\`\`\`\r# @all \u001b[2J\u202e${" ```".repeat(60)}`);
