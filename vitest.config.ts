@@ -10,7 +10,7 @@ const INTEGRATION = [
 
 /** Crashes, outages, bursts and matrices. They run in `make slow-test`, which keeps `make test` under five minutes. */
 const SLOW = [
-  "test/e2e/access-{differential,skew}.test.ts",
+  "test/e2e/access-{differential,lists,skew}.test.ts",
   "test/e2e/config-drift.test.ts",
   "test/e2e/gate-durability.test.ts",
   "test/e2e/load.test.ts",

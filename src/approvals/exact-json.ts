@@ -3,27 +3,13 @@
 import { hash } from "node:crypto";
 import canonicalize from "canonicalize";
 import { foldKey } from "../base/fold-case.js";
+import { survivesParsing } from "../envelope/exact-number.js";
 
 export const MAX_CALL_BYTES = 64 * 1024;
 export const APPROVAL_ID = "approvalId";
 
 /** In valid JSON: a string with the colon that makes it a key, a brace, or a number. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?\d[\d.eE+-]*/g;
-
-/** The digits and exponent of a number, whichever way it is written. */
-function decimalValue(number: string): string {
-  const [, whole = "", fraction = "", exponent = 0] = /^-?(\d+)(?:\.(\d+))?(?:e([+-]?\d+))?$/i.exec(number) ?? [];
-  const digits = (whole + fraction).replace(/^0+/, "");
-  const length = [...digits].findLastIndex((digit) => digit !== "0") + 1;
-  if (length === 0) return "0";
-  const trailingZeros = digits.length - length;
-  return `${digits.slice(0, length)}e${Number(exponent) - fraction.length + trailingZeros}`;
-}
-
-/** Whether the number has the same value after it is parsed as a double and written again. */
-function survivesParsing(number: string): boolean {
-  return Number.isFinite(Number(number)) && decimalValue(number) === decimalValue(String(Number(number)));
-}
 
 /** Why parsers could disagree on `json`, or undefined if they cannot. `json` must be valid. */
 export function inexactness(json: string): string | undefined {

@@ -6,7 +6,7 @@ import { Stepper } from "./stepper.js";
 const utf8 = new TextDecoder();
 
 /** Far above a request's limit, because a reply can quote a request a few levels down. */
-const DEPTH_LIMIT = 100_000;
+export const DEPTH_LIMIT = 100_000;
 const BYTES_PER_TURN = 256 * 1024;
 
 /** The value without the white space around it, or undefined if `bytes` are not valid JSON. */

@@ -6,6 +6,10 @@ export interface Key {
   readonly inside: readonly Key[];
   /** Keeps an outline from looking into the objects of an array that stands in its place. */
   readonly isOnlyInObject?: boolean;
+  /** An outline also takes each key with the same loose form for this one. */
+  readonly isLoose?: boolean;
+  /** An outline notes the value's kind as soon as it begins, and keeps nothing of it. */
+  readonly isOnlyNoted?: boolean;
 }
 
 export function key(name: string, ...inside: Key[]): Key {

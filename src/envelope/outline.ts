@@ -1,6 +1,7 @@
 import { COLON, COMMA, isCloser, isOpener, isSpace, OPEN_OBJECT, QUOTE } from "./bytes.js";
 import { Excerpt } from "./excerpt.js";
 import type { Key } from "./keys.js";
+import { looseKey } from "./loose-key.js";
 import { PassingValue } from "./passing-value.js";
 
 /** The longest value whose text is kept. */
@@ -9,6 +10,8 @@ export const MAX_KEPT_BYTES = 64 * 1024;
 const MAX_BYTES_IN_ARRAYS = 1024 * 1024;
 /** About what an excerpt takes beside its text. */
 const EXCERPT_BYTES = 100;
+/** The name of a member whose value is to be stepped over. */
+const UNWATCHED = "";
 
 /** An object or array that has been opened, and whose contents are watched. */
 interface Container {
@@ -83,6 +86,10 @@ export class Outline {
   private beginValue(container: Container, byte: number): void {
     const isItem = container.excerpt.kind === "array";
     const watched = isItem ? container.watched : watchedMember(container);
+    if (watched?.isOnlyNoted) {
+      this.noteValue(container, byte);
+      return;
+    }
     const opens = watched?.isOnlyInObject ? byte === OPEN_OBJECT : isOpener(byte);
     if (!watched?.inside.length || !opens) {
       this.passing = new PassingValue(watched && !isItem ? MAX_KEPT_BYTES : 0);
@@ -96,9 +103,15 @@ export class Outline {
     this.open.push({ excerpt, watched, isInArray: isItem || container.isInArray, name: undefined });
   }
 
+  private noteValue(container: Container, byte: number): void {
+    this.addMember(container, isOpener(byte) ? containerFor(byte) : new Excerpt("text"));
+    container.name = UNWATCHED;
+    this.passing = new PassingValue(0);
+  }
+
   private endValue(container: Container, json: string | undefined): void {
     this.passing = undefined;
-    if (awaitsKey(container)) container.name = String(new Excerpt("text", json).value ?? "");
+    if (awaitsKey(container)) container.name = nameOf(container, json);
     else if (watchedMember(container)) this.addMember(container, new Excerpt("text", json));
     else container.name = undefined;
   }
@@ -130,6 +143,12 @@ function containerFor(opener: number): Excerpt {
 
 function awaitsKey({ excerpt, name }: Container): boolean {
   return excerpt.kind === "object" && name === undefined;
+}
+
+/** The key whose text is `json`, spelt as it is watched. */
+function nameOf({ watched }: Container, json: string | undefined): string {
+  const written = String(new Excerpt("text", json).value ?? UNWATCHED);
+  return watched.inside.find(({ name, isLoose }) => isLoose && looseKey(name) === looseKey(written))?.name ?? written;
 }
 
 function watchedMember({ watched, name }: Container): Key | undefined {

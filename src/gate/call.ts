@@ -16,13 +16,16 @@ import { mcpError } from "../mcp/errors.js";
 import { type Refusal, refuse } from "./decision.js";
 import type { Services } from "./services.js";
 
+/** What the label stage wrote into Envoy's metadata. */
+type Written = Labels & Notes & { readonly a2a_binding?: A2aBinding; readonly a2a_version?: A2aVersion };
+
 export interface GateCall {
   readonly config: Config;
   readonly services: Services;
   readonly headers: Headers;
   readonly path: string;
   readonly query: string;
-  readonly labels: Labels & Notes;
+  readonly labels: Written;
   readonly protocol: Protocol;
   readonly name: string;
   /** `other` for a name that passes unlisted, since the client chooses that. */
@@ -51,7 +54,7 @@ export function gateCallOf(
   headers: Headers,
   forwarded: Forwarded,
 ): GateCall | undefined {
-  const labels = forwarded.metadata(METADATA_NAMESPACE) as Labels & Notes;
+  const labels: Written = forwarded.metadata(METADATA_NAMESPACE);
   const labelled = labelledCallOf(labels);
   if (!labelled) return undefined;
   const { protocol, name, method } = labelled;
@@ -104,6 +107,6 @@ export function noCaller({ config }: GateCall): Refusal {
 }
 
 export function errorBodyOf({ protocol, labels }: GateCall, failure: Failure): string {
-  if (protocol === "mcp") return mcpError(String(labels.mcp_version), failure, labels.rpc_id);
-  return a2aError(labels.a2a_binding as A2aBinding, labels.a2a_version as A2aVersion, failure, labels.rpc_id);
+  if (protocol === "mcp") return mcpError(labels.mcp_version ?? "none", failure, labels.rpc_id);
+  return a2aError(labels.a2a_binding ?? "none", labels.a2a_version ?? OTHER, failure, labels.rpc_id);
 }

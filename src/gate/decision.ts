@@ -31,7 +31,7 @@ export interface Change {
 /** A JSON document of the response goes on in this form. */
 export interface Edit {
   readonly kind: "edit";
-  readonly json: string;
+  readonly json: string | Uint8Array;
 }
 
 /** The gate answers in the backend's place. */
@@ -49,7 +49,8 @@ export const GATE_REASONS = {
   misconfigured: REASONS.misconfigured,
   overloaded: REASONS.overloaded,
   task_not_found: { httpStatus: 404, rpcCode: TASK_NOT_FOUND_CODE, grpcStatus: GRPC.NOT_FOUND },
-  access_denied: FORBIDDEN,
+  // The code with which Envoy denies the same call.
+  access_denied: { ...FORBIDDEN, rpcCode: -31403 },
   condition_failed: FORBIDDEN,
   foreign_context: FORBIDDEN,
   uncheckable: FORBIDDEN,

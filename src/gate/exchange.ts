@@ -147,7 +147,7 @@ export class GateExchange implements Exchange {
     const reply = new Reply(call, headers, judge);
     this.reply = reply;
     const refusal = ends ? undefined : reply.checkHead();
-    return refusal ?? { remove: reply.staleHeaders, last: ends || !reply.isReadable };
+    return refusal ?? { set: reply.newHeaders, remove: reply.staleHeaders, last: ends || !reply.isReadable };
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {

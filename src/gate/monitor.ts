@@ -39,7 +39,7 @@ export class GateMonitor {
       registers: [registry],
     });
     this.refusals = tally("refusals", "Requests refused and replies withheld.", "reason");
-    this.observed = tally("would_refuse", "Requests passed only under ownership: observe.", "name", "reason");
+    this.observed = tally("would_refuse", "Requests passed only because of an observe mode.", "name", "reason");
     this.outcomes = tally("outcomes", "How calls ended.", "protocol", "name", "method", "outcome");
     this.errors = tally("errors", "Failures of the store, and faults of the gate itself.", "cause");
     this.events = {

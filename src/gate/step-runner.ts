@@ -93,8 +93,14 @@ function onlyOne<Replacement>(first: Replacement | undefined, next: Replacement 
   return first ?? next;
 }
 
-/** The terms of the step that holds the most. */
+/** The terms of the first step that holds the most, with every flag that any step sets. */
 function largestHold(demands: readonly Demand[]): Demand | undefined {
   const [most] = demands.toSorted((one, other) => other.holdBytes - one.holdBytes);
-  return most && { ...most, edits: demands.some(({ edits }) => edits) };
+  if (!most) return undefined;
+  return {
+    ...most,
+    edits: demands.some(({ edits }) => edits),
+    isPrivate: demands.some(({ isPrivate }) => isPrivate),
+    takesAddress: demands.some(({ takesAddress }) => takesAddress),
+  };
 }

@@ -1,12 +1,15 @@
 // What a message from an MCP server says about the call that it answers.
 import type { Excerpt } from "../envelope/excerpt.js";
 import { type Key, key } from "../envelope/keys.js";
+import { LIST_KEYS } from "./lists.js";
+
+const LISTS = Object.values(LIST_KEYS).map((name): Key => ({ ...key(name), isLoose: true, isOnlyNoted: true }));
 
 /** The keys that tell a reply from a request, and its outcome. `fields` are keys of a tool's `structuredContent`. */
-export function replyKeys(fields: readonly Key[]): Key {
+export function replyKeys(fields: readonly Key[], watchesLists: boolean): Key {
   const content = fields.length > 0 ? [{ ...key("structuredContent", ...fields), isOnlyInObject: true }] : [];
-  const result = key("result", key("resultType"), key("isError"), key("tools"), ...content);
-  return key("", key("id"), key("method"), key("error", key("code")), result);
+  const result = key("result", key("resultType"), key("isError"), ...(watchesLists ? LISTS : []), ...content);
+  return key("", key("id"), key("method"), key("error", key("code")), { ...result, isLoose: watchesLists });
 }
 
 /** Undefined if `message` has neither a result nor an error. */

@@ -17,6 +17,18 @@ import { judge } from "../support/judge.js";
 
 export const ISSUER = "https://id.example";
 
+/** What passes, followed by the reason if the rest is withheld. */
+async function relayed(relay, bytes, chunkBytes) {
+  const passed = [];
+  for (let start = 0; start === 0 || start < bytes.length; start += chunkBytes) {
+    const chunk = bytes.subarray(start, start + chunkBytes);
+    const passing = await relay.pass(chunk, start + chunkBytes >= bytes.length);
+    if (passing?.failure) return Buffer.concat(passed) + passing.failure.reason;
+    passed.push(passing?.body ?? chunk);
+  }
+  return String(Buffer.concat(passed));
+}
+
 export async function gateWith(settings, Reader) {
   const config = parseConfig(JSON.stringify({ ...settings, store: scratchPath("waybill.db") }), "test.yaml");
   const fail = (error) => Promise.reject(error);
@@ -31,18 +43,23 @@ export async function gateWith(settings, Reader) {
     attempt: (write) => write,
   };
 
-  /** `steps` are functions of the reader. The label stage labels `request`, as it would in front of the gate. */
+  /**
+   * `steps` are functions of the reader, or else `stepsFor` of a protocol. `who` is a subject, or claims. The label
+   * stage labels `request`, as it would in front of the gate.
+   */
   async function begin(steps, who, request) {
     const { labels, notes } = judge(request, config);
-    const claims = who ? { iss: ISSUER, sub: who } : {};
+    const claims = who ? { iss: ISSUER, ...(typeof who === "string" ? { sub: who } : who) } : {};
     const metadata = (namespace) => (namespace === "waybill" ? { ...labels, ...notes } : claims);
     const headers = new Map(Object.entries({ ":path": request.path, ":authority": "gateway", ...request.headers }));
     const call = gateCallOf(config, services, headers, { metadata });
     const reader = new Reader(call);
-    const runner = new StepRunner(
-      reader,
-      steps.map((step) => step(reader)),
-    );
+    const runner = Array.isArray(steps)
+      ? new StepRunner(
+          reader,
+          steps.map((step) => step(reader)),
+        )
+      : steps(call);
     const decision = (await runner.checkHead()) ?? (await runner.admit(Buffer.from(request.body ?? "")));
     return {
       call,
@@ -51,11 +68,11 @@ export async function gateWith(settings, Reader) {
       /** The refusal's reason, or else the kind of the decision. */
       verdict: decision.failure?.reason ?? decision.kind,
       /** Answers and ends the call. Gives what the client gets, or the reason why that is withheld. */
-      async answer(text, status = 200) {
+      async answer(text, status = 200, chunkBytes = Infinity) {
         const relay = new Relay(runner.beginReply(status), services.budget, true, () => {});
-        const passing = await relay.pass(Buffer.from(text), true);
+        const received = await relayed(relay, Buffer.from(text), chunkBytes);
         await runner.finish();
-        return passing?.failure?.reason ?? String(passing?.body ?? text);
+        return received;
       },
     };
   }
@@ -67,5 +84,5 @@ export async function gateWith(settings, Reader) {
     return found;
   }
 
-  return { config, store, registry, begin, rows };
+  return { config, store, services, registry, begin, rows };
 }

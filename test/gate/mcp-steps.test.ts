@@ -2,12 +2,12 @@ import { expect, test } from "vitest";
 import { Ledger } from "../../dist/approvals/ledger.js";
 import { auditCall, recordOutcome } from "../../dist/gate/mcp/audit.js";
 import { checkable } from "../../dist/gate/mcp/checkable.js";
+import { lists } from "../../dist/gate/mcp/lists/step.js";
 import { outcome } from "../../dist/gate/mcp/outcome.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { redemption } from "../../dist/gate/mcp/redemption.js";
 import { resumption } from "../../dist/gate/mcp/resumption.js";
 import { storedResult } from "../../dist/gate/mcp/stored-result.js";
-import { toolList } from "../../dist/gate/mcp/tool-list.js";
 import { rpc, toolCall } from "../support/http.js";
 import { gateWith, ISSUER } from "./calls.js";
 
@@ -94,10 +94,10 @@ test("resumption ties a GET to its call by event id and caller", async () => {
   expect([await resume("you"), await resume("me")]).toEqual([[], [["outcome", "ok"]]]);
 });
 
-test("toolList adds approvalId to the tools that need it, and touches no other list", async () => {
+test("lists adds approvalId to the tools that need it, and touches no other list", async () => {
   const listed = async (name) => {
     const list = `{ "id": 1, "result": { "tools": [{ "name": "${name}", "inputSchema": {} }] } }`;
-    return [list, await (await begin([toolList], "me", posting(rpc("tools/list")))).answer(list)];
+    return [list, await (await begin([lists], "me", posting(rpc("tools/list")))).answer(list)];
   };
   const [sent, received] = await listed("look");
   expect(received).toBe(sent);

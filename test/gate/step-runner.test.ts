@@ -47,7 +47,7 @@ test("the step that holds the most sets the terms, and any step can hold a reply
     demanding({ holdBytes: 2, maxBytes: 3 }, true),
   );
   const reading = runner.beginReply(200);
-  expect(reading.demand).toEqual({ holdBytes: 2, maxBytes: 3, edits: true });
+  expect(reading.demand).toMatchObject({ holdBytes: 2, maxBytes: 3, edits: true });
   expect([await reading.mayPassEarly({}), runner.mayLeave(true)]).toEqual([false, false]);
   expect(runnerOf({}).beginReply(200).demand).toBeUndefined();
 });

@@ -64,6 +64,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly guarded: Target | undefined;
   readonly toolRule: ToolRule | undefined;
   readonly isAudited: boolean;
+  /** The caller is shown only what `access` lets it call. */
+  readonly filtersLists: boolean;
   readonly expectsAnswer: boolean;
   /** A GET with Last-Event-ID. */
   readonly isResuming: boolean;
@@ -78,6 +80,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     // Approvals write their own rows, and agents poll them.
     const hasTrail = call.hasTrail && !(target && isBuiltIn(config, target));
     this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
+    this.filtersLists = config.access !== undefined && !config.auth?.observe;
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
     this.isOldTransport = looksLikeOldTransport(call);
@@ -90,7 +93,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   }
 
   watchedKeys(): Key {
-    return replyKeys((this.progress.pending?.fields ?? []).map((name) => key(name)));
+    const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
+    return replyKeys(fields, this.filtersLists || this.guarded !== undefined);
   }
 
   readMessage(document: Document, status: number): McpMessage {

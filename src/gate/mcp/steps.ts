@@ -6,12 +6,12 @@ import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
 import { conditions } from "./conditions.js";
+import { lists } from "./lists/step.js";
 import { outcome } from "./outcome.js";
 import { McpReader } from "./reader.js";
 import { redemption } from "./redemption.js";
 import { resumption } from "./resumption.js";
 import { storedResult } from "./stored-result.js";
-import { toolList } from "./tool-list.js";
 
 /** What the gate does with an MCP call, in order. */
 export function mcpSteps(call: GateCall): StepRunner {
@@ -32,7 +32,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     // Adds its write to those that `recordOutcome` then makes in one transaction.
     storedResult(mcp),
     recordOutcome(mcp),
-    toolList(mcp),
+    lists(mcp),
     auditStops(call),
   ]);
 }

@@ -35,7 +35,7 @@ export class Held {
   }
 
   /** Puts `json` in place of the document. The lines of an event around and between its data stay. */
-  replaceData(json: string): void {
+  replaceData(json: string | Uint8Array): void {
     const first = this.pieces.find(({ kind }) => kind === "data");
     const replacement: Piece = { kind: "data", bytes: Buffer.from(json) };
     this.pieces = this.pieces

@@ -14,6 +14,10 @@ export interface Document {
   readonly isEvent: boolean;
   /** Its size, if all of it is held. Undefined if it is unfinished, or its start has passed already. */
   readonly heldBytes: number | undefined;
+  /** Its start has gone to the client already. */
+  readonly hasPassed: boolean;
+  /** All of it, unchecked. Undefined unless it is held. */
+  bytes(): Buffer | undefined;
   /** All of it, read once. Undefined unless it is held and is valid JSON. */
   json(): Promise<string | undefined>;
 }
@@ -28,6 +32,10 @@ export interface Demand {
   readonly text: "pass" | "drop" | "withhold";
   /** Documents may be edited. */
   readonly edits?: boolean;
+  /** What the client gets depends on who it is, so no cache may keep it. */
+  readonly isPrivate?: boolean;
+  /** An event's data may be an address, as in MCP's HTTP+SSE. */
+  readonly takesAddress?: boolean;
 }
 
 /** All the steps of a call, as the relay sees them. `Step` describes the methods. */

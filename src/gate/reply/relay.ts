@@ -11,6 +11,7 @@ import type { Document, ReplyJudge } from "./judge.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
 const MAX_KEEP_ALIVE_BYTES = 64;
+const MAX_ADDRESS_BYTES = 8 * 1024;
 /** Other calls are served in between. */
 const PIECES_PER_TURN = 5000;
 
@@ -167,6 +168,8 @@ export class Relay {
       hasRepeatedKey: this.outline?.hasRepeatedKey === true,
       isEvent: this.framing.kind === "events",
       heldBytes,
+      hasPassed: this.isCleared,
+      bytes: () => (heldBytes === undefined ? undefined : this.held.data()),
       json: () => {
         json ??= heldBytes === undefined ? Promise.resolve(undefined) : validJson(this.held.data());
         return json;
@@ -188,7 +191,8 @@ export class Relay {
   }
 
   private isKeepAlive(): boolean {
-    const isShort = !this.isCleared && this.held.dataBytes <= MAX_KEEP_ALIVE_BYTES;
+    const maxBytes = this.judge.demand?.takesAddress ? MAX_ADDRESS_BYTES : MAX_KEEP_ALIVE_BYTES;
+    const isShort = !this.isCleared && this.held.dataBytes <= maxBytes;
     return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
   }
 

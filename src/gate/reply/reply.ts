@@ -1,4 +1,4 @@
-import type { Headers } from "../../extproc/exchange.js";
+import type { Headers, Pairs } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { Decoder } from "./decoder.js";
@@ -7,6 +7,10 @@ import { Relay } from "./relay.js";
 
 /** They describe the backend's own bytes. */
 const DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
+/** A CDN or a proxy obeys these before it looks at Cache-Control. */
+const CACHE_ORDERS = ["cdn-cache-control", "surrogate-control", "x-accel-expires"];
+/** A proxy that compressed an event stream would hold its events back, hence `no-transform`. */
+const UNCACHED: Pairs = [["cache-control", "private, no-store, no-transform"]];
 const PARTIAL_CONTENT = 206;
 
 /** A response on its way through the gate: decompressed if need be, then relayed. */
@@ -36,8 +40,16 @@ export class Reply {
 
   /** The response headers that are no longer true of what the client gets. */
   get staleHeaders(): readonly string[] {
-    if (this.isDecoded) return [...DIGESTS, "content-encoding"];
-    return this.judge.demand?.edits ? DIGESTS : [];
+    const { demand } = this.judge;
+    return [
+      ...(this.isDecoded || demand?.edits ? DIGESTS : []),
+      ...(this.isDecoded ? ["content-encoding"] : []),
+      ...(demand?.isPrivate ? CACHE_ORDERS : []),
+    ];
+  }
+
+  get newHeaders(): Pairs {
+    return this.judge.demand?.isPrivate ? UNCACHED : [];
   }
 
   /** Whether the rest could go to the client as the backend sends it. */

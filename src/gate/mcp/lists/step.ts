@@ -1,0 +1,80 @@
+// Gives the caller its own copy of each list that a server sends. It is one step, since only one may edit a document.
+import { isListMethod, LIST_KEYS } from "../../../mcp/lists.js";
+import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
+import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
+import { resultDemand } from "../pending-call.js";
+import type { McpMessage, McpReader, McpStep } from "../reader.js";
+import { editLists } from "./edit.js";
+import { viewOf } from "./view.js";
+
+/**
+ * A list is known by its shape, and not by the call that it answers. It can come on a GET, and a client that gives two
+ * open calls the same id can make a server send it in answer to the other.
+ */
+export function lists(mcp: McpReader): McpStep | undefined {
+  const { method } = mcp.call;
+  const addsApprovalIds = mcp.guarded !== undefined && (method === "tools/list" || method === "stream");
+  return mcp.filtersLists || addsApprovalIds ? new Lists(mcp) : undefined;
+}
+
+class Lists implements McpStep {
+  readonly readsReply = true;
+
+  constructor(private readonly mcp: McpReader) {}
+
+  beginReply(status: number): Demand {
+    const { call, filtersLists, isOldTransport } = this.mcp;
+    const takesAddress = call.method === "stream" && isOldTransport;
+    return { ...this.termsFor(status), edits: true, isPrivate: filtersLists, takesAddress };
+  }
+
+  mayPassEarly({ document }: McpMessage): Refusal | boolean {
+    if (!this.mayBeList(document)) return true;
+    return document.hasPassed ? this.tooLarge : false;
+  }
+
+  read({ document }: McpMessage): Refusal | Edit | undefined {
+    if (!this.mayBeList(document)) return undefined;
+    const bytes = document.bytes();
+    if (!bytes || bytes.length > this.mcp.call.config.maxBodyBytes) return this.tooLarge;
+    try {
+      const json = editLists(bytes, viewOf(this.mcp));
+      return json && { kind: "edit", json };
+    } catch (error) {
+      if (error instanceof SyntaxError) return UNREADABLE_REPLY;
+      throw error;
+    }
+  }
+
+  /** The gate stays with each response on which a list is still to be expected. */
+  mayLeave(): boolean {
+    const { call, progress, filtersLists, isResuming, isOldTransport } = this.mcp;
+    if (this.isListing) return progress.outcome !== undefined;
+    const hasUnknownCalls = call.method === "stream" && !progress.pending && (isResuming || isOldTransport);
+    return !(filtersLists && hasUnknownCalls);
+  }
+
+  /** Only a list has a size limit. The less likely one is, the sooner a document that shows no sign of one may pass. */
+  private termsFor(status: number): Demand {
+    const { config, method } = this.mcp.call;
+    if (this.isListing) return resultDemand(status, config.maxBodyBytes, config.maxBodyBytes);
+    if (method === "stream") return resultDemand(status, config.maxBodyBytes, config.maxHeldBytes);
+    return { holdBytes: HOLD_BYTES, maxBytes: config.maxHeldBytes, text: "pass" };
+  }
+
+  /** The request asks for a list, or resumes one that did. */
+  private get isListing(): boolean {
+    return isListMethod(this.mcp.progress.pending?.method ?? this.mcp.call.method);
+  }
+
+  private get tooLarge(): Refusal {
+    return tooLargeReply(this.mcp.call.config.maxBodyBytes);
+  }
+
+  /** Of a repeated key the outline has only the last value, so the first may have been a list. */
+  private mayBeList({ root, hasRepeatedKey }: Document): boolean {
+    if (hasRepeatedKey || (this.isListing && !root.get("method"))) return true;
+    const names = Object.values(LIST_KEYS);
+    return root.objects.some((message) => names.some((name) => message.get("result", name)?.kind === "array"));
+  }
+}

@@ -1,0 +1,66 @@
+// What one caller is shown of one server. It asks the same `decide` that judges the caller's calls.
+import { type AccessDecision, decide, isFor, type LabelledCall } from "../../../access/decision.js";
+import type { ListKey } from "../../../mcp/lists.js";
+import type { GateCall } from "../../call.js";
+import type { McpReader } from "../reader.js";
+import { isModern } from "../tool-result.js";
+import { withApprovalId, withConditions } from "./tool.js";
+
+/** One tool, prompt, resource or template of a list. */
+export interface Entry {
+  /** Undefined unless every parser would read the same name from it. */
+  readonly name: string | undefined;
+  readonly json: Buffer;
+}
+
+export interface View {
+  /** It depends on who is asking. */
+  readonly isPrivate: boolean;
+  /** In the client's version of MCP, a list says how it may be cached. */
+  readonly hasCacheFields: boolean;
+  /** False if no entry of this list could be shown, whatever its name. */
+  showsAny(list: ListKey): boolean;
+  /** The entry's own JSON, an edited copy, or undefined to leave it out. */
+  show(list: ListKey, entry: Entry): Buffer | undefined;
+}
+
+type Ask = (what: Pick<LabelledCall, "method" | "tool" | "prompt">) => AccessDecision;
+
+const ALLOWED: AccessDecision = { result: "allowed" };
+
+/** The caller's rules are picked out once, and not again for each entry of a long list. */
+function askerFor({ config, claims, name }: GateCall): Ask {
+  const rules = (config.access ?? []).filter((rule) => rule.grants.mcp.has(name) && isFor(rule, claims ?? {}));
+  const policy = { auth: config.auth, access: rules.map((rule) => ({ ...rule, who: [] })) };
+  return ({ method, tool, prompt }) => decide(policy, claims, { protocol: "mcp", name, method, tool, prompt });
+}
+
+const isByName = (list: ListKey): boolean => list === "tools" || list === "prompts";
+
+export function viewOf({ call, guarded, filtersLists, progress }: McpReader): View {
+  const ask: Ask = filtersLists ? askerFor(call) : () => ALLOWED;
+  // The answer to this method is a list of resources too, and the caller was granted it.
+  const isReadingDirectory = (progress.pending ?? call).method === "resources/directory/read";
+  const seesResources = isReadingDirectory || ask({ method: "resources/read" }).result === "allowed";
+
+  function showTool(tool: string, json: Buffer): Buffer | undefined {
+    const decision = ask({ method: "tools/call", tool });
+    if (decision.result !== "allowed" && decision.result !== "conditional") return undefined;
+    const needsApproval = guarded?.toolRules.get(tool)?.approval !== undefined;
+    if (decision.result === "allowed" && !needsApproval) return json;
+    const stated = decision.result === "conditional" ? withConditions(String(json), decision.grants) : String(json);
+    return Buffer.from(needsApproval ? withApprovalId(stated, call.name) : stated);
+  }
+
+  return {
+    isPrivate: filtersLists,
+    hasCacheFields: isModern(call),
+    showsAny: (list) => isByName(list) || seesResources,
+    show(list, { name, json }) {
+      if (!isByName(list)) return seesResources ? json : undefined;
+      if (name === undefined) return filtersLists ? undefined : json;
+      if (list === "tools") return showTool(name, json);
+      return ask({ method: "prompts/get", prompt: name }).result === "allowed" ? json : undefined;
+    },
+  };
+}
