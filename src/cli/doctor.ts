@@ -18,10 +18,10 @@ function parseAdmin(text: string): URL {
 function asText(findings: readonly Finding[]): string[] {
   const errors = findings.filter(({ level }) => level === "error").length;
   return [
-    ...findings.map(
-      ({ level, code, where, setting, harm, fix }) =>
-        `${level}: ${code}\n  where:   ${where}\n  setting: ${setting}\n  harm:    ${harm}\n  fix:     ${fix}\n`,
-    ),
+    ...findings.map(({ level, code, where, setting, suggestion, harm, fix }) => {
+      const written = suggestion ? `${setting}; ${suggestion}` : setting;
+      return `${level}: ${code}\n  where:   ${where}\n  setting: ${written}\n  harm:    ${harm}\n  fix:     ${fix}\n`;
+    }),
     `errors: ${errors}, warnings: ${findings.length - errors}`,
   ];
 }

@@ -4,6 +4,9 @@ export const OTHER = "other";
 
 export const APPROVALS_SERVER = "approvals";
 
+/** An audience that no token has. Envoy reads an empty list of audiences as "any audience". */
+export const NO_AUDIENCE = "urn:waybill:nobody";
+
 export const PROTOCOLS = ["a2a", "mcp"] as const;
 export type Protocol = (typeof PROTOCOLS)[number];
 

@@ -1,7 +1,24 @@
 // Reads protobuf's JSON form as Envoy does: either spelling of a field, and an enum by name or number.
 
-function camelCase(name: string): string {
+/** The steps of each dotted path, in both spellings. The paths are written in our source, so they are few. */
+const STEPS = new Map<string, readonly (readonly [snake: string, camel: string])[]>();
+
+function stepsOf(path: string): readonly (readonly [snake: string, camel: string])[] {
+  const steps = STEPS.get(path) ?? path.split(".").map((name) => [name, camelCase(name)] as const);
+  STEPS.set(path, steps);
+  return steps;
+}
+
+export function camelCase(name: string): string {
   return name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+}
+
+export function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+}
+
+function memberOf(value: unknown, key: string): unknown {
+  return typeof value === "object" && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined;
 }
 
 /** One value in Envoy's config, perhaps absent. A value of the wrong type reads as absent. */
@@ -14,14 +31,14 @@ export class Field {
 
   /** Follows a dotted path of field names. */
   get(path: string): Field {
-    return path.split(".").reduce<Field>((field, name) => field.entry(name).or(field.entry(camelCase(name))), this);
+    let { value } = this;
+    for (const [snake, camel] of stepsOf(path)) value = memberOf(value, snake) ?? memberOf(value, camel);
+    return new Field(value, this.where);
   }
 
   /** A map's entry, whose key has one spelling. */
   entry(key: string): Field {
-    const { value } = this;
-    const holds = typeof value === "object" && value !== null && Object.hasOwn(value, key);
-    return new Field(holds ? (value as Record<string, unknown>)[key] : undefined, this.where);
+    return new Field(memberOf(this.value, key), this.where);
   }
 
   or(other: Field): Field {
@@ -41,6 +58,19 @@ export class Field {
 
   get isSet(): boolean {
     return this.value !== undefined && this.value !== null;
+  }
+
+  get isList(): boolean {
+    return Array.isArray(this.value);
+  }
+
+  /** The same for two fields that hold one mapping or list, as after a YAML alias. A scalar has none. */
+  get identity(): object | undefined {
+    return typeof this.value === "object" ? (this.value ?? undefined) : undefined;
+  }
+
+  get entries(): [key: string, value: Field][] {
+    return Object.entries(this.identity ?? {}).map(([key, value]) => [key, new Field(value, this.where)]);
   }
 
   /** Envoy takes a lone item for a list of one. */

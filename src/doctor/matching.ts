@@ -3,7 +3,7 @@ import { RE2JS } from "re2js";
 import { InputError, messageOf } from "../base/errors.js";
 import { isUnder } from "../base/paths.js";
 import type { Field } from "./field.js";
-import type { Route } from "./model.js";
+import type { Matching, Route } from "./model.js";
 
 /** Envoy's patterns are RE2: JavaScript's differ in syntax, and can take exponential time. */
 function compile(matcher: Field): RE2JS {
@@ -51,28 +51,12 @@ export function isForwarded(rules: Field, name: string): boolean {
 }
 
 /** The path or prefix that a route names. A route that matches by regex has none. */
-export function ownPath({ match }: Route): string | undefined {
+export function ownPath({ match }: Matching): string | undefined {
   return PATH_COMPARISONS.map(([key]) => match.get(key).text).find((text) => text !== undefined);
 }
 
-export function takesPath({ match }: Route, path: string): boolean {
+export function takesPath({ match }: Matching, path: string): boolean {
   return matches(PATH_COMPARISONS, match, path, match.get("case_sensitive").flag === false);
-}
-
-const CONDITIONS = ["headers", "query_parameters", "grpc", "runtime_fraction", "dynamic_metadata", "tls_context"];
-
-/** The first route beside `route` that takes `path`, whatever else the request holds. */
-export function plainRouteFor({ siblings }: Route, path: string): Route | undefined {
-  return siblings.find((each) => takesPath(each, path) && !CONDITIONS.some((key) => each.match.get(key).isSet));
-}
-
-/** Whether some request for `path` gets as far as `route`. */
-export function canGetTo(route: Route, path: string): boolean {
-  if (!takesPath(route, path)) return false;
-  const plain = plainRouteFor(route, path);
-  // The ways through one route share a match.
-  const position = ({ match }: Route): number => route.siblings.findIndex((each) => each.match === match);
-  return !plain || position(route) <= position(plain);
 }
 
 /** The path that the backend gets. */

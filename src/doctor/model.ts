@@ -14,6 +14,11 @@ export interface Filter {
   readonly overrides: readonly Field[];
 }
 
+/** A route, or a rule of jwt_authn, which has the same kind of match. */
+export interface Matching {
+  readonly match: Field;
+}
+
 /** One way through Envoy. A route gives one for each weighted cluster, and for each upgrade with its own filters. */
 export interface Route {
   readonly where: string;
@@ -46,6 +51,8 @@ export interface EnvoyConfig {
   readonly chains: readonly Chain[];
   readonly routes: readonly Route[];
   readonly clusters: ReadonlyMap<string, Field>;
+  /** The listeners, and the routes and filters that they load from elsewhere, as they were written. */
+  readonly documents: readonly Field[];
   /** The bootstrap's static runtime layers. */
   readonly runtime: readonly Field[];
   /** Parts that the input names and does not hold. */
@@ -56,4 +63,6 @@ export interface EnvoyConfig {
 export interface Spot {
   readonly where: string;
   readonly setting: string;
+  /** What was probably meant. */
+  readonly suggestion?: string | undefined;
 }

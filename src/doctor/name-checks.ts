@@ -2,7 +2,7 @@
 import { LABEL_HEADERS, NAME_LABELS } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import type { Field } from "./field.js";
-import { plainRouteFor, takesPath } from "./matching.js";
+import { conditionsOf, routesFor } from "./lookup.js";
 import type { Filter, Route } from "./model.js";
 import { processorsIn } from "./processors.js";
 
@@ -52,8 +52,7 @@ export function checksName(route: Route): boolean {
 }
 
 /** The first route beside `site` that takes `path` once the request has its name. */
-export function labelledRouteFor(site: Route, path: string): Route | undefined {
-  const plain = plainRouteFor(site, path);
+export function labelledRouteFor(site: Route, path: string, name: string): Route | undefined {
   const asksOnlyName = (route: Route): boolean => matchesOneName(route) && route.match.get("headers").items.length <= 1;
-  return site.siblings.find((route) => route === plain || (asksOnlyName(route) && takesPath(route, path)));
+  return routesFor(site, path, name).find((route) => conditionsOf(route.match).length === 0 || asksOnlyName(route));
 }

@@ -73,5 +73,6 @@ export function readEnvoyConfig(root: Field): EnvoyConfig {
   );
   const { clusters, runtime, unread } = reading;
   const chains = read.map(({ chain }) => chain);
-  return { chains, routes: read.flatMap(({ routes }) => routes), clusters, runtime, unread };
+  const documents = [...reading.listeners, ...reading.routeConfigs.values(), ...reading.filterConfigs.values()];
+  return { chains, routes: read.flatMap(({ routes }) => routes), clusters, documents, runtime, unread };
 }

@@ -1,7 +1,9 @@
 // What the checks share: which routes are meant for agents and servers, and how Waybill's filters run on them.
 import { CARD_PATHS } from "../a2a/routes.js";
-import { type Config, PART_KEYS } from "../config/config.js";
+import { withoutFinalSlash } from "../base/paths.js";
+import { type Config, PART_KEYS, type Target } from "../config/config.js";
 import { partCluster } from "../contract/clusters.js";
+import { placeOf } from "../routing/place.js";
 import {
   addBackends,
   type Backends,
@@ -11,8 +13,12 @@ import {
   pathsTo,
   publishedPaths,
 } from "./backends.js";
+import { type Call, callsOf } from "./calls.js";
+import { type Limiter, limitersOf, mentionsOf } from "./descriptors.js";
 import { ownPath } from "./matching.js";
+import { type Mentions, mentionsIn } from "./mentions.js";
 import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
+import { type Printed, printedFor } from "./printed.js";
 import { processorsIn } from "./processors.js";
 
 /** One of Waybill's filters as it runs on one route, or as it stands in a chain whose routes do not run it. */
@@ -37,12 +43,35 @@ export interface Survey {
   readonly labelled: readonly Route[];
   readonly labels: readonly Use[];
   readonly gates: readonly Use[];
+  readonly calls: readonly Call[];
+  readonly limiters: readonly Limiter[];
+  readonly mentions: Mentions;
+  /** Known only with Waybill's config. */
+  readonly printed: Printed | undefined;
 }
 
 /** Whether the route forwards calls: it is not for a public card, and neither Envoy nor a part of Waybill answers it. */
 export function carriesCalls(route: Route): boolean {
   const isPart = PART_KEYS.some((part) => route.clusters.includes(partCluster(part)));
   return route.action.isSet && !isPart && !CARD_PATHS.some((card) => ownPath(route)?.endsWith(card));
+}
+
+type Owners = ReadonlyMap<Route, Target>;
+
+/** The agent or server whose own path or host the route names. A route for a protocol's whole prefix has none. */
+export function ownerOf(config: Config, route: Route): Target | undefined {
+  const path = ownPath(route);
+  const place = path === undefined ? undefined : placeOf(config, route.hosts[0] ?? "", path);
+  if (!place?.target || place.byHost) return place?.target;
+  const isPrefix = withoutFinalSlash(path ?? "") === config[place.protocol].prefix && !route.match.get("path").isSet;
+  return isPrefix ? undefined : place.target;
+}
+
+function mentionsFor({ documents }: EnvoyConfig, owners: Owners, limiters: readonly Limiter[]): Mentions {
+  const servers = [...owners].filter(([, { protocol }]) => protocol === "mcp");
+  const serverOf = new Map(servers.map(([{ levels }, { name }]) => [levels[1]?.identity, name]));
+  const { read, written } = mentionsIn(documents, serverOf);
+  return { read: [...read, ...limiters.flatMap(mentionsOf)], written };
 }
 
 function usesOf(role: "label" | "gate", chains: readonly Chain[], routes: readonly Route[]): Use[] {
@@ -76,5 +105,17 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
   const labelled = [...meant, ...presumed];
   const labels = usesOf("label", chains, labelled);
   const gates = usesOf("gate", chains, labelled);
-  return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates };
+  const calls = callsOf(
+    config,
+    routes.filter(({ chain }) => wired.has(chain)),
+  );
+  const limiters = limitersOf(routes);
+  const owners = new Map<Route, Target>();
+  for (const route of on) {
+    const owner = ownerOf(config, route);
+    if (owner) owners.set(route, owner);
+  }
+  const mentions = mentionsFor(envoy, owners, limiters);
+  const printed = knowsScope ? printedFor(config, owners, calls) : undefined;
+  return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates, calls, limiters, mentions, printed };
 }

@@ -11,6 +11,7 @@ import { recipe } from "../harness/recipes.js";
 import { rpc, toolCall } from "../support/http.js";
 import { type Stack, startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
+import { doctor } from "../wiring/doctor-parts.js";
 
 const PAGE = readFileSync(`${ROOT}docs/rules.md`, "utf8");
 const SNIPPETS = [...PAGE.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
@@ -84,6 +85,10 @@ test("a misspelt header in a policy runs nothing that is unlisted", async () => 
   const allowed = await allowedTo({ sub: "stranger" }, { "x-slip": "1" });
   expect(allowed).toContain("scale");
   expect(allowed.filter((name) => /unlisted|invented/.test(name))).toEqual([]);
+});
+
+test("the doctor finds that header in the running Envoy, and nothing else", async () => {
+  expect(await doctor(stack)).toEqual({ exit: 1, errors: ["unknown_label"], warnings: [] });
 });
 
 test("the official client connects as the bot and calls a tool", async () => {

@@ -1,6 +1,24 @@
 // Pieces of Envoy config that the doctor's tests put in right and wrong places, and a way to run it.
+import { parse } from "yaml";
+import { enabledParts } from "../../src/config/config.js";
+import { parseConfig } from "../../src/config/load.js";
+import { bootstrapFor } from "../../src/wiring/envoy/bootstrap.js";
 import { typeUrl } from "../../src/wiring/envoy-api.js";
 import { waybill } from "../support/cli.js";
+
+export const configOf = (settings) => parseConfig(JSON.stringify(settings), "waybill.yaml");
+
+/** What `waybill envoy-config` prints, parsed. */
+export function generated(config, recipes = []) {
+  const address = { host: "127.0.0.1", port: 9002 };
+  const places = {
+    listener: address,
+    envoyAdmin: address,
+    waybill: [address],
+    parts: new Map(enabledParts(config).map((key) => [key, [address]])),
+  };
+  return parse(bootstrapFor(config, { ...places, caFile: "ca.crt", with: recipes }));
+}
 
 /** The codes that the command finds in a running Envoy. */
 export async function doctor({ envoy, configFile }) {
@@ -50,3 +68,40 @@ export function localRateLimit() {
     descriptors: [{ entries: [{ key: "method", value: "CancelTask" }], token_bucket: bucket(1) }],
   });
 }
+
+/** A config with every key that Envoy enforces, and every kind of route. */
+export const policySettings = ({ url }, issuer) => ({
+  publicUrl: "https://agents.example",
+  auth: { issuer, jwks: `${issuer}/jwks` },
+  gate: { listen: "127.0.0.1:0" },
+  approvals: { listen: "127.0.0.1:0" },
+  a2a: {
+    agents: {
+      weather: { url: `${url}/a2a`, card: `${url}/card.json`, credential: { header: "x-key", env: "PATH" } },
+      ops: { url: `${url}/ops`, host: "ops.example" },
+    },
+  },
+  mcp: {
+    servers: {
+      files: {
+        url: `${url}/files/`,
+        tools: { read_file: "read", write_file: "write", purge: "write" },
+        credential: { env: "PATH" },
+      },
+      default: { url: `${url}/default`, tools: ["search"], errors: "in-band" },
+      hosted: { url: `${url}/hosted`, host: "tools.example", forwardToken: true },
+    },
+  },
+  access: {
+    support: { who: { "realm.roles": ["a", "b"] }, mcp: { files: "read", approvals: "write" }, a2a: { ops: "read" } },
+    ci: {
+      who: { sub: "ci-bot", level: 0, human: false, scope: "files" },
+      mcp: { files: ["read_file", { write_file: { path: { under: "/tmp" } } }] },
+    },
+  },
+  limits: [
+    { per: "caller", rate: "600/min" },
+    { mcp: "files", tool: "write_file", per: "caller", rate: "3/h" },
+    { a2a: "weather", method: "SendMessage", rate: "5/s" },
+  ],
+});

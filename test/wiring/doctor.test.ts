@@ -1,20 +1,19 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
-import { parse } from "yaml";
-import { enabledParts } from "../../src/config/config.js";
-import { parseConfig } from "../../src/config/load.js";
 import { GATE_PROCESSOR, LABEL_PROCESSOR } from "../../src/contract/processors.js";
 import { CHECKS, diagnose } from "../../src/doctor/diagnose.js";
 import { Field } from "../../src/doctor/field.js";
-import { bootstrapFor } from "../../src/wiring/envoy/bootstrap.js";
 import { typeUrl } from "../../src/wiring/envoy-api.js";
 import { nameCheck } from "../../src/wiring/filters/name.js";
 import { ROOT } from "../harness/processes.js";
+import { recipe } from "../harness/recipes.js";
 import { approvalSettings } from "../support/approvals.js";
 import { partsOf, standardConfig } from "../support/stack.js";
 import {
   BY_METHOD,
+  configOf,
   extAuthz,
+  generated,
   httpFilter,
   LABEL_OFF,
   labelIs,
@@ -23,27 +22,16 @@ import {
   withoutNameCheck,
 } from "./doctor-parts.js";
 
-const configOf = (settings) => parseConfig(JSON.stringify(settings), "waybill.yaml");
 const DEFAULTS = configOf({});
 const SETTINGS = { a2a: { agents: { weather: { url: "http://weather:8080/a2a" } } } };
 const CONFIG = configOf(SETTINGS);
-
-function generated(config, recipes = []) {
-  const address = { host: "127.0.0.1", port: 9002 };
-  const places = {
-    listener: address,
-    envoyAdmin: address,
-    waybill: [address],
-    parts: new Map(enabledParts(config).map((key) => [key, [address]])),
-  };
-  return parse(bootstrapFor(config, { ...places, caFile: "ca.crt", with: recipes }));
-}
 
 const GATED = {
   ...approvalSettings("http://tools:8080", { issuer: "https://id.example", jwks: "keys.json", audience: "approvals" }),
   ...SETTINGS,
 };
-const JWT_RECIPE = `${ROOT}envoy/recipes/jwt.yaml`;
+/** With a rule for each server of `GATED`. */
+const JWT_RECIPE = recipe("jwt", { "{ exact: control-plane }": "{ safe_regex: { regex: control-plane|staging } }" });
 const SOUND = JSON.stringify(generated(CONFIG));
 
 function changed(patch) {
@@ -117,20 +105,23 @@ describe("the generated config has no finding", () => {
   };
   const discovery = { ...standard, discovery: { publicUrl: "https://agents.example" } };
 
+  /** The recipes are written for the names of envoy/waybill.yaml, which these configs differ from. */
+  const besidesNames = (findings) => findings.filter(({ code }) => !["unlisted_name", "no_jwt_rule"].includes(code));
+
   test.each(Object.entries({ empty: {}, standard, roots, discovery }))(
     "%s, bare and with every recipe",
     (_, settings) => {
       const config = configOf(settings);
-      for (const envoy of [generated(config), generated(config, recipes)]) {
-        expect([...findingsIn(envoy, config), ...findingsIn(envoy, DEFAULTS)]).toEqual([]);
-      }
+      const [bare, full] = [generated(config), generated(config, recipes)];
+      expect([...findingsIn(bare, config), ...besidesNames(findingsIn(full, config))]).toEqual([]);
+      expect([...findingsIn(bare, DEFAULTS), ...findingsIn(full, DEFAULTS)]).toEqual([]);
     },
   );
 
   test("with the gate, approvals and tokens", () => {
     const config = configOf({ ...discovery, ...GATED });
     for (const envoy of [generated(config, [JWT_RECIPE]), generated(config, recipes)]) {
-      expect([...findingsIn(envoy, config), ...findingsIn(envoy, DEFAULTS)]).toEqual([]);
+      expect([...besidesNames(findingsIn(envoy, config)), ...findingsIn(envoy, DEFAULTS)]).toEqual([]);
     }
   });
 });
@@ -321,7 +312,7 @@ describe("the check on the name", () => {
     ["on another label", ANY_NAME, policy({ principals: [{ not_id: { header: labelIs("read") } }] })],
     ["on the header", [], policy({ principals: [{ not_id: { header: { name: "x-a2a-agent", ...exact } } }] })],
     ["in the match", [], byHeader(exact)],
-    ["in the match, inverted", ANY_NAME, byHeader({ ...exact, invert_match: true })],
+    ["in the match, inverted", [...ANY_NAME, "name_not_routed"], byHeader({ ...exact, invert_match: true })],
     ["in the match, for any name", ANY_NAME, byHeader({ present_match: true })],
   ]);
 

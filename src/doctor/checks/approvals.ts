@@ -1,21 +1,19 @@
 // An approval is for one run, so Envoy must send the call once.
-import { type Config, needsApprovals, targetsOf } from "../../config/config.js";
-import { placeOf } from "../../routing/place.js";
+import { needsApprovals, type Target, targetsOf } from "../../config/config.js";
 import type { Field } from "../field.js";
-import { canGetTo, ownPath } from "../matching.js";
+import { canGetTo } from "../lookup.js";
+import { ownPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";
-import { carriesCalls } from "../survey.js";
+import { carriesCalls, ownerOf, type Survey } from "../survey.js";
 import { type Check, when } from "./check.js";
 
-function takesApprovedCalls(config: Config, route: Route): boolean {
-  return targetsOf(config)
-    .filter(needsApprovals)
-    .some((server) =>
-      [...server.paths, server.basePath, ownPath(route) ?? ""].some(
-        (path) =>
-          route.hosts.some((host) => placeOf(config, host, path)?.target === server) && canGetTo(route, path || "/"),
-      ),
-    );
+/** Those that a call to such a server takes, and those for a path below its own. */
+function routesOfApprovedCalls({ config, calls, labelled }: Survey): Route[] {
+  const guarded = new Set<Target | undefined>(targetsOf(config).filter(needsApprovals));
+  const taken = new Set(calls.flatMap(({ target, routes }) => (guarded.has(target) ? routes : [])));
+  const isBelow = (route: Route): boolean =>
+    guarded.has(ownerOf(config, route)) && canGetTo(route, ownPath(route) || "/");
+  return labelled.filter((route) => carriesCalls(route) && (taken.has(route) || isBelow(route)));
 }
 
 /** The most specific level that has this policy decides. */
@@ -25,10 +23,7 @@ function policy({ action, levels }: Route, key: string, isOn: (setting: Field) =
 }
 
 function eachRoute(find: (route: Route) => Spot[]): Check["find"] {
-  return ({ config, labelled }) =>
-    labelled
-      .filter((route) => carriesCalls(route) && find(route).length > 0 && takesApprovedCalls(config, route))
-      .flatMap(find);
+  return (survey) => routesOfApprovedCalls(survey).flatMap(find);
 }
 
 export const APPROVAL_CHECKS: readonly Check[] = [

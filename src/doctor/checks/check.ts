@@ -1,3 +1,4 @@
+import { suggestion } from "../../base/suggest.js";
 import type { Modes, Processor } from "../../contract/processors.js";
 import type { Filter, Spot } from "../model.js";
 import { modeOf, settingOf } from "../processors.js";
@@ -16,6 +17,15 @@ export interface Check {
 /** The setting as a finding, if it `isWrong`. */
 export function when(isWrong: unknown, { where }: { where: string }, setting: string): Spot[] {
   return isWrong ? [{ where, setting }] : [];
+}
+
+/** A suggestion reads every known name, so a config that is wrong throughout would take quadratic time. */
+const MOST_SUGGESTIONS = 20;
+
+/** Gives advice for the first few names of one check. */
+export function suggester(): (written: string, known: Iterable<string>) => string | undefined {
+  let given = 0;
+  return (written, known) => (given++ < MOST_SUGGESTIONS ? suggestion(written, known) : undefined);
 }
 
 /** A switch of an ext_proc filter, if it is on. */

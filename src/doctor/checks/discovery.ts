@@ -3,7 +3,8 @@ import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../../a2a/routes.js";
 import { partCluster } from "../../contract/clusters.js";
 import { placeOf } from "../../routing/place.js";
 import { addressesOf, backendsBehind } from "../backends.js";
-import { canGetTo, takesPath } from "../matching.js";
+import { canGetTo } from "../lookup.js";
+import { takesPath } from "../matching.js";
 import type { Route, Spot } from "../model.js";
 import { labelledRouteFor } from "../name-checks.js";
 import { carriesCalls, type Survey } from "../survey.js";
@@ -28,15 +29,21 @@ export function leadsToAgent(survey: Survey, route: Route): boolean {
 
 function ownCards(survey: Survey): Spot[] {
   const { config, labelled } = survey;
-  const paths = ["", ...[...config.mounts.values()].map(({ path }) => path)].flatMap((base) =>
-    CARD_PATHS.map((card) => `${base}${card}`),
+  const cardsAt = (base: string): string[] => CARD_PATHS.map((card) => `${base}${card}`);
+  const published = [...config.mounts.values()].flatMap(({ protocol, path }) =>
+    protocol === "a2a" ? cardsAt(path) : [],
   );
+  // No path of the gateway is published on an agent's own host.
+  const pathsOn = ({ hosts }: Route): string[] =>
+    placeOf(config, hosts[0] ?? "", "/")?.byHost ? cardsAt("") : [...cardsAt(""), ...published];
   const sites = new Map(labelled.map((route) => [route.siblings, route]));
   return [...sites.values()].flatMap((site) =>
-    paths.flatMap((path) => {
+    pathsOn(site).flatMap((path) => {
       const place = placeOf(config, site.hosts[0] ?? "", path);
       const route =
-        place?.target?.protocol === "a2a" && CARD_PATHS.includes(place.rest) && labelledRouteFor(site, path);
+        place?.target?.protocol === "a2a" &&
+        CARD_PATHS.includes(place.rest) &&
+        labelledRouteFor(site, path, place.name);
       return route ? when(leadsToAgent(survey, route), route, `${JSON.stringify(path)} goes to the agent`) : [];
     }),
   );

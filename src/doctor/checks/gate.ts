@@ -5,7 +5,7 @@ import { OPEN_REQUESTS } from "../../contract/limits.js";
 import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE } from "../../contract/metadata.js";
 import { GATE_PROCESSOR, MAX_RETRIES_HEADER } from "../../contract/processors.js";
 import type { Field } from "../field.js";
-import { canGetTo } from "../matching.js";
+import { canGetTo } from "../lookup.js";
 import type { Spot } from "../model.js";
 import { MODE_KEYS, namespacesOf, processorsIn } from "../processors.js";
 import { carriesCalls, type Survey, type Use } from "../survey.js";

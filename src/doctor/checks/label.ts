@@ -1,6 +1,9 @@
 // The label filter's own settings, and the headers that either filter is shown.
 import { observeWarnings } from "../../config/warnings.js";
+import { LABEL_HEADERS, RESERVED_HEADER } from "../../contract/labels.js";
+import { PROTOCOLS } from "../../contract/names.js";
 import { GATE_PROCESSOR, LABEL_PROCESSOR, type Modes } from "../../contract/processors.js";
+import { METHOD_LABELS } from "../../wiring/matchers.js";
 import type { Field } from "../field.js";
 import { LABELS } from "../label-use.js";
 import { isForwarded, regexMatches } from "../matching.js";
@@ -10,7 +13,14 @@ import type { Use } from "../survey.js";
 import { type Check, when, wrongMode } from "./check.js";
 
 /** Samples of the other names that are stripped. */
-const LOOKALIKES = ["x-a2a-any", "x-mcp-any", "x_a2a_method", "x_mcp_method"];
+const LOOKALIKES = [
+  ...PROTOCOLS.map((protocol) => `x-${protocol}-any`),
+  ...PROTOCOLS.map((protocol) => LABEL_HEADERS[METHOD_LABELS[protocol]].replaceAll("-", "_")),
+];
+/** The rules also apply to a refusal, which sets its content type. */
+const CHANGED_HEADERS = `${RESERVED_HEADER.source.replace("^", "")}.*|content-type`;
+
+const required = (mode: keyof Modes): string => `${mode}: ${LABEL_PROCESSOR.requiredModes[mode]}`;
 
 /** Those of `names` that Envoy lets in. */
 function arriving({ manager }: Chain, names: readonly string[]): readonly string[] {
@@ -45,7 +55,8 @@ function frozenHeaders({ chain, filter }: Use): Spot[] {
 
 function mayAskForTrailers({ config }: Filter): boolean {
   const allowed = config.get("allowed_override_modes").items;
-  const sendsTrailers = (modes: Field): boolean => modeOf(modes, "request_trailer_mode") === "SEND";
+  const sendsTrailers = (modes: Field): boolean =>
+    modeOf(modes, "request_trailer_mode") === LABEL_PROCESSOR.requiredModes.request_trailer_mode;
   return config.get("allow_mode_override").flag === true && (allowed.length === 0 || allowed.some(sendsTrailers));
 }
 
@@ -58,14 +69,14 @@ export const LABEL_CHECKS: readonly Check[] = [
     level: "error",
     code: "header_mode",
     harm: "Envoy passes the client's headers on before Waybill has seen them, forged labels included.",
-    fix: "Set request_header_mode: SEND.",
+    fix: `Set ${required("request_header_mode")}.`,
     find: needs("request_header_mode"),
   },
   {
     level: "error",
     code: "body_mode",
     harm: "Unread bytes could go upstream, so Waybill refuses every request in scope that has a body.",
-    fix: "Set request_body_mode: BUFFERED.",
+    fix: `Set ${required("request_body_mode")}.`,
     find: needs("request_body_mode"),
   },
   {
@@ -82,14 +93,14 @@ export const LABEL_CHECKS: readonly Check[] = [
     level: "error",
     code: "mutation_rules",
     harm: "Envoy skips those changes, so the client's own labels stand. With disallow_is_error, requests fail.",
-    fix: 'Remove mutation_rules, or allow the names with allow_expression: { regex: "x[-_](a2a|mcp)[-_].*|content-type" }.',
+    fix: `Remove mutation_rules, or allow the names with allow_expression: { regex: "${CHANGED_HEADERS}" }.`,
     find: ({ labels }) => labels.flatMap(frozenHeaders),
   },
   {
     level: "warning",
     code: "trailer_mode",
     harm: "Forged labels in trailers are not stripped, and a POST with trailers and no body goes on as other.",
-    fix: "Set request_trailer_mode: SEND, or allow_mode_override: true so that Waybill can ask for trailers.",
+    fix: `Set ${required("request_trailer_mode")}, or allow_mode_override: true so that Waybill can ask for trailers.`,
     find: ({ labels }) =>
       labels.flatMap(({ filter }) =>
         mayAskForTrailers(filter) ? [] : wrongMode(filter, LABEL_PROCESSOR, "request_trailer_mode"),

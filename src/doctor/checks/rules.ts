@@ -3,7 +3,8 @@
 import { GUARD_TYPES } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { matchesOnLabels, readsLabelHeader, readsLabels } from "../label-use.js";
-import { ownPath, plainRouteFor } from "../matching.js";
+import { plainRouteFor } from "../lookup.js";
+import { ownPath } from "../matching.js";
 import type { Chain, Filter, Route, Spot } from "../model.js";
 import { processorsIn } from "../processors.js";
 import type { Survey, Use } from "../survey.js";

@@ -1,0 +1,35 @@
+// What `waybill envoy-config` would print for the config, and which printed route each of Envoy's routes stands for.
+import type { Config, Target } from "../config/config.js";
+import { PLAIN_ENVOY } from "../wiring/envoy/bootstrap.js";
+import { type Plan, type PlannedRoute, planFor } from "../wiring/plan.js";
+import { type Call, takesCalls } from "./calls.js";
+import { ownPath } from "./matching.js";
+import type { Route } from "./model.js";
+
+export interface Counterpart {
+  readonly route: Route;
+  readonly planned: PlannedRoute;
+}
+
+export interface Printed {
+  readonly plan: Plan;
+  /** For each route that forwards calls to a listed agent or server. */
+  readonly counterparts: readonly Counterpart[];
+}
+
+/** `owned` are the routes that name a target's path or host. `calls` also find those that take more, such as a catch-all. */
+export function printedFor(config: Config, owned: ReadonlyMap<Route, Target>, calls: readonly Call[]): Printed {
+  const plan = planFor(config, PLAIN_ENVOY);
+  const byOwner = new Map<Target, PlannedRoute[]>();
+  for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {
+    if (route.owner && !route.publicCallsOf) byOwner.set(route.owner, [...(byOwner.get(route.owner) ?? []), route]);
+  }
+  const reached = calls.flatMap(({ target, routes }) => routes.map((route) => [route, target] as const));
+  const counterparts = [...new Map([...reached, ...owned])].flatMap(([route, target]) => {
+    const candidates = byOwner.get(target) ?? [];
+    // A card's route comes before the one for calls.
+    const planned = candidates.find(({ path }) => path === ownPath(route)) ?? candidates.at(-1);
+    return planned && route.action.isSet && takesCalls(route.match, target) !== false ? [{ route, planned }] : [];
+  });
+  return { plan, counterparts };
+}
