@@ -64,7 +64,7 @@ function unknownNames(config: Config, { target, tool, method }: Limit): [key: st
   }
   const methods = protocols.flatMap((protocol) => [
     ...grantableMethods(protocol, config[protocol]).keys(),
-    ...(protocol === "mcp" ? ["tools/call", "prompts/get"] : []),
+    ...(protocol === "mcp" ? ["tools/call", "prompts/get"] : ["GetAgentCard"]),
   ]);
   return method === undefined || methods.includes(method) ? [] : [["method", suggestion(method, methods)]];
 }

@@ -28,8 +28,9 @@ export function observeWarnings(config: Config): string[] {
 function openSetWarnings(config: Config): string[] {
   const open = openSets(config);
   if (open.length === 0) return [];
+  const fate = config.access ? "Access grants only listed names, but any name is labelled" : "Any name is accepted";
   return [
-    `Any name is accepted for ${open.join(", ")}. Clients choose the values of those labels, so they are unfit ` +
+    `${fate} for ${open.join(", ")}. Clients choose the values of those labels, so they are unfit ` +
       "for a metric tag. List the names to allow only those.",
   ];
 }

@@ -1,5 +1,6 @@
 // The buckets of Envoy's local rate limit. Actions turn a request into a list of keys and values, and a descriptor
 // with the same keys counts it. An entry with no value is a wildcard.
+import { groupBy } from "../base/group.js";
 import { NAME_LABELS } from "../contract/labels.js";
 import { type Field, snakeCase } from "./field.js";
 import type { Mention } from "./mentions.js";
@@ -98,13 +99,7 @@ export function mentionsOf({ descriptors, actionLists }: Limiter): Mention[] {
 }
 
 function groupedBy(descriptors: readonly Descriptor[], keyOf: (each: Descriptor) => string): Descriptor[][] {
-  const groups = new Map<string, Descriptor[]>();
-  for (const descriptor of descriptors) {
-    const group = groups.get(keyOf(descriptor)) ?? [];
-    groups.set(keyOf(descriptor), group);
-    group.push(descriptor);
-  }
-  return [...groups.values()];
+  return [...groupBy(descriptors, (each) => [keyOf(each)]).values()];
 }
 
 /** In each group the wildcards stand in the same places, so a pair can be looked up by the values that both have. */

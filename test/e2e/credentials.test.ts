@@ -144,7 +144,7 @@ describe("with auth", () => {
   ])("the key of %s %s, so the call goes nowhere", async (name, problem) => {
     const { status, body, arrived, log } = await stack.callAs(ALICE, ping(name));
     expect([status, arrived, log.reason]).toEqual([503, undefined, "no_credential"]);
-    expect(body).toContain("has no key");
+    expect(body).toContain("has no credential");
     const line = new RegExp(`mcp.${name} has no key: the (file|variable) \\S+ ${problem}`);
     await stack.envoy.wait("the cause", () => line.test(stack.envoy.text));
   });

@@ -151,6 +151,7 @@ describe("errors: in-band", () => {
     ["a denial", "/mcp/soft", { body: toolCall("restart_deploy") }, 200, "access_denied"],
     ["a refusal", "/mcp/soft", { body: rpc("ping"), headers: { "mcp-method": "x" } }, 200, "header_mismatch"],
     ["broken JSON", "/mcp/soft", { body: "{" }, 200, "parse_error"],
+    ["a missing key", "/mcp/keyless", { body: rpc("ping") }, 200, "no_credential"],
     ["an A2A denial", "/a2a/calm", { body: rpc("SendMessage"), headers: V1 }, 200, "access_denied"],
     ["an A2A batch", "/a2a/calm", { body: "[]" }, 200, "batch"],
     ["the gate's refusal", "/a2a/calm", { body: rpc("tasks/cancel", { id: "t" }) }, 200, "task_not_found"],
@@ -177,6 +178,11 @@ describe("errors: in-band", () => {
       "403 access_denied",
       "401 no_caller",
     ]);
+  });
+
+  test("a missing key is logged as the script's answer", async () => {
+    const { log } = await answerTo({ path: "/mcp/keyless", body: rpc("ping") });
+    expect(log).toMatchObject({ response_code_details: "lua_response", reason: "no_credential" });
   });
 
   test("a call over a limit keeps its headers, and the log says why it ended", async () => {

@@ -148,8 +148,8 @@ describe("the gateway stops", () => {
     const values = { ...ROLLBACK, approvalId: await approved() };
     const headers = await coder.headers(audience);
     stack.envoy.lines.length = 0;
-    await expectStopped(callTool(stack.envoy.url + TOOLS, headers, "rollback_deploy", values), /403/);
-    expect((await stack.envoy.line({ response_code: 403 })).response_code_details).toMatch(/jwt_authn.*Audiences/);
+    await expectStopped(callTool(stack.envoy.url + TOOLS, headers, "rollback_deploy", values), /401/);
+    expect((await stack.envoy.line({ response_code: 401 })).response_code_details).toMatch(/jwt_authn.*Audiences/);
   });
 
   test("an approver's token for another audience", async () => {

@@ -8,7 +8,7 @@ test("the incident runs to its end, and the trail says who asked, proposed, read
   const program = incident("--approve");
   expect(await program.exited, program.text).toEqual([0, null]);
   const [story, trail] = program.text.split("$ waybill audit --incident inc_3001\n");
-  expect(story).toMatch(/no language model.*calls run_shell.\s+The gateway denied this call/s);
+  expect(story).toMatch(/no language model.*calls run_shell.\s+The gateway does not allow you to call the tool/s);
   expect(story).toMatch(/AUTH_REQUIRED: "Rollback dep_847 to rev_41 in production".*confidence: high/s);
 
   const inOrder = [

@@ -26,7 +26,14 @@ describe("with neither", () => {
     stack = await startStack({
       config: ({ url }) => ({
         mcp: { servers: Object.fromEntries([...UNITS, "many"].map((name) => [name, { url: `${url}/${name}` }])) },
-        limits: [...UNITS.map((unit) => ({ mcp: unit, rate: `1/${unit}` })), { mcp: "many", rate: "999999999/s" }],
+        a2a: { agents: { weather: { url: `${url}/weather` } } },
+        limits: [
+          ...UNITS.map((unit) => ({ mcp: unit, rate: `1/${unit}` })),
+          { mcp: "many", rate: "999999999/s" },
+          { method: "GetAgentCard", rate: "1/d" },
+          { a2a: "weather", rate: "2/d" },
+          { a2a: "weather", rate: "1/h" },
+        ],
       }),
     });
   });
@@ -40,6 +47,19 @@ describe("with neither", () => {
     expect([first.status, first.headers["retry-after"]]).toEqual([200, undefined]);
     expect([second.status, second.headers["retry-after"]]).toEqual([429, wait]);
     expect(JSON.parse(second.body)).toMatchObject({ id: 1, error: { code: -31429, data: { reason: "rate_limited" } } });
+  });
+
+  test("a limit that names public cards counts them", async () => {
+    const card = async () =>
+      (await stack.call({ path: "/a2a/weather/.well-known/agent-card.json", verb: "GET" })).status;
+    expect([await card(), await card()]).toEqual([200, 429]);
+  });
+
+  test("a refused burst does not use up the day's calls", async () => {
+    const passed = async () =>
+      (await stack.call({ path: "/a2a/weather", body: rpc("GetTask") })).headers["x-waybill-limit"];
+    const hourly = "1/h for all callers together";
+    expect([await passed(), await passed(), await passed()]).toEqual([undefined, hourly, hourly]);
   });
 
   test("a client that waits as long as it is told gets through", async () => {

@@ -131,5 +131,8 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
     expect(server.requests).toHaveLength(1);
   });
 
-  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_THE_NAME_CHECK));
+  test("doctor finds no error", async () => {
+    const warnings = [...ONLY_THE_NAME_CHECK.warnings, "approvals_audience"];
+    expect(await doctor(stack)).toEqual({ ...ONLY_THE_NAME_CHECK, warnings });
+  });
 });

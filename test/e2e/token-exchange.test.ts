@@ -102,7 +102,10 @@ test("calls that arrive together share one exchange, and later ones need none", 
     endpoint.issue(request, response);
   };
   const request = ping("files", await stack.signer.bearer("/mcp/files", someone()));
+  const logged = stack.envoy.lines.length;
   const calls = await Promise.all(Array.from({ length: 10 }, () => stack.call(request)));
+  // A line that came late would be taken for that of the next call.
+  await stack.envoy.wait("a log line for each call", () => stack.envoy.lines.length >= logged + calls.length);
   calls.push(await stack.call(request));
   expect(new Set(calls.map(({ arrived }) => arrived.headers.authorization)).size).toBe(1);
   expect([endpoint.requests.length, (await lookups()).cached]).toEqual([1, before.cached + 1]);

@@ -3,6 +3,7 @@ import { type Config, type Target, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
+import { NO_AUDIENCE } from "../../contract/names.js";
 import { audiencesOf } from "../../identity/audiences.js";
 import { typed } from "../envoy-api.js";
 import { commented, type Message, withFieldComments } from "../message.js";
@@ -12,8 +13,6 @@ const PROVIDER = "issuer";
 const JWKS_CLUSTER = "waybill.jwks";
 /** The requirement of the routes that no agent or server owns. */
 const ANY_NAME = "any-name";
-/** Envoy reads an empty list of audiences as "any audience". */
-const NO_AUDIENCE = "urn:waybill:nobody";
 
 const requirementOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
 
