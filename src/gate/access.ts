@@ -6,7 +6,7 @@ import type { Step } from "./step.js";
 
 const NO_CLAIMS = refuse(
   "no_caller",
-  `This call needs a token from the gateway's issuer, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
+  `This call needs a token from the gateway's issuer for this address, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
 );
 
 /** Under `auth.mode: observe`, a refusal is logged and counted, and not carried out. */

@@ -10,6 +10,7 @@ import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE, type GateNote, METADATA_NAME
 import { OTHER, type Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers, Scalar } from "../extproc/exchange.js";
+import { isAudienceOf } from "../identity/audiences.js";
 import { type Caller, callerFields, callerOf } from "../identity/caller.js";
 import type { Labels, Notes } from "../label/call.js";
 import { mcpError } from "../mcp/errors.js";
@@ -37,7 +38,7 @@ export interface GateCall {
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
-  /** All the claims of the caller's token. Undefined unless Envoy has verified one from `auth.issuer`. */
+  /** All the claims of the caller's token. Undefined unless Envoy has verified one that `auth` accepts. */
   readonly claims: Claims | undefined;
   /** What this config's `auth` and `access` say of the call. The `accessRules` step enforces it. */
   readonly decision: AccessDecision;
@@ -61,10 +62,11 @@ export function gateCallOf(
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
   const payloads = CALLER_KEYS.map((key) => forwarded.metadata(CALLER_NAMESPACE, key));
   const caller = payloads.map((payload) => callerOf(payload, config.gate?.tenantClaim)).find(Boolean);
-  // An Envoy with another config may trust another issuer, whose claims mean nothing to these rules.
-  const claims = config.auth && payloads.find(({ iss }) => iss === config.auth?.issuer);
-  const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   const target = config[protocol].targets.listed.get(name);
+  // An Envoy with another config may take tokens from another issuer, or for another audience.
+  const claims =
+    config.auth && payloads.find(({ iss, aud }) => iss === config.auth?.issuer && isAudienceOf(config, target, aud));
+  const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
     config,
     services,

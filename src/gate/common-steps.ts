@@ -8,9 +8,12 @@ type AnyStep = Step<unknown, unknown>;
 
 const UNLISTED = refuse("unlisted", "The gateway does not list this name. Check it, or have it added.");
 
-/** The gate has no rules for an agent or server that is labelled `other`. */
-export function listedName({ name }: GateCall): AnyStep | undefined {
-  return name === OTHER ? { checkHead: () => UNLISTED } : undefined;
+/**
+ * The gate has no rules for an agent or server that is labelled `other`. Under `auth`, only an Envoy with another config
+ * routes an unlisted name, and that config may count on the gate for conditions.
+ */
+export function listedName({ name, target, config }: GateCall): AnyStep | undefined {
+  return name === OTHER || (config.auth && !target) ? { checkHead: () => UNLISTED } : undefined;
 }
 
 /** Writes a row for each refusal and each replay. */

@@ -14,6 +14,7 @@ import { StepRunner } from "../../dist/gate/step-runner.js";
 import { openStore } from "../../dist/store/store.js";
 import { scratchPath } from "../harness/processes.js";
 import { judge } from "../support/judge.js";
+import { GATEWAY } from "../support/tokens.js";
 
 export const ISSUER = "https://id.example";
 
@@ -49,7 +50,13 @@ export async function gateWith(settings, Reader) {
    */
   async function begin(steps, who, request) {
     const { labels, notes } = judge(request, config);
-    const claims = who ? { iss: ISSUER, ...(typeof who === "string" ? { sub: who } : who) } : {};
+    const claims = who
+      ? {
+          iss: ISSUER,
+          aud: GATEWAY + request.path.split(/[/?]/, 3).join("/"),
+          ...(typeof who === "string" ? { sub: who } : who),
+        }
+      : {};
     const metadata = (namespace) => (namespace === "waybill" ? { ...labels, ...notes } : claims);
     const headers = new Map(Object.entries({ ":path": request.path, ":authority": "gateway", ...request.headers }));
     const call = gateCallOf(config, services, headers, { metadata });
