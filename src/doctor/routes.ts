@@ -1,6 +1,7 @@
 // Works out which filters run on each route, and with which overrides.
 import type { Field } from "./field.js";
 import type { Chain, Filter, Route } from "./model.js";
+import { routeListOf } from "./route-tree.js";
 
 interface Upgrade {
   readonly name: string;
@@ -75,7 +76,7 @@ export function routesOf(chain: Chain, table: Field, upgrades: readonly Upgrade[
     .named("virtual host")
     .flatMap((host) => {
       const siblings: Route[] = [];
-      for (const route of host.get("routes").named("route")) {
+      for (const route of routeListOf(host)) {
         siblings.push(...waysThrough(chain, [route, host, table], upgrades).map((way) => ({ ...way, siblings })));
       }
       return siblings;

@@ -25,6 +25,10 @@ const ANSWERED_BY = {
 };
 const WOULD_REFUSE = { denied: "access_denied", unmet: "condition_failed" };
 
+/** With this many, Envoy gets its routes as a tree. */
+const manyServers = (url) =>
+  Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`file${index}`, { url: `${url}/more/${index}` }]));
+
 function expectedOutcome({ result, rule = null }: Expectation, mode: string) {
   if (result === "unrouted") return { ran: false, rule };
   const wouldRefuse = (mode === "observe" && WOULD_REFUSE[result]) || null;
@@ -52,6 +56,7 @@ test.each(KINDS.map((kind, index) => ({ ...kind, index })))(
       recipes: [keepRequestIds()],
       config({ url }, signer) {
         const generated = generateConfig(dice, url, { gate });
+        if (index % 3 === 0) Object.assign(generated.mcp.servers, manyServers(url));
         settings = withAuth({ ...generated, auth: { ...generated.auth, mode } }, signer);
         return settings;
       },

@@ -11,6 +11,7 @@ const signer = await startSigner();
 
 test.each([
   ["enforcing", {}],
+  ["large enough for a tree of routes", {}, 60],
   [
     "observing, with a key file and a rate-limit service",
     {
@@ -18,10 +19,17 @@ test.each([
       rateLimitService: "127.0.0.1:1",
     },
   ],
-])("an Envoy that is %s fits its own config only", async (_, extra) => {
-  const config = (backend) => ({ ...policySettings(backend, signer.url), store: scratchPath("waybill.db"), ...extra });
+])("an Envoy that is %s fits its own config only", async (_, extra, moreServers = 0) => {
+  function config(backend) {
+    const settings = policySettings(backend, signer.url);
+    for (let index = 0; index < moreServers; index++) {
+      settings.mcp.servers[`files${index}`] = { url: `${backend.url}/more${index}`, tools: [] };
+    }
+    return { ...settings, store: scratchPath("waybill.db"), ...extra };
+  }
   const stack = await startStack({ config });
-  expect(await doctor(stack)).toMatchObject({ exit: 0, errors: [] });
+  expect(stack.bootstrap.includes("prefix_match_map")).toBe(moreServers > 0);
+  expect(await doctor(stack)).toEqual({ exit: 0, errors: [], warnings: [] });
 
   const newer = parse(readFileSync(stack.configFile, "utf8"));
   newer.auth.audience = "gateway";

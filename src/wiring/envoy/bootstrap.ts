@@ -10,6 +10,7 @@ import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceClust
 import { listenerFor } from "./listener.js";
 import { slotsIn, spliceRecipes } from "./recipe.js";
 import { routeConfigFor } from "./route-config.js";
+import { indexLongRouteLists } from "./route-tree.js";
 
 export interface BootstrapOptions {
   /** Where Envoy serves clients. */
@@ -59,6 +60,8 @@ export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
     },
   });
   spliceRecipes(slots, options.with);
+  // `auth` doubles the routes. Without it, programs that edit the printed config can count on a plain list.
+  if (plan.pathRoutes.some(({ guard }) => guard)) indexLongRouteLists(slots.virtualHosts);
   return render(bootstrap, HEADER);
 }
 
