@@ -1,5 +1,6 @@
+import type { Label } from "../contract/labels.js";
 import { type Failure, jsonRpcError } from "../envelope/error-reply.js";
-import type { A2aVersion } from "./methods.js";
+import { A2A_STREAMS, type A2aVersion } from "./methods.js";
 import type { A2aBinding } from "./routes.js";
 
 export const TASK_NOT_FOUND_CODE = -32001;
@@ -15,4 +16,19 @@ export function a2aError(binding: A2aBinding, version: A2aVersion, failure: Fail
   return JSON.stringify({
     error: { code: failure.httpStatus, status: failure.grpcStatus.name, message, details: data },
   });
+}
+
+/** A v0.3 client that asked for a stream throws on a 200 of any other type, and never reads the error in it. */
+export const STREAM_ONLY_CALLS = [
+  ["a2a_binding", ["jsonrpc"]],
+  ["a2a_version", ["0.3"]],
+  ["a2a_method", A2A_STREAMS],
+] as const satisfies readonly (readonly [Label, readonly string[]])[];
+
+export function needsErrorAsEvent(labels: Readonly<Partial<Record<Label, string>>>): boolean {
+  return STREAM_ONLY_CALLS.every(([label, values]) => values.some((value) => value === labels[label]));
+}
+
+export function asErrorEvent(json: string): { contentType: string; body: string } {
+  return { contentType: "text/event-stream", body: `event: error\ndata: ${json}\n\n` };
 }

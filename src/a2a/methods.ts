@@ -86,10 +86,27 @@ export const A2A_READS: ReadonlySet<string> = new Set([
   "none",
 ]);
 
-export function a2aVersion(header: string | undefined): A2aVersion {
-  if (!header) return "0.3";
-  return header === "1.0" || header === "0.3" ? header : "other";
+function versionInQuery(path: string): string | undefined {
+  const start = path.indexOf("?");
+  if (start < 0) return undefined;
+  const given = [...new URLSearchParams(path.slice(start))].filter(([name]) => name.toLowerCase() === "a2a-version");
+  // As a repeated header would read, which is no version.
+  return given.map(([, value]) => value).join();
 }
+
+/** The header wins over the query. `path` includes the query. */
+export function statedVersion(header: string | undefined, path: string): string {
+  return header || versionInQuery(path) || "0.3";
+}
+
+/** A patch number makes no difference to the protocol. */
+export function a2aVersion(stated: string): A2aVersion {
+  const version = /^(\d\.\d)(\.\d+)?$/.exec(stated)?.[1];
+  return version === "1.0" || version === "0.3" ? version : "other";
+}
+
+/** The operations whose reply is an event stream. */
+export const A2A_STREAMS: readonly A2aOperation[] = ["SendStreamingMessage", "SubscribeToTask"];
 
 function namesWith(task: Operation["task"]): ReadonlySet<string> {
   return new Set(operations.filter(([, operation]) => operation.task === task).map(([name]) => name));

@@ -2,7 +2,7 @@
 import { InputError } from "../base/errors.js";
 import { suggestion } from "../base/suggest.js";
 import type { Config } from "../config/config.js";
-import { PROTOCOLS } from "../contract/names.js";
+import { itemNameOf, PROTOCOLS } from "../contract/names.js";
 import { itemsAt, namesake, type Offer } from "./items.js";
 
 /** There can be several, since a server and an agent may share a name, and so may a tool and a prompt. */
@@ -20,10 +20,10 @@ export function findNamed(config: Config, text: string): Offer[] {
 
   const wanted = rest.join("/");
   const found = offers
-    .map(({ target, items }) => ({ target, items: items.filter((item) => item.name === wanted) }))
+    .map(({ target, items }) => ({ target, items: items.filter((item) => itemNameOf(item.name) === wanted) }))
     .filter(({ items }) => items.length > 0);
   if (found.length > 0) return found;
-  const known = offers.flatMap(({ items }) => items.map((item) => item.name));
+  const known = offers.flatMap(({ items }) => items.map((item) => itemNameOf(item.name)));
   throw new InputError(
     `${name} lists no tool, prompt or method ${JSON.stringify(wanted)}; ${suggestion(wanted, known)}`,
   );

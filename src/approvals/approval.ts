@@ -3,6 +3,7 @@
 import type { Correlation } from "../audit/trail.js";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
 import type { ApprovalRule, Config } from "../config/config.js";
+import { itemLabel } from "../contract/names.js";
 import type { Caller } from "../identity/caller.js";
 import type { ApprovalRow } from "../store/tables.js";
 
@@ -58,7 +59,7 @@ export class ApprovalError extends WaybillError {
 }
 
 export function ruleFor(config: Config, server: string, tool: string): ApprovalRule | undefined {
-  return config.mcp.targets.listed.get(server)?.toolRules.get(tool)?.approval;
+  return config.mcp.targets.listed.get(server)?.toolRules.get(itemLabel(tool))?.approval;
 }
 
 export function statusOf({ status, expires_at }: ApprovalRow, now: number): Status {

@@ -1,11 +1,22 @@
 // Approvals verify tokens themselves, so that a mistake in Envoy's config cannot make someone an approver.
-import { createLocalJWKSet, createRemoteJWKSet, errors, type JWTPayload, type JWTVerifyGetKey, jwtVerify } from "jose";
+import {
+  createLocalJWKSet,
+  createRemoteJWKSet,
+  errors,
+  type JWTPayload,
+  type JWTVerifyGetKey,
+  type JWTVerifyOptions,
+  jwtVerify,
+} from "jose";
 import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/config.js";
+import { namesAudience } from "../identity/audiences.js";
 import { callerOf } from "../identity/caller.js";
 import { ApprovalError, type Viewer } from "./approval.js";
 
+/** What Envoy allows for clocks that differ. */
+const CLOCK_SKEW_SECONDS = 60;
 const KEYS_UNAVAILABLE: ReadonlySet<string> = new Set(["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);
 
 export function issuerKeys({ jwks }: ApprovalsConfig): JWTVerifyGetKey {
@@ -27,6 +38,35 @@ function rolesIn(payload: JWTPayload, path: readonly string[]): string[] {
   return [claim].flat().filter((role) => typeof role === "string");
 }
 
+async function verifiedByAny(token: string, keys: errors.JWKSMultipleMatchingKeys, options: JWTVerifyOptions) {
+  for await (const key of keys) {
+    try {
+      return await jwtVerify(token, key, options);
+    } catch (error) {
+      if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
+    }
+  }
+  throw new errors.JWSSignatureVerificationFailed();
+}
+
+/** As in Envoy, a token with no key id, or one that the key set does not use, is tried with each of the issuer's keys. */
+async function verifiedClaims(token: string, keys: JWTVerifyGetKey, issuer: string): Promise<JWTPayload> {
+  const options = { issuer, requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_SECONDS };
+  const keyFor: JWTVerifyGetKey = async (header, jws) => {
+    try {
+      return await keys(header, jws);
+    } catch (error) {
+      if (error instanceof errors.JWKSNoMatchingKey) return keys({ ...header, kid: undefined }, jws);
+      throw error;
+    }
+  };
+  const { payload } = await jwtVerify(token, keyFor, options).catch((error) => {
+    if (error instanceof errors.JWKSMultipleMatchingKeys) return verifiedByAny(token, error, options);
+    throw error;
+  });
+  return payload;
+}
+
 /** The token must be for one of the audiences in `audience`. */
 export async function viewerOf(
   authorization: string | undefined,
@@ -38,7 +78,7 @@ export async function viewerOf(
   const wanted = audience.join(" or ");
   const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   if (!token) throw unauthenticated(`Send a bearer token for the audience ${wanted}.`);
-  const { payload } = await jwtVerify(token, keys, { issuer, audience, requiredClaims: ["exp"] }).catch((error) => {
+  const payload = await verifiedClaims(token, keys, issuer).catch((error) => {
     if (error instanceof errors.JOSEError && !KEYS_UNAVAILABLE.has(error.code)) {
       throw unauthenticated(`The token is not valid here (${error.message}). Get one for the audience ${wanted}.`);
     }
@@ -48,6 +88,11 @@ export async function viewerOf(
       `The issuer's keys cannot be fetched (${messageOf(error)}). Try again.`,
     );
   });
+  if (!namesAudience(payload.aud, audience)) {
+    throw unauthenticated(
+      `The token is not valid here (unexpected "aud" claim value). Get one for the audience ${wanted}.`,
+    );
+  }
   const caller = callerOf(payload, tenantClaim);
   if (!caller) throw unauthenticated(`The token needs "sub"${tenantClaim ? ` and "${tenantClaim}"` : ""}, as text.`);
   return { ...caller, roles: rolesIn(payload, rolesClaim) };

@@ -1,8 +1,10 @@
 // Asking, reading and deciding. Each change and its audit row are one transaction.
+
 import { randomBytes } from "node:crypto";
 import { sql } from "kysely";
 import { append, type Entry, entries, type RecordedEntry } from "../audit/trail.js";
 import type { Config, ConfigWith } from "../config/config.js";
+import { itemNameOf } from "../contract/names.js";
 import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
@@ -42,7 +44,7 @@ function decidableTools(config: Config, roles: readonly string[]): string[] {
   const tools: string[] = [];
   for (const { name: server, toolRules } of config.mcp.targets.listed.values()) {
     for (const [tool, { approval }] of toolRules) {
-      if (approval && roles.includes(approval.role)) tools.push(`${server} ${tool}`);
+      if (approval && roles.includes(approval.role)) tools.push(`${server} ${itemNameOf(tool)}`);
     }
   }
   return tools;

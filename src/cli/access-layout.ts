@@ -6,6 +6,7 @@ import { whoInWords } from "../access/wording.js";
 import { groupBy } from "../base/group.js";
 import type { Config, Target } from "../config/config.js";
 import { grantableMethods } from "../config/grants.js";
+import { itemNameOf } from "../contract/names.js";
 import { MCP_CONNECTING } from "../mcp/methods.js";
 import { oneLine } from "./output.js";
 
@@ -68,9 +69,9 @@ function offerInWords(config: Config, { target, items }: Offer<ShownItem>, withT
     if (grants.size === 0) return [];
     const terms = [...grants].flatMap(([name, each]) => {
       const words = withTerms && termsInWords(target, each);
-      return words ? [`${name}: ${words}`] : [];
+      return words ? [`${itemNameOf(name)}: ${words}`] : [];
     });
-    return [listed(kind, [...grants.keys()], target[kind].listed.size), ...terms];
+    return [listed(kind, [...grants.keys()].map(itemNameOf), target[kind].listed.size), ...terms];
   });
   const methods = [...byName("method").keys()];
   return methods.length === 0 ? lines : [...lines, ...methodsInWords(config, target, methods, lines.length === 0)];
@@ -112,7 +113,8 @@ export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
 }
 
 export function offerAsJson({ target, items }: Offer): object {
-  const namesOf = (wanted: ItemKind): string[] => items.filter(({ kind }) => kind === wanted).map(({ name }) => name);
+  const namesOf = (wanted: ItemKind): string[] =>
+    items.filter(({ kind }) => kind === wanted).map(({ name }) => itemNameOf(name));
   const conditional = items.filter(({ conditions }) => conditions.size > 0);
   return {
     protocol: target.protocol,
@@ -120,9 +122,11 @@ export function offerAsJson({ target, items }: Offer): object {
     tools: namesOf("tool"),
     prompts: namesOf("prompt"),
     methods: namesOf("method"),
-    conditions: Object.fromEntries(conditional.map(({ name, conditions }) => [name, conditionsAsJson(conditions)])),
+    conditions: Object.fromEntries(
+      conditional.map(({ name, conditions }) => [itemNameOf(name), conditionsAsJson(conditions)]),
+    ),
     approvals: Object.fromEntries(
-      items.filter(({ kind }) => kind === "tool").map((item) => [item.name, approverOf(target, item)]),
+      items.filter(({ kind }) => kind === "tool").map((item) => [itemNameOf(item.name), approverOf(target, item)]),
     ),
   };
 }

@@ -2,7 +2,7 @@
 // what is `read`, so a rule means the same to an Envoy whose Waybill has another idea of that.
 import { A2A_OPERATIONS, A2A_READS } from "../a2a/methods.js";
 import { suggestion } from "../base/suggest.js";
-import type { Protocol } from "../contract/names.js";
+import { itemNameOf, type Protocol } from "../contract/names.js";
 import { MCP_CONNECTING, MCP_METHODS } from "../mcp/methods.js";
 import type { Access, Config, ProtocolConfig, Target } from "./config.js";
 import type { AccessRule, Conditions, Grant } from "./policy.js";
@@ -40,7 +40,10 @@ function pick(
   report: Report,
 ): string[] {
   for (const name of written) {
-    if (!known.has(name)) report(`${name} is not among its ${noun}s; ${suggestion(name, known.keys())}`);
+    if (!known.has(name)) {
+      const advice = suggestion(itemNameOf(name), [...known.keys()].map(itemNameOf));
+      report(`${itemNameOf(name)} is not among its ${noun}s; ${advice}`);
+    }
   }
   const included = [...known].filter(([, access]) => level === "write" || level === access);
   return [...included.map(([name]) => name), ...written];

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { ADDRESS_FORM, parseAddress } from "../base/address.js";
 import { withoutFinalSlash } from "../base/paths.js";
 import { GATE_HEADER, isLabelHeader, RESERVED_HEADER } from "../contract/labels.js";
-import { ITEM_NAME, OTHER, TARGET_NAME } from "../contract/names.js";
+import { ITEM_NAME, itemLabel, OTHER, PRINTABLE_NAME, TARGET_NAME } from "../contract/names.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 
 export function parsed<Value>(fix: string, parse: (text: string) => Value | undefined): z.ZodType<Value, string> {
@@ -77,7 +77,13 @@ function name(alphabet: RegExp, punctuation: string): z.ZodString {
 }
 
 export const targetName = name(TARGET_NAME, "_ . -");
-export const itemName = name(ITEM_NAME, "_ . - /");
+export const methodName = name(ITEM_NAME, "_ . - /");
+/** A tool's or a prompt's name, as its label. */
+export const itemName = z
+  .string("write a name")
+  .refine((text) => PRINTABLE_NAME.test(text), "a name is 1 to 128 printable characters")
+  .refine((text) => !/\$\{.*\}/.test(text), `${NOT_EXPANDED}; write the name itself`)
+  .transform(itemLabel);
 
 export const keptHeader = z
   .string("write a header name")

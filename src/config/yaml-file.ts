@@ -1,5 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
+import { aliasPastLimit, MAX_REPEATED_VALUES } from "./aliases.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
 
@@ -43,8 +44,14 @@ export class YamlFile {
         throw new InputError(`${this.place(range?.[0] ?? 0)}: the key __proto__ is not supported; use another name`);
       },
     });
+    const alias = aliasPastLimit(this.document);
+    if (alias) {
+      const cause = `aliases repeat over ${MAX_REPEATED_VALUES} values, or an alias holds itself`;
+      throw new InputError(`${this.place(alias.range?.[0] ?? 0)}: ${cause}; use fewer aliases inside anchored values`);
+    }
     try {
-      return this.document.toJS();
+      // The parser's own limit counts uses, and refuses the 101st of even one word.
+      return this.document.toJS({ maxAliasCount: -1 });
     } catch (error) {
       throw new InputError(`${this.name}: not valid YAML: ${messageOf(error)}`);
     }

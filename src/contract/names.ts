@@ -12,8 +12,24 @@ export type Protocol = (typeof PROTOCOLS)[number];
 
 /** An agent's or a server's name. */
 export const TARGET_NAME = /^[\w-][\w.-]{0,127}$/;
-/** A tool's, a prompt's or an extension method's name. */
+/** An extension method's name, and a tool's or a prompt's that is its own label. */
 export const ITEM_NAME = /^[\w/-][\w./-]{0,127}$/;
+/** Any name that a tool or prompt can be listed by. U+FFFD stands in for broken text, so it could mean several. */
+export const PRINTABLE_NAME = /^[^\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\ufffd]{1,128}$/u;
+
+const percentEncoded = (text: string): string => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
+
+/**
+ * The label of a listed tool or prompt. It is safe in a header, and no two names share one, not even with `other`.
+ * The config holds labels, so a name is converted where it enters, and again where a person or a server reads it.
+ */
+export function itemLabel(name: string): string {
+  return name.replace(/^\.|^o(?=ther$)|[^\w./-]+/g, percentEncoded);
+}
+
+export function itemNameOf(label: string): string {
+  return decodeURIComponent(label);
+}
 
 /** The method labels of public cards and of OPTIONS, which need no token. */
 export const PUBLIC_METHODS: Readonly<Record<Protocol, readonly string[]>> = {

@@ -3,6 +3,7 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { cors } from "hono/cors";
 import { etag, RETAINED_304_HEADERS } from "hono/etag";
+import { statedVersion } from "../a2a/methods.js";
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { type Place, placeOf } from "../routing/place.js";
 import { agentAddress, publicAddress } from "../routing/public-url.js";
@@ -45,7 +46,7 @@ const keySet: Page = (context, directory) => {
 };
 
 function card(context: Context, directory: Directory, watcher: Watcher): Response {
-  const isLegacy = /^(0\.|$)/.test(context.req.header("a2a-version") ?? "");
+  const isLegacy = statedVersion(context.req.header("a2a-version"), context.req.url).startsWith("0.");
   const served = watcher.cardFor(isLegacy ? "legacy" : "current")?.card;
   if (!served) {
     const cause = watcher.error?.reason ?? "pending";

@@ -12,6 +12,31 @@ function wirePayload(card: Card): string[] {
   return V1_LISTS.some((key) => card[key]) ? [canonicalizeAgentCard(card as unknown as AgentCard)] : [];
 }
 
+/** The fields that are neither required nor `optional` in A2A's schema. A card's and a skill's description are required. */
+const WITHOUT_PRESENCE: ReadonlySet<string> = new Set([
+  ...["securitySchemes", "securityRequirements", "schemes", "list", "tenant", "extensions", "uri", "required"],
+  ...["examples", "inputModes", "outputModes", "bearerFormat", "oauth2MetadataUrl", "refreshUrl", "pkceRequired"],
+]);
+/** Their contents are the agent's own data, and no fields. */
+const FREE_FORM: ReadonlySet<string> = new Set(["params", "scopes"]);
+
+const isDefault = (value: unknown): boolean => !value || (typeof value === "object" && Object.keys(value).length === 0);
+
+function withoutDefaults(value: unknown, parent: string): unknown {
+  if (Array.isArray(value)) return value.map((item) => withoutDefaults(item, parent));
+  if (!isObject(value) || FREE_FORM.has(parent)) return value;
+  const isMap = parent === "securitySchemes" || parent === "schemes";
+  const mayGo = (key: string): boolean =>
+    !isMap && (WITHOUT_PRESENCE.has(key) || (key === "description" && parent !== "" && parent !== "skills"));
+  const kept = Object.entries(value).filter(([key, each]) => each !== null && !(mayGo(key) && isDefault(each)));
+  return Object.fromEntries(kept.map(([key, each]) => [key, withoutDefaults(each, key)]));
+}
+
+/** The form of A2A's section 8.4.1. Unlike the SDKs, it keeps a required field that is empty. */
+function specifiedPayload(card: Card): string[] {
+  return V1_LISTS.some((key) => card[key]) ? [String(canonicalize(withoutDefaults(card, "")))] : [];
+}
+
 /** The TypeScript client verifies its own model of the card, in which its verifier finds no security schemes. */
 function typescriptPayload(card: Card): string[] {
   return [canonicalizeAgentCard(resolver.normalizeAgentCard(card))];
@@ -63,7 +88,12 @@ function legacyPayload(card: Card): string[] {
 
 /** What an agent may have signed, given its card less `signatures`. */
 export function payloadsToVerify(card: Card): string[] {
-  return [...wirePayload(card), ...legacyPayload(card), ...ifTranslatable(pythonPayload, card)];
+  return [
+    ...wirePayload(card),
+    ...legacyPayload(card),
+    ...ifTranslatable(pythonPayload, card),
+    ...specifiedPayload(card),
+  ];
 }
 
 /** A verifier accepts a card if any one signature matches, so each form gets its own. */

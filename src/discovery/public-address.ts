@@ -1,25 +1,35 @@
 // Where the gateway carries an interface of a card.
+import { parseCardAddress } from "../a2a/card-address.js";
 import type { Target } from "../config/config.js";
 import { addressOf } from "../routing/backend.js";
 import { hostOrigins, type Placement, placeBackendPath } from "../routing/public-url.js";
 import type { Interface } from "./card.js";
 
+/** Clients that expect one form often fail on another. Only whether it has TLS follows the gateway. */
+function grpcScheme(written: string, publicUrl: URL): string {
+  const family = /^(http|grpc)s?:/i.exec(written)?.[1]?.toLowerCase();
+  if (family) return `${family}${publicUrl.protocol === "https:" ? "s" : ""}://`;
+  return /^dns:/i.test(written) ? "dns:///" : "";
+}
+
 function placeGrpc({ url }: Interface, agent: Target, publicUrl: URL): Placement {
   if (agent.hosts.length === 0) return { dropped: "gRPC clients cannot add a path prefix; give the agent a host" };
   if (!agent.grpcCarried) return { dropped: "the gateway refuses gRPC calls to this agent" };
-  const named = URL.parse(`${publicUrl.protocol}//${url.replace(/^\w+:\/\/\/?/, "")}`);
+  const { scheme, authority } = parseCardAddress(url);
+  const named = URL.parse(`${publicUrl.protocol}//${authority}`);
   if (named && hostOrigins(publicUrl, agent).includes(named.origin)) return { url };
-  return { url: `${agent.hosts[0]}:${addressOf(publicUrl).port}` };
+  return { url: `${grpcScheme(scheme, publicUrl)}${agent.hosts[0]}:${addressOf(publicUrl).port}` };
 }
 
 /** By path alone, since cards often name `localhost` or a name that only the cluster knows. */
-function placeHttp({ url: text, binding }: Interface, agent: Target, publicUrl: URL): Placement {
-  const url = /^https?:\/\//i.test(text) ? URL.parse(text) : null;
-  if (!url) return { dropped: "it has no http:// or https:// URL" };
-  if ([publicUrl.origin, ...hostOrigins(publicUrl, agent)].includes(url.origin)) return { url: text };
+function placeHttp({ url, binding }: Interface, agent: Target, publicUrl: URL): Placement {
+  const { scheme, authority, path, query } = parseCardAddress(url);
+  if (!/^((https?:)?\/\/)?$/i.test(scheme) || authority + path === "") {
+    return { dropped: "it has no http:// or https:// URL" };
+  }
+  if ([publicUrl.origin, ...hostOrigins(publicUrl, agent)].includes(String(URL.parse(url)?.origin))) return { url };
   if (binding !== "JSONRPC" && binding !== "HTTP+JSON") return { dropped: "the gateway cannot label this binding" };
-  const path = text.endsWith("/") || url.pathname !== "/" ? url.pathname : "";
-  return placeBackendPath(publicUrl, agent, path, url.search);
+  return placeBackendPath(publicUrl, agent, path, query);
 }
 
 export function placeInterface(each: Interface, agent: Target, publicUrl: URL): Placement {

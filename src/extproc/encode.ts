@@ -28,10 +28,10 @@ function fieldChanges(set: Pairs, remove: readonly string[]): object | undefined
   return { set: set.map(([name, value]) => ({ field: { name, raw: Buffer.from(value) }, action: OVERWRITE })), remove };
 }
 
-function localReply({ reason, httpStatus, grpcStatus, contentType, body }: LocalReply): object {
+function localReply({ reason, httpStatus, grpcStatus, contentType, body, headers = [] }: LocalReply): object {
   return {
     httpStatus: { code: httpStatus },
-    headers: fieldChanges([["content-type", contentType]], []),
+    headers: fieldChanges([["content-type", contentType], ...headers], []),
     body: Buffer.from(body),
     grpcStatus,
     details: reason,

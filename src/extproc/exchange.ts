@@ -23,6 +23,7 @@ export interface RequestHead {
 export interface LocalReply extends Failure {
   readonly contentType: string;
   readonly body: string;
+  readonly headers?: Pairs | undefined;
 }
 
 export type Pairs = readonly (readonly [name: string, value: string])[];

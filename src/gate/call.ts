@@ -7,10 +7,10 @@ import { incidentIdIn, traceIdIn } from "../audit/context.js";
 import type { Correlation } from "../audit/trail.js";
 import type { Config, Target } from "../config/config.js";
 import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE, type GateNote, METADATA_NAMESPACE } from "../contract/metadata.js";
-import { OTHER, type Protocol } from "../contract/names.js";
+import { itemNameOf, OTHER, type Protocol } from "../contract/names.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers, Scalar } from "../extproc/exchange.js";
-import { isAudienceOf } from "../identity/audiences.js";
+import { audiencesOf, namesAudience } from "../identity/audiences.js";
 import { type Caller, callerFields, callerOf } from "../identity/caller.js";
 import type { Labels, Notes } from "../label/call.js";
 import { mcpError } from "../mcp/errors.js";
@@ -65,7 +65,8 @@ export function gateCallOf(
   const target = config[protocol].targets.listed.get(name);
   // An Envoy with another config may take tokens from another issuer, or for another audience.
   const claims =
-    config.auth && payloads.find(({ iss, aud }) => iss === config.auth?.issuer && isAudienceOf(config, target, aud));
+    config.auth &&
+    payloads.find(({ iss, aud }) => iss === config.auth?.issuer && namesAudience(aud, audiencesOf(config, target)));
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
     config,
@@ -85,7 +86,7 @@ export function gateCallOf(
     decision: decide(config, claims, labelled),
     target,
     notes: {},
-    correlation: correlationOf(headers, caller, name, labels.mcp_toolname ?? method),
+    correlation: correlationOf(headers, caller, name, itemNameOf(labels.mcp_toolname ?? method)),
   };
 }
 

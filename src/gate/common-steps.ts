@@ -23,6 +23,7 @@ export function auditStops(call: GateCall): AnyStep | undefined {
   return {
     async stopped(stop) {
       if (stop.kind === "replay") return trail.after({ ...call.correlation, event: "replayed" });
+      if (stop.isRoutine) return;
       const entry = { ...call.correlation, event: "refused", outcome: stop.failure.reason } as const;
       if (stop !== STORE_DOWN) return trail.after(entry);
       // A write's "call" row may have been stored though the store reported a failure. This row says that the call

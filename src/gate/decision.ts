@@ -11,6 +11,9 @@ export interface Refusal {
   readonly failure: Failure;
   /** The JSON that the client gets, where that is not its protocol's error. */
   readonly json?: string;
+  readonly headers?: Pairs;
+  /** Clients try this as a matter of course, so it is no event for the trail, the metrics or Waybill's log. */
+  readonly isRoutine?: boolean;
 }
 
 /** The request is not forwarded, because its result is stored. */
@@ -62,6 +65,11 @@ export const GATE_REASONS = {
 
 export function refuse(reason: keyof typeof GATE_REASONS, message: string): Refusal {
   return { kind: "refusal", failure: { ...GATE_REASONS[reason], reason, message } };
+}
+
+/** For a method that the gate cannot check because it does not know it. */
+export function asUnknownMethod({ failure }: Refusal): Refusal {
+  return { kind: "refusal", failure: { ...failure, rpcCode: -32601 } };
 }
 
 export const STORE_DOWN = refuse("store_unavailable", "The gateway's store is down. Try again shortly.");

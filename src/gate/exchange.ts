@@ -1,4 +1,5 @@
 // Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
+import { asErrorEvent, needsErrorAsEvent } from "../a2a/errors.js";
 import type { Config } from "../config/config.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import { MAX_RETRIES_HEADER } from "../contract/processors.js";
@@ -189,12 +190,14 @@ export class GateExchange implements Exchange {
   private refused(refusal: Refusal): Answer {
     const { call } = this;
     const { failure } = refusal;
-    this.services.monitor.refused(call, failure.reason, failure.message);
+    if (!refusal.isRoutine) this.services.monitor.refused(call, failure.reason, failure.message);
     const notes = { ...this.newNotes(), reason: failure.reason };
     const json = refusal.json ?? (call && errorBodyOf(call, failure));
     const errorEvent = call && json && this.reply?.endWithEvent(PROTOCOLS[call.protocol].errorEvent, json);
     if (errorEvent) return { notes, body: errorEvent, last: false };
-    return { notes, localReply: localReply(failure, this.requestHeaders, json), last: true };
+    const reply = { ...localReply(failure, this.requestHeaders, json), headers: refusal.headers };
+    const isEvent = call && failure.httpStatus === 200 && needsErrorAsEvent(call.labels);
+    return { notes, localReply: isEvent ? { ...reply, ...asErrorEvent(reply.body) } : reply, last: true };
   }
 
   /** Envoy merges them into what it has. */

@@ -14,8 +14,8 @@ export function audiencesOf(config: Config, target: Target | undefined): string[
 /** Envoy compares audiences without an HTTP scheme and a final slash. */
 const comparable = (audience: string): string => audience.replace(/^https?:\/\/|\/$/g, "");
 
-/** Whether an Envoy with this config would take a token whose `aud` claim is this. */
-export function isAudienceOf(config: Config, target: Target | undefined, aud: unknown): boolean {
-  const accepted = audiencesOf(config, target).map(comparable);
+/** Whether Envoy would find one of `audiences` in a token whose `aud` claim is this. */
+export function namesAudience(aud: unknown, audiences: readonly string[]): boolean {
+  const accepted = audiences.map(comparable);
   return [aud].flat().some((each) => typeof each === "string" && accepted.includes(comparable(each)));
 }

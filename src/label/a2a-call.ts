@@ -1,5 +1,5 @@
 import { a2aError } from "../a2a/errors.js";
-import { A2A_JSONRPC_METHODS, A2A_READS, type A2aVersion, a2aVersion } from "../a2a/methods.js";
+import { A2A_JSONRPC_METHODS, A2A_READS, type A2aVersion, a2aVersion, statedVersion } from "../a2a/methods.js";
 import { type A2aBinding, routesFor, unknownRpc } from "../a2a/routes.js";
 import type { Config } from "../config/config.js";
 import { OTHER } from "../contract/names.js";
@@ -77,7 +77,7 @@ export function a2aCall(config: Config, place: Place, headers: Headers): Call {
   const verb = verbOf(headers);
   const intent = intentOf(verb, place.rest, extensions);
   const { binding, finding } = intent;
-  const version = intent.version ?? a2aVersion(headers.get("a2a-version"));
+  const version = intent.version ?? a2aVersion(statedVersion(headers.get("a2a-version"), headers.get(":path") ?? ""));
   return {
     unread: {
       a2a_agent: place.name,

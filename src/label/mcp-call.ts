@@ -1,5 +1,5 @@
 import type { Access, Config, NameSet } from "../config/config.js";
-import { ITEM_NAME, OTHER } from "../contract/names.js";
+import { ITEM_NAME, itemLabel, OTHER } from "../contract/names.js";
 import type { Member } from "../envelope/member.js";
 import { atOnce } from "../envelope/sliced.js";
 import type { Headers } from "../extproc/exchange.js";
@@ -110,8 +110,9 @@ function describeSubject(method: McpMethod, subject: string | undefined, config:
     unlisted: config.mcp.targets.unlisted,
   };
   const label = ITEM_LABELS[method.names];
-  const access = items.listed.get(subject);
-  if (access) return { labels: { [label]: subject, mcp_access: access } };
+  const listedAs = itemLabel(subject);
+  const access = items.listed.get(listedAs);
+  if (access) return { labels: { [label]: listedAs, mcp_access: access } };
   const name = unlistedLabel(items, subject, ITEM_NAME);
   return {
     labels: { [label]: name },

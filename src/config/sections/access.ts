@@ -4,7 +4,7 @@ import { withoutFinalSlash } from "../../base/paths.js";
 import { regexProblem } from "../../base/regex.js";
 import { freeText } from "../free-text.js";
 import type { ClaimMatch, PlainValue } from "../policy.js";
-import { choice, itemName, parsed, section, targetName } from "../values.js";
+import { choice, itemName, methodName, parsed, section, targetName } from "../values.js";
 
 const RULE_NAME = /^[A-Za-z\d][\w.-]{0,62}$/;
 const WHO_FIX = "write anyone, or a mapping of claims to values, such as { roles: support }";
@@ -90,7 +90,7 @@ const tools = z.array(
   z.union([itemName, z.record(itemName, conditions)], "write a tool's name, or a mapping of it to conditions"),
   "write a list of tools",
 );
-const names = (what: string) => z.array(itemName, `write a list of ${what}`);
+const methods = z.array(methodName, "write a list of methods");
 const level = choice("read", "write");
 
 function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, mapping: Mapping, what: string) {
@@ -100,10 +100,10 @@ function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, ma
 const serverGrant = section({
   access: level.optional(),
   tools: tools.optional(),
-  prompts: names("prompts").optional(),
-  methods: names("methods").optional(),
+  prompts: z.array(itemName, "write a list of prompts").optional(),
+  methods: methods.optional(),
 });
-const agentGrant = section({ access: level.optional(), methods: names("methods").optional() });
+const agentGrant = section({ access: level.optional(), methods: methods.optional() });
 
 const rule = section({
   who: who.describe("The claims that a caller's token must have."),
@@ -112,7 +112,7 @@ const rule = section({
     .default({})
     .describe("What the rule grants at each server."),
   a2a: z
-    .record(targetName, grant(names("methods"), agentGrant, "methods"), "write a mapping of agents to what is granted")
+    .record(targetName, grant(methods, agentGrant, "methods"), "write a mapping of agents to what is granted")
     .default({})
     .describe("What the rule grants at each agent."),
 });

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { formatAddress } from "../../base/address.js";
 import type { Limit } from "../policy.js";
-import { address, choice, itemName, parsed, section, targetName } from "../values.js";
+import { address, choice, itemName, methodName, parsed, section, targetName } from "../values.js";
 
 const UNITS = ["s", "min", "h", "d"] as const;
 
@@ -19,7 +19,7 @@ const limitSection = section({
   mcp: targetName.optional().describe("Only calls to this server."),
   a2a: targetName.optional().describe("Only calls to this agent."),
   tool: itemName.optional().describe("Only calls of this tool."),
-  method: itemName.optional().describe("Only calls of this method."),
+  method: methodName.optional().describe("Only calls of this method."),
   per: choice("caller", "all").default("all").describe("Whether each caller has a count of its own."),
   rate: rate.describe("Such as 600/min."),
 })

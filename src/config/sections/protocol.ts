@@ -5,7 +5,7 @@ import { withoutFinalSlash } from "../../base/paths.js";
 import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "../../contract/names.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../../mcp/methods.js";
 import type { ErrorStyle, Ownership, ProtocolConfig } from "../config.js";
-import { flag, itemName, publicPath, section, targetName, unlisted } from "../values.js";
+import { flag, methodName, publicPath, section, targetName, unlisted } from "../values.js";
 import {
   agentSection,
   nameSet,
@@ -16,7 +16,7 @@ import {
 } from "./target.js";
 
 function protocolKeys(prefix: string, builtIn: readonly string[]) {
-  const extension = itemName.refine((text) => !builtIn.includes(text), "this name is built in; remove it");
+  const extension = methodName.refine((text) => !builtIn.includes(text), "this name is built in; remove it");
   return {
     enabled: flag.default(true).describe("Whether to label it. Stripping never stops."),
     prefix: publicPath.prefault(prefix).describe("Requests under <prefix>/<name> belong to this protocol."),

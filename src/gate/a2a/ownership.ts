@@ -2,9 +2,10 @@
 import { needsTask } from "../../a2a/methods.js";
 import type { Facts } from "../../a2a/reply-facts.js";
 import type { IdProblem } from "../../a2a/request-ids.js";
+import { OTHER } from "../../contract/names.js";
 import type { Owners, Thing } from "../../store/owners.js";
 import { noCaller } from "../call.js";
-import { type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import { asUnknownMethod, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
 import { type Demand, HOLD_BYTES } from "../reply/judge.js";
 import { observing } from "./observing.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
@@ -51,7 +52,7 @@ class Ownership implements A2aStep {
 
   async checkHead(): Promise<Refusal | undefined> {
     const { call, isKnownOperation, headProblem, owners } = this.a2a;
-    if (!isKnownOperation) return UNCHECKABLE;
+    if (!isKnownOperation) return call.method === OTHER ? asUnknownMethod(UNCHECKABLE) : UNCHECKABLE;
     if (headProblem) return refusalFor(headProblem);
     if (!owners) return noCaller(call);
     this.owners = owners;

@@ -2,7 +2,7 @@
 import { ITEM_NAME, OTHER, TARGET_NAME } from "../../contract/names.js";
 import { unlistedLabel } from "../../routing/unlisted.js";
 import type { GateCall } from "../call.js";
-import { refuse } from "../decision.js";
+import { asUnknownMethod, type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { toolRefusal } from "./tool-result.js";
 
@@ -10,14 +10,20 @@ const CONFIG_IS_CHANGING = refuse(
   "unlisted",
   "The gateway's config is changing, and does not list this name now. Try again shortly.",
 );
-const UNKNOWN_METHOD = refuse(
-  "uncheckable",
-  "This server has approvals, so only known methods pass. Use one of those.",
+const UNKNOWN_METHOD = asUnknownMethod(
+  refuse("uncheckable", "This server has approvals, so only known methods pass. Use one of those."),
 );
 const OLD_TRANSPORT = refuse(
   "uncheckable",
   "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.",
 );
+/** A Streamable HTTP client sends the same GET to ask for a stream, and takes a 405 for "there is none". */
+const NO_STREAM: Refusal = {
+  kind: "refusal",
+  failure: { ...OLD_TRANSPORT.failure, httpStatus: 405 },
+  headers: [["allow", "POST, DELETE"]],
+  isRoutine: true,
+};
 
 /** During a reload the label stage can list a server or a tool whose rules this gate does not have. */
 function isFromAnotherConfig({ config, name, target, labels: { mcp_toolname: tool = OTHER } }: GateCall): boolean {
@@ -32,7 +38,8 @@ export function checkable({ call, guarded, isOldTransport }: McpReader): McpStep
   return {
     checkHead() {
       if (call.method === OTHER) return UNKNOWN_METHOD;
-      return isOldTransport ? OLD_TRANSPORT : undefined;
+      if (!isOldTransport) return undefined;
+      return call.method === "stream" ? NO_STREAM : OLD_TRANSPORT;
     },
     // After the body, so that the refusal's row has the trace context in it.
     admit: () => (tool === undefined || guarded.tool.listed.has(tool) ? undefined : toolRefusal(call, "unlisted")),

@@ -6,7 +6,7 @@ import { type Failure, GRPC } from "../../envelope/error-reply.js";
 import { LIMIT_HEADERS } from "../filters/limits.js";
 import { allOf, has, isOneOf, noted, printed } from "./cel.js";
 
-/** Format strings for the text of a message. A label holds only letters, digits and `_./-`, so JSON can take it as is. */
+/** Format strings for the text of a message. A label holds only letters, digits and `_./-%`, so JSON can take it as is. */
 interface Subject {
   /** Such as "the server files". */
   readonly name: string;

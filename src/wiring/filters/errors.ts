@@ -1,4 +1,6 @@
 // Envoy's denials in the caller's own protocol, and `errors: in-band`. Envoy applies the first mapper that matches.
+
+import { asErrorEvent, STREAM_ONLY_CALLS } from "../../a2a/errors.js";
 import { type Config, targetsOf } from "../../config/config.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { PROTOCOLS, type Protocol } from "../../contract/names.js";
@@ -29,55 +31,88 @@ const AWAITS_REFUSAL: Readonly<Record<Protocol, string>> = {
   ),
 };
 
-/** Waybill's refusals have their reason as their details. A 401 must stay, since it starts OAuth. */
-const IS_REFUSAL = allOf(`response.code_details == ${noted("reason")}`, "response.code != 401");
+/** Waybill's refusals have their reason as their details. A 401 must stay, since it starts OAuth, and a 200 is done. */
+const IS_REFUSAL = allOf(`response.code_details == ${noted("reason")}`, "!(response.code in [200, 401])");
 
 /** Each route says so itself. A list of names in CEL could pass Envoy's limit on the length of an expression. */
 const IN_BAND_NOTE = { errors: "in-band" };
 const IS_IN_BAND = `xds.route_metadata.filter_metadata.${METADATA_NAMESPACE}.errors == '${IN_BAND_NOTE.errors}'`;
 
-function withBody(content_type: string, inline_string: string): Message {
-  return { body_format_override: { content_type, text_format_source: { inline_string } } };
+const IS_STREAM_ONLY = allOf(...STREAM_ONLY_CALLS.map(([label, values]) => isOneOf(label, values)));
+
+/** Which of Envoy's replies need another form. */
+interface Needs {
+  readonly protocols: readonly Protocol[];
+  readonly denials: readonly PickedDenial[];
+  readonly hasAuth: boolean;
+  readonly hasInBand: boolean;
 }
 
-function bodyOf(denial: Denial, shape: Shape): Message {
-  return withBody(shape.contentType, shape.body(failureOf(denial, shape.protocol)));
+function withBody({ contentType, body }: { contentType: string; body: string }): Message {
+  return { body_format_override: { content_type: contentType, text_format_source: { inline_string: body } } };
+}
+
+function bodyOf(denial: Denial, shape: Shape): { contentType: string; body: string } {
+  return { contentType: shape.contentType, body: shape.body(failureOf(denial, shape.protocol)) };
+}
+
+/** Gives the replies that meet `when` the status 200, and this JSON as their body. */
+function inBandMappers(protocol: Protocol, when: string, json: string): ResponseMapper[] {
+  const asJson = {
+    filter: celFilter(when),
+    status_code: 200,
+    ...withBody({ contentType: "application/json", body: json }),
+  };
+  if (protocol === "mcp") return [asJson];
+  return [{ ...asJson, filter: celFilter(allOf(when, IS_STREAM_ONLY)), ...withBody(asErrorEvent(json)) }, asJson];
 }
 
 function denialMappers(denial: PickedDenial, shape: Shape, hasInBand: boolean): ResponseMapper[] {
   const when = allOf(denial.when, shape.when);
-  const asHttp = { filter: celFilter(when), ...bodyOf(denial, shape) };
+  const reply = bodyOf(denial, shape);
+  const asHttp = { filter: celFilter(when), ...withBody(reply) };
   if (!hasInBand || !shape.answersRpc) return [asHttp];
-  const filter = celFilter(allOf(when, IS_IN_BAND, AWAITS_ANSWER[shape.protocol]));
-  return [{ ...asHttp, filter, status_code: 200 }, asHttp];
+  return [...inBandMappers(shape.protocol, allOf(when, IS_IN_BAND, AWAITS_ANSWER[shape.protocol]), reply.body), asHttp];
 }
 
-function refusalMapper(protocol: Protocol): ResponseMapper {
-  return commented("errors: in-band. Waybill's own refusals keep their body.", {
-    filter: celFilter(allOf(IS_REFUSAL, IS_IN_BAND, AWAITS_REFUSAL[protocol])),
-    status_code: 200,
-    ...withBody("application/json", "%LOCAL_REPLY_BODY%"),
+function refusalMappers(protocol: Protocol): ResponseMapper[] {
+  const when = allOf(IS_REFUSAL, IS_IN_BAND, AWAITS_REFUSAL[protocol]);
+  return inBandMappers(protocol, when, "%LOCAL_REPLY_BODY%").map((mapper) =>
+    commented("errors: in-band. Waybill's own refusals keep their body.", mapper),
+  );
+}
+
+function mappersFor({ protocols, denials, hasAuth, hasInBand }: Needs): ResponseMapper[] {
+  return protocols.flatMap((protocol) => {
+    const shapes = SHAPES.filter((shape) => shape.protocol === protocol);
+    const challenges = (shape: Shape): ResponseMapper[] =>
+      challengeMappers(shape.when, withBody(bodyOf(UNAUTHENTICATED, shape)));
+    return [
+      ...(hasAuth ? shapes.flatMap(challenges) : []),
+      ...denials.flatMap((denial) => shapes.flatMap((shape) => denialMappers(denial, shape, hasInBand))),
+      ...(hasInBand ? refusalMappers(protocol) : []),
+    ];
   });
 }
 
-function mappersFor(config: Config, protocol: Protocol, hasInBand: boolean): ResponseMapper[] {
-  const shapes = SHAPES.filter((shape) => shape.protocol === protocol);
-  const denials = DENIALS.filter((denial) => denial.isPossible(config));
-  return [
-    ...(config.auth ? shapes.flatMap((shape) => challengeMappers(shape.when, bodyOf(UNAUTHENTICATED, shape))) : []),
-    ...denials.flatMap((denial) => shapes.flatMap((shape) => denialMappers(denial, shape, hasInBand))),
-    ...(hasInBand ? [refusalMapper(protocol)] : []),
-  ];
+/** For a listener that must suit every config, because it outlives this one. */
+export function mappersForAnyConfig(): ResponseMapper[] {
+  const mappers = mappersFor({ protocols: PROTOCOLS, denials: DENIALS, hasAuth: true, hasInBand: true });
+  return [...mappers, ...challengeMappers()];
 }
 
 /** A config with none of `auth`, `limits` and `errors: in-band` leaves Envoy's replies to its recipes. */
 export function errorReplies(config: Config): Share | undefined {
   const hasInBand = [config, ...targetsOf(config)].some(({ errors }) => errors === "in-band");
   if (!config.auth && config.limits.length === 0 && !hasInBand) return undefined;
-  const protocols = PROTOCOLS.filter((protocol) => config[protocol].enabled);
   return {
     notesOn: ({ owner, outOfScope }) =>
       !outOfScope && (owner ?? config).errors === "in-band" ? IN_BAND_NOTE : undefined,
-    replyMappers: protocols.flatMap((protocol) => mappersFor(config, protocol, hasInBand)),
+    replyMappers: mappersFor({
+      protocols: PROTOCOLS.filter((protocol) => config[protocol].enabled),
+      denials: DENIALS.filter((denial) => denial.isPossible(config)),
+      hasAuth: config.auth !== undefined,
+      hasInBand,
+    }),
   };
 }

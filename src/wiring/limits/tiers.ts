@@ -25,7 +25,8 @@ function reachOf({ target, tool, method }: Limit): (typeof REACHES)[number] {
  * list and its number of calls, so that Envoy and the rate-limit service still agree after either is changed.
  */
 export function limitId({ target, tool, method, per, unit }: Limit): string {
-  const parts = { [target?.protocol ?? "name"]: target?.name, tool, method, per, unit };
+  // Newer Envoys read a percent sign here as the start of a format.
+  const parts = { [target?.protocol ?? "name"]: target?.name, tool: tool?.replaceAll("%", "~"), method, per, unit };
   return Object.entries(parts)
     .flatMap(([key, value]) => (value === undefined ? [] : [`${key}=${value}`]))
     .join(",");

@@ -1,5 +1,6 @@
 // What one caller is shown of one server. It asks the same `decide` that judges the caller's calls.
 import { type AccessDecision, decide, isFor, type LabelledCall } from "../../../access/decision.js";
+import { itemLabel } from "../../../contract/names.js";
 import type { ListKey } from "../../../mcp/lists.js";
 import type { GateCall } from "../../call.js";
 import type { McpReader } from "../reader.js";
@@ -59,8 +60,8 @@ export function viewOf({ call, guarded, filtersLists, progress }: McpReader): Vi
     show(list, { name, json }) {
       if (!isByName(list)) return seesResources ? json : undefined;
       if (name === undefined) return filtersLists ? undefined : json;
-      if (list === "tools") return showTool(name, json);
-      return ask({ method: "prompts/get", prompt: name }).result === "allowed" ? json : undefined;
+      if (list === "tools") return showTool(itemLabel(name), json);
+      return ask({ method: "prompts/get", prompt: itemLabel(name) }).result === "allowed" ? json : undefined;
     },
   };
 }
