@@ -7,7 +7,8 @@ virtual_host:
     cors:
       "@type": type.googleapis.com/envoy.extensions.filters.http.cors.v3.CorsPolicy
       allow_origin_string_match: [{ exact: "https://app.example" }]
-      allow_methods: GET, POST, DELETE
-      allow_headers: authorization, content-type, last-event-id, a2a-version, a2a-extensions, mcp-protocol-version, mcp-session-id, mcp-method, mcp-name
-      expose_headers: www-authenticate, x-request-id, a2a-extensions, mcp-session-id
+      allow_methods: GET, HEAD, POST, DELETE
+      # Envoy then allows whichever headers the page asks for. Each tool names its own Mcp-Param-* headers.
+      allow_headers: "*"
+      expose_headers: www-authenticate, retry-after, location, etag, link, x-request-id, x-waybill-limit, a2a-extensions, x-a2a-extensions, mcp-session-id, mcp-protocol-version
       forward_not_matching_preflights: false

@@ -59,14 +59,17 @@ const PLATFORMS = {
 };
 
 const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", ...PART_KEYS.map((key) => `--${key}`)];
-const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--hostname"];
+const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace"];
 const ON_KUBERNETES = { foreign: BOOTSTRAP_FLAGS, fix: "use that platform's own resources, as in docs/kubernetes.md" };
 
 const FOREIGN_FLAGS: Readonly<Record<Options["for"], { foreign: readonly string[]; fix: string }>> = {
   envoy: { foreign: KUBERNETES_FLAGS, fix: "add --for istio or --for envoy-gateway" },
   istio: ON_KUBERNETES,
   "envoy-gateway": ON_KUBERNETES,
-  "rate-limit-service": { foreign: [...BOOTSTRAP_FLAGS, ...KUBERNETES_FLAGS, "--waybill"], fix: "remove it" },
+  "rate-limit-service": {
+    foreign: [...BOOTSTRAP_FLAGS, ...KUBERNETES_FLAGS, "--waybill", "--hostname"],
+    fix: "remove it",
+  },
 };
 
 /** A recipe that is silently left out would be a policy that is silently off. */

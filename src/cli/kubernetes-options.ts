@@ -30,7 +30,7 @@ export function withKubernetesOptions(command: Command): Command {
     .option("--namespace <name>", "on Kubernetes, the Gateway's namespace", parseName, "default")
     .option(
       "--hostname <host>",
-      "on Kubernetes, a host that serves the paths; repeat for more (default: every host)",
+      "a name of the gateway; repeat for more. On Kubernetes, only these hosts serve the paths",
       (text, earlier: string[] = []) => [...earlier, parseWith(hostName, text)],
     )
     .option(

@@ -11,6 +11,7 @@ export type Access = "read" | "write";
 export type Unlisted = "other" | "refuse" | "pass";
 /** Under `in-band`, a JSON-RPC caller gets refusals and denials with HTTP 200. */
 export type ErrorStyle = "http" | "in-band";
+export type DriftPolicy = "hide" | "warn";
 export type Ownership = "enforce" | "observe" | "off";
 
 /** The names that the config lists, and what becomes of the rest. */
@@ -59,6 +60,7 @@ export interface Target {
   /** Lower-case sub-paths at which this target's backend serves another target. */
   readonly foreignPaths: readonly string[];
   readonly observe: boolean;
+  /** Tools and prompts go by their labels, here and in every other part of the config. */
   readonly tool: NameSet<Access>;
   readonly prompt: NameSet<Access>;
   /** Only a tool that is written as a mapping has a rule. */
@@ -69,6 +71,9 @@ export interface Target {
   /** Under `auth`, whether the backend gets the caller's token. */
   readonly forwardToken: boolean;
   readonly errors: ErrorStyle;
+  /** Where a server that speaks HTTP+SSE may tell its clients to post, as paths of the backend. */
+  readonly messagePaths: readonly string[];
+  readonly onDrift: DriftPolicy;
 }
 
 export interface ProtocolConfig {

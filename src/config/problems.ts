@@ -1,4 +1,6 @@
 import type * as z from "zod";
+import { groupBy } from "../base/group.js";
+import { isUnder } from "../base/paths.js";
 import { PROTOCOLS } from "../contract/names.js";
 import type { Config, Target } from "./config.js";
 
@@ -32,9 +34,42 @@ export function keyOf({ protocol, name }: Pick<Target, "protocol" | "name">): st
   return [protocol, protocol === "a2a" ? "agents" : "servers", name];
 }
 
+/** The same for each order and spelling of the parameters. */
+function queryOf({ searchParams }: URL): string {
+  const sorted = new URLSearchParams(searchParams);
+  sorted.sort();
+  return sorted.size > 0 ? `?${sorted}` : "";
+}
+
+/** A client cannot set a parameter that a name's url has, but it could add one that only another's has. */
+function queryConflicts(alike: readonly Target[]): Problem[] {
+  const parametersOf = ({ url }: Target): string => [...new Set(url?.searchParams.keys())].sort().join();
+  const [first, ...others] = alike;
+  return others.flatMap((target) => {
+    if (!first || parametersOf(target) === parametersOf(first)) return [];
+    const message = `its path also belongs to ${keyOf(first).join(".")}; give both queries the same parameters, with other values`;
+    return [{ path: [...keyOf(target), "url"], message }];
+  });
+}
+
+/** Messages for one server must not arrive where another name's calls do. */
+function messageConflicts(neighbours: readonly Target[]): Problem[] {
+  return neighbours.flatMap((target) =>
+    target.messagePaths.flatMap((path) => {
+      const owner = neighbours.find(
+        (other) => other !== target && isUnder(path.toLowerCase(), other.basePath.toLowerCase()),
+      );
+      if (!owner) return [];
+      const message = `${path} lies under the url of ${keyOf(owner).join(".")}; give each name its own paths`;
+      return [{ path: [...keyOf(target), "messages"], message }];
+    }),
+  );
+}
+
 /** What no two targets may share. Paths ignore case, because some backends do. */
 const CLAIMS: Readonly<Record<string, (target: Target) => readonly string[]>> = {
-  url: ({ url, basePath }) => (url ? [`${url.origin}${basePath}`] : []),
+  url: ({ url, basePath }) => (url ? [`${url.origin}${basePath}${queryOf(url)}`] : []),
+  messages: ({ url, messagePaths }) => (url ? messagePaths.map((path) => `${url.origin}${path}`) : []),
   grpcUrl: ({ grpcUrl }) => (grpcUrl ? [grpcUrl.origin] : []),
   host: ({ hosts }) => hosts,
   path: ({ paths }) => paths.map((path) => path || "/"),
@@ -59,5 +94,11 @@ export function conflicts(config: Config): Problem[] {
       }
     }
   }
-  return problems;
+  const byOrigin = groupBy(targets, ({ url }) => (url ? [url.origin] : []));
+  const byPath = groupBy(targets, ({ url, basePath }) => (url ? [url.origin + basePath.toLowerCase()] : []));
+  return [
+    ...problems,
+    ...[...byPath.values()].flatMap(queryConflicts),
+    ...[...byOrigin.values()].flatMap(messageConflicts),
+  ];
 }

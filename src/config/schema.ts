@@ -15,7 +15,7 @@ import { limitsSetting, rateLimitServiceSetting, resolveLimits } from "./section
 import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
 import { resolveStore, storeSetting } from "./sections/store.js";
 import { resolveTls, tlsSection } from "./sections/tls.js";
-import { address, byteCount, duration, errorStyle, httpUrl, keptHeader, section } from "./values.js";
+import { address, byteCount, driftPolicy, duration, errorStyle, httpUrl, keptHeader, section } from "./values.js";
 
 export const bodyLimit = byteCount(2 ** 29);
 
@@ -45,6 +45,9 @@ export const configSchema = section({
   errors: errorStyle
     .default("http")
     .describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
+  onDrift: driftPolicy
+    .default("hide")
+    .describe("Whether the gate hides a tool that differs from waybill.lock, or only warns of it."),
   a2a: a2aSection.prefault({}),
   mcp: mcpSection.prefault({}),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
@@ -76,6 +79,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     folder,
     ownership: settings.gate && settings.store !== "none" ? "enforce" : "off",
     errors: settings.errors,
+    onDrift: settings.onDrift,
     hasApprovals,
   };
   const a2a = resolveProtocol(settings, "a2a", context);

@@ -32,16 +32,26 @@ export const unlisted = choice("other", "refuse", "pass").optional();
 
 export const errorStyle = choice("http", "in-band");
 
+export const driftPolicy = choice("hide", "warn");
+
 export const flag = z.boolean("write true or false");
 
 export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
 
+function parseHttpUrl(text: string): URL | undefined {
+  const url = /^https?:\/\/[^\s#]+$/i.test(text) ? URL.parse(text) : null;
+  return url && !url.username && !url.password && /^[\w.:[\]-]+$/.test(url.hostname) ? url : undefined;
+}
+
 export const httpUrl = parsed(
   "write an http:// or https:// URL with no credentials, query or fragment, such as http://weather:8080/a2a",
-  (text) => {
-    const url = /^https?:\/\/[^\s?#]+$/i.test(text) ? URL.parse(text) : null;
-    return url && !url.username && !url.password && /^[\w.:[\]-]+$/.test(url.hostname) ? url : undefined;
-  },
+  (text) => (text.includes("?") ? undefined : parseHttpUrl(text)),
+);
+
+/** Unlike other URLs, it may have a query. */
+export const backendUrl = parsed(
+  "write an http:// or https:// URL with no credentials or fragment, such as http://weather:8080/a2a",
+  parseHttpUrl,
 );
 
 export const publicPath = parsed(

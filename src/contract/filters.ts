@@ -9,6 +9,10 @@ export const AUTH_FILTER = "waybill.auth";
 export const ACCESS_FILTER = "waybill.access";
 /** Adds a backend's key or token. It runs after the gate, which must not see a key. */
 export const CREDENTIAL_FILTER = "waybill.credential";
+/** Keeps an MCP session on the replica that began it. */
+export const SESSION_FILTER = "waybill.session";
+/** Adds the query of a backend's url to a request, and gives a redirect its public address. */
+export const ADDRESS_FILTER = "waybill.address";
 /** Only on Istio. */
 export const UNLABELLED_FILTER = "waybill.unlabelled";
 
@@ -28,6 +32,8 @@ const FILTER_ORDER: readonly string[] = [
   ANY_OTHER,
   NAME_FILTER,
   GATE_FILTER,
+  SESSION_FILTER,
+  ADDRESS_FILTER,
   CREDENTIAL_FILTER,
   "Router",
 ];

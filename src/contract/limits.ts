@@ -13,3 +13,9 @@ export const STREAM_IDLE_TIMEOUT = "3600s";
 export function bufferLimit(maxBodyBytes: number): number {
   return maxBodyBytes + 1024 * 1024;
 }
+
+/**
+ * Envoy must be the one to close an idle connection, or a request can meet one that the backend is closing. Gunicorn
+ * closes after 2 s, and uvicorn, Node and Apache after 5 s.
+ */
+export const BACKEND_IDLE_TIMEOUT = "1s";

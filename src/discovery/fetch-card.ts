@@ -31,7 +31,7 @@ const REDIRECTS = [301, 302, 303, 307, 308];
 export function cardUrls({ card, url, basePath }: Target): string[] {
   if (card) return [card.href];
   const bases = url ? new Set([`${url.origin}${basePath}`, url.origin]) : [];
-  return [...bases].flatMap((base) => CARD_PATHS.map((path) => `${base}${path}`));
+  return [...bases].flatMap((base) => CARD_PATHS.map((path) => `${base}${path}${url?.search}`));
 }
 
 function credentialOf({ discovery: { credential, credentialHeader } }: Target): Headers {

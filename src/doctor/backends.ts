@@ -32,7 +32,9 @@ export function configuredBackends(config: Config, clusters: ReadonlyMap<string,
   for (const target of targetsOf(config)) {
     for (const url of [target.url, target.grpcUrl, target.card].filter((each) => each !== undefined)) {
       const { host, port } = addressOf(url);
-      add(byAddress, `${host}:${port}`, { path: withoutFinalSlash(url.pathname), target });
+      for (const each of host === "localhost" ? [host, "127.0.0.1"] : [host]) {
+        add(byAddress, `${each}:${port}`, { path: withoutFinalSlash(url.pathname), target });
+      }
     }
   }
   const at = (address: string): Backend[] => byAddress.get(address) ?? [];

@@ -15,6 +15,7 @@ import {
 } from "./backends.js";
 import { type Call, callsOf } from "./calls.js";
 import { type Limiter, limitersOf, mentionsOf } from "./descriptors.js";
+import { canGetTo } from "./lookup.js";
 import { ownPath } from "./matching.js";
 import { type Mentions, mentionsIn } from "./mentions.js";
 import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
@@ -62,8 +63,10 @@ type Owners = ReadonlyMap<Route, Target>;
 export function ownerOf(config: Config, route: Route): Target | undefined {
   const path = ownPath(route);
   const place = path === undefined ? undefined : placeOf(config, route.hosts[0] ?? "", path);
-  if (!place?.target || place.byHost) return place?.target;
-  const isPrefix = withoutFinalSlash(path ?? "") === config[place.protocol].prefix && !route.match.get("path").isSet;
+  if (path === undefined || !place?.target) return undefined;
+  // A server's own host also has the routes of every other host, behind its own.
+  if (place.byHost) return canGetTo(route, path) ? place.target : undefined;
+  const isPrefix = withoutFinalSlash(path) === config[place.protocol].prefix && !route.match.get("path").isSet;
   return isPrefix ? undefined : place.target;
 }
 

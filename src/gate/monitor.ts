@@ -70,6 +70,12 @@ export class GateMonitor {
     this.events[event].add([call.metricName]);
   }
 
+  unroutedEndpoint({ name }: Call, path: string): void {
+    if (this.errorLines.admit() === undefined) return;
+    const fix = "write this path under the server's key messages";
+    this.log.warn({ name, path: path.slice(0, 200), fix }, "no route leads to where this server tells clients to post");
+  }
+
   failed(error: unknown): void {
     const isStore = error instanceof StoreError;
     this.errors.add([isStore ? "store" : "fault"]);

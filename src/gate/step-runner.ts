@@ -101,6 +101,6 @@ function largestHold(demands: readonly Demand[]): Demand | undefined {
     ...most,
     edits: demands.some(({ edits }) => edits),
     isPrivate: demands.some(({ isPrivate }) => isPrivate),
-    takesAddress: demands.some(({ takesAddress }) => takesAddress),
+    mapAddress: demands.find(({ mapAddress }) => mapAddress)?.mapAddress,
   };
 }

@@ -1,3 +1,5 @@
+import { isIP } from "node:net";
+
 /** Where Envoy sends a request that it forwards. */
 export interface Backend {
   readonly cluster: string;
@@ -10,4 +12,9 @@ export function addressOf(url: URL): { host: string; port: number } {
     host: url.hostname.replace(/^\[|\]$/g, ""),
     port: Number(url.port || (url.protocol === "https:" ? 443 : 80)),
   };
+}
+
+export function mayHaveReplicas(url: URL): boolean {
+  const { host } = addressOf(url);
+  return host !== "localhost" && !isIP(host);
 }

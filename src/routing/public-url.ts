@@ -10,6 +10,11 @@ export function publicAddress(publicUrl: URL, path: string): string {
   return `${withoutFinalSlash(publicUrl.href)}${path}`;
 }
 
+/** What a proxy ahead of Envoy puts before each of the gateway's paths. Mostly empty. */
+export function publicPrefix(publicUrl: URL | undefined): string {
+  return withoutFinalSlash(publicUrl?.pathname ?? "");
+}
+
 export function agentAddress(publicUrl: URL, agent: Target, rest: string): string {
   return publicAddress(publicUrl, `${agent.paths[0]}${rest}`);
 }

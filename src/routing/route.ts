@@ -23,6 +23,8 @@ export interface Route {
   readonly publicCallsOf?: Protocol;
   /** A public JSON document that Envoy itself serves. */
   readonly document?: string;
+  /** It takes only a GET of exactly its path, with no query and no body. */
+  readonly isPlainGet?: boolean;
 }
 
 export interface Guard {

@@ -3,10 +3,15 @@ import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
 import { type Config, hostPath, isBuiltIn, type Mount, type Target, targetsOf } from "../config/config.js";
 import { bareName, type Claim, pathClaims, targetBelow } from "./addresses.js";
 import type { Backend } from "./backend.js";
+import { messageMounts } from "./message-paths.js";
+import { locationsOf, metadataOf } from "./resources.js";
 import type { Route, Site } from "./route.js";
 import { metadataRoutes, withSignIn } from "./sign-in-routes.js";
 
 export type { Route, Site };
+
+/** How the names of `ownDocumentRoutes` begin. */
+export const OWN_DOCUMENT = "oauth-document.";
 
 export function isNotFound({ backend, part, document }: Route): boolean {
   return !backend && !part && !document;
@@ -35,6 +40,13 @@ function cardRoutes(config: Config, target: Target, path: string): Route[] {
   const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
   const route = { ...ownedBy(target), match: "path", backend, rewrite: backend.url.pathname } as const;
   return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
+}
+
+/** Only the gate tells clients of these paths. */
+function messageRoutes({ gate }: Config, target: Target, base: string): Route[] {
+  const backend = backendOf(target);
+  if (!gate || !backend || target.protocol !== "mcp") return [];
+  return messageMounts(target, base).map((mount) => ({ ...ownedBy(target), ...mount, match: "path", backend }));
 }
 
 function targetRoutes(config: Config, target: Target, path: string): Route[] {
@@ -83,7 +95,11 @@ function partRoutes(config: Config): Route[] {
 function mountRoutes(config: Config, mount: Claim): Route[] {
   const { protocol, target, path } = mount;
   const routes = target
-    ? [...cardRoutes(config, target, path), ...targetRoutes(config, target, path)]
+    ? [
+        ...cardRoutes(config, target, path),
+        ...messageRoutes(config, target, path),
+        ...targetRoutes(config, target, path),
+      ]
     : prefixRoutes(config, mount);
   return withSignIn(config, routes, { protocol, location: { host: undefined, path } });
 }
@@ -104,10 +120,31 @@ export function pathRoutes(config: Config): Route[] {
   ];
 }
 
+/**
+ * A server with an OAuth of its own serves the document that leads to its issuer. These are the only routes to a backend
+ * that need no label. `host` is undefined for those of every host.
+ */
+export function ownDocumentRoutes(config: Config, target: Target, host: string | undefined): Route[] {
+  const backend = backendOf(target);
+  if (config.auth || !backend || target.protocol !== "mcp") return [];
+  return locationsOf(config, target)
+    .filter((location) => location.host === host)
+    .map((location) => ({
+      name: `${OWN_DOCUMENT}${target.name}`,
+      match: "path",
+      path: metadataOf(location).path,
+      backend,
+      outOfScope: true,
+      isPlainGet: true,
+    }));
+}
+
 /** On its own host a backend's paths are not rewritten. */
 function hostRoutes(config: Config, target: Target): Route[] {
   const route = { ...ownedBy(target), backend: backendOf(target) };
-  if (target.protocol === "mcp") return [{ ...route, ...under(hostPath(target)) }];
+  if (target.protocol === "mcp") {
+    return [...messageRoutes(config, target, hostPath(target)), { ...route, ...under(hostPath(target)) }];
+  }
 
   const cardBases = new Set(config.discovery ? ["", target.basePath] : [""]);
   const routes = [...cardBases].flatMap((base) => cardRoutes(config, target, base));

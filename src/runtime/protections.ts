@@ -82,6 +82,7 @@ const BACKEND: readonly Safeguard<Target>[] = [
   ["url", "the backend's address would be cut", (was, now) => isCut(was.url, now.url)],
   ["path", "its path would be cut", (was, now) => was.paths.some((path) => isPathCut(path, now.paths))],
   ["card", "the card's address would be cut", (was, now) => isCut(was.card, now.card)],
+  ["onDrift", "changed tools would be shown", (was, now) => was.onDrift === "hide" && now.onDrift === "warn"],
   ...NEIGHBOURS,
 ];
 

@@ -1,12 +1,13 @@
 // What Envoy must do for a config: its filters, routes and backends. Each platform's renderer prints this.
-import { type Config, PART_KEYS } from "../config/config.js";
+import { type Config, PART_KEYS, targetsOf } from "../config/config.js";
 import { filterRank } from "../contract/filters.js";
 import { bufferLimit } from "../contract/limits.js";
 import type { Backend } from "../routing/backend.js";
-import { pathRoutes, type Route, type Site, sitesOf } from "../routing/routes.js";
+import { ownDocumentRoutes, pathRoutes, type Route, type Site, sitesOf } from "../routing/routes.js";
 import { requestFields } from "./access-log.js";
 import type { FilterConfigs, LogFields, ResponseMapper } from "./envoy-api.js";
 import { accessFilter } from "./filters/access.js";
+import { addresses } from "./filters/addresses.js";
 import { authFilter } from "./filters/auth.js";
 import { challenges } from "./filters/challenge.js";
 import { credentials } from "./filters/credentials.js";
@@ -24,6 +25,7 @@ import { gateFilter } from "./filters/gate.js";
 import { labelFilter } from "./filters/label.js";
 import { limitFilters } from "./filters/limits.js";
 import { nameFilter } from "./filters/name.js";
+import { sessionFilter } from "./filters/session.js";
 import { stripFilter } from "./filters/strip.js";
 import type { Message } from "./message.js";
 
@@ -36,6 +38,8 @@ const SHARES: readonly ShareBuilder[] = [
   accessFilter,
   limitFilters,
   nameFilter,
+  sessionFilter,
+  addresses,
   credentials,
   errorReplies,
   // Last, since the first mapper that matches decides, and `errorReplies` has the same challenges with a body.
@@ -65,6 +69,8 @@ export interface Plan {
   readonly sites: readonly PlannedSite[];
   /** The routes of every other host. */
   readonly pathRoutes: readonly PlannedRoute[];
+  /** They yield to a recipe's routes for the same paths. `host` is undefined for those of every host. */
+  fallbackRoutes(host: string | undefined): readonly PlannedRoute[];
   /** Takes the paths that are left. Its filter settings suit any route that is neither MCP nor A2A. */
   readonly lastRoute: PlannedRoute;
   readonly services: readonly PlannedService[];
@@ -120,6 +126,10 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     filters: filters.toSorted((one, other) => rankOf(one) - rankOf(other)),
     sites,
     pathRoutes: byPath,
+    fallbackRoutes(host) {
+      const targets = host === undefined ? targetsOf(config) : [config.hosts.get(host) ?? []].flat();
+      return targets.flatMap((target) => ownDocumentRoutes(config, target, host)).map(planned);
+    },
     lastRoute: planned(LAST_ROUTE),
     services: servicesOf(filters, allRoutes),
     backends: backendsOf(shares, allRoutes),

@@ -96,7 +96,7 @@ describe("a refused call changes nothing, and leaves the approval usable", () =>
   test.each([
     ["no id", (call) => ({ body: call.replace('"id":1,', "") }), 400, "approval_invalid_call"],
     ["the old transport", () => ({ path: `${TOOLS}/messages?sessionId=1` }), 403, "uncheckable"],
-    ["the old transport's stream", () => ({ verb: "GET", body: undefined }), 403, "uncheckable"],
+    ["the old transport's stream", () => ({ verb: "GET", body: undefined }), 405, "uncheckable"],
     ["an unknown method", (call) => ({ body: call.replace("tools/call", "Tools/Call") }), 403, "uncheckable"],
     ["no token", () => ({ headers: { authorization: [] } }), 401, "no_caller"],
   ])("%s", async (_, change, status, reason) => {

@@ -43,7 +43,11 @@ const HARMS = [
   {
     code: "no_gate_filter",
     when: "the filter is missing",
-    patch: ({ filters }) => filters.splice(-2, 1),
+    patch: ({ filters }) =>
+      filters.splice(
+        filters.findIndex(({ name }) => name === "waybill.gate"),
+        1,
+      ),
     harm: runsUnapproved,
   },
   {

@@ -78,9 +78,11 @@ describe.each([
       const [foreign, unknown] = await Promise.all(
         [id, randomUUID()].map((task) => operation(stranger, task).catch((error) => error)),
       );
-      expect([name, foreign.name, foreign.message]).toEqual([
+      // The SDK gives an error in a v0.3 stream no class of its own.
+      const isInOldStream = ["subscribe", "stream"].includes(name) && binding === "JSONRPC" && version === "0.3";
+      expect([name, isInOldStream ? foreign.message : foreign.name, foreign.message]).toEqual([
         name,
-        expect.stringContaining("TaskNotFound"),
+        expect.stringContaining(isInOldStream ? "-32001" : "TaskNotFound"),
         unknown.message,
       ]);
     }

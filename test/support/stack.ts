@@ -93,6 +93,8 @@ export interface StackOptions {
   patch?: (parts) => void;
   /** Envoy's address, where a recipe has to know it. */
   listener?: string;
+  /** More flags for `envoy-config`. */
+  flags?: string[];
   replicas?: number;
   env?: NodeJS.ProcessEnv;
 }
@@ -103,6 +105,7 @@ export async function startStack({
   recipes = [],
   patch,
   listener = ANY_PORT,
+  flags = [],
   replicas = 1,
   env,
 }: StackOptions = {}) {
@@ -112,7 +115,7 @@ export async function startStack({
     Array.from({ length: replicas }, () => startWaybill(["--config", configFile], env)),
   );
   let bootstrap = envoyConfig([
-    ...["--config", configFile, "--listener", listener],
+    ...["--config", configFile, "--listener", listener, ...flags],
     ...waybills.flatMap(replicaFlags),
     ...[scratchFile("site.yaml", stringify(siteRecipe(backend))), ...recipes].flatMap((file) => ["--with", file]),
   ]);

@@ -32,6 +32,7 @@ test("filters take their places whatever the order of the recipes, and keep thei
     "ratelimit",
     "lua",
     "waybill.name",
+    "waybill.address",
     "router",
   ]);
   expect(text).toContain("# Public cards and OPTIONS need no token.");
@@ -44,7 +45,7 @@ test("a recipe changes what has the same name, and may be given twice", () => {
   expect(weather).toEqual([
     expect.objectContaining({ route: expect.objectContaining({ cluster: "a2a.weather", idle_timeout: "60s" }) }),
   ]);
-  expect(Object.keys(weather[0].typed_per_filter_config)).toEqual(["waybill.name"]);
+  expect(Object.keys(weather[0].typed_per_filter_config)).toEqual(["waybill.name", "waybill.address"]);
   expect(manager.access_log).toHaveLength(1);
 });
 

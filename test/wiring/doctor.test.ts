@@ -36,7 +36,8 @@ const SOUND = JSON.stringify(generated(CONFIG));
 
 function changed(patch) {
   const parts = partsOf(JSON.parse(SOUND));
-  const [weather, host] = [parts.routes[0], parts.manager.route_config.virtual_hosts[0]];
+  const weather = parts.routes.find(({ name }) => name === "a2a.weather");
+  const [host] = parts.manager.route_config.virtual_hosts;
   patch({ ...parts, weather, host, filters: parts.manager.http_filters });
   return parts.bootstrap;
 }
@@ -305,7 +306,7 @@ describe("the check on the name", () => {
     [
       "before the label filter",
       ["labels_read_early", ...ANY_NAME],
-      ({ filters }) => filters.unshift(...filters.splice(-2, 1)),
+      ({ filters }) => filters.unshift(...filters.splice(-3, 1)),
     ],
     ["only logged", ANY_NAME, rule((rules) => Object.assign(rules, { action: "LOG" }))],
     ["only for one path", ANY_NAME, policy({ permissions: [{ url_path: { path: { exact: "/x" } } }] })],
@@ -413,7 +414,9 @@ describe("the gate", () => {
     const gateCluster = { ...parts.clusters[0], name: "gate" };
     parts.clusters.push(gateCluster);
     parts.filters.splice(-1, 0, jwt("caller"), { name: "gate", typed_config: gate });
-    parts.routes.at(-1).typed_per_filter_config.gate = TURNED_OFF;
+    for (const { typed_per_filter_config: settings } of parts.routes) {
+      if (settings?.waybill) settings.gate = TURNED_OFF;
+    }
     return { ...parts, gate, gateCluster };
   }
   const forwarding = (untyped) => (parts) =>

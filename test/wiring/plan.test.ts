@@ -12,9 +12,10 @@ const SERVERS = { mcp: { servers: { files: { url: "http://files:8080/mcp" } } } 
 function printed(settings, filters = []) {
   const address = { host: "127.0.0.1", port: 9002 };
   const options = { listener: address, envoyAdmin: address, waybill: [address], caFile: "ca.crt", with: [] };
-  const plan = planFor(configOf(settings), PLAIN_ENVOY, filters);
+  const config = configOf(settings);
+  const plan = planFor(config, PLAIN_ENVOY, filters);
   const { listeners, clusters } = parse(
-    printBootstrap(plan, { ...options, parts: new Map([["gate", [address]]]) }),
+    printBootstrap(config, plan, { ...options, parts: new Map([["gate", [address]]]) }),
   ).static_resources;
   return { manager: listeners[0].filter_chains[0].filters[0].typed_config, clusters };
 }
@@ -44,10 +45,12 @@ test("one filter adds its share to the listener, the routes, the clusters, the r
     "sample",
     "waybill.name",
     "waybill.gate",
+    "waybill.session",
+    "waybill.address",
     "router",
   ]);
   expect(names(clusters)).toEqual(["waybill", "waybill.gate", "issuer", "mcp.files", "counter"]);
-  expect(routes[0].name).toBe("keys");
+  expect(names(routes).slice(0, 2)).toEqual(["keys", "mcp.files"]);
   expect(settingsOn("keys")).toEqual(settingsOn("everything-else"));
   expect(settingsOn("mcp.files").sample).toEqual(perRoute);
   expect(manager.local_reply_config).toEqual({ mappers: [mapper] });

@@ -4,7 +4,7 @@ import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../../a2a/methods.js"
 import { withoutFinalSlash } from "../../base/paths.js";
 import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "../../contract/names.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../../mcp/methods.js";
-import type { ErrorStyle, Ownership, ProtocolConfig } from "../config.js";
+import type { DriftPolicy, ErrorStyle, Ownership, ProtocolConfig } from "../config.js";
 import { flag, methodName, publicPath, section, targetName, unlisted } from "../values.js";
 import {
   agentSection,
@@ -51,6 +51,7 @@ export interface ProtocolContext {
   readonly folder: string;
   readonly ownership: Ownership;
   readonly errors: ErrorStyle;
+  readonly onDrift: DriftPolicy;
   readonly hasApprovals: boolean;
 }
 
@@ -62,13 +63,14 @@ const APPROVALS_TOOLS: TargetSettings = {
 
 export function resolveProtocol(settings: BothSettings, protocol: Protocol, context: ProtocolContext): ProtocolConfig {
   const { prefix, methods, unlisted } = settings[protocol];
-  const { folder, ownership, errors } = context;
+  const { folder, ownership, errors, onDrift } = context;
   const targetContext: TargetContext = {
     protocol,
     prefix,
     folder,
     ownership,
     errors,
+    onDrift,
     backends: basePathsByOrigin(settings),
   };
   const written = nameSet(listedTargets(settings, protocol), unlisted);

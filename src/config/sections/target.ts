@@ -2,9 +2,11 @@
 import * as z from "zod";
 import { isUnder, withoutFinalSlash } from "../../base/paths.js";
 import type { Protocol } from "../../contract/names.js";
-import type { Access, ErrorStyle, NameSet, Ownership, Target, Unlisted } from "../config.js";
+import type { Access, DriftPolicy, ErrorStyle, NameSet, Ownership, Target, Unlisted } from "../config.js";
 import {
+  backendUrl,
   choice,
+  driftPolicy,
   errorStyle,
   flag,
   hostName,
@@ -20,7 +22,7 @@ import { agentDiscoverySection, resolveAgentDiscovery } from "./discovery.js";
 import { resolveToolAccess, resolveToolRules, toolsSetting } from "./tools.js";
 
 const targetKeys = {
-  url: httpUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
+  url: backendUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
   path: oneOrList(publicPath).optional().describe("Where it is published, in place of <prefix>/<name>."),
   host: oneOrList(hostName).optional().describe("A host name that it owns. gRPC agents need one."),
   mode: choice("enforce", "observe").optional().describe("observe forwards what would be refused. For roll-outs."),
@@ -43,6 +45,8 @@ export const serverSection = section({
   tools: toolsSetting.optional().describe("Each tool, as read or write. In a plain list, every tool is write."),
   prompts: z.array(itemName, "write a list of prompt names").optional().describe("The server's prompts."),
   unlisted: unlisted.describe("What becomes of a tool or prompt that is not listed."),
+  messages: publicPath.optional().describe("For HTTP+SSE: the path on the server to which it tells clients to post."),
+  onDrift: driftPolicy.optional().describe("What becomes of a tool that differs from waybill.lock."),
 });
 
 export type TargetSettings = z.output<typeof agentSection> & z.output<typeof serverSection>;
@@ -55,6 +59,7 @@ export interface TargetContext {
   /** The default for an agent that does not set it. */
   readonly ownership: Ownership;
   readonly errors: ErrorStyle;
+  readonly onDrift: DriftPolicy;
   /** The lower-case paths at which each origin serves a target. */
   readonly backends: ReadonlyMap<string, readonly string[]>;
 }
@@ -62,6 +67,12 @@ export interface TargetContext {
 /** Writing a list, even an empty one, makes `other` the default for the names that it leaves out. */
 export function nameSet<Entry>(listed: Map<string, Entry> | undefined, unlisted: Unlisted | undefined): NameSet<Entry> {
   return { listed: listed ?? new Map(), unlisted: unlisted ?? (listed ? "other" : "pass") };
+}
+
+/** Where most servers at `/sse` take messages. On a shared origin those paths could be another server's. */
+function usualMessagePaths(basePath: string, neighbours: readonly string[]): string[] {
+  if (!basePath.endsWith("/sse") || neighbours.length > 1) return [];
+  return ["message", "messages"].map((last) => basePath.replace(/sse$/, last));
 }
 
 export function resolveTarget(name: string, entry: TargetSettings, context: TargetContext): Target {
@@ -93,5 +104,7 @@ export function resolveTarget(name: string, entry: TargetSettings, context: Targ
     credential: entry.credential && resolveCredential(entry.credential, context.folder),
     forwardToken: entry.forwardToken ?? false,
     errors: entry.errors ?? context.errors,
+    messagePaths: entry.messages === undefined ? usualMessagePaths(basePath, neighbours) : [entry.messages],
+    onDrift: entry.onDrift ?? context.onDrift,
   };
 }

@@ -4,7 +4,9 @@ import { STRIP_FILTER } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { OTHER } from "../../contract/names.js";
 import { placeOf } from "../../routing/place.js";
+import { METADATA_PATH } from "../../routing/resources.js";
 import { backendsBehind, pathsTo } from "../backends.js";
+import type { Field } from "../field.js";
 import { stripsLabels } from "../label-use.js";
 import { canGetTo } from "../lookup.js";
 import { ownPath, rewritten, takesPath } from "../matching.js";
@@ -17,10 +19,17 @@ function leadsTo(route: Route, path: string): string {
   return `${JSON.stringify(path)} goes to cluster ${cluster}`;
 }
 
+/** A server with an OAuth of its own serves this document, and a GET of it runs nothing. */
+function isOwnDocument({ match }: Route): boolean {
+  const isGet = (header: Field): boolean =>
+    header.name === ":method" && header.get("string_match.exact").text === "GET" && !header.get("invert_match").flag;
+  return isUnder(match.get("path").text ?? "", METADATA_PATH) && match.get("headers").items.some(isGet);
+}
+
 /** An earlier route for `/mcp` does not protect it: `/MCP` and `//mcp` miss that route, and some backends accept them. */
 function unfiltered({ backends }: Survey, route: Route): Spot[] {
   const [path] = pathsTo(backendsBehind(backends, route), route);
-  return path === undefined ? [] : [{ where: route.where, setting: leadsTo(route, path) }];
+  return path === undefined || isOwnDocument(route) ? [] : [{ where: route.where, setting: leadsTo(route, path) }];
 }
 
 function outOfScope({ backends, config }: Survey, route: Route): Spot[] {

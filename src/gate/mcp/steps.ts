@@ -6,6 +6,7 @@ import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
 import { conditions } from "./conditions.js";
+import { endpoint } from "./endpoint.js";
 import { lists } from "./lists/step.js";
 import { outcome } from "./outcome.js";
 import { McpReader } from "./reader.js";
@@ -33,6 +34,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     storedResult(mcp),
     recordOutcome(mcp),
     lists(mcp),
+    endpoint(mcp),
     auditStops(call),
   ]);
 }

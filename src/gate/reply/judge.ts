@@ -34,8 +34,8 @@ export interface Demand {
   readonly edits?: boolean;
   /** What the client gets depends on who it is, so no cache may keep it. */
   readonly isPrivate?: boolean;
-  /** An event's data may be an address, as in MCP's HTTP+SSE. */
-  readonly takesAddress?: boolean;
+  /** An event's data may be an address, as in MCP's HTTP+SSE. This gives what the client gets in its place, if anything. */
+  readonly mapAddress?: ((address: string) => string | undefined) | undefined;
 }
 
 /** All the steps of a call, as the relay sees them. `Step` describes the methods. */

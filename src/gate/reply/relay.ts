@@ -113,8 +113,18 @@ export class Relay {
     if (piece.kind === "end") return this.endEvent();
     if (piece.kind === "lead") return undefined;
     if (!this.outline) this.release();
-    else if (this.outline.isBroken && this.isKeepAlive()) this.endDocument(true);
+    else if (this.outline.isBroken && this.isKeepAlive()) this.endPlainData();
     return undefined;
+  }
+
+  /** The data is a keep-alive or an address, and its line has ended. */
+  private endPlainData(): void {
+    const address = this.judge.demand?.mapAddress?.(this.held.data().toString().trim());
+    if (address !== undefined) {
+      this.held.replaceData(address);
+      this.isChanged = true;
+    }
+    this.endDocument(true);
   }
 
   private takeText(): Refusal | undefined {
@@ -191,7 +201,7 @@ export class Relay {
   }
 
   private isKeepAlive(): boolean {
-    const maxBytes = this.judge.demand?.takesAddress ? MAX_ADDRESS_BYTES : MAX_KEEP_ALIVE_BYTES;
+    const maxBytes = this.judge.demand?.mapAddress ? MAX_ADDRESS_BYTES : MAX_KEEP_ALIVE_BYTES;
     const isShort = !this.isCleared && this.held.dataBytes <= maxBytes;
     return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
   }

@@ -8,7 +8,9 @@ import { type Plan, planFor } from "../plan.js";
 import { mapAt, mapOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
-import { slotsIn, spliceRecipes } from "./recipe.js";
+import { leaveCorsToDiscovery } from "./public-cards.js";
+import { refuseForeignPages } from "./rebinding.js";
+import { type Recipe, readRecipe, type Slots, slotsIn, spliceRecipes } from "./recipe.js";
 import { routeConfigFor } from "./route-config.js";
 import { indexLongRouteLists } from "./route-tree.js";
 
@@ -22,6 +24,8 @@ export interface BootstrapOptions {
   readonly parts: ReadonlyMap<PartKey, readonly Address[]>;
   /** The authorities that https backends are checked against, as a path on Envoy's machine. */
   readonly caFile: string;
+  /** Names of the gateway that the config does not give. */
+  readonly hostname?: readonly string[] | undefined;
   /** Recipe files. */
   readonly with: readonly string[];
 }
@@ -43,7 +47,8 @@ function clustersFor({ services, backends }: Plan, { waybill, parts, caFile }: B
   ];
 }
 
-export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
+/** The whole config as a tree, with the recipes in it. */
+export function assemble(config: Config, plan: Plan, options: BootstrapOptions, recipes: readonly Recipe[]): Slots {
   const bootstrap = mapOf({
     admin: { address: envoyAddress(options.envoyAdmin) },
     static_resources: {
@@ -59,12 +64,19 @@ export function printBootstrap(plan: Plan, options: BootstrapOptions): string {
       scalar.type = "QUOTE_DOUBLE";
     },
   });
-  spliceRecipes(slots, options.with);
+  spliceRecipes(slots, recipes);
+  leaveCorsToDiscovery(slots);
+  refuseForeignPages(slots, config, options.hostname ?? []);
+  return slots;
+}
+
+export function printBootstrap(config: Config, plan: Plan, options: BootstrapOptions): string {
+  const slots = assemble(config, plan, options, options.with.map(readRecipe));
   // `auth` doubles the routes. Without it, programs that edit the printed config can count on a plain list.
-  if (plan.pathRoutes.some(({ guard }) => guard)) indexLongRouteLists(slots.virtualHosts);
-  return render(bootstrap, HEADER);
+  if (config.auth) indexLongRouteLists(slots.virtualHosts);
+  return render(slots.bootstrap, HEADER);
 }
 
 export function bootstrapFor(config: Config, options: BootstrapOptions): string {
-  return printBootstrap(planFor(config, PLAIN_ENVOY), options);
+  return printBootstrap(config, planFor(config, PLAIN_ENVOY), options);
 }

@@ -2,7 +2,12 @@
 import { isIP } from "node:net";
 import type { Address } from "../../base/address.js";
 import { partCluster, WAYBILL_CLUSTER } from "../../contract/clusters.js";
-import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../../contract/limits.js";
+import {
+  BACKEND_IDLE_TIMEOUT,
+  OPEN_REQUESTS,
+  REQUESTS_PER_CONNECTION,
+  RESETS_PER_CONNECTION,
+} from "../../contract/limits.js";
 import { addressOf, type Backend } from "../../routing/backend.js";
 import { type Typed, typed } from "../envoy-api.js";
 import type { ServiceName } from "../filters/filter.js";
@@ -21,6 +26,7 @@ export type Cluster = {
   readonly circuit_breakers: Message;
   readonly typed_extension_protocol_options?: Readonly<Record<string, Typed>>;
   readonly transport_socket?: { readonly name: string; readonly typed_config: Typed };
+  readonly upstream_connection_options?: Message;
   readonly health_checks?: readonly Message[];
   readonly common_lb_config?: Message;
 };
@@ -80,11 +86,33 @@ function tls(host: string, caFile: string, alpn: string): Cluster["transport_soc
   };
 }
 
+const HTTP1 = {
+  [`envoy.${HTTP_OPTIONS}`]: typed(HTTP_OPTIONS, {
+    common_http_protocol_options: { idle_timeout: BACKEND_IDLE_TIMEOUT },
+    explicit_http_config: { http_protocol_options: {} },
+  }),
+};
+/** Load balancers and NAT forget a connection that is silent for a few minutes, as a stream can be. */
+const KEEPALIVE_SECONDS = 60;
+
+/** A server on `localhost` may listen on IPv4 alone or on IPv6 alone, so Envoy tries both. */
+function loopbackCluster(name: string, port: number): Cluster {
+  const endpoint = {
+    address: envoyAddress({ host: "127.0.0.1", port }),
+    additional_addresses: [{ address: envoyAddress({ host: "::1", port }) }],
+  };
+  return {
+    ...cluster(name, []),
+    load_assignment: { cluster_name: name, endpoints: [{ lb_endpoints: [{ endpoint }] }] },
+  };
+}
+
 export function backendCluster({ cluster: name, url, grpc }: Backend, caFile: string): Cluster {
   const address = addressOf(url);
   return {
-    ...cluster(name, [address]),
-    typed_extension_protocol_options: grpc ? http2() : undefined,
+    ...(address.host === "localhost" ? loopbackCluster(name, address.port) : cluster(name, [address])),
+    typed_extension_protocol_options: grpc ? http2() : HTTP1,
+    upstream_connection_options: { tcp_keepalive: { keepalive_time: KEEPALIVE_SECONDS } },
     transport_socket: url.protocol === "https:" ? tls(address.host, caFile, grpc ? "h2" : "http/1.1") : undefined,
   };
 }

@@ -13,6 +13,8 @@ function managerFor(plan: Plan, routes: RouteConfig): Typed {
   const manager = typed(MANAGER_TYPE, {
     stat_prefix: "agents",
     use_remote_address: true,
+    scheme_header_transformation: { match_upstream: true },
+    http_protocol_options: { accept_http_10: true, ignore_http_11_upgrade: [{ prefix: "TLS/", ignore_case: true }] },
     http2_protocol_options: { initial_stream_window_size: plan.bufferLimit },
     request_timeout: "300s",
     http_filters: [...plan.filters.map(({ http }) => http), ROUTER],
@@ -22,6 +24,7 @@ function managerFor(plan: Plan, routes: RouteConfig): Typed {
   });
   return withFieldComments(manager, {
     use_remote_address: "Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.",
+    http_protocol_options: "nginx forwards in HTTP/1.0 by default, and Apache HttpClient offers an upgrade to TLS.",
     http2_protocol_options: "The body limit for HTTP/2 clients.",
     request_timeout: "Bodies are buffered, so an upload may not take for ever.",
   });

@@ -6,12 +6,13 @@ import { suggestion } from "../../base/suggest.js";
 import type { Problem } from "../../config/problems.js";
 import { YamlFile } from "../../config/yaml-file.js";
 import { filterRank } from "../../contract/filters.js";
+import { OWN_DOCUMENT } from "../../routing/routes.js";
 import type { Plan } from "../plan.js";
 import { listAt, mapAt, mapOf, merge, mergeNamed, nameOf } from "../yaml-tree.js";
 import { collisionsOf } from "./collisions.js";
 import { itemsBelow, type Part, textAt } from "./recipe-parts.js";
 
-interface Recipe {
+export interface Recipe {
   readonly yaml: YamlFile;
   /** With its comments, for splicing. */
   readonly nodes: YAMLMap;
@@ -39,6 +40,12 @@ export function slotsIn(bootstrap: YAMLMap, plan: Plan): Slots {
   return { bootstrap, listener, filterChain, manager, virtualHosts, clusters, plan };
 }
 
+/** `type` is the name of the filters' config message. */
+export function filtersOfType({ manager }: Slots, type: string): YAMLMap[] {
+  const filters = listAt(manager, "http_filters").items.filter(isMap);
+  return filters.filter((filter) => String(filter.getIn(["typed_config", "@type"])).endsWith(`.${type}`));
+}
+
 function rankOf(filter: unknown): number {
   const type = isMap(filter) && filter.getIn(["typed_config", "@type"]);
   return filterRank(String(nameOf(filter)), String(type));
@@ -59,7 +66,9 @@ function addRoutes({ virtualHosts, plan: { lastRoute } }: Slots, added: YAMLSeq)
       .filter(isMap)
       .filter((route) => !known.has(nameOf(route)));
     for (const route of fresh) merge(route, mapOf({ typed_per_filter_config: lastRoute.filterConfigs }));
-    if (nameOf(routes.items.at(-1)) === lastRoute.name) routes.items.splice(-1, 0, ...fresh);
+    if (nameOf(routes.items.at(-1)) !== lastRoute.name) continue;
+    const yields = (name: unknown): boolean => name === lastRoute.name || String(name).startsWith(OWN_DOCUMENT);
+    routes.items.splice(routes.items.map(nameOf).findIndex(yields), 0, ...fresh);
   }
 }
 
@@ -85,7 +94,7 @@ function problemWith(key: string, value: unknown): string | undefined {
   return isSeq(value) && value.items.every(isMap) ? undefined : "write a list of mappings";
 }
 
-function readRecipe(file: string): Recipe {
+export function readRecipe(file: string): Recipe {
   const yaml = new YamlFile(file, readText(file));
   // Refuses aliases that expand without bound, before they are expanded here.
   const root = { path: [], value: yaml.value() };
@@ -139,8 +148,7 @@ function refuseProblems(recipes: readonly Recipe[], problemsOf: (recipe: Recipe)
   if (messages.length > 0) throw new InputError(messages.join("\n"));
 }
 
-export function spliceRecipes(slots: Slots, files: readonly string[]): void {
-  const recipes = files.map(readRecipe);
+export function spliceRecipes(slots: Slots, recipes: readonly Recipe[]): void {
   refuseProblems(recipes, ({ root }) => collisionsOf(root, slots.plan));
   for (const { nodes } of recipes) splice(slots, nodes);
   refuseProblems(recipes, (recipe) => unknownRoutes(recipe, slots));

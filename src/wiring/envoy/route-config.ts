@@ -61,9 +61,17 @@ function directResponseOf({ document, outOfScope }: PlannedRoute): EnvoyRoute["d
   return { status: 404, body };
 }
 
-function matchOf({ match, path, backend, publicCallsOf }: PlannedRoute): Message {
+function plainGetOf(path: string): Message[] {
+  return [
+    { name: ":method", string_match: { exact: "GET" } },
+    { name: ":path", string_match: { exact: path } },
+  ];
+}
+
+function matchOf({ match, path, backend, publicCallsOf, isPlainGet }: PlannedRoute): Message {
   return {
     [match]: path,
+    headers: isPlainGet ? plainGetOf(path) : undefined,
     grpc: backend?.grpc ? {} : undefined,
     dynamic_metadata: publicCallsOf && [publicCallMatcher(publicCallsOf)],
   };
@@ -87,24 +95,29 @@ function envoyRoute(route: PlannedRoute): EnvoyRoute {
   };
 }
 
-function siteHost({ name, hosts, routes, fallsThrough }: PlannedSite, shared: readonly EnvoyRoute[]): VirtualHost {
+function siteHost(
+  { name, hosts, routes, fallsThrough }: PlannedSite,
+  plan: Plan,
+  shared: readonly EnvoyRoute[],
+): VirtualHost {
   const own = routes.map(envoyRoute);
+  const fallbacks = plan.fallbackRoutes(hosts[0]).map(envoyRoute);
   return {
     name,
     domains: hosts.flatMap((host) => [host, `${host}.`, `${host}:*`, `${host}.:*`]),
-    routes: fallsThrough ? [...own, ...shared] : own,
+    routes: fallsThrough ? [...own, ...shared.toSpliced(plan.pathRoutes.length, 0, ...fallbacks)] : own,
   };
 }
 
-export function routeConfigFor({ sites, pathRoutes, lastRoute }: Plan): RouteConfig {
+export function routeConfigFor(plan: Plan): RouteConfig {
   const last = commented(
     "Your other routes go here. With this typed_per_filter_config they never buffer, and outlive Waybill.",
-    envoyRoute(lastRoute),
+    envoyRoute(plan.lastRoute),
   );
   const shared = commented("A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.", [
-    ...pathRoutes.map(envoyRoute),
+    ...[...plan.pathRoutes, ...plan.fallbackRoutes(undefined)].map(envoyRoute),
     last,
   ]);
   const anyHost = { name: "agents", domains: ["*"], routes: shared };
-  return { virtual_hosts: [...sites.map((site) => siteHost(site, shared)), anyHost] };
+  return { virtual_hosts: [...plan.sites.map((site) => siteHost(site, plan, shared)), anyHost] };
 }

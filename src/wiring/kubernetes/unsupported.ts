@@ -15,6 +15,7 @@ const TOP: readonly Unsupported<Config>[] = [
 
 function ofNames(config: Config): Unsupported<Target>[] {
   return [
+    ["url", ({ url }) => Boolean(url?.search), "write the url without its query"],
     ["credential", ({ credential }) => credential !== undefined, "have the platform add the backend's key"],
     ["errors", ({ errors }) => errors === "in-band" && errors !== config.errors, "let clients get HTTP statuses"],
   ];

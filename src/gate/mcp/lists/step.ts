@@ -23,9 +23,7 @@ class Lists implements McpStep {
   constructor(private readonly mcp: McpReader) {}
 
   beginReply(status: number): Demand {
-    const { call, filtersLists, isOldTransport } = this.mcp;
-    const takesAddress = call.method === "stream" && isOldTransport;
-    return { ...this.termsFor(status), edits: true, isPrivate: filtersLists, takesAddress };
+    return { ...this.termsFor(status), edits: true, isPrivate: this.mcp.filtersLists };
   }
 
   mayPassEarly({ document }: McpMessage): Refusal | boolean {
