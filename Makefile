@@ -84,6 +84,10 @@ interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a0
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps -r $<
 	@touch $@
 
+.PHONY: up
+up: build $(envoy) ## Runs Waybill and Envoy for ./waybill.yaml. Flags go in ARGS, such as ARGS='--config other.yaml'
+	@node dist/cli/main.js up $(ARGS)
+
 demo: build $(envoy) ## Sends calls through Envoy and Waybill, and shows their labels
 	@$(bin)/tsx deploy/demo/main.ts
 

@@ -13,7 +13,7 @@ const SLOW = [
   "test/e2e/access-{differential,lists,skew}.test.ts",
   "test/e2e/config-drift.test.ts",
   "test/e2e/gate-durability.test.ts",
-  "test/e2e/load.test.ts",
+  "test/e2e/{load,live-load}.test.ts",
   "test/e2e/trail.test.ts",
   "test/store/failures.test.ts",
 ];

@@ -14,3 +14,10 @@ export function formatAddress(address: Address): string {
   if ("path" in address) return `unix:${address.path}`;
   return `${address.host.includes(":") ? `[${address.host}]` : address.host}:${address.port}`;
 }
+
+const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+/** Where a process on the same machine reaches a listener. */
+export function reachable(address: Address): Address {
+  return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
+}

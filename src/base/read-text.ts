@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { InputError, messageOf } from "./errors.js";
 
 export function cannotRead(file: string, error: unknown): InputError {
@@ -12,4 +12,8 @@ export function readText(file: string, descriptor?: number): string {
   } catch (error) {
     throw cannotRead(file, error);
   }
+}
+
+export function readTextIfAny(file: string): string | undefined {
+  return existsSync(file) ? readText(file) : undefined;
 }

@@ -1,55 +1,24 @@
 import { type Command, Option } from "commander";
-import type { Address } from "../base/address.js";
-import { type Config, isBuiltIn, PART_KEYS, type PartKey, targetsOf } from "../config/config.js";
-import { loadConfig } from "../config/load.js";
+import { InputError } from "../base/errors.js";
+import { type Config, isBuiltIn, PART_KEYS, targetsOf } from "../config/config.js";
+import { loadConfig, readSource } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
-import type { BootstrapOptions } from "../wiring/envoy/bootstrap.js";
+import { bootstrapOptions, type EnvoyFlags } from "../wiring/envoy/options.js";
+import { withEnvoyOptions } from "./envoy-options.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
-import { addressOption, type ConfigOptions, parseAddressFlag, withConfigOptions } from "./options.js";
-import { warn } from "./output.js";
+import { type ConfigOptions, requiredConfig, withConfigOptions } from "./options.js";
+import { EXIT, print, warn } from "./output.js";
 
-type PartOptions = Partial<Record<PartKey, readonly Address[]>>;
-
-interface Options
-  extends ConfigOptions,
-    KubernetesOptions,
-    PartOptions,
-    Omit<BootstrapOptions, "waybill" | "with" | "parts"> {
+interface Options extends ConfigOptions, Omit<KubernetesOptions, "waybill">, EnvoyFlags {
   readonly for: keyof typeof PLATFORMS;
-  readonly waybill?: readonly Address[];
-  readonly with?: readonly string[];
+  readonly out?: string;
+  readonly watch?: boolean;
 }
-
-const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
-
-/** Where a process on the same machine reaches a listener. */
-function reachable(address: Address): Address {
-  return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
-}
-
-/** Unless its flag says otherwise, a part runs beside each replica of the label stage, on its own port. */
-function replicasOf(listen: Address, options: Options): Address[] {
-  const hosts = new Set(options.waybill?.flatMap((replica) => ("host" in replica ? [replica.host] : [])));
-  return "host" in listen && hosts.size > 0 ? [...hosts].map((host) => ({ ...listen, host })) : [reachable(listen)];
-}
-
-function partReplicas(config: Config, options: Options): BootstrapOptions["parts"] {
-  return new Map(
-    PART_KEYS.flatMap((key) => (config[key] ? [[key, options[key] ?? replicasOf(config[key].listen, options)]] : [])),
-  );
-}
-
-const collectAddress = (text: string, earlier: Address[] = []): Address[] => [...earlier, parseAddressFlag(text)];
 
 /** Loaded on use, so that `serve` starts without them. */
 const PLATFORMS = {
   envoy: async (config: Config, options: Options): Promise<string> =>
-    (await import("../wiring/envoy/bootstrap.js")).bootstrapFor(config, {
-      ...options,
-      waybill: options.waybill ?? [reachable(config.listen)],
-      parts: partReplicas(config, options),
-      with: options.with ?? [],
-    }),
+    (await import("../wiring/envoy/bootstrap.js")).bootstrapFor(config, bootstrapOptions(config, options)),
   istio: async (config: Config, options: Options): Promise<string> =>
     (await import("../wiring/kubernetes/istio.js")).istioFor(config, installationOf(config, options)),
   "envoy-gateway": async (config: Config, options: Options): Promise<string> =>
@@ -58,7 +27,15 @@ const PLATFORMS = {
     (await import("../wiring/limits/service-config.js")).rateLimitServiceConfig(config),
 };
 
-const BOOTSTRAP_FLAGS = ["--with", "--listener", "--envoy-admin", "--ca-file", ...PART_KEYS.map((key) => `--${key}`)];
+const BOOTSTRAP_FLAGS = [
+  "--with",
+  "--listener",
+  "--envoy-admin",
+  "--ca-file",
+  "--out",
+  "--watch",
+  ...PART_KEYS.map((key) => `--${key}`),
+];
 const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace"];
 const ON_KUBERNETES = { foreign: BOOTSTRAP_FLAGS, fix: "use that platform's own resources, as in docs/kubernetes.md" };
 
@@ -87,34 +64,46 @@ function unroutedWarnings(config: Config): string[] {
     .map((target) => `${keyOf(target).join(".")} has no url, so nothing is routed to it. Add a url to route it.`);
 }
 
+async function writeOnce(config: Config, folder: string, options: Options): Promise<void> {
+  const { EnvoyAdmin } = await import("../runtime/envoy/admin.js");
+  const { isFailure, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
+  const { STRICT_FLAG } = await import("../wiring/live/edition.js");
+  const publisher = new Publisher(folder, options);
+  const publication = await publisher.publish(config, new EnvoyAdmin(options.envoyAdmin));
+  const file = "file" in publication ? publication.file : publisher.bootstrapFile;
+  if (isFailure(publication)) throw new InputError(`${file}: ${meaningOf(publication)}`);
+  const howToStart = publication.result === "written" ? [`Start one with: envoy -c ${file} ${STRICT_FLAG}`] : [];
+  print([`${meaningOf(publication)}.`, ...howToStart]);
+}
+
+async function watch(file: string, folder: string, options: Options): Promise<void> {
+  const { keepPublishing } = await import("../runtime/envoy/following.js");
+  const { consoleLog } = await import("./console-log.js");
+  const { log, flush } = consoleLog("info");
+  await keepPublishing(readSource(file, options), folder, options, log);
+  await flush();
+  process.exit(EXIT.fine);
+}
+
 export function addEnvoyConfig(program: Command): void {
   const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
-  withKubernetesOptions(withConfigOptions(command))
+  withKubernetesOptions(withEnvoyOptions(withConfigOptions(command)))
     .addOption(
       new Option("--for <platform>", "what runs Envoy, or rate-limit-service for that service's own config")
         .choices(Object.keys(PLATFORMS))
         .default("envoy"),
     )
-    .option("--with <file>", "splice in a recipe; repeat for more", (file, files: string[] = []) => [...files, file])
-    .addOption(addressOption("--listener <address>", "where Envoy serves clients", "127.0.0.1:10000"))
-    .addOption(addressOption("--envoy-admin <address>", "Envoy's admin interface", "127.0.0.1:9901"))
-    .option(
-      "--waybill <address>",
-      "where Envoy finds Waybill; repeat for replicas (default: the config's listen, or the Service waybill:9002)",
-      collectAddress,
-    )
-    .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt");
-  for (const key of PART_KEYS) {
-    command.option(
-      `--${key} <address>`,
-      `the same for this part (default: each Waybill, at the port of ${key}.listen)`,
-      collectAddress,
-    );
-  }
+    .option("--out <folder>", "write it as files that a running Envoy follows, with no restart")
+    .option("--watch", "with --out, keep running, and write again whenever the config changes");
   command.action(async (options: Options) => {
     refuseForeignFlags(command, options.for);
+    if (options.watch) {
+      const folder = options.out ?? command.error("error: --watch writes files; add --out FOLDER");
+      return watch(requiredConfig(options.config, command), folder, options);
+    }
     const config = loadConfig(options.config, options);
-    process.stdout.write(await PLATFORMS[options.for](config, options));
+    if (options.out === undefined) process.stdout.write(await PLATFORMS[options.for](config, options));
+    else await writeOnce(config, options.out, options);
     warn(unroutedWarnings(config));
   });
 }

@@ -3,15 +3,13 @@ import { type Command, InvalidArgumentError } from "commander";
 import type { Address } from "../base/address.js";
 import { InputError } from "../base/errors.js";
 import type { Config } from "../config/config.js";
-import { hostName } from "../config/values.js";
 import { serviceAt } from "../wiring/kubernetes/backends.js";
 import { type Installation, isKubernetesName } from "../wiring/kubernetes/resource.js";
-import { parseWith } from "./options.js";
 
 export interface KubernetesOptions {
   readonly gateway: string;
   readonly namespace: string;
-  readonly hostname?: readonly string[];
+  readonly hostname?: readonly string[] | undefined;
   readonly gatewayListener?: readonly string[];
   readonly waybill?: readonly Address[];
 }
@@ -28,11 +26,6 @@ export function withKubernetesOptions(command: Command): Command {
   return command
     .option("--gateway <name>", "on Kubernetes, the Gateway", parseName, "agents")
     .option("--namespace <name>", "on Kubernetes, the Gateway's namespace", parseName, "default")
-    .option(
-      "--hostname <host>",
-      "a name of the gateway; repeat for more. On Kubernetes, only these hosts serve the paths",
-      (text, earlier: string[] = []) => [...earlier, parseWith(hostName, text)],
-    )
     .option(
       "--gateway-listener <name>",
       "on Envoy Gateway with the gate, a listener of the Gateway; repeat for each port",

@@ -11,6 +11,7 @@ import { addEnvoyConfig } from "./envoy-config.js";
 import { addExplain } from "./explain.js";
 import { EXIT, printable } from "./output.js";
 import { addServe } from "./serve.js";
+import { addUp } from "./up.js";
 
 const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
 
@@ -23,7 +24,7 @@ const program = new Command("waybill")
   .configureOutput({ outputError: (text, write) => write(printable(text)) })
   .exitOverride();
 
-const COMMANDS = [addServe, addExplain, addCheck, addAccess, addEnvoyConfig, addDoctor, addAgents, addAudit];
+const COMMANDS = [addUp, addServe, addExplain, addCheck, addAccess, addEnvoyConfig, addDoctor, addAgents, addAudit];
 for (const add of COMMANDS) add(program);
 
 // A reader such as `head` may leave early.

@@ -1,8 +1,10 @@
 // Options that several commands share. A flag wins over its variable, which wins over the file.
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
 import type { Claims } from "../access/decision.js";
 import type { Address } from "../base/address.js";
+import { InputError } from "../base/errors.js";
 import type { Overrides } from "../config/schema.js";
 import { bodyLimit } from "../config/schema.js";
 import { address } from "../config/values.js";
@@ -53,6 +55,16 @@ export function configOption(): Option {
 /** For a command that needs a config only in some of its uses, so that the option cannot be mandatory. */
 export function requiredConfig(file: string | undefined, command: Command): string {
   return file ?? command.error("error: give the config with --config FILE, or set WAYBILL_CONFIG");
+}
+
+/** For the commands that a new user runs first. */
+export const DEFAULT_CONFIG = "waybill.yaml";
+
+export function existingConfig(file: string | undefined): string {
+  if (file !== undefined || existsSync(DEFAULT_CONFIG)) return file ?? DEFAULT_CONFIG;
+  throw new InputError(
+    `this folder has no ${DEFAULT_CONFIG}; create it with waybill add NAME URL, or give --config FILE`,
+  );
 }
 
 function parseClaims(text: string): Claims {

@@ -3,12 +3,12 @@ import { readSource } from "../config/load.js";
 import { type ConfigOptions, parseAddressFlag, setting, withConfigOptions } from "./options.js";
 import { EXIT } from "./output.js";
 
-interface ServeOptions extends ConfigOptions {
+export interface ServeOptions extends ConfigOptions {
   readonly logLevel: string;
 }
 
-export function addServe(program: Command): void {
-  withConfigOptions(program.command("serve").description("run the label stage for Envoy"))
+export function withServeOptions(command: Command): Command {
+  return command
     .addOption(
       setting("--listen <address>", "where Envoy connects (default: 127.0.0.1:9002)").argParser(parseAddressFlag),
     )
@@ -17,12 +17,16 @@ export function addServe(program: Command): void {
       setting("--log-level <level>", "debug logs every request")
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
-    )
-    .action(async (options: ServeOptions) => {
-      // The other commands start faster without gRPC and metrics.
-      const { runService } = await import("../runtime/service.js");
-      await runService(readSource(options.config, options), options.logLevel);
-      // Calls that are still open end with their connection, so Envoy refuses their requests.
-      process.exit(EXIT.fine);
-    });
+    );
+}
+
+export function addServe(program: Command): void {
+  const command = program.command("serve").description("run the label stage for Envoy");
+  withServeOptions(withConfigOptions(command)).action(async (options: ServeOptions) => {
+    // The other commands start faster without gRPC and metrics.
+    const { runService } = await import("../runtime/service.js");
+    await runService(readSource(options.config, options), options.logLevel);
+    // Calls that are still open end with their connection, so Envoy refuses their requests.
+    process.exit(EXIT.fine);
+  });
 }

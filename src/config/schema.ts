@@ -2,6 +2,7 @@
 import * as z from "zod";
 import type { Address } from "../base/address.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
+import { LOCAL_URL } from "../contract/listener.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { type Config, type Mount, targetsOf } from "./config.js";
 import { resolveAccess } from "./grants.js";
@@ -69,6 +70,13 @@ export interface Overrides {
   readonly maxBodyBytes?: number;
   readonly enableA2a?: boolean;
   readonly enableMcp?: boolean;
+  /** Where `waybill up` serves clients. */
+  readonly localUrl?: string | undefined;
+}
+
+/** The URL of the default listener moves with that listener. Under `auth` it stays, since tokens are made out to it. */
+function publicUrlOf({ publicUrl, auth }: Settings, { localUrl }: Overrides): URL | undefined {
+  return localUrl && !auth && publicUrl?.href === `${LOCAL_URL}/` ? new URL(localUrl) : publicUrl;
 }
 
 /** Turns checked settings into the snapshot. `folder` anchors relative file paths. What does not fit goes to `problems`. */
@@ -85,7 +93,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
   const a2a = resolveProtocol(settings, "a2a", context);
   const mcp = resolveProtocol(settings, "mcp", context);
   const mounts = mountsOf({ a2a, mcp });
-  const { publicUrl } = settings;
+  const publicUrl = publicUrlOf(settings, overrides);
   const auth = settings.auth && resolveAuth(settings.auth, folder);
   const cardUrl = settings.discovery?.publicUrl ?? publicUrl;
   if (settings.discovery && !cardUrl) {

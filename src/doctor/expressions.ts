@@ -6,7 +6,8 @@ const QUOTED = `['"][^'"]*['"]`;
 /** `.name` or `['name']`, and not a call such as `.size()`. */
 const step = (group: string): string => String.raw`(?<${group}>\.\w+(?![\w(])|\[${QUOTED}\])`;
 const HEADERS = String.raw`request\.headers`;
-const METADATA = String.raw`metadata\.filter_metadata${step("namespace")}`;
+/** A route's or a host's own metadata is part of the config, and holds no label. */
+const METADATA = String.raw`(?<!(?:route|host)_)metadata\.filter_metadata${step("namespace")}`;
 const BEFORE = String.raw`(?:(?<before>${QUOTED})\s*[=!]=\s*)?`;
 const AFTER = String.raw`(?:\s*(?:[=!]=|in)\s*(?<after>${QUOTED}|\[[^\[\]]*\])(?!\s*\+))?`;
 

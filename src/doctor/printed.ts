@@ -1,7 +1,9 @@
 // What `waybill envoy-config` would print for the config, and which printed route each of Envoy's routes stands for.
 import type { Config, Target } from "../config/config.js";
+import { CREDENTIAL_FILTER } from "../contract/filters.js";
 import { PLAIN_ENVOY } from "../wiring/envoy/bootstrap.js";
-import { type Plan, type PlannedRoute, planFor } from "../wiring/plan.js";
+import { CREDENTIALS } from "../wiring/filters/credentials.js";
+import { type Plan, type PlannedRoute, planFor, withFilters } from "../wiring/plan.js";
 import { type Call, takesCalls } from "./calls.js";
 import { ownPath } from "./matching.js";
 import type { Route } from "./model.js";
@@ -19,7 +21,11 @@ export interface Printed {
 
 /** `owned` are the routes that name a target's path or host. `calls` also find those that take more, such as a catch-all. */
 export function printedFor(config: Config, owned: ReadonlyMap<Route, Target>, calls: readonly Call[]): Printed {
-  const plan = planFor(config, PLAIN_ENVOY);
+  // An Envoy that follows files has this filter whether the config needs it or not. Its routes say what it does.
+  const hasCredentials = [...owned.keys()].some(({ chain }) =>
+    chain.filters.some(({ name }) => name === CREDENTIAL_FILTER),
+  );
+  const plan = withFilters(planFor(config, PLAIN_ENVOY), hasCredentials ? [CREDENTIALS.http] : []);
   const byOwner = new Map<Target, PlannedRoute[]>();
   for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {
     if (route.owner && !route.publicCallsOf) byOwner.set(route.owner, [...(byOwner.get(route.owner) ?? []), route]);

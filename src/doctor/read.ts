@@ -1,4 +1,6 @@
 // From a parsed bootstrap or config dump to the model.
+
+import { hasPlace } from "../wiring/live/filter-places.js";
 import { Field } from "./field.js";
 import type { Chain, EnvoyConfig, Filter, Route, Spot } from "./model.js";
 import { type Resources, resourcesOf } from "./resources.js";
@@ -8,20 +10,28 @@ interface Reading extends Resources {
   readonly unread: Spot[];
 }
 
+/** An Envoy that follows files has places for our filters. Some stand idle, and those for limits are numbered. */
+function asPrinted(filter: Filter): Filter[] {
+  if (!hasPlace(filter.name)) return [filter];
+  if (filter.config.entries.every(([key]) => key === "@type")) return [];
+  return [{ ...filter, name: filter.config.get("stat_prefix").text ?? filter.name }];
+}
+
 function filtersOf(list: Field, { filterConfigs, unread }: Reading): Filter[] {
-  return list.named("filter").map((filter) => {
+  return list.named("filter").flatMap((filter) => {
     const discovery = filter.get("config_discovery");
     const discovered = filterConfigs.get(filter.name)?.get("typed_config") ?? discovery.get("default_config");
     if (discovery.isSet && !discovered.isSet) unread.push({ where: filter.where, setting: "config_discovery" });
     const outer = (discovery.isSet ? discovered : filter.get("typed_config")).unpack();
     const conditional = outer.type === "ExtensionWithMatcher";
-    return {
+    const read: Filter = {
       ...(conditional ? outer.config.get("extension_config.typed_config").unpack() : outer),
       name: filter.name,
       disabled: filter.get("disabled").flag ?? false,
       conditional,
       overrides: [],
     };
+    return discovered.isSet ? asPrinted(read) : [read];
   });
 }
 

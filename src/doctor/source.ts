@@ -2,6 +2,7 @@
 import { createReadStream } from "node:fs";
 import { InputError, messageOf } from "../base/errors.js";
 import { YamlFile } from "../config/yaml-file.js";
+import { withoutDigests } from "../wiring/live/pinned-names.js";
 import { Field } from "./field.js";
 import { isEnvoyConfig } from "./resources.js";
 
@@ -30,7 +31,7 @@ function parse(name: string, text: string): unknown {
 }
 
 function configIn(name: string, text: string): Field {
-  const root = new Field(parse(name, text));
+  const root = new Field(parse(name, withoutDigests(text)));
   if (isEnvoyConfig(root)) return root;
   throw new InputError(
     `${name}: not an Envoy config; give a bootstrap (it has static_resources) or the whole of Envoy's /config_dump`,

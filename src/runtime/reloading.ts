@@ -5,7 +5,13 @@ import { configWarnings } from "../config/warnings.js";
 import { formatPublic, ownerOf } from "../routing/published.js";
 import { Tally } from "../telemetry/tally.js";
 import type { LiveConfig, Reload } from "./live-config.js";
-import type { PartsThread } from "./parts-thread.js";
+
+export interface Followers {
+  /** Gets the text of each config that is now in force. */
+  onApplied(text: string): Promise<void>;
+  /** Envoy is among them, so nobody has to be told to update it. */
+  readonly envoyFollows: boolean;
+}
 
 const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
 /** A large file that is cut short can lose thousands of protections. */
@@ -21,9 +27,9 @@ const HANDED_OVER =
   "this address has another name; until Envoy's routes are updated, it may lead to the old name's backend";
 const ENVOY_IS_BEHIND =
   "Envoy enforces these keys, and does not reload with Waybill; print its config again with waybill envoy-config, " +
-  "and apply it";
+  "and apply it, unless envoy-config --watch does so";
 
-function report(outcome: Reload, log: Logger): void {
+function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void {
   if (outcome.result === "failed") {
     log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
     return;
@@ -34,6 +40,7 @@ function report(outcome: Reload, log: Logger): void {
   }
   log.info("config reloaded");
   for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
+  if (envoyFollows) return;
   if (outcome.needEnvoyConfig.length > 0) log.warn({ keys: outcome.needEnvoyConfig }, ENVOY_IS_BEHIND);
   for (const address of outcome.retired) log.warn({ address: formatPublic(address), from: ownerOf(address) }, RETIRED);
   for (const { address, from, to } of outcome.handovers) {
@@ -41,7 +48,7 @@ function report(outcome: Reload, log: Logger): void {
   }
 }
 
-export function keepReloading(live: LiveConfig, registry: Registry, log: Logger, parts: PartsThread | undefined): void {
+export function keepReloading(live: LiveConfig, registry: Registry, log: Logger, followers: Followers): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of RESULTS) reloads.add([result], 0);
   const help = "1 while the config file is invalid or held back, and an older one is in force.";
@@ -55,9 +62,9 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
   };
   const follow = async (outcome: Reload): Promise<void> => {
     stale.set(Number(outcome.result !== "applied"));
-    if (outcome.result === "applied") await parts?.reload(live.source.text);
+    if (outcome.result === "applied") await followers.onApplied(live.source.text);
     reloads.add([outcome.result]);
-    report(outcome, log);
+    report(outcome, log, followers);
     warnOnce();
   };
   warnOnce();

@@ -21,6 +21,14 @@ import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
+import { stopSignal } from "./signals.js";
+
+/** Whoever runs Envoy beside this process, and keeps it in step. */
+export interface Supervisor {
+  /** By the config's key for each listener. */
+  ready(addresses: Readonly<Record<string, string>>): void;
+  applied(text: string): void;
+}
 
 const RESET_WARNING =
   `This Node drops a connection after about ${RESETS_PER_CONNECTION} requests, and a few of them fail. Set ` +
@@ -45,10 +53,6 @@ function pageFailures(log: Logger): (error: unknown, path: string) => void {
   };
 }
 
-function stopSignal(): Promise<NodeJS.Signals> {
-  return new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
-}
-
 /** Undefined if no part is on. Then neither the thread nor its RPC library is loaded. */
 async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
   if (enabledParts(live.current).length === 0) return undefined;
@@ -57,7 +61,7 @@ async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOut
 }
 
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
-export async function runService(source: ConfigSource, logLevel: string): Promise<void> {
+export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
   // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
   setFlagsFromString("--heap-growing-percent=200");
   const live = new LiveConfig(source);
@@ -67,7 +71,11 @@ export async function runService(source: ConfigSource, logLevel: string): Promis
   addRuntimeMetrics(registry);
   const stopping = stopSignal();
   const parts = await partsThread(live, logLevel, logOutput);
-  keepReloading(live, registry, log, parts);
+  async function onApplied(text: string): Promise<void> {
+    await parts?.reload(text);
+    supervisor?.applied(text);
+  }
+  keepReloading(live, registry, log, { onApplied, envoyFollows: supervisor !== undefined });
   const listening = await parts?.start();
 
   let ready = false;
@@ -84,6 +92,7 @@ export async function runService(source: ConfigSource, logLevel: string): Promis
   if (!stage.survivesResets) log.warn(RESET_WARNING);
   ready = true;
   log.info(addresses, "ready");
+  supervisor?.ready(addresses);
 
   const signal = await stopping;
   ready = false;

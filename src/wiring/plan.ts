@@ -5,7 +5,7 @@ import { bufferLimit } from "../contract/limits.js";
 import type { Backend } from "../routing/backend.js";
 import { ownDocumentRoutes, pathRoutes, type Route, type Site, sitesOf } from "../routing/routes.js";
 import { requestFields } from "./access-log.js";
-import type { FilterConfigs, LogFields, ResponseMapper } from "./envoy-api.js";
+import type { FilterConfigs, HttpFilter, LogFields, ResponseMapper } from "./envoy-api.js";
 import { accessFilter } from "./filters/access.js";
 import { addresses } from "./filters/addresses.js";
 import { authFilter } from "./filters/auth.js";
@@ -109,6 +109,14 @@ export function rankOf({ http }: Filter): number {
   return filterRank(http.name, http.typed_config["@type"]);
 }
 
+const inOrder = (filters: readonly Filter[]): Filter[] => filters.toSorted((one, other) => rankOf(one) - rankOf(other));
+
+/** Adds those that the plan lacks to its listener, and to none of its routes. */
+export function withFilters(plan: Plan, wanted: readonly HttpFilter[]): Plan {
+  const missing = wanted.filter((http) => !plan.filters.some((filter) => filter.http === http));
+  return { ...plan, filters: inOrder([...plan.filters, ...missing.map((http) => ({ http }))]) };
+}
+
 /** `platformFilters` are those that only this platform needs, such as Istio's `unlabelledFilter`. */
 export function planFor(config: Config, platform: Platform, platformFilters: readonly Filter[] = []): Plan {
   const shares = [...SHARES.flatMap((build) => build(config, platform) ?? []), ...platformFilters];
@@ -123,7 +131,7 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
   const sites = sitesOf(config).map((site) => ({ ...site, routes: site.routes.map(planned) }));
   const allRoutes = [...byPath, ...sites.flatMap(({ routes }) => routes)];
   return {
-    filters: filters.toSorted((one, other) => rankOf(one) - rankOf(other)),
+    filters: inOrder(filters),
     sites,
     pathRoutes: byPath,
     fallbackRoutes(host) {

@@ -1,34 +1,19 @@
 // The renderer for a plain Envoy: one file that holds the listener, the routes and the clusters.
 import { visit } from "yaml";
 import type { Address } from "../../base/address.js";
-import type { Config, PartKey } from "../../config/config.js";
+import type { Config } from "../../config/config.js";
 import { CALLER_KEY } from "../../contract/metadata.js";
 import type { Platform, ServiceName } from "../filters/filter.js";
 import { type Plan, planFor } from "../plan.js";
 import { mapAt, mapOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
+import type { BootstrapOptions } from "./options.js";
 import { leaveCorsToDiscovery } from "./public-cards.js";
 import { refuseForeignPages } from "./rebinding.js";
 import { type Recipe, readRecipe, type Slots, slotsIn, spliceRecipes } from "./recipe.js";
 import { routeConfigFor } from "./route-config.js";
 import { indexLongRouteLists } from "./route-tree.js";
-
-export interface BootstrapOptions {
-  /** Where Envoy serves clients. */
-  readonly listener: Address;
-  readonly envoyAdmin: Address;
-  /** Where Envoy finds each replica of the label stage. */
-  readonly waybill: readonly Address[];
-  /** The same for each part that the config has. */
-  readonly parts: ReadonlyMap<PartKey, readonly Address[]>;
-  /** The authorities that https backends are checked against, as a path on Envoy's machine. */
-  readonly caFile: string;
-  /** Names of the gateway that the config does not give. */
-  readonly hostname?: readonly string[] | undefined;
-  /** Recipe files. */
-  readonly with: readonly string[];
-}
 
 const HEADER = "Envoy 1.36 or later in front of MCP servers and A2A agents. Written by `waybill envoy-config`.";
 

@@ -46,14 +46,16 @@ export function filtersOfType({ manager }: Slots, type: string): YAMLMap[] {
   return filters.filter((filter) => String(filter.getIn(["typed_config", "@type"])).endsWith(`.${type}`));
 }
 
-function rankOf(filter: unknown): number {
+export function rankOfNode(filter: unknown): number {
   const type = isMap(filter) && filter.getIn(["typed_config", "@type"]);
   return filterRank(String(nameOf(filter)), String(type));
 }
 
 function addFilters({ manager }: Slots, added: YAMLSeq): void {
   const filters = listAt(manager, "http_filters");
-  filters.items = [...filters.items, ...mergeNamed(filters, added)].sort((one, other) => rankOf(one) - rankOf(other));
+  filters.items = [...filters.items, ...mergeNamed(filters, added)].sort(
+    (one, other) => rankOfNode(one) - rankOfNode(other),
+  );
 }
 
 /** A new route goes after those of agents and servers, so it cannot shadow them, and never calls Waybill. */

@@ -90,14 +90,30 @@ function noteOrElse(note: string, condition: string, value: string): string {
   return `%CEL(!('${note}' in ${notes}) && ${condition} ? ${value} : ${notes}['${note}'])%`;
 }
 
-function logFieldsFor(observe: boolean): LogFields {
-  const recorded = (key: string): string => `metadata.filter_metadata['${RBAC_NAMESPACE}']['${STAT_PREFIX}${key}']`;
-  const policy = recorded(observe ? "shadow_effective_policy_id" : "enforced_effective_policy_id");
-  const rule = noteOrElse(RULE_NOTE, `!${policy}.startsWith('${NOT_OUTRIGHT}')`, policy);
-  if (!observe) return { rule };
-  const isDenied = `${recorded("shadow_engine_result")} == 'denied'`;
-  return { rule, would_refuse: noteOrElse("would_refuse", isDenied, "'access_denied'") };
+const RECORDS = `metadata.filter_metadata['${RBAC_NAMESPACE}']`;
+const ENFORCED_POLICY = `${STAT_PREFIX}enforced_effective_policy_id`;
+const SHADOW_POLICY = `${STAT_PREFIX}shadow_effective_policy_id`;
+const WOULD_REFUSE = noteOrElse(
+  "would_refuse",
+  `${RECORDS}['${STAT_PREFIX}shadow_engine_result'] == 'denied'`,
+  "'access_denied'",
+);
+
+/** `key` is CEL for the key under which the filter records the policy that decided. */
+function ruleField(key: string): string {
+  const policy = `${RECORDS}[${key}]`;
+  return noteOrElse(RULE_NOTE, `!${policy}.startsWith('${NOT_OUTRIGHT}')`, policy);
 }
+
+function logFieldsFor(observe: boolean): LogFields {
+  if (!observe) return { rule: ruleField(`'${ENFORCED_POLICY}'`) };
+  return { rule: ruleField(`'${SHADOW_POLICY}'`), would_refuse: WOULD_REFUSE };
+}
+
+export const LOG_FIELDS_FOR_ANY_MODE: LogFields = {
+  rule: ruleField(`'${SHADOW_POLICY}' in ${RECORDS} ? '${SHADOW_POLICY}' : '${ENFORCED_POLICY}'`),
+  would_refuse: WOULD_REFUSE,
+};
 
 export function accessFilter({ auth, access }: Config, { callerKey }: Platform): Filter | undefined {
   if (!auth || !access) return undefined;

@@ -45,7 +45,7 @@ const withoutCallersToken: Share = {
  * With no default script it leaves other routes alone. It is never disabled, since Envoy decides that by the first
  * route that it picks, and a later filter may pick another.
  */
-const credentialFilter: Filter = {
+export const CREDENTIALS: Filter = {
   http: commented("Adds each route's key or token. It is last, so that no other filter sees one.", {
     name: CREDENTIAL_FILTER,
     typed_config: typed("extensions.filters.http.lua.v3.Lua", {
@@ -64,6 +64,6 @@ const credentialFilter: Filter = {
 export function credentials(config: Config): Share[] {
   const shares: Share[] = [];
   if (config.auth) shares.push(withoutCallersToken);
-  if (targetsOf(config).some(({ credential }) => credential)) shares.push(credentialFilter);
+  if (targetsOf(config).some(({ credential }) => credential)) shares.push(CREDENTIALS);
   return shares;
 }

@@ -101,6 +101,10 @@ export function mappersForAnyConfig(): ResponseMapper[] {
   return [...mappers, ...challengeMappers()];
 }
 
+export function isChallenge({ status_code }: ResponseMapper): boolean {
+  return status_code === UNAUTHENTICATED.httpStatus;
+}
+
 /** A config with none of `auth`, `limits` and `errors: in-band` leaves Envoy's replies to its recipes. */
 export function errorReplies(config: Config): Share | undefined {
   const hasInBand = [config, ...targetsOf(config)].some(({ errors }) => errors === "in-band");

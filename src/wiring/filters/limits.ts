@@ -14,6 +14,11 @@ export const LIMITS_FILTER = "waybill.limits";
 /** On a refusal, these say which rate was passed, and in how many seconds to try again. */
 export const LIMIT_HEADERS = { rate: "x-waybill-limit", wait: "retry-after" };
 
+export const LIMIT_TYPES = {
+  local: "extensions.filters.http.local_ratelimit.v3.LocalRateLimit",
+  byService: "extensions.filters.http.ratelimit.v3.RateLimit",
+};
+
 const SERVICE_CLUSTER = "waybill.rate-limit-service";
 /** Envoy forgets the caller that it saw longest ago, which refills that bucket. By default it remembers 20. */
 const REMEMBERED_CALLERS = 100_000;
@@ -27,7 +32,7 @@ function refusalHeaders({ per, calls, unit }: Tier, wait: string): Message[] {
 function countedHere(tier: Tier, rateLimits: readonly Message[]): Typed {
   const seconds = UNIT_SECONDS[tier.unit];
   const callerEntries = tier.per === "caller" ? [CALLER_ENTRY] : [];
-  const settings = typed("extensions.filters.http.local_ratelimit.v3.LocalRateLimit", {
+  const settings = typed(LIMIT_TYPES.local, {
     stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
     filter_enabled: ALWAYS,
     filter_enforced: ALWAYS,
@@ -51,7 +56,7 @@ function secondsLeftIn(window: number): string {
 }
 
 function countedByService(tier: Tier, rateLimits: readonly Message[]): Typed {
-  const settings = typed("extensions.filters.http.ratelimit.v3.RateLimit", {
+  const settings = typed(LIMIT_TYPES.byService, {
     domain: SERVICE_DOMAIN,
     stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
     rate_limit_service: {

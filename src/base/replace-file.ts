@@ -1,0 +1,20 @@
+import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { InputError, messageOf } from "./errors.js";
+
+/** A reader sees the old text or the new, and never a part. The file keeps its mode, and a symlink to it stays one. */
+export function replaceFile(file: string, text: string): void {
+  try {
+    const isNew = !existsSync(file);
+    const real = isNew ? file : realpathSync(file);
+    const draft = `${real}.${process.pid}.tmp`;
+    mkdirSync(dirname(real), { recursive: true });
+    writeFileSync(draft, text, { flush: true, mode: isNew ? undefined : 0o600 });
+    if (!isNew) chmodSync(draft, statSync(real).mode);
+    renameSync(draft, real);
+  } catch (error) {
+    throw new InputError(
+      `${file}: cannot be written (${messageOf(error)}); give a path in a folder that you may write to`,
+    );
+  }
+}

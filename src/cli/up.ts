@@ -1,0 +1,23 @@
+import type { Command } from "commander";
+import { readSource } from "../config/load.js";
+import type { EnvoyFlags } from "../wiring/envoy/options.js";
+import { withEnvoyOptions } from "./envoy-options.js";
+import { existingConfig, withConfigOptions } from "./options.js";
+import { EXIT } from "./output.js";
+import { type ServeOptions, withServeOptions } from "./serve.js";
+
+export function addUp(program: Command): void {
+  const command = program
+    .command("up")
+    .description("run Waybill and Envoy together, following the config as it changes");
+  withEnvoyOptions(withServeOptions(withConfigOptions(command))).action(async (options: ServeOptions & EnvoyFlags) => {
+    const { listenerUrl } = await import("../runtime/up/announce.js");
+    const { Supervisor } = await import("../runtime/up/supervisor.js");
+    const { consoleLog } = await import("./console-log.js");
+    const overrides = { ...options, localUrl: listenerUrl(options.listener)?.href };
+    const source = readSource(existingConfig(options.config), overrides);
+    const { log, output, flush } = consoleLog(options.logLevel);
+    await new Supervisor({ source, flags: options, logLevel: options.logLevel, output, log }).run().finally(flush);
+    process.exit(EXIT.fine);
+  });
+}

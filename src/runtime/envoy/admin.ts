@@ -1,0 +1,69 @@
+// Asks a running Envoy, through its admin interface.
+import { Client } from "undici";
+import * as z from "zod";
+import { type Address, formatAddress, parseAddress, reachable } from "../../base/address.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+
+/** Envoy answers on the thread that also reads its files, which for a large config takes seconds. */
+const TIMEOUT_MS = 60_000;
+
+const origin = z.object({ folder: z.string(), series: z.string() });
+const serverInfo = z.object({
+  state: z.string(),
+  node: z.object({ metadata: z.object({ [METADATA_NAMESPACE]: origin }) }),
+});
+const statistics = z.object({
+  stats: z.array(z.object({ name: z.string().optional(), value: z.unknown().optional() })),
+});
+
+/** The bootstrap that an Envoy was started on. */
+export type Origin = z.output<typeof origin> & { readonly isLive: boolean };
+
+export class EnvoyAdmin {
+  private readonly client: Client;
+
+  constructor(address: Address) {
+    const timeouts = { headersTimeout: TIMEOUT_MS, bodyTimeout: TIMEOUT_MS };
+    this.client =
+      "path" in address
+        ? new Client("http://envoy", { ...timeouts, socketPath: address.path })
+        : new Client(`http://${formatAddress(reachable(address))}`, timeouts);
+  }
+
+  /** Undefined if nothing answers, or an Envoy that does not follow files of ours. */
+  async origin(): Promise<Origin | undefined> {
+    try {
+      const { state, node } = serverInfo.parse(JSON.parse(await this.ask("GET", "/server_info")));
+      return { ...node.metadata[METADATA_NAMESPACE], isLive: state === "LIVE" };
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** `pattern` is a regular expression for the names. */
+  async stats(pattern: string): Promise<Map<string | undefined, unknown>> {
+    const text = await this.ask("GET", `/stats?format=json&filter=${encodeURIComponent(pattern)}`);
+    return new Map(statistics.parse(JSON.parse(text)).stats.map(({ name, value }) => [name, value]));
+  }
+
+  /** With the port that was given out. Undefined for a Unix socket. */
+  async listenerAddress(): Promise<Address | undefined> {
+    return parseAddress(/::(.*)/.exec(await this.ask("GET", "/listeners"))?.[1] ?? "");
+  }
+
+  /** Envoy takes no new connections, and closes each open one after its next response. */
+  async drain(): Promise<void> {
+    await this.ask("POST", "/healthcheck/fail");
+    await this.ask("POST", "/drain_listeners");
+  }
+
+  async openRequests(): Promise<number> {
+    const stats = await this.stats("^http[.].*[.]downstream_rq_active$");
+    stats.delete("http.admin.downstream_rq_active");
+    return [...stats.values()].reduce((sum: number, count) => sum + Number(count), 0);
+  }
+
+  private async ask(method: string, path: string): Promise<string> {
+    return (await this.client.request({ method, path, reset: true })).body.text();
+  }
+}

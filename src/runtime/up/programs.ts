@@ -1,0 +1,70 @@
+// Starts the two programs of `waybill up`.
+import { type ChildProcess, fork, spawn } from "node:child_process";
+import { accessSync, constants, statSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
+import type { DestinationStream } from "pino";
+import { InputError } from "../../base/errors.js";
+import { STRICT_FLAG } from "../../wiring/live/edition.js";
+
+export interface Program {
+  readonly child: ChildProcess;
+  /** Resolves to how it ended, in words. */
+  readonly ended: Promise<string>;
+  stop(signal: NodeJS.Signals): Promise<unknown>;
+}
+
+const HOW_TO_GET =
+  "install Envoy 1.36 or later (https://www.envoyproxy.io/docs/envoy/latest/start/install), " +
+  "and put it on the PATH or set ENVOY to its path. In a checkout, make up fetches one";
+
+function isProgram(file: string): boolean {
+  try {
+    accessSync(file, constants.X_OK);
+    return statSync(file).isFile();
+  } catch {
+    return false;
+  }
+}
+
+export function findEnvoy({ ENVOY, PATH = "" }: NodeJS.ProcessEnv): string {
+  const name = ENVOY || "envoy";
+  const folders = PATH.split(delimiter).filter(Boolean);
+  const found = (name.includes("/") ? [name] : folders.map((folder) => join(folder, name))).find(isProgram);
+  if (found) return found;
+  throw new InputError(`${ENVOY ? `ENVOY is ${ENVOY}, which is no program` : "the PATH has no envoy"}; ${HOW_TO_GET}`);
+}
+
+function supervised(name: string, child: ChildProcess, output: DestinationStream): Program {
+  // Whole lines only, so that those of the two programs never mix.
+  if (child.stdout) createInterface(child.stdout).on("line", (line) => output.write(`${line}\n`));
+  process.on("exit", () => child.kill("SIGKILL"));
+  const ended = new Promise<string>((resolve) => {
+    child.on("error", ({ message }) => resolve(`${name} failed: ${message}`));
+    child.on("close", (code, signal) => resolve(`${name} ended with ${signal ?? `exit code ${code}`}`));
+  });
+  function stop(signal: NodeJS.Signals): Promise<unknown> {
+    child.kill(signal);
+    return ended;
+  }
+  return { child, ended, stop };
+}
+
+// Both are detached. Otherwise Ctrl-C would reach them too, and Envoy would stop at once.
+
+export function startService(output: DestinationStream): Program {
+  const child = fork(new URL("./service-process.js", import.meta.url), {
+    detached: true,
+    stdio: ["ignore", "pipe", "inherit", "ipc"],
+  });
+  return supervised("Waybill", child, output);
+}
+
+/** Envoy writes the address of its admin interface to `adminFile`. */
+export function startEnvoy(binary: string, bootstrap: string, adminFile: string, output: DestinationStream): Program {
+  const flags = [
+    ...["--config-path", bootstrap, "--admin-address-path", adminFile, STRICT_FLAG, "--disable-hot-restart"],
+    ...["--log-level", "warn", "--component-log-level", "main:error", "--file-flush-interval-msec", "100"],
+  ];
+  return supervised("Envoy", spawn(binary, flags, { detached: true, stdio: ["ignore", "pipe", "inherit"] }), output);
+}

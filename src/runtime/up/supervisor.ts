@@ -1,0 +1,138 @@
+// The life of `waybill up`: start Waybill and then Envoy, keep Envoy in step with the config, and stop both together.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import type { DestinationStream, Logger } from "pino";
+import { type Address, parseAddress, reachable } from "../../base/address.js";
+import { InputError } from "../../base/errors.js";
+import { readTextIfAny } from "../../base/read-text.js";
+import { PART_KEYS } from "../../config/config.js";
+import type { ConfigSource } from "../../config/load.js";
+import type { EnvoyFlags } from "../../wiring/envoy/options.js";
+import { EnvoyAdmin } from "../envoy/admin.js";
+import { follower } from "../envoy/following.js";
+import { Publisher } from "../envoy/publisher.js";
+import { LiveConfig } from "../live-config.js";
+import { stopSignal } from "../signals.js";
+import { announcer, listenerUrl } from "./announce.js";
+import type { FromService, ToService } from "./messages.js";
+import { findEnvoy, type Program, startEnvoy, startService } from "./programs.js";
+
+const POLL_MS = 50;
+
+export interface UpSettings {
+  readonly source: ConfigSource;
+  readonly flags: EnvoyFlags;
+  readonly logLevel: string;
+  /** Gets the JSON lines of both programs. */
+  readonly output: DestinationStream;
+  readonly log: Logger;
+}
+
+/** Where a flag does not say otherwise, Envoy finds each service at the port that it was given. */
+function withAddresses(flags: EnvoyFlags, addresses: Readonly<Record<string, string>>): EnvoyFlags {
+  const at = (key: string): Address[] => [parseAddress(addresses[key] ?? "") ?? []].flat().map(reachable);
+  return { waybill: at("listen"), ...Object.fromEntries(PART_KEYS.map((key) => [key, at(key)])), ...flags };
+}
+
+async function whenLive(adminFile: string, flags: EnvoyFlags): Promise<EnvoyAdmin> {
+  while (!readTextIfAny(adminFile)) await setTimeout(POLL_MS);
+  const admin = new EnvoyAdmin(parseAddress(readTextIfAny(adminFile) ?? "") ?? flags.envoyAdmin);
+  while (!(await admin.origin())?.isLive) await setTimeout(POLL_MS);
+  return admin;
+}
+
+export class Supervisor {
+  private readonly binary = findEnvoy(process.env);
+  private readonly live: LiveConfig;
+  private readonly folder: string;
+  private readonly service: Program;
+  private envoy: Program | undefined;
+  private admin: EnvoyAdmin | undefined;
+  private isStopping = false;
+  private onChange: () => void = () => {};
+
+  constructor(private readonly settings: UpSettings) {
+    this.live = new LiveConfig(settings.source);
+    this.folder = mkdtempSync(join(tmpdir(), "waybill-up-"));
+    process.on("exit", () => rmSync(this.folder, { recursive: true, force: true }));
+    this.service = startService(settings.output);
+  }
+
+  /** Resolves once both have drained after a signal. If either ends by itself, it stops the other and throws. */
+  async run(): Promise<void> {
+    process.on("SIGHUP", () => this.service.child.kill("SIGHUP"));
+    try {
+      await Promise.race([stopSignal(), this.keepRunning(), this.failureOf(this.service)]);
+      this.isStopping = true;
+      this.settings.log.info("waiting for open calls; a second signal ends them");
+      await Promise.race([stopSignal(), this.drain()]);
+    } finally {
+      this.isStopping = true;
+      // Envoy goes first, so that Waybill sees each call end, and records it.
+      await this.envoy?.stop("SIGTERM");
+      await this.service.stop("SIGINT");
+    }
+  }
+
+  private async keepRunning(): Promise<void> {
+    const { log, output } = this.settings;
+    const flags = withAddresses(this.settings.flags, await this.serviceAddresses());
+    const publisher = new Publisher(this.folder, flags);
+    const first = this.live.current;
+    await publisher.publish(first, undefined);
+    if (this.isStopping) return;
+
+    const adminFile = join(this.folder, "admin.txt");
+    this.envoy = startEnvoy(this.binary, publisher.bootstrapFile, adminFile, output);
+    this.tell({ kind: "envoy", pid: this.envoy.child.pid });
+    const failure = this.failureOf(this.envoy);
+    this.admin = await Promise.race([whenLive(adminFile, flags), failure]);
+
+    const listener = listenerUrl(await this.admin.listenerAddress());
+    const announce = announcer(listener, log);
+    const publish = follower(publisher, this.admin, () => this.live.current, log);
+    this.onChange = () => void publish().then(() => announce(this.live.current));
+    if (this.live.current !== first) await publish();
+    announce(this.live.current);
+    log.info({ listener: listener?.origin, envoyAdmin: readTextIfAny(adminFile) }, "up");
+    await failure;
+  }
+
+  private serviceAddresses(): Promise<Readonly<Record<string, string>>> {
+    const { source, logLevel } = this.settings;
+    this.tell({ kind: "start", source, logLevel });
+    return new Promise((resolve, reject) => {
+      this.service.child.on("message", (message: FromService) => {
+        if (message.kind === "ready") resolve(message.addresses);
+        if (message.kind === "failed") reject(new InputError(message.message));
+        if (message.kind === "applied") this.follow(message.text);
+      });
+    });
+  }
+
+  /** Takes only the text that Waybill took, so what Waybill holds back is never published. */
+  private follow(text: string): void {
+    this.live.reload(text);
+    if (!this.isStopping) this.onChange();
+  }
+
+  private async drain(): Promise<void> {
+    const deadline = Date.now() + this.live.current.shutdown.timeoutMs;
+    try {
+      await this.admin?.drain();
+      while (Date.now() < deadline && (await this.admin?.openRequests())) await setTimeout(POLL_MS);
+    } catch {
+      // A service manager can signal every process at once, and then Envoy has gone already.
+    }
+  }
+
+  private async failureOf({ ended }: Program): Promise<never> {
+    throw new InputError(`${await ended}, so both programs have stopped; any lines above give the cause`);
+  }
+
+  private tell(message: ToService): void {
+    this.service.child.send(message, () => {});
+  }
+}

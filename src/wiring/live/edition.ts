@@ -1,0 +1,125 @@
+// The renderer for an Envoy that follows the config: a bootstrap that stays, and files that change while Envoy runs.
+import { join } from "node:path";
+import { isMap, type YAMLMap } from "yaml";
+import { digestOf } from "../../base/digest.js";
+import type { Config } from "../../config/config.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { assemble } from "../envoy/bootstrap.js";
+import type { BootstrapOptions } from "../envoy/options.js";
+import { type Recipe, rankOfNode, type Slots } from "../envoy/recipe.js";
+import { indexLongRouteLists } from "../envoy/route-tree.js";
+import type { HttpFilter } from "../envoy-api.js";
+import type { Message } from "../message.js";
+import { listAt, mapAt, mapOf, merge, nameOf, render } from "../yaml-tree.js";
+import { hasPlace, type Place, placesFor } from "./filter-places.js";
+import { pinClusters, pinRequirements } from "./pinned-names.js";
+import {
+  CLUSTERS_FILE,
+  clustersFile,
+  filterFile,
+  filterFileName,
+  type ResourceFile,
+  ROUTES_FILE,
+  ROUTES_NAME,
+  resourcesIn,
+  routesFile,
+} from "./resource-files.js";
+import { standByForReplies, standbyPlan } from "./standby.js";
+
+/** All of Envoy's files for one config. */
+export interface Edition {
+  readonly bootstrap: string;
+  /** Names the bootstrap, and the folder of the files that go with it. An Envoy with another never sees them. */
+  readonly series: string;
+  /** Envoy should have taken each group before it gets the next. Then only a call to what has changed can fail. */
+  readonly groups: readonly (readonly ResourceFile[])[];
+}
+
+/** Where the files go. */
+export interface Folder {
+  /** Absolute, since Envoy has a working directory of its own. */
+  readonly path: string;
+  read(series: string, name: string): string | undefined;
+}
+
+interface Changeable {
+  readonly clusters: readonly Message[];
+  readonly filters: readonly HttpFilter[];
+  readonly routes: Message;
+}
+
+/** Without it, Envoy ignores a field that it does not know, and applies the rest of the file. */
+export const STRICT_FLAG = "--reject-unknown-dynamic-fields";
+
+const HEADER =
+  "Envoy 1.36 or later in front of MCP servers and A2A agents. Written by `waybill envoy-config --out`.\n" +
+  `Run it with: envoy -c THIS_FILE ${STRICT_FLAG}`;
+
+function takeOut(list: { items: unknown[] }, isTaken: (name: string) => boolean): YAMLMap[] {
+  const taken = list.items.filter(isMap).filter((item) => isTaken(String(nameOf(item))));
+  list.items = list.items.filter((item) => !isTaken(String(nameOf(item))));
+  return taken;
+}
+
+/** Leaves in the bootstrap only what every config has. */
+function takeChangeable(slots: Slots): Changeable {
+  const { manager, plan } = slots;
+  const backends = new Set(plan.backends.map(({ cluster }) => cluster));
+  const clusters = takeOut(slots.clusters, (name) => backends.has(name));
+  pinClusters(slots, clusters);
+  pinRequirements(slots);
+  indexLongRouteLists(slots.virtualHosts);
+  const routes = mapAt(manager, "route_config").toJSON();
+  manager.delete("route_config");
+  return {
+    clusters: clusters.map((cluster) => cluster.toJSON()),
+    filters: takeOut(listAt(manager, "http_filters"), hasPlace).map((filter) => filter.toJSON()),
+    routes,
+  };
+}
+
+function pointAtFiles({ bootstrap, manager }: Slots, places: readonly Place[], folder: string, series: string): void {
+  const source = (name: string): Message => ({ path_config_source: { path: join(folder, series, name) } });
+  const entries = places.map(({ name, rank, disabled, types }) => {
+    const config_discovery = { config_source: source(filterFileName(name)), type_urls: types };
+    return { rank, node: mapOf({ name, disabled, config_discovery }) };
+  });
+  const filters = listAt(manager, "http_filters");
+  const fixed = filters.items.map((node) => ({ rank: rankOfNode(node), node }));
+  filters.items = [...entries, ...fixed].sort((one, other) => one.rank - other.rank).map(({ node }) => node);
+  merge(manager, mapOf({ rds: { route_config_name: ROUTES_NAME, config_source: source(ROUTES_FILE) } }));
+  const node = {
+    id: String(bootstrap.getIn(["node", "id"]) ?? "waybill"),
+    cluster: String(bootstrap.getIn(["node", "cluster"]) ?? "waybill"),
+    metadata: { [METADATA_NAMESPACE]: { folder, series } },
+  };
+  merge(bootstrap, mapOf({ node, dynamic_resources: { cds_config: source(CLUSTERS_FILE) } }));
+}
+
+export function editionFor(
+  config: Config,
+  options: BootstrapOptions,
+  recipes: readonly Recipe[],
+  folder: Folder,
+): Edition {
+  const slots = assemble(config, standbyPlan(config), options, recipes);
+  standByForReplies(slots, config);
+  const { clusters, filters, routes } = takeChangeable(slots);
+  const series = digestOf([slots.bootstrap, placesFor(filters, () => undefined).map(({ name }) => name)]);
+  const published = (name: string): readonly Message[] => resourcesIn(folder.read(series, name));
+  const places = placesFor(filters, (place) => published(filterFileName(place))[0]?.typed_config);
+  pointAtFiles(slots, places, folder.path, series);
+
+  const names = new Set(clusters.map(({ name }) => name));
+  const leaving = published(CLUSTERS_FILE).filter(({ name }) => !names.has(name));
+  return {
+    bootstrap: render(slots.bootstrap, HEADER),
+    series,
+    groups: [
+      [clustersFile([...clusters, ...leaving])],
+      places.filter(({ isIdle }) => !isIdle).map(filterFile),
+      [routesFile(routes, String(slots.manager.get("stat_prefix")))],
+      [...places.filter(({ isIdle }) => isIdle).map(filterFile), clustersFile(clusters)],
+    ],
+  };
+}
