@@ -73,11 +73,18 @@ include test/deploy/tools.mk
 deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
 	$(bin)/vitest run --project deploy
 
-interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a03) ## The official SDKs and Keycloak, through Envoy
+interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a03 fastmcp) ## The official SDKs and Keycloak, through Envoy
 	.tools/python-current/bin/ruff check --no-cache test/interop/python
 	.tools/python-current/bin/ruff format --no-cache --diff test/interop/python
 	cd test/interop/go && gofmt -d . && go vet ./... && go build -buildvcs=false -o $(CURDIR)/.tools/go/ ./...
 	$(bin)/vitest run --project interop
+
+interop: .tools/public-servers/installed
+
+.tools/public-servers/installed: test/interop/public-servers/package-lock.json
+	mkdir -p $(@D) && cp $(<D)/package*.json $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 .tools/python-%/installed: test/interop/python/%.txt
 	python3 -m venv --clear $(@D)

@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { hasCode } from "../base/errors.js";
 import { addAccess } from "./access.js";
+import { addAdd } from "./add.js";
 import { addAgents } from "./agents.js";
 import { addAudit } from "./audit.js";
 import { addCheck } from "./check.js";
@@ -11,6 +12,7 @@ import { addEnvoyConfig } from "./envoy-config.js";
 import { addExplain } from "./explain.js";
 import { EXIT, printable } from "./output.js";
 import { addServe } from "./serve.js";
+import { addTools } from "./tools.js";
 import { addUp } from "./up.js";
 
 const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
@@ -24,7 +26,19 @@ const program = new Command("waybill")
   .configureOutput({ outputError: (text, write) => write(printable(text)) })
   .exitOverride();
 
-const COMMANDS = [addUp, addServe, addExplain, addCheck, addAccess, addEnvoyConfig, addDoctor, addAgents, addAudit];
+const COMMANDS = [
+  addAdd,
+  addUp,
+  addTools,
+  addServe,
+  addExplain,
+  addCheck,
+  addAccess,
+  addEnvoyConfig,
+  addDoctor,
+  addAgents,
+  addAudit,
+];
 for (const add of COMMANDS) add(program);
 
 // A reader such as `head` may leave early.

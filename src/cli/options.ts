@@ -67,6 +67,10 @@ export function existingConfig(file: string | undefined): string {
   );
 }
 
+export function tokenOption(): Option {
+  return new Option("--token-env <variable>", "the variable that holds a bearer token for this run only");
+}
+
 function parseClaims(text: string): Claims {
   const fix = `Write a token's payload as a JSON object, such as '{"sub":"ci-bot","roles":["support"]}'.`;
   try {

@@ -1,3 +1,4 @@
+import { CommanderError } from "commander";
 import { hasCode } from "../base/errors.js";
 import { printableJson } from "../base/printable-json.js";
 
@@ -26,11 +27,16 @@ export function warn(warnings: readonly string[]): void {
 }
 
 /** For a command whose exit code 1 is an answer. A script must not take an error for that, so every error gives 2. */
+export function failedAnswer(error: unknown): number {
+  if (error instanceof CommanderError) throw error;
+  console.error(hasCode(error, "bad_input") ? printable(error.message) : error);
+  return EXIT.usage;
+}
+
 export function exitWithAnswer(answer: () => number): void {
   try {
     process.exitCode = answer();
   } catch (error) {
-    console.error(hasCode(error, "bad_input") ? printable(error.message) : error);
-    process.exitCode = EXIT.usage;
+    process.exitCode = failedAnswer(error);
   }
 }

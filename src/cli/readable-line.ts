@@ -1,17 +1,13 @@
 // A line of Envoy's access log, or of Waybill's own log, for a person.
+import { denialReason } from "../contract/denials.js";
 import { isObject } from "../envelope/parsed.js";
 import { oneLine } from "./output.js";
 
 type Fields = Readonly<Record<string, unknown>>;
 
-/** What Envoy's own filters did, by how the log's `response_code_details` begins. */
-const ENVOY_VERDICTS: Readonly<Record<string, string>> = {
+/** By how the log's `response_code_details` begins. */
+const ENDINGS: Readonly<Record<string, string>> = {
   via_upstream: "",
-  jwt_authn: "no valid token",
-  rbac_access_denied: "denied",
-  ext_authz_denied: "denied",
-  local_rate_limited: "rate limited",
-  request_rate_limited: "rate limited",
   downstream_remote_disconnect: "closed by the client",
   upstream_reset_before_response_started: "the backend did not answer",
 };
@@ -19,9 +15,10 @@ const ENVOY_VERDICTS: Readonly<Record<string, string>> = {
 const words = (values: readonly unknown[], gap = " "): string => values.filter(Boolean).join(gap);
 
 function verdictOf({ reason, response_code_details, mcp_outcome, a2a_task_state }: Fields): string {
-  if (reason) return `refused: ${reason}`;
   const details = String(response_code_details ?? "");
-  const known = Object.entries(ENVOY_VERDICTS).find(([start]) => details.startsWith(start));
+  const refusal = reason ?? denialReason(details);
+  if (refusal) return `refused: ${refusal}`;
+  const known = Object.entries(ENDINGS).find(([start]) => details.startsWith(start));
   return words([mcp_outcome ?? a2a_task_state ?? known?.[1] ?? details]);
 }
 

@@ -156,6 +156,8 @@ export interface Config {
   readonly gate: GateConfig | undefined;
   readonly approvals: ApprovalsConfig | undefined;
   readonly store: StoreConfig;
+  /** Beside the config. It need not exist. */
+  readonly lockFile: string;
   /** By lower-case host name. Like `mounts`, it leaves out a protocol that is not enabled. */
   readonly hosts: ReadonlyMap<string, Target>;
   /** By lower-case path. */

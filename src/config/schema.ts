@@ -1,4 +1,5 @@
 // The top level of a config file. A key with more than a value or two below it has its own file in sections/.
+import { join } from "node:path";
 import * as z from "zod";
 import type { Address } from "../base/address.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
@@ -6,6 +7,7 @@ import { LOCAL_URL } from "../contract/listener.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { type Config, type Mount, targetsOf } from "./config.js";
 import { resolveAccess } from "./grants.js";
+import { LOCK_FILE } from "./lock.js";
 import type { Problem } from "./problems.js";
 import { accessSetting } from "./sections/access.js";
 import { approvalsSection, resolveApprovals } from "./sections/approvals.js";
@@ -122,6 +124,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     gate: settings.gate && resolveGate(settings.gate, hasApprovals),
     approvals: settings.approvals && resolveApprovals(settings.approvals, { auth, publicUrl }, folder, problems),
     store: resolveStore(settings.store, folder),
+    lockFile: join(folder, LOCK_FILE),
     hosts: new Map(targetsOf({ a2a, mcp }).flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),
     mountDepth: mounts.reduce((most, { path }) => Math.max(most, path.split("/").length - 1), 0),

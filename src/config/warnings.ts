@@ -1,4 +1,5 @@
 import { type Config, type ProtocolConfig, type Target, targetsOf } from "./config.js";
+import { LOCK_FILE, type Lock } from "./lock.js";
 import { keyOf } from "./problems.js";
 
 const nameOf = (target: Target): string => keyOf(target).join(".");
@@ -76,4 +77,8 @@ function credentialWarnings(config: Config): string[] {
 export function configWarnings(config: Config): string[] {
   const finders = [openSetWarnings, sharedBackendWarnings, observeWarnings, accessWarnings, credentialWarnings];
   return finders.flatMap((find) => find(config));
+}
+
+export function lockWarnings({ gate }: Config, lock: Lock): string[] {
+  return lock.size > 0 && !gate ? [`Only the gate compares tools with ${LOCK_FILE}, and it is off. Add gate: {}.`] : [];
 }

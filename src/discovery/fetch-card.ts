@@ -28,7 +28,7 @@ const CLOSED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 const REDIRECTS = [301, 302, 303, 307, 308];
 
 /** Where the card may be, best first. */
-export function cardUrls({ card, url, basePath }: Target): string[] {
+export function cardUrls({ card, url, basePath }: Pick<Target, "card" | "url" | "basePath">): string[] {
   if (card) return [card.href];
   const bases = url ? new Set([`${url.origin}${basePath}`, url.origin]) : [];
   return [...bases].flatMap((base) => CARD_PATHS.map((path) => `${base}${path}${url?.search}`));

@@ -6,6 +6,7 @@ import type { Http2Session, Http2Stream } from "node:http2";
 import { createSecureContext } from "node:tls";
 import { promisify } from "node:util";
 import {
+  type handleClientStreamingCall,
   logVerbosity,
   Server,
   ServerCredentials,
@@ -21,6 +22,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { cannotListen, clearStaleSocket } from "../base/listen.js";
 import { readText } from "../base/read-text.js";
 import type { TlsFiles } from "../config/config.js";
+import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
 import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
@@ -145,6 +147,8 @@ function credentials(tls: TlsFiles | undefined): ServerCredentials {
 export class GrpcServer {
   readonly survivesResets: boolean;
   private readonly server: Server;
+  /** Each ends one call of the access log, which Envoy would keep open for ever. */
+  private readonly logCalls = new Set<() => void>();
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
 
   constructor(maxMessageBytes: number, accept: Accept) {
@@ -158,6 +162,17 @@ export class GrpcServer {
     // The interceptor takes each call, so the handler never runs.
     this.server.register(PROCESS_PATH, ignore, alreadyEncoded, decodeMessage, "bidi");
     this.health.addToServer(this.server);
+  }
+
+  /** Also serves Envoy's gRPC access log. */
+  takeLogs(onEntry: (entry: LogEntry) => void): void {
+    const receive: handleClientStreamingCall<LogEntry[], null> = (call, answer) => {
+      const end = (): void => void (this.logCalls.delete(end) && answer(null, null));
+      this.logCalls.add(end);
+      call.on("data", (entries: LogEntry[]) => entries.forEach(onEntry));
+      call.on("end", end).on("cancelled", end).on("error", end);
+    };
+    this.server.register(ACCESS_LOG_PATH, receive, () => Buffer.alloc(0), decodeLogEntries, "clientStream");
   }
 
   async listen(key: string, address: Address, tls: TlsFiles | undefined): Promise<Address> {
@@ -174,6 +189,7 @@ export class GrpcServer {
 
   /** Takes no new calls, and resolves when the open ones have ended. */
   shutDown(): Promise<unknown> {
+    for (const end of this.logCalls) end();
     return new Promise((resolve) => this.server.tryShutdown(resolve));
   }
 }

@@ -1,6 +1,7 @@
 import { setTimeout } from "node:timers/promises";
 import type { Address } from "../base/address.js";
 import type { TlsFiles } from "../config/config.js";
+import type { LogEntry } from "./access-log.js";
 import type { BodyBudget } from "./body-budget.js";
 import { Conversation, type ConversationRef } from "./conversation.js";
 import type { Exchange } from "./exchange.js";
@@ -19,6 +20,8 @@ export interface Stage {
   readonly budget: BodyBudget;
   open(): Exchange;
   onFault(error: unknown): void;
+  /** With this, the same port also takes Envoy's gRPC access log. */
+  onLogEntry?(entry: LogEntry): void;
 }
 
 /** An ext_proc service, with gRPC health beside it. */
@@ -33,6 +36,7 @@ export class ExtProcServer {
     const maxMessageBytes = Math.max(stage.maxBodyBytes, ENVOY_DEFAULT_BUFFER) + 2 * MIB;
     const surroundings = { budget: stage.budget, lasting: this.lasting, onFault: stage.onFault };
     this.server = new GrpcServer(maxMessageBytes, (stream) => new Conversation(stream, stage.open(), surroundings));
+    if (stage.onLogEntry) this.server.takeLogs(stage.onLogEntry);
     this.survivesResets = this.server.survivesResets;
   }
 

@@ -25,6 +25,7 @@ import { mcpSteps } from "./mcp/steps.js";
 import { Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
 import type { StepRunner } from "./step-runner.js";
+import { toolInMetrics } from "./tool-monitor.js";
 
 const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunner; errorEvent: string }>> = {
   // `errorEvent` is the name of the SSE event in which that protocol's clients look for an error.
@@ -191,6 +192,8 @@ export class GateExchange implements Exchange {
     const { call } = this;
     const { failure } = refusal;
     if (!refusal.isRoutine) this.services.monitor.refused(call, failure.reason, failure.message);
+    const tool = toolInMetrics(call?.target, call?.labels.mcp_toolname);
+    if (call && tool && !this.isAdmitted) this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
     const notes = { ...this.newNotes(), reason: failure.reason };
     const json = refusal.json ?? (call && errorBodyOf(call, failure));
     const errorEvent = call && json && this.reply?.endWithEvent(PROTOCOLS[call.protocol].errorEvent, json);

@@ -5,6 +5,8 @@ import type { Protocol } from "../contract/names.js";
 import { StoreError } from "../store/engine.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
+import type { PendingCall } from "./mcp/pending-call.js";
+import { ToolMonitor } from "./tool-monitor.js";
 
 const LINES_PER_SECOND = 10;
 
@@ -18,6 +20,7 @@ interface Call {
 /** The gate's metrics and log lines. */
 export class GateMonitor {
   readonly openCalls: Gauge;
+  readonly tools: ToolMonitor;
   private readonly refusals: Tally;
   private readonly observed: Tally;
   private readonly outcomes: Tally;
@@ -38,6 +41,7 @@ export class GateMonitor {
       help: "Requests and streams in the gate.",
       registers: [registry],
     });
+    this.tools = new ToolMonitor(registry);
     this.refusals = tally("refusals", "Requests refused and replies withheld.", "reason");
     this.observed = tally("would_refuse", "Requests passed only because of an observe mode.", "name", "reason");
     this.outcomes = tally("outcomes", "How calls ended.", "protocol", "name", "method", "outcome");
@@ -64,6 +68,11 @@ export class GateMonitor {
   /** `name` is a call's `metricName`. */
   ended(protocol: Protocol, name: string, method: string, outcome: string): void {
     this.outcomes.add([protocol, name, method, outcome]);
+  }
+
+  endedMcp({ name, method, tool, startedAt }: PendingCall, outcome: string): void {
+    this.ended("mcp", name, method, outcome);
+    if (tool !== undefined) this.tools.ended(name, tool, outcome, startedAt);
   }
 
   count(event: keyof GateMonitor["events"], call: Call): void {

@@ -15,6 +15,7 @@ import type { Store } from "../store/store.js";
 import { TokenExchanger } from "./credential/exchanger.js";
 import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
+import { DriftWatch } from "./drift.js";
 import { GateExchange } from "./exchange.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { APPROVAL_REFUSALS } from "./mcp/tool-result.js";
@@ -78,12 +79,14 @@ export async function start(
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
   const tokens = new TokenExchanger(registry, log);
+  const drift = new DriftWatch(config().lockFile, registry, log);
   const services: Services = {
     store,
     monitor,
     budget,
     trail: trail ?? NO_TRAIL,
     tokens,
+    drift,
     attempt(write) {
       const done: Promise<void> = write.catch(onFault).then(() => void writes.delete(done));
       writes.add(done);
@@ -96,11 +99,13 @@ export async function start(
     budget,
     onFault,
     open: () => new GateExchange(config(), services),
+    onLogEntry: (entry) => monitor.tools.deniedByEnvoy(config(), entry),
   });
   return {
     address: await server.listen("gate.listen", gate.listen, tls),
     jobs: store ? jobsOf(store, services, () => config().gate) : [],
     storeIsDown: onFault,
+    reload: (): void => drift.reload(),
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);

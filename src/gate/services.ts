@@ -2,6 +2,7 @@ import type { TrailWriter } from "../audit/writer.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Store } from "../store/store.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
+import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
 
 /** What the gate's calls share. */
@@ -13,6 +14,7 @@ export interface Services {
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
+  readonly drift: Pick<DriftWatch, "covers" | "hides">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
 }

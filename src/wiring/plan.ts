@@ -11,6 +11,7 @@ import { addresses } from "./filters/addresses.js";
 import { authFilter } from "./filters/auth.js";
 import { challenges } from "./filters/challenge.js";
 import { credentials } from "./filters/credentials.js";
+import { denialLog } from "./filters/denial-log.js";
 import { errorReplies } from "./filters/errors.js";
 import {
   type Filter,
@@ -33,6 +34,7 @@ import type { Message } from "./message.js";
 const SHARES: readonly ShareBuilder[] = [
   labelFilter,
   gateFilter,
+  denialLog,
   stripFilter,
   authFilter,
   accessFilter,
@@ -79,6 +81,7 @@ export interface Plan {
   readonly secrets: readonly Message[];
   readonly replyMappers: readonly ResponseMapper[];
   readonly logFields: LogFields;
+  readonly accessLogs: readonly Message[];
   /** The most bytes of one body that Envoy holds. */
   readonly bufferLimit: number;
 }
@@ -144,6 +147,7 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     secrets: shares.flatMap(({ secrets }) => secrets ?? []),
     replyMappers: shares.flatMap(({ replyMappers }) => replyMappers ?? []),
     logFields: Object.assign(requestFields(platform.callerKey), ...shares.map(({ logFields }) => logFields)),
+    accessLogs: shares.flatMap(({ accessLogs }) => accessLogs ?? []),
     bufferLimit: bufferLimit(config.maxBodyBytes),
   };
 }

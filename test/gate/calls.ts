@@ -8,6 +8,7 @@ import { TrailWriter } from "../../dist/audit/writer.js";
 import { parseConfig } from "../../dist/config/load.js";
 import { BodyBudget } from "../../dist/extproc/body-budget.js";
 import { gateCallOf } from "../../dist/gate/call.js";
+import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateMonitor } from "../../dist/gate/monitor.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
@@ -41,6 +42,7 @@ export async function gateWith(settings, Reader) {
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
     budget: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
+    drift: new DriftWatch(scratchPath("none.lock"), registry, pino({ level: "silent" })),
     attempt: (write) => write,
   };
 

@@ -1,7 +1,8 @@
 // A call's arguments. Each has one short row, so a long one cannot bury the next; long ones then follow in full.
 import { html } from "hono/html";
+import { counted } from "../../base/counted.js";
 import type { Approval } from "../approval.js";
-import { clipped, counted, exact, type Html } from "./text.js";
+import { clipped, exact, type Html } from "./text.js";
 
 const MAX_ROW = 120;
 const PREVIEW = 24;

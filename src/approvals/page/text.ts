@@ -42,10 +42,6 @@ export function clipped(text: string, length: number): string {
     : text;
 }
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-}
-
 /** A list of names and values, less those that are absent. */
 export function facts(rows: readonly (readonly [name: string, value: Html | string | undefined])[]): Html {
   const items = rows.map(([name, value]) => value && html`<div><dt>${name}</dt><dd>${value}</dd></div>`);

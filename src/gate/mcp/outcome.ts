@@ -1,6 +1,7 @@
 // Waits for the result of an MCP call, and says how it ended: in the access log, in the metrics, and to later steps.
 import { randomUUID } from "node:crypto";
 import { errorCodeOf } from "../../envelope/error-reply.js";
+import { toolInMetrics } from "../tool-monitor.js";
 import type { PendingCall } from "./pending-call.js";
 import type { McpReader, McpRequest, McpStep } from "./reader.js";
 
@@ -10,6 +11,8 @@ function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): Pendin
     id: randomUUID(),
     name: call.metricName,
     method: call.method,
+    tool: toolInMetrics(call.target, call.labels.mcp_toolname),
+    startedAt: Date.now(),
     rpcId: mcp.expectsAnswer ? call.labels.rpc_id : undefined,
     isWrite: call.isWrite,
     isAudited: mcp.isAudited,
@@ -23,9 +26,9 @@ function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): Pendin
 export function outcome(mcp: McpReader): McpStep {
   const { notes, services } = mcp.call;
 
-  function end({ name, method }: PendingCall, outcome: string): void {
+  function end(pending: PendingCall, outcome: string): void {
     mcp.progress.outcome = outcome;
-    if (outcome !== "none") services.monitor.ended("mcp", name, method, outcome);
+    if (outcome !== "none") services.monitor.endedMcp(pending, outcome);
   }
 
   return {

@@ -12,7 +12,7 @@ async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Se
     await endCall(db, pending.id, "lost");
     if (pending.approvalId !== undefined) await settle(db, pending.approvalId, undefined);
     // The change is made again if its transaction fails.
-    if (!isCounted) monitor.ended("mcp", pending.name, pending.method, "lost");
+    if (!isCounted) monitor.endedMcp(pending, "lost");
     isCounted = true;
   };
   // Another replica may have given up first, or seen the result.

@@ -9,6 +9,10 @@ export interface PendingCall {
   /** The server's name in metrics. */
   readonly name: string;
   readonly method: string;
+  /** The tool's name in metrics. */
+  readonly tool?: string | undefined;
+  /** In milliseconds since 1970. */
+  readonly startedAt?: number | undefined;
   /** As JSON text. Undefined if the label stage could not read it. */
   readonly rpcId?: string | undefined;
   readonly isWrite: boolean;

@@ -62,6 +62,8 @@ function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
 export class McpReader implements Reader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
   readonly guarded: Target | undefined;
+  /** The server, if waybill.lock has its tools. */
+  readonly locked: Target | undefined;
   readonly toolRule: ToolRule | undefined;
   readonly isAudited: boolean;
   /** The caller is shown only what `access` lets it call. */
@@ -76,6 +78,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   constructor(readonly call: GateCall) {
     const { target, labels, method, config, headers } = call;
     this.guarded = target && needsApprovals(target) ? target : undefined;
+    this.locked = target && call.services.drift.covers(target.name) ? target : undefined;
     this.toolRule = target?.toolRules.get(labels.mcp_toolname ?? "");
     // Approvals write their own rows, and agents poll them.
     const hasTrail = call.hasTrail && !(target && isBuiltIn(config, target));
@@ -86,6 +89,11 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.isOldTransport = looksLikeOldTransport(call);
   }
 
+  /** Every caller's list of tools may differ from the server's. */
+  get editsTools(): boolean {
+    return this.guarded !== undefined || this.locked !== undefined;
+  }
+
   async readRequest(body: Uint8Array): Promise<McpRequest> {
     const params = this.isAudited ? await paramsOf(body, this.toolRule?.audit ?? []) : undefined;
     if (params) this.call.correlation = withMetaContext(this.call.correlation, params);
@@ -94,7 +102,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
 
   watchedKeys(): Key {
     const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
-    return replyKeys(fields, this.filtersLists || this.guarded !== undefined);
+    return replyKeys(fields, this.filtersLists || this.editsTools);
   }
 
   readMessage(document: Document, status: number): McpMessage {

@@ -19,7 +19,7 @@ function managerFor(plan: Plan, routes: RouteConfig): Typed {
     request_timeout: "300s",
     http_filters: [...plan.filters.map(({ http }) => http), ROUTER],
     route_config: routes,
-    access_log: [accessLog(plan.logFields)],
+    access_log: [accessLog(plan.logFields), ...plan.accessLogs],
     local_reply_config: plan.replyMappers.length > 0 ? { mappers: plan.replyMappers } : undefined,
   });
   return withFieldComments(manager, {

@@ -40,6 +40,8 @@ export interface Share {
   readonly secrets?: readonly Message[];
   readonly replyMappers?: readonly ResponseMapper[];
   readonly logFields?: LogFields;
+  /** Besides the one on standard output. */
+  readonly accessLogs?: readonly Message[];
 }
 
 /** A share that comes with an HTTP filter, as most do. */

@@ -3,7 +3,8 @@ import { OPEN_ARRAY, OPEN_OBJECT } from "../../../envelope/bytes.js";
 import { looseKey } from "../../../envelope/loose-key.js";
 import { Walker } from "../../../envelope/walker.js";
 import { LIST_KEYS, type ListKey } from "../../../mcp/lists.js";
-import type { Entry, View } from "./view.js";
+import type { Entry } from "./entry.js";
+import type { View } from "./view.js";
 
 /** Keys are compared in their loose form, and a repeated one is edited each time, so no client reads around an edit. */
 const LISTS: ReadonlyMap<string, ListKey> = new Map(Object.values(LIST_KEYS).map((name) => [looseKey(name), name]));

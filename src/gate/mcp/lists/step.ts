@@ -13,8 +13,8 @@ import { viewOf } from "./view.js";
  */
 export function lists(mcp: McpReader): McpStep | undefined {
   const { method } = mcp.call;
-  const addsApprovalIds = mcp.guarded !== undefined && (method === "tools/list" || method === "stream");
-  return mcp.filtersLists || addsApprovalIds ? new Lists(mcp) : undefined;
+  const mayListTools = method === "tools/list" || method === "stream";
+  return mcp.filtersLists || (mcp.editsTools && mayListTools) ? new Lists(mcp) : undefined;
 }
 
 class Lists implements McpStep {
@@ -46,10 +46,10 @@ class Lists implements McpStep {
 
   /** The gate stays with each response on which a list is still to be expected. */
   mayLeave(): boolean {
-    const { call, progress, filtersLists, isResuming, isOldTransport } = this.mcp;
+    const { call, progress, filtersLists, locked, isResuming, isOldTransport } = this.mcp;
     if (this.isListing) return progress.outcome !== undefined;
     const hasUnknownCalls = call.method === "stream" && !progress.pending && (isResuming || isOldTransport);
-    return !(filtersLists && hasUnknownCalls);
+    return !(hasUnknownCalls && (filtersLists || locked?.onDrift === "hide"));
   }
 
   /** Only a list has a size limit. The less likely one is, the sooner a document that shows no sign of one may pass. */

@@ -5,14 +5,8 @@ import type { ListKey } from "../../../mcp/lists.js";
 import type { GateCall } from "../../call.js";
 import type { McpReader } from "../reader.js";
 import { isModern } from "../tool-result.js";
+import type { Entry } from "./entry.js";
 import { withApprovalId, withConditions } from "./tool.js";
-
-/** One tool, prompt, resource or template of a list. */
-export interface Entry {
-  /** Undefined unless every parser would read the same name from it. */
-  readonly name: string | undefined;
-  readonly json: Buffer;
-}
 
 export interface View {
   /** It depends on who is asking. */
@@ -38,7 +32,7 @@ function askerFor({ config, claims, name }: GateCall): Ask {
 
 const isByName = (list: ListKey): boolean => list === "tools" || list === "prompts";
 
-export function viewOf({ call, guarded, filtersLists, progress }: McpReader): View {
+export function viewOf({ call, guarded, locked, filtersLists, progress }: McpReader): View {
   const ask: Ask = filtersLists ? askerFor(call) : () => ALLOWED;
   // The answer to this method is a list of resources too, and the caller was granted it.
   const isReadingDirectory = (progress.pending ?? call).method === "resources/directory/read";
@@ -57,7 +51,12 @@ export function viewOf({ call, guarded, filtersLists, progress }: McpReader): Vi
     isPrivate: filtersLists,
     hasCacheFields: isModern(call),
     showsAny: (list) => isByName(list) || seesResources,
-    show(list, { name, json }) {
+    show(list, entry) {
+      const { name, json } = entry;
+      // Before access, so that drift is reported whoever asks.
+      if (list === "tools" && locked && call.services.drift.hides(locked, entry, String(call.labels.mcp_version))) {
+        return undefined;
+      }
       if (!isByName(list)) return seesResources ? json : undefined;
       if (name === undefined) return filtersLists ? undefined : json;
       if (list === "tools") return showTool(itemLabel(name), json);

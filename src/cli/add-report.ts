@@ -1,0 +1,67 @@
+// What `waybill add` tells the person: what it wrote, and what is left for them to do.
+
+import { counted } from "../base/counted.js";
+import type { Config, Target } from "../config/config.js";
+import { LOCAL_URL } from "../contract/listener.js";
+import type { A2aAgent } from "../inventory/a2a-probe.js";
+import { canBeListed, formsByName, hintedAccess } from "../inventory/entry.js";
+import type { McpServer } from "../inventory/mcp-probe.js";
+import type { Project } from "../inventory/project.js";
+import { publicAddress } from "../routing/public-url.js";
+import { DEFAULT_CONFIG } from "./options.js";
+import { oneLine } from "./output.js";
+
+interface Addition {
+  readonly name: string;
+  readonly found: McpServer | A2aAgent;
+  readonly project: Project;
+  /** With the new entry. */
+  readonly config: Config;
+}
+
+type Line = string | false | undefined;
+
+function serverLines(server: McpServer, { gate, lockFile }: Config): Line[] {
+  const access = [...hintedAccess(server)];
+  const reads = access.filter(([, mark]) => mark === "read").length;
+  const unlistable = [...formsByName(server).keys(), ...server.prompts].filter((name) => !canBeListed(name));
+  return [
+    `It has ${counted(access.length, "tool")} and ${counted(server.prompts.length, "prompt")}. ${lockFile} has each tool's definition.`,
+    ...access.map(([name, mark]) => `  ${mark.padEnd(5)}  ${oneLine(name)}`),
+    reads > 0 &&
+      "Review the tools that are marked read. That is only the server's own hint, and access rules trust it.",
+    ...unlistable.map(
+      (name) =>
+        `The name ${oneLine(JSON.stringify(name.slice(0, 128)))} cannot be listed, so its calls are labelled other.`,
+    ),
+    !gate && "The gate is off, so a tool that changes still reaches clients. Add gate: {} to hide it.",
+    !gate &&
+      server.messagePath !== undefined &&
+      "It speaks HTTP+SSE, and tells clients to post to an address that only the gate can rewrite. " +
+        "Add gate: {}, or give its Streamable HTTP address if it has one.",
+  ];
+}
+
+function agentLines({ hasGrpc }: A2aAgent, { auth, discovery }: Config, { credential }: Target): Line[] {
+  return [
+    !auth && "With no auth, callers have no identity, so it has ownership: off, and any caller may use any task.",
+    !discovery && "Its card still leads clients past the gateway. Add discovery: {} and publicUrl to rewrite it.",
+    discovery && credential && "If its card needs the key too, set the agent's discovery.credential.",
+    hasGrpc && "Its card also offers gRPC. To carry that, give the agent a host and a grpcUrl.",
+  ];
+}
+
+export function addReport({ name, found, project, config }: Addition): string[] {
+  const target = config[found.protocol].targets.listed.get(name);
+  if (!target) return [];
+  const address = publicAddress(config.publicUrl ?? new URL(LOCAL_URL), target.paths[0] ?? "");
+  const flags = project.file === DEFAULT_CONFIG ? "" : ` --config ${project.file}`;
+  const lines = [
+    `${project.isNew ? "Created" : "Changed"} ${project.file}: ${name} is ${found.protocol === "mcp" ? "an MCP server" : "an A2A agent"}.`,
+    ...(found.protocol === "mcp" ? serverLines(found, config) : agentLines(found, config, target)),
+    target.credential && !config.auth && "With no auth, anyone who reaches the gateway can use its key.",
+    config.access && "No access rule grants it yet, so nobody may call it.",
+    `Run waybill up${flags}, unless it runs already, and point clients at ${address}`,
+  ];
+  return lines.filter((line) => typeof line === "string");
+}

@@ -1,0 +1,96 @@
+import type { Command } from "commander";
+import type { Config } from "../config/config.js";
+import { loadConfig } from "../config/load.js";
+import { readLock } from "../config/lock.js";
+import type { Acceptance, Answer } from "../inventory/survey.js";
+import { configOption, existingConfig, tokenOption } from "./options.js";
+import { EXIT, failedAnswer, oneLine, print, printJson } from "./output.js";
+
+interface Options {
+  readonly config?: string;
+  readonly tokenEnv?: string;
+  readonly json?: boolean;
+}
+
+/** Reports each server that does not answer. */
+async function ask(
+  config: Config,
+  name: string | undefined,
+  { tokenEnv }: Options,
+  command: Command,
+): Promise<Answer[]> {
+  if (tokenEnv !== undefined && name === undefined)
+    command.error("error: --token-env would go to every server; name one");
+  const { tokenIn } = await import("../inventory/probe.js");
+  const { askAll, serversIn } = await import("../inventory/survey.js");
+  const answers = await askAll(serversIn(config, name), tokenIn(tokenEnv));
+  for (const answer of answers)
+    if ("problem" in answer) console.error(oneLine(`${answer.server.name}: ${answer.problem}`));
+  return answers;
+}
+
+const hasProblem = (answers: readonly Answer[]): boolean => answers.some((answer) => "problem" in answer);
+
+async function diff(name: string | undefined, options: Options, command: Command): Promise<number> {
+  const { toolChanges } = await import("../inventory/changes.js");
+  const { changeLines } = await import("./tool-changes.js");
+  const config = loadConfig(existingConfig(options.config));
+  const lock = readLock(config.lockFile);
+  const answers = await ask(config, name, options, command);
+  const results = answers.flatMap((answer) => {
+    const server = answer.server.name;
+    return "listed" in answer ? [{ server, changes: toolChanges(lock.get(server), answer.listed) }] : [];
+  });
+  const hasDrift = results.some(({ changes }) => changes.length > 0);
+  const lines = results.flatMap(({ server, changes }) => changeLines(server, changes));
+  if (options.json) printJson({ servers: results });
+  else print(hasDrift ? [...lines, "", "Accept this with: waybill tools update [NAME]"] : lines);
+  if (hasProblem(answers)) return EXIT.usage;
+  return hasDrift ? EXIT.refused : EXIT.fine;
+}
+
+function acceptanceLines({ added, unlisted, noLongerRead }: Acceptance): string[] {
+  const notes = [
+    ["Added to the config as write. Mark those that only read", added],
+    ["Not in the config, so labelled other. List those that you want", unlisted],
+    ["Still read in the config, though the server no longer says so. Review", noLongerRead],
+  ] as const;
+  return notes.flatMap(([note, tools]) => (tools.length > 0 ? [oneLine(`  ${note}: ${tools.join(", ")}`)] : []));
+}
+
+async function update(name: string | undefined, options: Options, command: Command): Promise<void> {
+  const { toolChanges } = await import("../inventory/changes.js");
+  const { Project } = await import("../inventory/project.js");
+  const { accept } = await import("../inventory/survey.js");
+  const { changeLines } = await import("./tool-changes.js");
+  const file = existingConfig(options.config);
+  const answers = await ask(loadConfig(file), name, options, command);
+  const project = new Project(file);
+  const { listed: servers } = project.config.mcp.targets;
+  const lines = answers.flatMap((answer) => {
+    const server = servers.get(answer.server.name);
+    if (!server || !("listed" in answer)) return [];
+    const changes = toolChanges(project.lock.get(server.name), answer.listed);
+    return [...changeLines(server.name, changes), ...acceptanceLines(accept(project, server, answer.listed))];
+  });
+  project.save();
+  print([...lines, ...(lines.length > 0 ? [`${project.config.lockFile} now has these tools as they are.`] : [])]);
+  if (hasProblem(answers)) process.exitCode = EXIT.refused;
+}
+
+export function addTools(program: Command): void {
+  const tools = program.command("tools").description("compare the servers' tools with waybill.lock, or accept them");
+  const subcommand = (name: string, description: string): Command =>
+    tools
+      .command(name)
+      .description(description)
+      .argument("[name]", "only this server")
+      .addOption(configOption())
+      .addOption(tokenOption());
+  subcommand("diff", "show what has changed; exits 1 if anything has, and 2 if that cannot be told")
+    .option("--json", "print JSON")
+    .action(async (name: string | undefined, options: Options, command: Command) => {
+      process.exitCode = await diff(name, options, command).catch(failedAnswer);
+    });
+  subcommand("update", "accept what has changed; a new tool is added as write").action(update);
+}

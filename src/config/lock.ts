@@ -1,0 +1,91 @@
+// waybill.lock: the definition of each tool, as a person has accepted it.
+import { Document, parse, Scalar, visit } from "yaml";
+import * as z from "zod";
+import { InputError, messageOf } from "../base/errors.js";
+import { readTextIfAny } from "../base/read-text.js";
+import { isObject } from "../envelope/parsed.js";
+import { type ToolDefinition, withSortedKeys } from "../mcp/tool-definition.js";
+
+export const LOCK_FILE = "waybill.lock";
+
+/** By name. */
+export type Tools = ReadonlyMap<string, ToolDefinition>;
+
+export interface LockedServer {
+  readonly tools: Tools;
+  /** The tools that a client of MCP 2026-07-28 or later is told of in other words, or alone. */
+  readonly modern: Tools;
+}
+
+/** By the server's name. The gate checks only the servers that are here. */
+export type Lock = ReadonlyMap<string, LockedServer>;
+
+export const toolDefinition = z.custom<ToolDefinition>(
+  (value) => isObject(value) && typeof value.name === "string",
+  "a tool needs a name",
+);
+
+export const byName = (tools: readonly ToolDefinition[]): Tools => new Map(tools.map((tool) => [tool.name, tool]));
+
+const toolList = z.array(toolDefinition).transform(byName);
+const lockSchema = z.object({
+  format: z.literal(1, "this Waybill reads format 1 only"),
+  servers: z.record(z.string(), z.object({ tools: toolList, modern: toolList.prefault([]) })),
+  complete: z.literal(true, "the file is cut short"),
+});
+
+export function parseLock(text: string, file: string): Lock {
+  try {
+    return new Map(Object.entries(lockSchema.parse(parse(text, { logLevel: "error" })).servers));
+  } catch (error) {
+    const issue = error instanceof z.ZodError ? error.issues.at(-1) : undefined;
+    const cause = issue ? `${issue.path.join(".")}: ${issue.message}` : messageOf(error).split("\n")[0];
+    throw new InputError(`${file}: not a lock file (${cause}); restore it, or delete it and run waybill tools update`);
+  }
+}
+
+/** With no file, no server is locked. */
+export function readLock(file: string): Lock {
+  const text = readTextIfAny(file);
+  return text === undefined ? new Map() : parseLock(text, file);
+}
+
+const HEADER =
+  " The tools that each MCP server had when it was last reviewed. The servers wrote this text.\n" +
+  " Check it with `waybill tools diff`, and change it with `waybill tools update`.";
+
+/** What a reviewer could not see, or a terminal would obey. */
+const INVISIBLE = /(?![\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
+
+function escaped(character: string): string {
+  const hex = Number(character.codePointAt(0)).toString(16);
+  return hex.length > 4 ? `\\U${hex.padStart(8, "0")}` : `\\u${hex.padStart(4, "0")}`;
+}
+
+function sortedEntries<Value>(map: ReadonlyMap<string, Value>): [string, Value][] {
+  return [...map].sort(([one], [other]) => (one < other ? -1 : 1));
+}
+
+/** Each line of a description has a line of its own, and all is sorted, so a diff shows only what has changed. */
+export function lockText(lock: Lock): string {
+  const listOf = (tools: Tools): unknown[] =>
+    sortedEntries(tools).map(([name, tool]) => ({ name, ...Object(withSortedKeys(tool)) }));
+  const servers = sortedEntries(lock).map(([name, { tools, modern }]) => [
+    name,
+    { tools: listOf(tools), modern: modern.size > 0 ? listOf(modern) : undefined },
+  ]);
+  // `complete` is last, so that a file which is cut short is no lock.
+  const contents = { format: 1, servers: Object.fromEntries(servers), complete: true };
+  const document = new Document(contents, { aliasDuplicateObjects: false });
+  document.commentBefore = HEADER;
+  visit(document, {
+    Scalar(_, scalar) {
+      if (typeof scalar.value !== "string") return;
+      // Only double quotes can hold an escape, or keep an editor from trimming the blanks that end a line.
+      if (scalar.value.search(INVISIBLE) >= 0 || /[ \t]$/m.test(scalar.value)) {
+        scalar.type = Scalar.QUOTE_DOUBLE;
+      }
+    },
+  });
+  return document.toString({ lineWidth: 0 }).replace(INVISIBLE, escaped);
+}

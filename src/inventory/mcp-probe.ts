@@ -1,0 +1,109 @@
+// Asks an MCP server for its tools and prompts, with the official client.
+import { setTimeout } from "node:timers/promises";
+import { Client, SSEClientTransport, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
+import * as z from "zod";
+import { byName, type LockedServer, toolDefinition } from "../config/lock.js";
+import { FIRST_MODERN_VERSION, isSameJson, type ToolDefinition } from "../mcp/tool-definition.js";
+import { type Remote, TIMEOUT_MS } from "./remote.js";
+
+const MAX_ENTRIES = 10_000;
+const MAX_LIST_BYTES = 64 * 1024 * 1024;
+const GOODBYE_MS = 2000;
+
+/** Some servers list a tool only to a client that could use it. This one refuses whatever it is then asked for. */
+const CAPABILITIES = { sampling: {}, elicitation: { form: {}, url: {} }, roots: {} };
+
+/** The client's own schemas would drop the fields that they do not know, and the lock must have every one. */
+const page = z.object({
+  tools: z.array(toolDefinition).nullish(),
+  prompts: z.array(toolDefinition).nullish(),
+  nextCursor: z.string().nullish(),
+});
+
+type Way = "handshake" | "modern" | "sse";
+
+interface Listing {
+  readonly tools: readonly ToolDefinition[];
+  readonly prompts: readonly string[];
+  /** Where the client posted. */
+  readonly endpoint: URL | undefined;
+}
+
+export interface McpServer extends LockedServer {
+  readonly protocol: "mcp";
+  /** After any redirect. */
+  readonly url: URL;
+  readonly prompts: readonly string[];
+  /** Set if it speaks HTTP+SSE: the path to which it tells clients to post. */
+  readonly messagePath: string | undefined;
+}
+
+async function everyPage(client: Client, list: "tools" | "prompts"): Promise<ToolDefinition[]> {
+  const entries: ToolDefinition[] = [];
+  const cursors = new Set<string | undefined>();
+  let bytes = 0;
+  let cursor: string | undefined;
+  while (!cursors.has(cursor)) {
+    cursors.add(cursor);
+    const result = await client.request({ method: `${list}/list`, params: cursor ? { cursor } : {} }, page, {
+      timeout: TIMEOUT_MS,
+    });
+    for (const entry of result[list] ?? []) entries.push(entry);
+    bytes += JSON.stringify(result).length;
+    if (Math.max(entries.length, cursors.size) > MAX_ENTRIES || bytes > MAX_LIST_BYTES) {
+      throw new Error(`over the limit of ${MAX_ENTRIES} ${list} or pages, or of ${MAX_LIST_BYTES} bytes`);
+    }
+    if (!result.nextCursor) return entries;
+    cursor = result.nextCursor;
+  }
+  throw new Error(`its pages of ${list} lead in a circle`);
+}
+
+/** An `Error` if the server does not speak this way. Throws if it does, and then fails. */
+async function listing(remote: Remote, way: Way): Promise<Listing | Error> {
+  const mode = way === "modern" ? { pin: FIRST_MODERN_VERSION } : "legacy";
+  const options = { capabilities: CAPABILITIES, versionNegotiation: { mode }, logger: {} } as const;
+  const client = new Client({ name: "waybill", version: "1" }, options);
+  const transport =
+    way === "sse"
+      ? new SSEClientTransport(remote.url, { fetch: remote.fetch })
+      : new StreamableHTTPClientTransport(remote.url, { fetch: remote.fetch });
+  try {
+    // The client's own timeout leaves out the wait for a stream's first event.
+    const tooLate = setTimeout(TIMEOUT_MS, new Error(`no answer in ${TIMEOUT_MS / 1000} s`), { ref: false });
+    const failure = await Promise.race([
+      client.connect(transport).catch((error) => new Error(remote.quote(error))),
+      tooLate,
+    ]);
+    if (failure) return failure;
+    const offered = client.getServerCapabilities();
+    const tools = offered?.tools ? await everyPage(client, "tools") : [];
+    const prompts = offered?.prompts ? await everyPage(client, "prompts") : [];
+    return { tools, prompts: prompts.map(({ name }) => name), endpoint: remote.lastPost };
+  } catch (error) {
+    throw remote.failure(`it is an MCP server, but its lists cannot be read (${remote.quote(error)}); mend the server`);
+  } finally {
+    // A bridge keeps a process for each session that is left open.
+    const goodbye = "terminateSession" in transport && transport.terminateSession().catch(() => {});
+    await Promise.race([goodbye, setTimeout(GOODBYE_MS, undefined, { ref: false })]);
+    await client.close();
+  }
+}
+
+function serverOf(url: URL, { tools, prompts }: Listing, modern: readonly ToolDefinition[] = []): McpServer {
+  const usual = byName(tools);
+  const differing = modern.filter((tool) => !isSameJson(usual.get(tool.name), tool));
+  return { protocol: "mcp", url, tools: usual, modern: byName(differing), prompts, messagePath: undefined };
+}
+
+/** An `Error` with the reason if it is no MCP server. Clients of both eras will call, so it asks as each of them. */
+export async function probeMcp(remote: Remote): Promise<McpServer | Error> {
+  const usual = await listing(remote, "handshake");
+  if (usual instanceof Error) remote.stopAtDeadEnd();
+  const modern = await listing(remote, "modern");
+  if (!(usual instanceof Error))
+    return serverOf(usual.endpoint ?? remote.url, usual, modern instanceof Error ? [] : modern.tools);
+  if (!(modern instanceof Error)) return serverOf(modern.endpoint ?? remote.url, modern);
+  const old = await listing(remote, "sse");
+  return old instanceof Error ? usual : { ...serverOf(remote.url, old), messagePath: old.endpoint?.pathname };
+}

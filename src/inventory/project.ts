@@ -1,0 +1,63 @@
+// A config and its lock on disk. Each is replaced by rename, and only once the new config is known to be valid.
+import { existsSync, readFileSync } from "node:fs";
+import { InputError } from "../base/errors.js";
+import { readText } from "../base/read-text.js";
+import { replaceFile } from "../base/replace-file.js";
+import type { Config } from "../config/config.js";
+import { parseConfig } from "../config/load.js";
+import { type LockedServer, lockText, readLock } from "../config/lock.js";
+import { LOCAL_URL } from "../contract/listener.js";
+import { type Entries, withEntries } from "./config-edit.js";
+
+const FIRST_CONFIG = `# Written by \`waybill add\`. Run it with \`waybill up\`, which follows each change to this file.
+publicUrl: ${LOCAL_URL} # the gateway's address as clients know it
+gate: {} # hides tools that differ from waybill.lock, and counts calls by tool
+discovery: {} # serves agent cards that lead to the gateway
+errors: in-band # a refusal reaches the model as an error that it can read
+mcp:
+  servers: {}
+a2a:
+  agents: {}
+`;
+
+export class Project {
+  readonly isNew: boolean;
+  readonly config: Config;
+  readonly lock: Map<string, LockedServer>;
+  private readonly original: string;
+  private readonly originalLock: string;
+  private text: string;
+
+  /** Open it after the servers have answered, so that an edit made meanwhile is not lost. */
+  constructor(readonly file: string) {
+    this.isNew = !existsSync(file);
+    this.config = parseConfig(this.isNew ? FIRST_CONFIG : readText(file), file);
+    // Unlike `readText`, this keeps a byte order mark.
+    this.original = this.isNew ? "" : readFileSync(file, "utf8");
+    this.text = this.isNew ? FIRST_CONFIG : this.original;
+    this.lock = new Map(readLock(this.config.lockFile));
+    this.originalLock = lockText(this.lock);
+  }
+
+  add(path: readonly string[], entries: Entries): void {
+    this.text = withEntries(this.text, this.file, path, entries);
+  }
+
+  /** Returns the new config. The lock goes first, so that a running gateway never serves a new server unchecked. */
+  save(): Config {
+    const config = this.checked();
+    const lock = lockText(this.lock);
+    if (lock !== this.originalLock) replaceFile(config.lockFile, lock);
+    if (this.text !== this.original) replaceFile(this.file, this.text);
+    return config;
+  }
+
+  private checked(): Config {
+    try {
+      return parseConfig(this.text, this.file);
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      throw new InputError(`${error.message}\nThe config would have this problem, so nothing was written.`);
+    }
+  }
+}

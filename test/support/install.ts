@@ -1,0 +1,24 @@
+// Installs Waybill as a user would, away from this checkout and its node_modules.
+import { execFileSync } from "node:child_process";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { ROOT, scratchPath } from "../harness/processes.js";
+
+export const run = (cwd, command, args, input = "") =>
+  execFileSync(command, args, { cwd, input, encoding: "utf8", stdio: "pipe" });
+
+export function tarball(folder) {
+  const [{ filename }] = JSON.parse(
+    run(ROOT, "npm", ["pack", "--json", "--ignore-scripts", "--pack-destination", folder]),
+  );
+  return join(folder, filename);
+}
+
+/** `source` gives what npm is to install. */
+export function install(source = tarball) {
+  const folder = scratchPath("project");
+  mkdirSync(folder);
+  writeFileSync(join(folder, "package.json"), "{}");
+  run(folder, "npm", ["install", "--no-audit", "--no-fund", source(folder)]);
+  return { folder, waybill: join(folder, "node_modules/.bin/waybill") };
+}
