@@ -1,5 +1,7 @@
 # Waybill's config: the file itself (--set-file config=waybill.yaml), or a mapping. Pods reload it with no restart.
 config:
+# The text of waybill.lock (--set-file lock=waybill.lock). Pods reload it too.
+lock:
 
 image:
   repository: waybill

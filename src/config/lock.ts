@@ -81,11 +81,9 @@ export function lockText(lock: Lock): string {
   visit(document, {
     Scalar(_, scalar) {
       if (typeof scalar.value !== "string") return;
-      // Only double quotes can hold an escape, or keep an editor from trimming the blanks that end a line.
-      if (scalar.value.search(INVISIBLE) >= 0 || /[ \t]$/m.test(scalar.value)) {
-        scalar.type = Scalar.QUOTE_DOUBLE;
-      }
+      // Only double quotes can hold an escape.
+      if (scalar.value.search(INVISIBLE) >= 0 || scalar.value.trim() === "") scalar.type = Scalar.QUOTE_DOUBLE;
     },
   });
-  return document.toString({ lineWidth: 0 }).replace(INVISIBLE, escaped);
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true }).replace(INVISIBLE, escaped);
 }

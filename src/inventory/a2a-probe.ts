@@ -1,5 +1,6 @@
 // Finds an A2A agent by its card, with the official client.
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
+import { parseCardAddress } from "../a2a/card-address.js";
 import { CARD_PATHS } from "../a2a/routes.js";
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import { type Card, moveInterfaces } from "../discovery/card.js";
@@ -22,7 +23,7 @@ function agentOf(remote: Remote, given: URL, card: Card): A2aAgent {
   let hasGrpc = false;
   moveInterfaces(card, ({ binding, url }) => {
     if (binding === "GRPC") hasGrpc = true;
-    else paths.push(URL.parse(url, given.href)?.pathname ?? "/");
+    else paths.push(parseCardAddress(url).path || "/");
     return url;
   });
   const base = withoutFinalSlash(given.pathname);

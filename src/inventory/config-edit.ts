@@ -11,7 +11,6 @@ import {
   type Node,
   type Pair,
   parseDocument,
-  visit,
   type YAMLMap,
   type YAMLSeq,
 } from "yaml";
@@ -34,13 +33,7 @@ const nested = (path: readonly string[], entries: Entries): Entries =>
   path.reduceRight((inner, key) => ({ [key]: inner }), entries);
 
 function yamlOf(value: unknown, isFlow: boolean): string {
-  const document = new Document(value, { flow: isFlow, merge: true });
-  visit(document, {
-    Scalar(_, scalar) {
-      if (scalar.value === "<<") scalar.type = "QUOTE_DOUBLE";
-    },
-  });
-  return document.toString({ lineWidth: 0 }).trimEnd();
+  return new Document(value, { flow: isFlow }).toString({ lineWidth: 0 }).trimEnd();
 }
 
 /** As new lines, which begin with a line end. */

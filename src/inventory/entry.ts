@@ -8,9 +8,12 @@ import type { A2aAgent } from "./a2a-probe.js";
 import type { Entries } from "./config-edit.js";
 import type { McpServer } from "./mcp-probe.js";
 
+/** These mean something else as a key of the config. */
+const SPECIAL_KEYS = ["__proto__", "<<"];
+
 /** Any other name is labelled `other`. */
 export function canBeListed(name: string): boolean {
-  return name !== "__proto__" && itemName.safeParse(name).success;
+  return !SPECIAL_KEYS.includes(name) && itemName.safeParse(name).success;
 }
 
 /** Each tool, with every form in which the server lists it. */

@@ -8,6 +8,7 @@ import { type Remote, TIMEOUT_MS } from "./remote.js";
 
 const MAX_ENTRIES = 10_000;
 const MAX_LIST_BYTES = 64 * 1024 * 1024;
+const MAX_DEPTH = 100;
 const GOODBYE_MS = 2000;
 
 /** Some servers list a tool only to a client that could use it. This one refuses whatever it is then asked for. */
@@ -38,6 +39,11 @@ export interface McpServer extends LockedServer {
   readonly messagePath: string | undefined;
 }
 
+function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeperThan(levels - 1, inner));
+}
+
 async function everyPage(client: Client, list: "tools" | "prompts"): Promise<ToolDefinition[]> {
   const entries: ToolDefinition[] = [];
   const cursors = new Set<string | undefined>();
@@ -48,6 +54,7 @@ async function everyPage(client: Client, list: "tools" | "prompts"): Promise<Too
     const result = await client.request({ method: `${list}/list`, params: cursor ? { cursor } : {} }, page, {
       timeout: TIMEOUT_MS,
     });
+    if (nestsDeeperThan(MAX_DEPTH, result)) throw new Error(`a definition nests over ${MAX_DEPTH} levels deep`);
     for (const entry of result[list] ?? []) entries.push(entry);
     bytes += JSON.stringify(result).length;
     if (Math.max(entries.length, cursors.size) > MAX_ENTRIES || bytes > MAX_LIST_BYTES) {

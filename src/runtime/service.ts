@@ -89,7 +89,8 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   const stage = labelStage(live, registry, log);
   addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
   addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
-  if (!stage.survivesResets) log.warn(RESET_WARNING);
+  // The Envoy of a supervisor has that setting.
+  if (!stage.survivesResets && !supervisor) log.warn(RESET_WARNING);
   ready = true;
   log.info(addresses, "ready");
   supervisor?.ready(addresses);

@@ -84,3 +84,14 @@ test("a reload keeps what needs a restart, and says so", async () => {
 test("the shipped JSON Schema is current (make generate)", () => {
   expect(JSON.parse(readFileSync("waybill.schema.json", "utf8"))).toEqual(configJsonSchema());
 });
+
+test("an anchor may be used often, but not to make a few lines stand for billions of values", () => {
+  const uses = Array.from({ length: 500 }, (_, index) => `    s${index}: { tools: *tools }`);
+  const text = ["mcp:", "  servers:", "    first: { tools: &tools [a, b] }", ...uses].join("\n");
+  expect(load(text).mcp.targets.listed.size).toBe(501);
+  const levels = Array.from(
+    { length: 12 },
+    (_, level) => `k${level + 1}: &a${level + 1} [${Array(9).fill(`*a${level}`)}]`,
+  );
+  expect(() => load(["k0: &a0 x", ...levels].join("\n"))).toThrow("use fewer aliases");
+});

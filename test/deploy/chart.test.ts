@@ -1,5 +1,6 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { lockText } from "../../src/config/lock.js";
 import { scratchFile, startWaybill } from "../harness/processes.js";
 import { documents, helm, schemaErrors } from "./tools.js";
 
@@ -85,6 +86,15 @@ test("SQLite is on a volume that one pod has at a time", () => {
   );
   expect(containers[0].volumeMounts).toContainEqual({ name, mountPath: "/var/lib/waybill" });
   expect(Deployment.spec.strategy).toEqual({ type: "Recreate" });
+});
+
+test("the lock arrives beside the config as it is, and restarts no pod", () => {
+  const tools = new Map([["find", { name: "find", description: "Finds {{ .Values }}.\n\n  Then: stops. " }]]);
+  const text = lockText(new Map([["files", { tools, modern: new Map() }]]));
+  const withLock = (lock) => byKind(["--set-file", `lock=${scratchFile("waybill.lock", lock)}`]);
+  expect(withLock(text).ConfigMap.data["waybill.lock"]).toBe(text);
+  expect(withLock(text).Deployment).toEqual(byKind([]).Deployment);
+  expect(() => withLock("#".repeat(2 ** 20 + 1))).toThrow("a ConfigMap holds 1 MiB");
 });
 
 test("a config with a byte order mark and CRLF arrives as it is", () => {

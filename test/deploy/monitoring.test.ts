@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { ANY_PORT, scratchFile } from "../harness/processes.js";
-import { rpc } from "../support/http.js";
+import { ANY_PORT, scratchFile, until } from "../harness/processes.js";
+import { rpc, toolCall } from "../support/http.js";
 import { metricsOf, startStack } from "../support/stack.js";
+import { startToolServer } from "../support/tool-server.js";
 import { documents, promtool, read } from "./tools.js";
 
 const alerts = documents(read("deploy/chart/monitoring/alerts.yaml"))[0].groups.flatMap(({ rules }) => rules);
@@ -33,6 +34,8 @@ const CASES = {
     waybill_gate_refusals_total: `0+${refused}x30`,
     'waybill_requests_total{verdict="labelled"}': "0+100x30",
   })),
+  WaybillToolDrift: ["0+0x20 1+0x9", "0+0x30"].map((values) => ({ waybill_tool_drift_total: values })),
+  WaybillLockStale: [{ waybill_lock_stale: "1+0x30" }, { waybill_lock_stale: "0+0x27 1 1 1" }],
   WaybillSaturated: [54, 42].map((seconds) => ({ 'process_cpu_seconds_total{job="waybill"}': `0+${seconds}x30` })),
 };
 
@@ -59,16 +62,24 @@ test("every query of the dashboard is PromQL", () => {
 });
 
 test("a running Waybill has every metric and label that the alerts and the dashboard name", async () => {
+  const tools = await startToolServer();
   const stack = await startStack({
+    lock: new Map([["files", { tools: new Map(), modern: new Map() }]]),
     config: ({ url }) => ({
       gate: { listen: ANY_PORT },
       store: "none",
       a2a: { agents: { trial: { url, mode: "observe" } } },
+      mcp: { servers: { files: { url: tools.url, tools: ["find"] } } },
+      limits: [{ tool: "find", rate: "1/d" }],
     }),
   });
   await stack.call({ path: "/a2a/trial", body: rpc("GetTask"), headers: { "x-a2a-vendor": "1" } });
   await stack.call({ path: "/a2a/trial", body: "{" });
-  const series = Object.keys(await metricsOf(stack.waybill));
+  for (let call = 0; call < 2; call++) await stack.call({ path: "/mcp/files", body: toolCall("find") });
+  const series = await until("Envoy's report of the denial", async () => {
+    const names = Object.keys(await metricsOf(stack.waybill));
+    return names.some((name) => name.startsWith("waybill_tool_denials_total")) && names;
+  });
 
   for (const query of [...queries, ...alerts.map(({ expr }) => expr)]) {
     const grouped = /by \((.*?)\)/.exec(query)?.[1].split(", ") ?? [];

@@ -1,5 +1,7 @@
 import { AgentCard, generateAgentCardSignature, verifyAgentCardSignature } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
+import canonicalize from "canonicalize";
+import { FlattenedSign } from "jose";
 import { describe, expect, test, vi } from "vitest";
 import { parseConfig } from "../../src/config/load.js";
 import { publishCard } from "../../src/discovery/publish.js";
@@ -34,6 +36,12 @@ describe("an interface", () => {
     ["https://Weather.example:443/a2a", "JSONRPC", { agent: HOST }, "https://Weather.example:443/a2a"],
     ["localhost:50051", "GRPC", { agent: HOST }, "weather.example:443"],
     ["weather.example:50051", "GRPC", { agent: HOST, publicUrl: "http://gw:10000" }, "weather.example:10000"],
+    ["http://localhost:50051", "GRPC", { agent: HOST, publicUrl: "http://gw:10000" }, "http://weather.example:10000"],
+    ["dns:///weather:50051", "GRPC", { agent: HOST }, "dns:///weather.example:443"],
+    ["[::]:50051", "GRPC", { agent: HOST }, "weather.example:443"],
+    ["http://:::8080/a2a", "JSONRPC", {}, PUBLIC],
+    ["weather:8080/a2a", "JSONRPC", {}, PUBLIC],
+    ["/a2a/rest", "HTTP+JSON", {}, `${PUBLIC}/rest`],
     ["https://weather.example", "GRPC", { agent: HOST }, "https://weather.example"],
   ])("at %s (%s, %j) is published at %s", async (url, binding, options, expected) => {
     const { card } = await publish(cardAt(url, {}, binding), options);
@@ -186,6 +194,18 @@ describe("signatures", () => {
   ])("where the agent's keys are configured, a card that is %s is refused", async (_, card) => {
     await expect(publish(await card(), pinned)).rejects.toMatchObject({ reason: "bad_signature" });
   });
+
+  test.each([{ description: "" }, { skills: [] }])(
+    "a card with %j that is signed as the specification says is served",
+    async (empty) => {
+      const card = cardAt(PUBLIC, empty);
+      const jws = await new FlattenedSign(Buffer.from(canonicalize(card)))
+        .setProtectedHeader(header)
+        .sign(own.privateKey);
+      const signatures = [{ protected: jws.protected, signature: jws.signature }];
+      expect((await publish({ ...card, signatures }, pinned)).card).toMatchObject(empty);
+    },
+  );
 
   test("keys that cannot be read refuse the card", async () => {
     const agent = { discovery: { keys: own.file } };

@@ -14,11 +14,11 @@ import {
 } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { waybill } from "../support/cli.js";
-import { replaceFile } from "../support/files.js";
+import { newFolder, replaceFile } from "../support/files.js";
 import { send, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
 import { GATEWAY, startSigner } from "../support/tokens.js";
-import { newFolder, openStream, published, startUp } from "../support/up.js";
+import { openStream, published, startUp } from "../support/up.js";
 import { doctor } from "../wiring/doctor-parts.js";
 
 let backend;

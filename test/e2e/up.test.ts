@@ -7,9 +7,10 @@ import { beforeAll, expect, test } from "vitest";
 import { stringify } from "yaml";
 import { envoyBinary, freeAddress, Program, scratchFile, serve, until, WAYBILL } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
+import { newFolder } from "../support/files.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
-import { FREE_PORTS, newFolder, openStream, startUp } from "../support/up.js";
+import { FREE_PORTS, openStream, startUp } from "../support/up.js";
 
 let config;
 beforeAll(async () => {

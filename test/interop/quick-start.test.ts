@@ -1,6 +1,7 @@
 // `waybill add` and `waybill up` from the installed package, before servers that others wrote. docs/quick-start.md
 // shows the same.
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { ClientFactory } from "@a2a-js/sdk/client";
@@ -12,6 +13,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { userMessage } from "../harness/clients.js";
 import { freeAddress, Program, ROOT, scratchPath, until } from "../harness/processes.js";
 import { startWeatherAgent } from "../harness/weather-agent.js";
+import { newFolder } from "../support/files.js";
 import { install } from "../support/install.js";
 import { metricsOf } from "../support/stack.js";
 import { published } from "../support/up.js";
@@ -139,6 +141,12 @@ describe.each(SERVERS)("$name", (server) => {
     expect(through).toEqual(await CLIENTS[client](inner.get(server.name), server));
     await up.line({ mcp_servername: server.name, mcp_toolname: server.tool });
   });
+});
+
+test("with no gate, add says that HTTP+SSE needs one", async () => {
+  const config = join(newFolder(), "waybill.yaml");
+  writeFileSync(config, "{}");
+  expect(await waybill("add", "old", inner.get("everything-sse"), "--config", config)).toMatch(/HTTP\+SSE.* Add gate/);
 });
 
 test("an agent that is added while it runs is found by its card, and answers", async () => {

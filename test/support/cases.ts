@@ -140,8 +140,12 @@ export const LABELLED: Labelled[] = [
   ...[
     ["1.0", "1.0"],
     ["0.3", "0.3"],
+    ["0.3.0", "0.3"],
+    ["1.0.1", "1.0"],
     ["2.0", "other"],
   ].map(([sent, a2a_version]) => cancel({ headers: { "a2a-version": sent }, labels: { ...CANCEL, a2a_version } })),
+  cancel({ path: `${WEATHER}?A2A-Version=1.0`, labels: { ...CANCEL, a2a_version: "1.0" } }),
+  cancel({ path: `${WEATHER}?A2A-Version=1.0&a2a-version=0.3`, labels: { ...CANCEL, a2a_version: "other" } }),
   cancel({ path: `${WEATHER}/jsonrpc/?x=/tasks/t` }),
   ...["ops.agents.example", "OPS.Agents.Example:8443", "ops.agents.example."].map((host) =>
     cancel({ host, labels: { ...CANCEL, a2a_agent: "ops" } }),

@@ -1,9 +1,11 @@
 // Real Envoy, in the config that `waybill envoy-config` prints, with Waybill and a backend that records what it gets.
 import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { parse, stringify } from "yaml";
+import { type Lock, lockText } from "../../src/config/lock.js";
 import {
   ANY_PORT,
   envoyConfig,
@@ -13,6 +15,7 @@ import {
   startEnvoy,
   startWaybill,
 } from "../harness/processes.js";
+import { newFolder } from "./files.js";
 import { type Request, send, sendHttp2 } from "./http.js";
 
 /** Answers `{}`, or an event stream that stays open if the query is `?stream`. */
@@ -95,6 +98,7 @@ export interface StackOptions {
   listener?: string;
   /** More flags for `envoy-config`. */
   flags?: string[];
+  lock?: Lock;
   replicas?: number;
   env?: NodeJS.ProcessEnv;
 }
@@ -106,11 +110,15 @@ export async function startStack({
   patch,
   listener = ANY_PORT,
   flags = [],
+  lock,
   replicas = 1,
   env,
 }: StackOptions = {}) {
   const backend = await startBackend();
-  const configFile = scratchFile("waybill.yaml", stringify(config(backend)));
+  const folder = newFolder();
+  const configFile = `${folder}/waybill.yaml`;
+  writeFileSync(configFile, stringify(config(backend)));
+  if (lock) writeFileSync(`${folder}/waybill.lock`, lockText(lock));
   const waybills = await Promise.all(
     Array.from({ length: replicas }, () => startWaybill(["--config", configFile], env)),
   );

@@ -1,17 +1,10 @@
 // `waybill up` on free ports, with a config that a test can change.
-import { mkdirSync } from "node:fs";
 import { request } from "node:http";
 import { stringify } from "yaml";
-import { ANY_PORT, envoyBinary, Program, scratchPath, WAYBILL } from "../harness/processes.js";
-import { replaceFile } from "./files.js";
+import { ANY_PORT, envoyBinary, Program, WAYBILL } from "../harness/processes.js";
+import { newFolder, replaceFile } from "./files.js";
 
 export const FREE_PORTS = ["--listen", "--admin", "--listener", "--envoy-admin"].flatMap((flag) => [flag, ANY_PORT]);
-
-export function newFolder(): string {
-  const folder = scratchPath("folder");
-  mkdirSync(folder);
-  return folder;
-}
 
 /** Resolves to the next line about Envoy's files. `edit` is what brings it about. */
 export async function published(program: Program, edit: () => unknown) {

@@ -55,6 +55,17 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The gate refuses over 5% of requests. See waybill_gate_refusals_total by reason.
+      - alert: WaybillToolDrift
+        expr: sum by (namespace, server) (increase(waybill_tool_drift_total[1h])) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: A server lists a tool that is new or has changed. Review it with waybill tools diff.
+      - alert: WaybillLockStale
+        expr: max by (namespace) (waybill_lock_stale) == 1
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: The lock file is invalid or gone, and an older one is in force. A new replica would fail, or check no tools.
       - alert: WaybillSaturated
         expr: rate(process_cpu_seconds_total{job="waybill"}[5m]) > 0.8
         for: 10m

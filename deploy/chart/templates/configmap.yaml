@@ -4,3 +4,9 @@ metadata:
   {{- include "waybill.metadata" . | nindent 2 }}
 data:
   {{- dict "waybill.yaml" (include "waybill.config" .) | toYaml | nindent 2 }}
+  {{- with .Values.lock }}
+  {{- if gt (add (len .) (len (include "waybill.config" $))) 1048576 }}
+  {{- fail "lock: a ConfigMap holds 1 MiB, and the config and the lock together have more; split the servers over several releases" }}
+  {{- end }}
+  {{- dict "waybill.lock" . | toYaml | nindent 2 }}
+  {{- end }}

@@ -1,0 +1,37 @@
+import { createLocalJWKSet, exportJWK, generateKeyPair, SignJWT } from "jose";
+import { expect, test } from "vitest";
+import { viewerOf } from "../../src/approvals/identity.js";
+
+const [first, second, foreign] = await Promise.all([1, 2, 3].map(() => generateKeyPair("ES256")));
+const listed = await Promise.all(
+  [first, second].map(async ({ publicKey }, index) => ({ ...(await exportJWK(publicKey)), kid: `k${index}` })),
+);
+
+async function viewer({ privateKey }, kid, claims = {}) {
+  const now = Math.floor(Date.now() / 1000);
+  const token = await new SignJWT({ iss: "i", aud: "a", sub: "ann", exp: now + 60, ...claims })
+    .setProtectedHeader({ alg: "ES256", kid })
+    .sign(privateKey);
+  return viewerOf(
+    `Bearer ${token}`,
+    ["a"],
+    createLocalJWKSet({ keys: listed }),
+    { issuer: "i", rolesClaim: ["roles"] },
+    undefined,
+  );
+}
+
+test.each(["k1", undefined])(
+  "a token with the key id %s is verified by one of several keys, and by no other",
+  async (kid) => {
+    expect(await viewer(second, kid)).toMatchObject({ subject: "ann" });
+    await expect(viewer(foreign, kid)).rejects.toThrow("not valid here");
+  },
+);
+
+test.each([{ nbf: Date.now() / 1000 + 600 }, { exp: Date.now() / 1000 - 90 }, { aud: "b" }])(
+  "a token with %j is refused",
+  async (claims) => {
+    await expect(viewer(second, undefined, claims)).rejects.toThrow("not valid here");
+  },
+);
