@@ -70,9 +70,12 @@ export class GateMonitor {
     this.outcomes.add([protocol, name, method, outcome]);
   }
 
-  endedMcp({ name, method, tool, startedAt }: PendingCall, outcome: string): void {
+  /** Over HTTP+SSE the result travels on another connection, so it is no failure of the tool that it is missing here. */
+  endedMcp({ name, method, tool, startedAt }: PendingCall, outcome: string, isOldTransport = false): void {
     this.ended("mcp", name, method, outcome);
-    if (tool !== undefined) this.tools.ended(name, tool, outcome, startedAt);
+    if (tool === undefined) return;
+    if (outcome === "lost") this.tools.ended(name, tool, isOldTransport ? "unseen" : outcome, undefined);
+    else this.tools.ended(name, tool, outcome, startedAt);
   }
 
   count(event: keyof GateMonitor["events"], call: Call): void {

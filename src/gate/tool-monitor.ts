@@ -42,7 +42,7 @@ export class ToolMonitor {
   /** A call whose result was never seen has no duration. */
   ended(server: string, tool: string, outcome: string, startedAt: number | undefined): void {
     this.calls.add([server, tool, outcome]);
-    if (startedAt === undefined || outcome === "lost") return;
+    if (startedAt === undefined) return;
     // Another replica, with another clock, may have forwarded the call.
     this.durations.observe({ server, tool }, Math.max(0, Date.now() - startedAt) / 1000);
   }

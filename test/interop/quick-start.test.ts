@@ -166,4 +166,5 @@ test("nothing has drifted, and calls are counted by tool", async () => {
   const drift = Object.entries(metrics).filter(([series]) => series.startsWith("waybill_tool_drift_total"));
   expect(new Set(drift.map(([, count]) => count))).toEqual(new Set([0]));
   expect(metrics['waybill_tool_calls_total{server="shelves",tool="find_book",outcome="ok"}']).toBe(3);
+  expect(metrics['waybill_tool_calls_total{server="everything-sse",tool="echo",outcome="unseen"}']).toBe(2);
 });
