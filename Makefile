@@ -63,7 +63,7 @@ package-test: build ## Installs the package outside the checkout, and runs it
 
 .PHONY: browser-test
 browser-test: export CHROMIUM ?= /usr/bin/chromium
-browser-test: build $(envoy) ## The approver's page in Chromium. Screenshots go to .tools/screenshots/
+browser-test: build $(envoy) $(postgres) $(KEYCLOAK)/installed ## The approver's page in Chromium. Screenshots go to .tools/screenshots/
 	@test -x "$$CHROMIUM" || { echo "make browser-test needs Chromium: apt-get install chromium, or set CHROMIUM" >&2; exit 1; }
 	$(bin)/vitest run --project browser
 
@@ -112,6 +112,7 @@ bench: build $(envoy) $(postgres) ## The benchmarks. Flags go in ARGS, such as A
 	@$(bin)/tsx test/bench/discovery.ts
 	@$(bin)/tsx test/bench/gate.ts
 	@$(bin)/tsx test/bench/access.ts
+	@$(bin)/tsx test/bench/approvals.ts
 
 .PHONY: bench-access
 bench-access: build $(envoy) ## Only the benchmark of a large config with access rules; ARGS='--turns 10' for less

@@ -1,4 +1,5 @@
-# Signs people in to the approver's page, and hands Waybill their access token. docs/approver-page.md has the steps.
+# Signs people in to the approver's page with Envoy's own filter, for an issuer that approvals.signIn does not suit.
+# docs/approver-page.md has the steps.
 # Change: id.example (your issuer), approvals.example (a name of your gateway that is only for approvers),
 # and `resources`, which must be approvals.audience.
 http_filters:
@@ -56,7 +57,30 @@ http_filters:
           only-approvals:
             principals: [{ header: &host { name: ":authority", string_match: { prefix: approvals.example } } }]
             permissions: [{ not_rule: { url_path: { path: { safe_regex: { regex: "/|/approvals(/.*)?" } } } } }]
+  # A browser drops a cookie of over 4,096 bytes without a word, and the sign-in would start over for ever.
+  - name: approver-cookie-size
+    disabled: true
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+      default_source_code:
+        inline_string: |
+          function envoy_on_response(handle)
+            local headers = handle:headers()
+            for index = 0, headers:getNumValues("set-cookie") - 1 do
+              if #headers:getAtIndex("set-cookie", index):match("^[^;]*") > 4096 then
+                headers:replace(":status", "500")
+                headers:replace("content-type", "text/plain")
+                for _, name in ipairs({ "set-cookie", "location", "content-length" }) do headers:remove(name) end
+                handle:body(true):setBytes("Your token is too large for a cookie, so you cannot be signed in. " ..
+                  "The gateway's operator can use approvals.signIn, which has no such limit.")
+                return
+              end
+            end
+          end
 routes:
+  - name: approvals
+    typed_per_filter_config:
+      approver-cookie-size: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
   - name: approver-home
     match: { path: /, headers: [*host] }
     redirect: { path_redirect: /approvals, response_code: FOUND }
@@ -78,7 +102,8 @@ http_connection_manager:
             inline_string: >-
               <!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
               <meta name="color-scheme" content="light dark"><title>Sign in again</title>
-              <h1>Nothing was decided</h1><p>Your sign-in has expired or failed. <a href="/approvals">Sign in again</a>.
+              <style>body { max-width: 40rem; margin: 0 auto; padding: 1rem; font: 1rem/1.45 system-ui, sans-serif }</style>
+              <main><h1>Nothing was decided</h1><p>Your sign-in has expired or failed. <a href=".">Sign in again</a>.</main>
 bootstrap:
   static_resources:
     secrets:

@@ -1,29 +1,35 @@
 // The HTTP surface of approvals: the API, the page, the MCP server and the permit's keys.
-import { type Context, Hono } from "hono";
+import { type Context, Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import type { JWK } from "jose";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
 import { finish } from "../envelope/sliced.js";
-import { ApprovalError } from "./approval.js";
+import { ApprovalError, type Viewer } from "./approval.js";
 import { MAX_CALL_BYTES } from "./exact-json.js";
-import { DECISION_PATH, decisionIn, type Environment, statusIn } from "./http.js";
-import { type Ledger, PAGE_SIZE } from "./ledger.js";
+import { DECISION_PATH, type Environment, rulingIn, selectionIn } from "./http.js";
+import type { Ledger } from "./ledger.js";
 import { answerMcp } from "./mcp-server.js";
-import { errorPage, pages, wantsPage } from "./page/routes.js";
+import { errorPage } from "./page/error-page.js";
+import { pathOf } from "./page/frame.js";
+import { pages, wantsPage } from "./page/routes.js";
 import { invalid, readRequest } from "./request.js";
+import type { SignIn } from "./sign-in/flow.js";
+import { signInRoutes } from "./sign-in/routes.js";
 
 const MCP_PATH = "/mcp";
 
 export interface Services {
-  /** Verifies the request's token. The MCP server takes more audiences than the API and the page, which can decide. */
-  ledgerFor(headers: Headers, surface: "mcp" | "api"): Promise<Ledger>;
+  /** The MCP server takes more audiences than the API and the page, which can decide. */
+  verify(authorization: string | undefined, surface: "mcp" | "api"): Promise<Viewer>;
+  signInFor(context: Context): Promise<SignIn | undefined>;
+  ledgerFor(viewer: Viewer, headers: Headers): Ledger;
   permitKeys(): Promise<JWK[]>;
   /** Logs and counts an error, and gives what the client may be told. */
   explain(error: unknown): ApprovalError;
 }
 
-/** Envoy's oauth2 filter turns a cookie into a token, so a form on another site could otherwise approve. */
+/** A browser is signed in by a cookie, so a form on another site could otherwise approve. */
 function refuseCrossSite({ req }: Context): void {
   const site = req.header("sec-fetch-site");
   const origin = req.header("origin");
@@ -45,18 +51,37 @@ function api(): Hono<Environment> {
       return context.json(approval, isNew ? 201 : 200);
     })
     .get("/", async (context) => {
-      const { status, before } = context.req.query();
-      const approvals = await context.var.ledger.list({ status: statusIn(status), before });
-      return context.json({ approvals, before: approvals[PAGE_SIZE - 1]?.approvalId });
+      return context.json(await context.var.ledger.list(selectionIn(context), context.req.query("before")));
     })
     .get("/:id", async (context) => context.json(await context.var.ledger.get(context.req.param("id"))))
     .post(DECISION_PATH, async (context) => {
-      const { id, decision } = decisionIn(context);
-      return context.json(await context.var.ledger.decide(id, decision));
+      const ruling = await rulingIn(context);
+      return context.json(await context.var.ledger.decide(ruling.id, ruling));
     });
 }
 
-export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono<Environment> {
+/** Finds out who is asking, by a token or else by a browser's session. */
+function identify({ verify, ledgerFor }: Services): MiddlewareHandler<Environment> {
+  return async (context, next) => {
+    const {
+      req,
+      var: { signIn },
+    } = context;
+    const authorization = req.header("authorization");
+    const surface = req.path === MCP_PATH ? "mcp" : "api";
+    const viewer = signIn && !authorization ? await signIn.viewer() : await verify(authorization, surface);
+    if (viewer) {
+      context.set("ledger", ledgerFor(viewer, req.raw.headers));
+      return next();
+    }
+    // A decision would not survive the trip to the issuer.
+    if (!signIn || req.method !== "GET") throw new ApprovalError(401, "unauthenticated", "Your sign-in has expired.");
+    return context.redirect(signIn.entrance(pathOf(context)));
+  };
+}
+
+export function approvalsApp(services: Services): Hono<Environment> {
+  const { verify, signInFor, permitKeys, explain } = services;
   const tooLarge = (): never => {
     throw new ApprovalError(
       413,
@@ -70,10 +95,15 @@ export function approvalsApp({ ledgerFor, permitKeys, explain }: Services): Hono
       context.header("cache-control", "no-store");
       context.header("x-content-type-options", "nosniff");
       if (context.req.method === "POST") refuseCrossSite(context);
-      const surface = context.req.path === MCP_PATH ? "mcp" : "api";
-      context.set("ledger", await ledgerFor(context.req.raw.headers, surface));
+      if (wantsPage(context)) context.set("signIn", await signInFor(context));
       await next();
     })
+    .get("/", (context) => context.redirect("/approvals"))
+    .route(
+      "/approvals",
+      signInRoutes((token) => verify(`Bearer ${token}`, "api")),
+    )
+    .use(identify(services))
     .use(bodyLimit({ maxSize: MAX_CALL_BYTES, onError: tooLarge }))
     .all(MCP_PATH, async ({ req, var: { ledger } }) =>
       answerMcp(req.raw, new Uint8Array(await req.raw.clone().arrayBuffer()), ledger, explain),

@@ -1,5 +1,7 @@
-// An approval's life, as pure rules: pending -> approved -> spent, or denied, revoked or expired on the way.
+// An approval's life, as pure rules: pending -> approved -> spent, or denied, revoked or expired on the way. One whose
+// call provably did not run goes back from spent.
 
+import type { Claims as TokenClaims } from "../access/decision.js";
 import type { Correlation } from "../audit/trail.js";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
 import type { ApprovalRule, Config } from "../config/config.js";
@@ -10,8 +12,15 @@ import type { ApprovalRow } from "../store/tables.js";
 export const STATUSES = ["pending", "approved", "denied", "revoked", "spent", "expired"] as const;
 export type Status = (typeof STATUSES)[number];
 
-export interface Viewer extends Caller {
+/** Whoever asks or decides. */
+export interface Actor extends Caller {
+  readonly name: string | undefined;
+}
+
+export interface Viewer extends Actor {
   readonly roles: readonly string[];
+  /** Of the bearer token. A browser's session keeps none. */
+  readonly claims: TokenClaims | undefined;
 }
 
 /** What the requester says. Nothing here is verified. */
@@ -21,28 +30,6 @@ export interface Claims {
   readonly taskId?: string | undefined;
   readonly proposedBy?: string | undefined;
   readonly evidence?: readonly string[] | undefined;
-}
-
-/** An approval as the API, the MCP tools and the page show it. */
-export interface Approval extends Claims {
-  readonly approvalId: string;
-  readonly status: Status;
-  readonly server: string;
-  readonly tool: string;
-  readonly arguments: Readonly<Record<string, unknown>>;
-  readonly digest: string;
-  readonly role: string;
-  readonly requester: string;
-  readonly executor: string;
-  readonly tenant: string | undefined;
-  readonly approver: string | undefined;
-  readonly createdAt: string;
-  /** While pending, the deadline for a decision. Once approved, the deadline for the call. */
-  readonly expiresAt: string;
-  readonly decidedAt: string | undefined;
-  readonly spentAt: string | undefined;
-  /** The page on which a person decides. */
-  readonly url: string;
 }
 
 /** A request that the API or a tool turns down. */
@@ -62,8 +49,23 @@ export function ruleFor(config: Config, server: string, tool: string): ApprovalR
   return config.mcp.targets.listed.get(server)?.toolRules.get(itemLabel(tool))?.approval;
 }
 
-export function statusOf({ status, expires_at }: ApprovalRow, now: number): Status {
-  return (status === "pending" || status === "approved") && now >= expires_at ? "expired" : status;
+/** A `ttl` that has been shortened since the approval applies to it too. */
+export function expiryOf(config: Config, row: ApprovalRow): number {
+  const rule = row.status === "approved" ? ruleFor(config, row.server, row.tool) : undefined;
+  return rule ? Math.min(row.expires_at, (row.decided_at ?? 0) + rule.ttlMs) : row.expires_at;
+}
+
+export function isOpen({ status }: { readonly status: Status }): boolean {
+  return status === "pending" || status === "approved";
+}
+
+export function statusOf(config: Config, row: ApprovalRow, now: number): Status {
+  return isOpen(row) && now >= expiryOf(config, row) ? "expired" : row.status;
+}
+
+/** It was given under rules that no longer hold, so it lets no call through. */
+export function isOutdated(config: Config, row: ApprovalRow): boolean {
+  return ruleFor(config, row.server, row.tool)?.role !== row.role || config.approvals?.issuer !== row.issuer;
 }
 
 /** Whether the caller has the approval's issuer and, if the caller has a tenant, its tenant. */
@@ -76,9 +78,14 @@ export function isParty(row: Pick<ApprovalRow, "requester" | "executor">, { subj
   return row.requester === subject || row.executor === subject;
 }
 
-export function maySee(config: Config, row: ApprovalRow, viewer: Viewer): boolean {
+export function maySee(config: Config, row: ApprovalRow, viewer: Caller & Pick<Viewer, "roles">): boolean {
   const role = ruleFor(config, row.server, row.tool)?.role;
   return sharesRealm(row, viewer) && (isParty(row, viewer) || (role !== undefined && viewer.roles.includes(role)));
+}
+
+/** The row's `names`, with the actor's among them. */
+export function withName(names: string | null, { subject, name }: Actor): string | null {
+  return name === undefined ? names : JSON.stringify({ ...JSON.parse(names ?? "{}"), [subject]: name });
 }
 
 export function correlationOf(row: ApprovalRow): Correlation {
@@ -90,30 +97,5 @@ export function correlationOf(row: ApprovalRow): Correlation {
     approver: row.approver ?? undefined,
     incidentId,
     taskId,
-  };
-}
-
-export function viewOf(config: Config, row: ApprovalRow, now: number): Approval {
-  const claims: Claims = JSON.parse(row.claims);
-  const time = (ms: number): string => new Date(ms).toISOString();
-  const base = (config.approvals?.publicUrl ?? config.discovery?.publicUrl)?.href.replace(/\/$/, "") ?? "";
-  return {
-    approvalId: row.id,
-    status: statusOf(row, now),
-    url: `${base}/approvals/${row.id}`,
-    server: row.server,
-    tool: row.tool,
-    arguments: JSON.parse(row.arguments),
-    digest: row.digest,
-    role: row.role,
-    requester: row.requester,
-    executor: row.executor,
-    tenant: row.tenant ?? undefined,
-    approver: row.approver ?? undefined,
-    createdAt: time(row.created_at),
-    expiresAt: time(row.expires_at),
-    decidedAt: row.decided_at === null ? undefined : time(row.decided_at),
-    spentAt: row.spent_at === null ? undefined : time(row.spent_at),
-    ...claims,
   };
 }

@@ -7,6 +7,7 @@ import { survivesParsing } from "../envelope/exact-number.js";
 
 export const MAX_CALL_BYTES = 64 * 1024;
 export const APPROVAL_ID = "approvalId";
+export const APPROVAL_REASON = "approvalReason";
 
 /** In valid JSON: a string with the colon that makes it a key, a brace, or a number. */
 const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?\d[\d.eE+-]*/g;

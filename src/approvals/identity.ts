@@ -12,7 +12,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/config.js";
 import { namesAudience } from "../identity/audiences.js";
-import { callerOf } from "../identity/caller.js";
+import { callerOf, displayNameOf } from "../identity/caller.js";
 import { ApprovalError, type Viewer } from "./approval.js";
 
 /** What Envoy allows for clocks that differ. */
@@ -95,5 +95,5 @@ export async function viewerOf(
   }
   const caller = callerOf(payload, tenantClaim);
   if (!caller) throw unauthenticated(`The token needs "sub"${tenantClaim ? ` and "${tenantClaim}"` : ""}, as text.`);
-  return { ...caller, roles: rolesIn(payload, rolesClaim) };
+  return { ...caller, name: displayNameOf(payload), roles: rolesIn(payload, rolesClaim), claims: payload };
 }

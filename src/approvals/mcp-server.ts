@@ -5,9 +5,10 @@ import { APPROVALS_SERVER } from "../contract/names.js";
 import { key } from "../envelope/keys.js";
 import { scan } from "../envelope/scan.js";
 import { finish } from "../envelope/sliced.js";
-import type { Approval, ApprovalError } from "./approval.js";
+import type { ApprovalError } from "./approval.js";
 import type { Ledger } from "./ledger.js";
 import { approvalRequest, invalid, readRequest } from "./request.js";
+import type { Approval } from "./view.js";
 
 const ARGUMENTS = key("", key("params", key("arguments")));
 

@@ -7,6 +7,7 @@ import { messageOf } from "../base/errors.js";
 import { listenHttp } from "../base/listen-http.js";
 import type { Part } from "../base/part.js";
 import type { ApprovalsConfig, ConfigWith } from "../config/config.js";
+import type { LockSource } from "../config/lock.js";
 import { approvalsMcpAudiences } from "../identity/approvals-audiences.js";
 import { StoreError } from "../store/engine.js";
 import type { Store } from "../store/store.js";
@@ -14,9 +15,13 @@ import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
 import { approvalsApp } from "./app.js";
 import { ApprovalError } from "./approval.js";
+import { startBackground } from "./background.js";
 import { issuerKeys, viewerOf } from "./identity.js";
 import { Ledger } from "./ledger.js";
+import { receiverOf } from "./notices/post.js";
 import { permitKey } from "./permit.js";
+import { signIns } from "./sign-in/flow.js";
+import { clientSecretOf } from "./sign-in/issuer.js";
 
 const STORE_DOWN = new ApprovalError(503, "store_unavailable", "The store is down. Try again, then check the status.");
 const FAULT = new ApprovalError(503, "fault", "Waybill failed. Its log says why.");
@@ -40,14 +45,22 @@ function explainer(registry: Registry, log: Logger): (error: unknown) => Approva
   };
 }
 
+/** A secret that cannot be used is better found now than in an incident. */
+function checkSecrets({ notify, signIn }: ApprovalsConfig): void {
+  for (const [index, destination] of notify.entries()) receiverOf(destination, `approvals.notify.${index}`);
+  if (signIn) clientSecretOf(signIn);
+}
+
 export async function start(
   config: () => ConfigWith<"approvals">,
   registry: Registry,
   log: Logger,
   store: Store | undefined,
+  lock: LockSource,
 ): Promise<Part> {
   if (!store) throw new Error("approvals were started without a store");
   const settings = (): ApprovalsConfig => config().approvals;
+  checkSecrets(settings());
   let keySource = settings().jwks;
   let keys = issuerKeys(settings());
 
@@ -57,22 +70,25 @@ export async function start(
       const key = await permitKey(settings());
       return key ? [key.publicJwk] : [];
     },
-    async ledgerFor(headers, surface) {
+    verify(authorization, surface) {
       const current = config();
-      const header = (name: string): string | undefined => headers.get(name) ?? undefined;
       const { approvals, gate } = current;
       const audiences = surface === "mcp" ? approvalsMcpAudiences(current) : [approvals.audience];
-      const viewer = await viewerOf(header("authorization"), audiences, keys, approvals, gate?.tenantClaim);
-      return new Ledger(store, current, viewer, {
-        traceId: traceIdIn(header("traceparent")),
-        incidentId: incidentIdIn(header("baggage")),
-      });
+      return viewerOf(authorization, audiences, keys, approvals, gate?.tenantClaim);
     },
+    signInFor: signIns(store, config),
+    ledgerFor: (viewer, headers) =>
+      new Ledger(store, config(), lock.current, viewer, {
+        traceId: traceIdIn(headers.get("traceparent") ?? undefined),
+        incidentId: incidentIdIn(headers.get("baggage") ?? undefined),
+      }),
   });
+  const background = startBackground(store, config, registry, log);
   const { address, close } = await listenHttp(app.fetch, "approvals.listen", settings().listen);
   return {
     address,
-    close,
+    jobs: background.jobs,
+    close: async (timeoutMs) => void (await Promise.all([close(timeoutMs), background.close()])),
     reload(): void {
       const { jwks } = settings();
       // Fetched keys outlast a reload, since their issuer may be down just now. A file is read again.

@@ -4,6 +4,8 @@ import { foldKey } from "../base/fold-case.js";
 import { ApprovalError } from "./approval.js";
 import { APPROVAL_ID, inexactness } from "./exact-json.js";
 
+export const MAX_REASON = 4000;
+
 const line = z
   .string()
   .regex(/^[^\0]+$/)
@@ -13,7 +15,7 @@ export const approvalRequest = z.strictObject({
   server: line.describe("The MCP server that has the tool."),
   tool: line.describe("The tool to call."),
   arguments: z.record(z.string(), z.unknown()).describe("Exactly the arguments of the call, without approvalId."),
-  reason: z.string().trim().min(1).max(4000).describe("Why, in words that a person can check."),
+  reason: z.string().trim().min(1).max(MAX_REASON).describe("Why, in words that a person can check."),
   executor: line.optional().describe("The subject who will make the call. By default, you."),
   incidentId: line.optional().describe("The incident that this belongs to."),
   taskId: line.optional().describe("The A2A task that this belongs to."),
@@ -21,10 +23,17 @@ export const approvalRequest = z.strictObject({
   evidence: z.array(z.string().max(1024)).max(32).optional().describe("References to what supports it."),
 });
 
+/** What a call that asks by itself may say in its `_meta`. */
+export const claimsOfCall = approvalRequest.pick({ incidentId: true, taskId: true, proposedBy: true, evidence: true });
+
 export type ApprovalRequest = z.output<typeof approvalRequest>;
 
 export function invalid(message: string): ApprovalError {
   return new ApprovalError(400, "invalid_request", message);
+}
+
+export function problemsIn({ issues }: z.ZodError): string {
+  return issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`).join(" ");
 }
 
 /** `json` is valid. It is read as text, because a parsed value has already lost its duplicate keys. */
@@ -33,13 +42,20 @@ export function readRequest(json: string): ApprovalRequest {
   if (problem) throw new ApprovalError(400, "ambiguous_arguments", problem);
   const value = JSON.parse(json);
   const { data, error } = approvalRequest.safeParse(value);
-  if (!data) {
-    const problems = error.issues.map(({ path, message }) => `${path.join(".") || "body"}: ${message}.`);
-    throw invalid(problems.join(" "));
-  }
+  if (!data) throw invalid(problemsIn(error));
   if (Object.keys(value.arguments).some((key) => foldKey(key) === foldKey(APPROVAL_ID))) {
     throw invalid("Leave approvalId out of the arguments. It is added when the tool is called.");
   }
   // Zod's copy would drop a key named __proto__, and the approver would not see it.
   return { ...data, arguments: value.arguments };
+}
+
+/** A reason that may be left out. One that is blank is none. */
+export function readReason(value: unknown, field = "reason"): string | undefined {
+  if (value === undefined || value === null) return undefined;
+  if (typeof value !== "string" || /[\0\p{Cs}]/u.test(value)) throw invalid(`${field}: write it as text.`);
+  // A form sends each line end as two characters.
+  const reason = value.replaceAll("\r\n", "\n").trim();
+  if (reason.length > MAX_REASON) throw invalid(`${field}: write at most ${MAX_REASON} characters.`);
+  return reason || undefined;
 }

@@ -1,17 +1,16 @@
 // Using an approval: once, durably, and only for the call that it was given for.
 
+import { randomUUID } from "node:crypto";
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { objectText } from "../envelope/json-text.js";
 import type { Caller } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
-import type { ApprovalRow, Database } from "../store/tables.js";
-import { correlationOf, ruleFor, sharesRealm, statusOf } from "./approval.js";
-import { findApproval } from "./ledger.js";
-
-/** A call counts as running for this long after its gate last said so. */
-const LEASE_MS = 6000;
-export const RENEW_EVERY_MS = 2000;
+import type { ApprovalRow } from "../store/tables.js";
+import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
+import { LEASE_MS } from "./ending.js";
+import { outcomeOf } from "./outcome.js";
+import { findApproval } from "./rows.js";
 
 export interface Attempt {
   readonly approvalId: string;
@@ -22,7 +21,7 @@ export interface Attempt {
 }
 
 export type Obstacle =
-  `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "running" | "lost"}`;
+  `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "running" | "lost" | "result_not_stored"}`;
 
 export type Spending =
   | { readonly result: "spent" | "replay"; readonly row: ApprovalRow }
@@ -33,15 +32,14 @@ export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attem
   const { caller, server, tool, digest } = attempt;
   if (!row || !sharesRealm(row, caller) || row.executor !== caller.subject) return { result: "approval_unknown", row };
   if (row.server !== server || row.tool !== tool || row.digest !== digest) return { result: "approval_mismatch", row };
-  const status = statusOf(row, now);
+  const status = statusOf(config, row, now);
   if (status === "spent") {
     if (row.reply !== null) return { result: "replay", row };
-    return { result: now < (row.running_until ?? 0) ? "approval_running" : "approval_lost", row };
+    const outcome = outcomeOf(row, now);
+    return { result: `approval_${outcome === "running" || outcome === "lost" ? outcome : "result_not_stored"}`, row };
   }
   if (status !== "approved") return { result: `approval_${status}`, row };
-  const rule = ruleFor(config, server, tool);
-  if (rule?.role !== row.role || config.approvals?.issuer !== row.issuer) return { result: "approval_outdated", row };
-  return { result: now < (row.decided_at ?? 0) + rule.ttlMs ? "spent" : "approval_expired", row };
+  return { result: isOutdated(config, row) ? "approval_outdated" : "spent", row };
 }
 
 /** The approval's own incident and task win over what the call claims. */
@@ -58,30 +56,13 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
     const spending = judgeAttempt(config, found, attempt, now);
     if (spending.result !== "spent") return spending;
     const { row } = spending;
-    const change = { status: "spent", spent_at: now, running_until: now + LEASE_MS } as const;
+    const change = { status: "spent", spend_id: randomUUID(), spent_at: now, running_until: now + LEASE_MS } as const;
     await db.updateTable("approvals").set(change).where("id", "=", row.id).execute();
     await append(db, {
       ...withApproval(call, row),
       event: "approval_spent",
       details: objectText([["arguments", row.arguments]]),
     });
-    return spending;
+    return { result: "spent", row: { ...row, ...change } };
   });
-}
-
-/** Marks the call as running for `leaseMs` more, unless it has been settled. */
-export async function renewLease(store: Store, id: string, leaseMs = LEASE_MS): Promise<void> {
-  const db = await store.ready();
-  await db
-    .updateTable("approvals")
-    .set({ running_until: Date.now() + leaseMs })
-    .where("id", "=", id)
-    .where("running_until", "is not", null)
-    .execute();
-}
-
-/** Ends the lease, and keeps `reply` for retries. With no `reply`, one that is already stored stays. */
-export async function settle(db: Database, id: string, reply: string | undefined): Promise<void> {
-  // Kysely leaves out a column whose value is undefined.
-  await db.updateTable("approvals").set({ reply, running_until: null }).where("id", "=", id).execute();
 }

@@ -3,12 +3,13 @@ import type { AuditEvent, RecordedEntry } from "./trail.js";
 
 export type Fact = [name: string, value: string];
 
-const VERBS: Readonly<Record<AuditEvent, string>> = {
+const VERBS: Readonly<Record<Exclude<AuditEvent, "pruned">, string>> = {
   approval_requested: "asked for approval of",
   approval_approved: "approved",
   approval_denied: "denied",
   approval_revoked: "revoked the approval of",
   approval_spent: "spent the approval of",
+  approval_returned: "got back the unused approval of",
   handoff: "handed off with",
   call: "called",
   outcome: "got the outcome of",
@@ -19,6 +20,7 @@ const VERBS: Readonly<Record<AuditEvent, string>> = {
 
 /** What happened, as a sentence. */
 export function sentenceOf({ caller, event, target, operation, outcome }: RecordedEntry): string {
+  if (event === "pruned") return "Waybill pruned the oldest rows of the trail";
   return `${caller ?? "someone unverified"} ${VERBS[event]} ${operation} at ${target}${outcome ? `: ${outcome}` : ""}`;
 }
 

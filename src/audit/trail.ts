@@ -1,4 +1,4 @@
-// The audit trail: rows are added and read, and the database refuses anything else.
+// The audit trail: rows are added and read. The database refuses any change, and any deletion but that of `prune.ts`.
 import { hash } from "node:crypto";
 import type { Insertable, Selectable } from "kysely";
 import type { AuditRow, Database } from "../store/tables.js";
@@ -7,13 +7,14 @@ const MAX_FIELD = 256;
 const PAGE_ROWS = 1000;
 
 export type AuditEvent =
-  | `approval_${"requested" | "approved" | "denied" | "revoked" | "spent"}`
+  | `approval_${"requested" | "approved" | "denied" | "revoked" | "spent" | "returned"}`
   | "handoff"
   | "call"
   | "outcome"
   | "task_state"
   | "refused"
-  | "replayed";
+  | "replayed"
+  | "pruned";
 
 /** What ties rows together. The trace and incident ids are the caller's claims. */
 export interface Correlation {
@@ -56,12 +57,17 @@ const COLUMNS = {
 } as const;
 
 type Field = keyof typeof COLUMNS;
-export type Filter = { readonly [Key in Field]?: string | undefined } & { readonly since?: Date | undefined };
+export type Filter = { readonly [Key in Field]?: string | undefined } & {
+  readonly since?: Date | undefined;
+  /** Ids. */
+  readonly after?: number | undefined;
+  readonly through?: number | undefined;
+};
 
 const FIELDS = Object.entries(COLUMNS) as [Field, (typeof COLUMNS)[Field]][];
 
 /** Short enough to index, and free of what PostgreSQL refuses in text. */
-function storable(text: string): string {
+export function storable(text: string): string {
   return Buffer.from(text.slice(0, MAX_FIELD).replaceAll("\0", "\ufffd")).toString();
 }
 
@@ -99,7 +105,7 @@ export function append(db: Database, entry: Entry): Promise<void> {
   return appendRows(db, [rowOf(entry)]);
 }
 
-function entryOf(row: Selectable<AuditRow>): RecordedEntry {
+export function entryOf(row: Selectable<AuditRow>): RecordedEntry {
   const { id, time, event, target, operation, details } = row;
   const fields = Object.fromEntries(FIELDS.map(([field, column]) => [field, row[column] ?? undefined]));
   return {
@@ -120,7 +126,8 @@ export async function* entries(db: Database, filter: Filter): AsyncIterable<Reco
     if (filter[field] !== undefined) query = query.where(column, "=", storable(filter[field]));
   }
   if (filter.since) query = query.where("time", ">=", filter.since.getTime());
-  let after: number | undefined = 0;
+  if (filter.through !== undefined) query = query.where("id", "<=", filter.through);
+  let after: number | undefined = filter.after ?? 0;
   while (after !== undefined) {
     const rows: Selectable<AuditRow>[] = await query.where("id", ">", after).execute();
     yield* rows.map(entryOf);

@@ -10,6 +10,19 @@ export interface Job {
   run(): Promise<void>;
 }
 
+const RETENTION_PAUSE_MS = 60_000;
+
+/** Deletes what is older than `keepMs` gives, unless that is undefined. */
+export function retentionJob(keepMs: () => number | undefined, prune: (keepMs: number) => Promise<void>): Job {
+  return {
+    pauseMs: () => Math.min(RETENTION_PAUSE_MS, keepMs() ?? Infinity),
+    async run() {
+      const kept = keepMs();
+      if (kept !== undefined) await prune(kept);
+    },
+  };
+}
+
 /** A part that is listening. */
 export interface Part {
   /** With the port that was given out. */

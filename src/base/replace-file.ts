@@ -2,6 +2,12 @@ import { chmodSync, existsSync, mkdirSync, realpathSync, renameSync, statSync, w
 import { dirname } from "node:path";
 import { InputError, messageOf } from "./errors.js";
 
+export function cannotWrite(file: string, error: unknown): InputError {
+  return new InputError(
+    `${file}: cannot be written (${messageOf(error)}); give a path in a folder that you may write to`,
+  );
+}
+
 /** A reader sees the old text or the new, and never a part. The file keeps its mode, and a symlink to it stays one. */
 export function replaceFile(file: string, text: string): void {
   try {
@@ -13,8 +19,6 @@ export function replaceFile(file: string, text: string): void {
     if (!isNew) chmodSync(draft, statSync(real).mode);
     renameSync(draft, real);
   } catch (error) {
-    throw new InputError(
-      `${file}: cannot be written (${messageOf(error)}); give a path in a folder that you may write to`,
-    );
+    throw cannotWrite(file, error);
   }
 }

@@ -4,20 +4,12 @@ import { counted } from "../base/counted.js";
 import type { Config, Target } from "../config/config.js";
 import { LOCAL_URL } from "../contract/listener.js";
 import type { A2aAgent } from "../inventory/a2a-probe.js";
+import type { Addition } from "../inventory/adding.js";
 import { canBeListed, formsByName, hintedAccess } from "../inventory/entry.js";
 import type { McpServer } from "../inventory/mcp-probe.js";
-import type { Project } from "../inventory/project.js";
 import { publicAddress } from "../routing/public-url.js";
 import { DEFAULT_CONFIG } from "./options.js";
 import { oneLine } from "./output.js";
-
-interface Addition {
-  readonly name: string;
-  readonly found: McpServer | A2aAgent;
-  readonly project: Project;
-  /** With the new entry. */
-  readonly config: Config;
-}
 
 type Line = string | false | undefined;
 
@@ -51,7 +43,9 @@ function agentLines({ hasGrpc }: A2aAgent, { auth, discovery }: Config, { creden
   ];
 }
 
-export function addReport({ name, found, project, config }: Addition): string[] {
+const needsVariable = ({ credential }: Target): boolean => credential?.kind === "key" && "env" in credential.secret;
+
+export function addReport({ name, found, project, config, differsFromLock }: Addition): string[] {
   const target = config[found.protocol].targets.listed.get(name);
   if (!target) return [];
   const address = publicAddress(config.publicUrl ?? new URL(LOCAL_URL), target.paths[0] ?? "");
@@ -59,6 +53,9 @@ export function addReport({ name, found, project, config }: Addition): string[] 
   const lines = [
     `${project.isNew ? "Created" : "Changed"} ${project.file}: ${name} is ${found.protocol === "mcp" ? "an MCP server" : "an A2A agent"}.`,
     ...(found.protocol === "mcp" ? serverLines(found, config) : agentLines(found, config, target)),
+    differsFromLock &&
+      `The lock already had ${name}, with other tools, and keeps those. See them with waybill tools diff ${name}.`,
+    needsVariable(target) && "A gateway that runs already has its key only if that variable was set when it started.",
     target.credential && !config.auth && "With no auth, anyone who reaches the gateway can use its key.",
     config.access && "No access rule grants it yet, so nobody may call it.",
     `Run waybill up${flags}, unless it runs already, and point clients at ${address}`,

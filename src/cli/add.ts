@@ -1,11 +1,8 @@
 import { dirname, isAbsolute, relative, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import { InputError } from "../base/errors.js";
-import type { Config } from "../config/config.js";
-import { keyOf } from "../config/problems.js";
+import type { Credential } from "../config/policy.js";
 import { credentialSection, resolveCredential } from "../config/sections/credential.js";
 import { backendUrl, targetName } from "../config/values.js";
-import type { Protocol } from "../contract/names.js";
 import type { Entries } from "../inventory/config-edit.js";
 import { configOption, DEFAULT_CONFIG, parseWith, tokenOption } from "./options.js";
 import { print } from "./output.js";
@@ -27,38 +24,30 @@ function credentialEntry(options: Options, folder: string): Entries | undefined 
   return given.length > 0 ? Object.fromEntries(given) : undefined;
 }
 
-function refuseTakenName(config: Config, protocol: Protocol, name: string, file: string): void {
-  if (!config[protocol].targets.listed.has(name)) return;
-  const fix = protocol === "mcp" ? `, or run waybill tools update ${name} for its new tools` : "";
-  throw new InputError(`${file} already has ${keyOf({ protocol, name }).join(".")}; choose another name${fix}`);
+function checkedCredential(entry: Entries | undefined, folder: string, command: Command): Credential | undefined {
+  const { success, data, error } = credentialSection.optional().safeParse(entry);
+  if (success) return data && resolveCredential(data, folder);
+  const [{ path: [key] = [], message = "" } = {}] = error.issues;
+  const problem = key
+    ? `--credential-${String(key)}: ${message}`
+    : "give one of --credential-env and --credential-file";
+  return command.error(`error: ${problem}`);
 }
 
 async function add(name: string, address: string, options: Options, command: Command): Promise<void> {
-  const { entryFor } = await import("../inventory/entry.js");
+  const { addTo } = await import("../inventory/adding.js");
   const { keyFor, probe, tokenIn } = await import("../inventory/probe.js");
-  const { Project } = await import("../inventory/project.js");
+  const { editProject } = await import("../inventory/project.js");
   const { addReport } = await import("./add-report.js");
   const file = options.config ?? DEFAULT_CONFIG;
   // Commander would repeat the address, and this one may be refused for the password in it.
   const url = backendUrl.safeParse(address);
   if (!url.success) command.error(`error: ${url.error.issues[0]?.message}`);
   const credential = credentialEntry(options, dirname(file));
-  const settings = credentialSection.optional().safeParse(credential);
-  if (!settings.success) {
-    const [issue] = settings.error.issues;
-    command.error(
-      `error: ${issue?.path.length ? `--credential-${String(issue.path[0])}: ${issue.message}` : "give one of --credential-env and --credential-file"}`,
-    );
-  }
+  const key = keyFor(checkedCredential(credential, dirname(file), command), "the credential");
 
-  const key = keyFor(settings.data && resolveCredential(settings.data, dirname(file)), "the credential");
   const found = await probe(url.data, key ?? tokenIn(options.tokenEnv));
-  const project = new Project(file);
-  refuseTakenName(project.config, found.protocol, name, file);
-  const path = keyOf({ protocol: found.protocol, name }).slice(0, -1);
-  project.add(path, { [name]: entryFor(found, project.config, credential) });
-  if (found.protocol === "mcp") project.lock.set(name, found);
-  print(addReport({ name, found, project, config: project.save() }));
+  print(addReport(await editProject(file, (project) => addTo(project, name, found, credential))));
 }
 
 export function addAdd(program: Command): void {

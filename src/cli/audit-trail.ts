@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import type { Pruning } from "../audit/prune.js";
+import { settledId } from "../audit/settled.js";
 import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
 import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
 import { printableJson } from "../base/printable-json.js";
@@ -6,7 +8,7 @@ import { loadConfig } from "../config/load.js";
 import { objectText } from "../envelope/json-text.js";
 import { FIRST_VERSION_WITH_TRAIL } from "../store/migrations.js";
 import { readStore } from "../store/reading.js";
-import { oneLine } from "./output.js";
+import { EXIT, oneLine } from "./output.js";
 
 /** The ids that the rows were picked by are not repeated on each. */
 function describe(entry: RecordedEntry, filter: Filter): string {
@@ -23,19 +25,49 @@ function asJson({ details = "null", ...fields }: RecordedEntry): string {
   return printableJson(objectText([...members, ["details", details]]));
 }
 
-async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filter, json: boolean): Promise<void> {
-  let count = 0;
-  for await (const entry of rows) {
-    const text = json ? `${count === 0 ? "[" : ","}\n${asJson(entry)}` : describe(entry, filter);
-    count++;
-    if (!process.stdout.write(text)) await once(process.stdout, "drain");
-  }
-  if (json) console.log(count === 0 ? "[]" : "\n]");
-  else if (count === 0) console.error("No row of the audit trail matches.");
+interface Format {
+  row(entry: RecordedEntry, filter: Filter, index: number): string;
+  end(count: number): void;
 }
 
-export async function printAudit(config: string | undefined, filter: Filter, json: boolean): Promise<void> {
-  await readStore(loadConfig(config).store, (db, version) =>
-    printTrail(version < FIRST_VERSION_WITH_TRAIL ? [] : entries(db, filter), filter, json),
-  );
+const FORMATS = {
+  text: { row: describe, end: (count) => count === 0 && console.error("No row of the audit trail matches.") },
+  json: {
+    row: (entry, _, index) => `${index === 0 ? "[" : ","}\n${asJson(entry)}`,
+    end: (count) => console.log(count === 0 ? "[]" : "\n]"),
+  },
+  jsonl: { row: (entry) => `${asJson(entry)}\n`, end: () => {} },
+} satisfies Record<string, Format>;
+
+/** Whether this row tells of a pruning that took rows which the reader has not had. */
+function showsGap({ event, details = "{}" }: RecordedEntry, { after }: Filter): boolean {
+  if (event !== "pruned" || !after) return false;
+  const { throughId }: Pruning = JSON.parse(details);
+  return throughId > after;
+}
+
+async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filter, format: Format): Promise<void> {
+  let count = 0;
+  let hasGap = false;
+  for await (const entry of rows) {
+    hasGap ||= showsGap(entry, filter);
+    if (!process.stdout.write(format.row(entry, filter, count++))) await once(process.stdout, "drain");
+  }
+  format.end(count);
+  if (!hasGap) return;
+  console.error(`Some rows after ${filter.after} were pruned before now; read more often, or raise gate.keepAuditFor.`);
+  process.exitCode = EXIT.refused;
+}
+
+export async function printAudit(
+  config: string | undefined,
+  filter: Filter,
+  format: keyof typeof FORMATS,
+): Promise<void> {
+  await readStore(loadConfig(config).store, async (db, version, engine) => {
+    if (version < FIRST_VERSION_WITH_TRAIL) return printTrail([], filter, FORMATS[format]);
+    const isFeed = format === "jsonl" || filter.after !== undefined;
+    const through = isFeed ? await settledId(db, engine) : undefined;
+    await printTrail(entries(db, { ...filter, through }), filter, FORMATS[format]);
+  });
 }

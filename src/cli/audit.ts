@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { duration } from "../config/values.js";
 import { configOption } from "./options.js";
 
@@ -10,7 +10,9 @@ interface AuditOptions {
   readonly approval?: string;
   readonly caller?: string;
   readonly since?: Date;
+  readonly after?: number;
   readonly json?: boolean;
+  readonly jsonl?: boolean;
 }
 
 function parseSince(text: string): Date {
@@ -20,6 +22,11 @@ function parseSince(text: string): Date {
   const hasKnownForm = ageMs !== undefined || /^\d{4}-\d\d-\d\d/.test(text);
   if (hasKnownForm && !Number.isNaN(time.getTime())) return time;
   throw new InvalidArgumentError("Write an age such as 2h, or a time such as 2026-03-01T02:00Z.");
+}
+
+function parseId(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError("Write the id of the last row that you have, or 0 for all.");
 }
 
 async function audit(options: AuditOptions): Promise<void> {
@@ -32,8 +39,9 @@ async function audit(options: AuditOptions): Promise<void> {
     approvalId: options.approval,
     caller: options.caller,
     since: options.since,
+    after: options.after,
   };
-  await printAudit(options.config, filter, options.json ?? false);
+  await printAudit(options.config, filter, (options.jsonl && "jsonl") || (options.json && "json") || "text");
 }
 
 export function addAudit(program: Command): void {
@@ -47,6 +55,8 @@ export function addAudit(program: Command): void {
     .option("--approval <id>", "only rows of this approval")
     .option("--caller <subject>", "only what this caller did")
     .option("--since <time>", "an age such as 2h, or a time such as 2026-03-01T02:00Z", parseSince)
+    .option("--after <id>", "only rows after the one with this id; none is ever skipped", parseId)
     .option("--json", "print a JSON array")
+    .addOption(new Option("--jsonl", "print a line of JSON for each row").conflicts("json"))
     .action(audit);
 }

@@ -72,7 +72,7 @@ async function writeOnce(config: Config, folder: string, options: Options): Prom
   const publication = await publisher.publish(config, new EnvoyAdmin(options.envoyAdmin));
   const file = "file" in publication ? publication.file : publisher.bootstrapFile;
   if (isFailure(publication)) throw new InputError(`${file}: ${meaningOf(publication)}`);
-  const howToStart = publication.result === "written" ? [`Start one with: envoy -c ${file} ${STRICT_FLAG}`] : [];
+  const howToStart = publication.result === "applied" ? [] : [`Start one with: envoy -c ${file} ${STRICT_FLAG}`];
   print([`${meaningOf(publication)}.`, ...howToStart]);
 }
 

@@ -60,21 +60,22 @@ function acceptanceLines({ added, unlisted, noLongerRead }: Acceptance): string[
 
 async function update(name: string | undefined, options: Options, command: Command): Promise<void> {
   const { toolChanges } = await import("../inventory/changes.js");
-  const { Project } = await import("../inventory/project.js");
+  const { editProject } = await import("../inventory/project.js");
   const { accept } = await import("../inventory/survey.js");
   const { changeLines } = await import("./tool-changes.js");
   const file = existingConfig(options.config);
   const answers = await ask(loadConfig(file), name, options, command);
-  const project = new Project(file);
-  const { listed: servers } = project.config.mcp.targets;
-  const lines = answers.flatMap((answer) => {
-    const server = servers.get(answer.server.name);
-    if (!server || !("listed" in answer)) return [];
-    const changes = toolChanges(project.lock.get(server.name), answer.listed);
-    return [...changeLines(server.name, changes), ...acceptanceLines(accept(project, server, answer.listed))];
+  const report = await editProject(file, (project) => {
+    const lines = answers.flatMap((answer) => {
+      const server = project.config.mcp.targets.listed.get(answer.server.name);
+      if (!server || !("listed" in answer)) return [];
+      const changes = toolChanges(project.lock.get(server.name), answer.listed);
+      return [...changeLines(server.name, changes), ...acceptanceLines(accept(project, server, answer.listed))];
+    });
+    const { lockFile } = project.save();
+    return lines.length > 0 ? [...lines, `${lockFile} now has these tools as they are.`] : [];
   });
-  project.save();
-  print([...lines, ...(lines.length > 0 ? [`${project.config.lockFile} now has these tools as they are.`] : [])]);
+  print(report);
   if (hasProblem(answers)) process.exitCode = EXIT.refused;
 }
 

@@ -118,6 +118,27 @@ export interface GateConfig {
   readonly idleMs: number;
   readonly resumeMs: number;
   readonly audit: boolean;
+  /** Undefined keeps the trail for ever. */
+  readonly keepAuditMs: number | undefined;
+}
+
+/** A receiver of notices about approvals. */
+export interface Destination {
+  /** Slack's URLs are secrets. */
+  readonly url: URL | Secret;
+  readonly secret: Secret | undefined;
+  readonly format: "json" | "slack";
+  readonly withArguments: boolean;
+}
+
+export interface SignInConfig {
+  readonly clientId: string;
+  readonly clientSecret: Secret;
+  readonly scopes: readonly string[];
+  /** Added to the authorization request and the token request. */
+  readonly parameters: Readonly<Record<string, string>>;
+  /** The approvers' own address. */
+  readonly origin: URL;
 }
 
 export interface ApprovalsConfig {
@@ -131,6 +152,11 @@ export interface ApprovalsConfig {
   readonly pendingMs: number;
   readonly maxPending: number;
   readonly signingKey: Secret | undefined;
+  readonly askOnCall: boolean;
+  readonly notify: readonly Destination[];
+  /** Undefined keeps replies for ever. */
+  readonly keepRepliesMs: number | undefined;
+  readonly signIn: SignInConfig | undefined;
 }
 
 /** A checked config with its defaults filled in. It never changes: a reload makes a new one. */

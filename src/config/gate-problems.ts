@@ -3,12 +3,13 @@ import { APPROVALS_SERVER } from "../contract/names.js";
 import { type Config, needsApprovals, targetsOf } from "./config.js";
 import { keyOf, type Problem } from "./problems.js";
 import type { Settings } from "./schema.js";
+import { signInProblems } from "./sections/sign-in.js";
 
 const LOOPBACK = /^(127\.[\d.]+|::1|localhost)$/;
 
 export function gateProblems(settings: Settings, config: Config): Problem[] {
   const { gate, approvals, store, tls } = config;
-  const problems: Problem[] = [];
+  const problems = signInProblems(config);
   const report = (path: readonly string[], message: string): void => void problems.push({ path, message });
   const hasStore = gate !== undefined && store.kind !== "none";
 

@@ -20,6 +20,17 @@ export interface LockedServer {
 /** By the server's name. The gate checks only the servers that are here. */
 export type Lock = ReadonlyMap<string, LockedServer>;
 
+/** The lock in force, which follows its file. */
+export interface LockSource {
+  readonly current: Lock;
+  onChange(listener: () => void): void;
+}
+
+/** The forms in which the server lists this tool. None if the lock lacks it. */
+export function formsOf(server: LockedServer | undefined, tool: string): ToolDefinition[] {
+  return [server?.tools, server?.modern].flatMap((each) => each?.get(tool) ?? []);
+}
+
 export const toolDefinition = z.custom<ToolDefinition>(
   (value) => isObject(value) && typeof value.name === "string",
   "a tool needs a name",

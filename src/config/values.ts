@@ -74,6 +74,11 @@ export const duration = parsed("write a whole number and a unit (ms, s, m, h or 
 
 export const lifetime = duration.refine((ms) => ms >= 1000, "write a time of at least 1s");
 
+/** Undefined means for ever. */
+export const keepTime = z
+  .union([z.literal("never").transform(() => undefined), lifetime], "write a time of at least 1s such as 90d, or never")
+  .optional();
+
 export function byteCount(most: number): z.ZodNumber {
   const fix = `write a whole number of bytes from 1 to ${most}, such as 16777216`;
   return z.int(fix).min(1, fix).max(most, fix);

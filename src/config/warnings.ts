@@ -1,3 +1,4 @@
+import { itemNameOf } from "../contract/names.js";
 import { type Config, type ProtocolConfig, type Target, targetsOf } from "./config.js";
 import { LOCK_FILE, type Lock } from "./lock.js";
 import { keyOf } from "./problems.js";
@@ -73,9 +74,30 @@ function credentialWarnings(config: Config): string[] {
     );
 }
 
+function askingWarnings({ approvals, limits, mcp }: Config): string[] {
+  if (!approvals?.askOnCall) return [];
+  return limits.flatMap(({ target, tool }, index) => {
+    const servers = [...mcp.targets.listed.values()].filter(
+      ({ name }) => !target || (target.protocol === "mcp" && target.name === name),
+    );
+    if (tool === undefined || !servers.some(({ toolRules }) => toolRules.get(tool)?.approval)) return [];
+    return [
+      `limits.${index} counts each call of ${itemNameOf(tool)}, and under askOnCall that includes the calls that ask for an ` +
+        "approval or wait for one. Leave room for those, or the approved call may be refused.",
+    ];
+  });
+}
+
 /** What is allowed but worth knowing before the config goes live. */
 export function configWarnings(config: Config): string[] {
-  const finders = [openSetWarnings, sharedBackendWarnings, observeWarnings, accessWarnings, credentialWarnings];
+  const finders = [
+    openSetWarnings,
+    sharedBackendWarnings,
+    observeWarnings,
+    accessWarnings,
+    credentialWarnings,
+    askingWarnings,
+  ];
   return finders.flatMap((find) => find(config));
 }
 

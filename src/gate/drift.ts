@@ -1,11 +1,8 @@
-// Compares the tools that servers list with waybill.lock, and follows that file.
-import { watchFile } from "node:fs";
+// Compares the tools that servers list with waybill.lock.
 import type { Logger } from "pino";
-import { Gauge, type Registry } from "prom-client";
-import { messageOf } from "../base/errors.js";
-import { readText, readTextIfAny } from "../base/read-text.js";
+import type { Registry } from "prom-client";
 import type { Target } from "../config/config.js";
-import { type Lock, type LockedServer, parseLock } from "../config/lock.js";
+import { formsOf, type LockedServer, type LockSource } from "../config/lock.js";
 import { isListedAs, isSameJson, type ToolDefinition } from "../mcp/tool-definition.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
@@ -14,7 +11,6 @@ import type { Entry } from "./mcp/lists/entry.js";
 const KINDS = ["new", "changed"] as const;
 type Kind = (typeof KINDS)[number];
 
-const POLL_MS = 500;
 /** Each tool is logged once for each version of the lock. A server can make up any number of names. */
 const MAX_REMEMBERED = 10_000;
 const MAX_LOGGED_NAME = 200;
@@ -25,67 +21,43 @@ function keyCount(json: string): number {
 }
 
 export class DriftWatch {
-  private lock: Lock = new Map();
-  private text: string | undefined;
   /** A server mostly sends the same bytes each time, and those need not be parsed again. */
   private readonly matchedBytes = new WeakMap<ToolDefinition, Buffer>();
   private readonly logged = new Set<string>();
   private readonly lines = new Throttle(100);
   private readonly drifted: Tally;
-  private readonly stale: Gauge;
 
-  /** Throws an `InputError` if the file is there and is no lock. */
   constructor(
-    private readonly file: string,
+    private readonly lock: LockSource,
     registry: Registry,
     private readonly log: Logger,
   ) {
     const help = "Listed tools that waybill.lock does not have, or has in other words.";
     this.drifted = new Tally(registry, "waybill_tool_drift_total", help, ["server", "kind"]);
-    this.stale = new Gauge({
-      name: "waybill_lock_stale",
-      help: "1 while waybill.lock is invalid or gone, and an older one is in force.",
-      registers: [registry],
-    });
-    watchFile(file, { interval: POLL_MS, persistent: false }, () => this.reload());
-    this.take(readTextIfAny(file));
-  }
-
-  /** A lock that vanishes stays in force, since a checkout or a deployment can remove a file for a moment. */
-  reload(): void {
-    try {
-      this.take(this.text === undefined ? readTextIfAny(this.file) : readText(this.file));
-      this.stale.set(0);
-    } catch (error) {
-      this.stale.set(1);
-      this.log.error({ problem: messageOf(error) }, "the lock cannot be used, so the old one stays");
-    }
+    lock.onChange(() => this.startAfresh());
+    this.startAfresh();
   }
 
   covers(server: string): boolean {
-    return this.lock.has(server);
+    return this.lock.current.has(server);
   }
 
   /** Counts and logs the tool if it has drifted. `version` is the label of the client's version of MCP. */
   hides(server: Target, entry: Entry, version: string): boolean {
-    const locked = this.lock.get(server.name);
+    const locked = this.lock.current.get(server.name);
     const kind = locked && this.driftOf(locked, entry, version);
     if (kind) this.report(server, entry.name, kind);
     return kind !== undefined && server.onDrift === "hide";
   }
 
-  private take(text: string | undefined): void {
-    if (text === undefined || text === this.text) return;
-    this.lock = parseLock(text, this.file);
-    this.text = text;
+  private startAfresh(): void {
     this.logged.clear();
     // An alert sees no rise in a series that is born at 1.
-    for (const server of this.lock.keys()) for (const kind of KINDS) this.drifted.add([server, kind], 0);
-    this.log.info({ servers: this.lock.size }, "lock loaded");
+    for (const server of this.lock.current.keys()) for (const kind of KINDS) this.drifted.add([server, kind], 0);
   }
 
-  private driftOf({ tools, modern }: LockedServer, { name, json }: Entry, version: string): Kind | undefined {
-    const forms = name === undefined ? [] : [tools, modern].flatMap((each) => each.get(name) ?? []);
+  private driftOf(server: LockedServer, { name, json }: Entry, version: string): Kind | undefined {
+    const forms = name === undefined ? [] : formsOf(server, name);
     if (forms.length === 0) return "new";
     if (forms.some((form) => this.matchedBytes.get(form)?.equals(json))) return undefined;
     return this.matches(forms, json, version) ? undefined : "changed";

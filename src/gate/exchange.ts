@@ -61,7 +61,7 @@ function isStop(result: Answer | Stop): result is Stop {
 
 export class GateExchange implements Exchange {
   readonly response: ResponseExchange = {
-    headers: (headers, ends) => this.answer(async () => this.replyHeaders(headers, ends)),
+    headers: (headers, ends) => this.answer(() => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
     trailers: () => this.answer(() => this.replyTrailers()),
     mayLeave: (lastChance) => this.isAdmitted && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
@@ -141,13 +141,14 @@ export class GateExchange implements Exchange {
     return { set: [...set, ...length], tokens, body, last: !this.steps.readsReply && !trailersFollow };
   }
 
-  private replyHeaders(headers: Headers, ends: boolean): Answer | Stop {
+  private async replyHeaders(headers: Headers, ends: boolean): Promise<Answer | Stop> {
     const { call } = this;
     // Envoy's own error, for a request that never got through.
     if (!this.isAdmitted || !call) return { last: true };
     const judge = this.steps.beginReply(Number(headers.get(":status")));
     const reply = new Reply(call, headers, judge);
     this.reply = reply;
+    if (ends) await judge.beforePassing([], true);
     const refusal = ends ? undefined : reply.checkHead();
     return refusal ?? { set: reply.newHeaders, remove: reply.staleHeaders, last: ends || !reply.isReadable };
   }
@@ -193,7 +194,8 @@ export class GateExchange implements Exchange {
     const { failure } = refusal;
     if (!refusal.isRoutine) this.services.monitor.refused(call, failure.reason, failure.message);
     const tool = toolInMetrics(call?.target, call?.labels.mcp_toolname);
-    if (call && tool && !this.isAdmitted) this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
+    if (call && tool && !this.isAdmitted && !refusal.isRoutine)
+      this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
     const notes = { ...this.newNotes(), reason: failure.reason };
     const json = refusal.json ?? (call && errorBodyOf(call, failure));
     const errorEvent = call && json && this.reply?.endWithEvent(PROTOCOLS[call.protocol].errorEvent, json);

@@ -3,9 +3,11 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { permitKey } from "../approvals/permit.js";
+import { pruneTrail } from "../audit/prune.js";
 import { TrailWriter } from "../audit/writer.js";
-import type { Job, Part } from "../base/part.js";
+import { type Job, type Part, retentionJob } from "../base/part.js";
 import { type Config, type ConfigWith, type GateConfig, targetsOf } from "../config/config.js";
+import type { LockSource } from "../config/lock.js";
 import { keyOf } from "../config/problems.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
@@ -17,8 +19,8 @@ import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
 import { DriftWatch } from "./drift.js";
 import { GateExchange } from "./exchange.js";
+import { APPROVAL_REFUSALS } from "./mcp/approval-words.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
-import { APPROVAL_REFUSALS } from "./mcp/tool-result.js";
 import { GateMonitor } from "./monitor.js";
 import type { Services } from "./services.js";
 
@@ -39,7 +41,8 @@ async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
   await sweepEndedCalls(await store.ready());
 }
 
-function jobsOf(store: Store, services: Services, settings: () => GateConfig): Job[] {
+function jobsOf(store: Store, services: Services, config: () => ConfigWith<"gate">): Job[] {
+  const settings = (): GateConfig => config().gate;
   const onFault = (error: unknown): void => services.monitor.failed(error);
   return [
     {
@@ -48,8 +51,12 @@ function jobsOf(store: Store, services: Services, settings: () => GateConfig): J
     },
     {
       pauseMs: () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
-      run: () => giveUpOverdueCalls(store, services).catch(onFault),
+      run: () => giveUpOverdueCalls(store, config(), services).catch(onFault),
     },
+    retentionJob(
+      () => settings().keepAuditMs,
+      (keepMs) => pruneTrail(store, keepMs).catch(onFault),
+    ),
   ];
 }
 
@@ -65,6 +72,7 @@ export async function start(
   registry: Registry,
   log: Logger,
   store: Store | undefined,
+  lock: LockSource,
 ): Promise<Part> {
   const { gate, approvals, tls, maxBodyBytes } = config();
   const reasons = Object.keys(GATE_REASONS);
@@ -79,13 +87,14 @@ export async function start(
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
   const tokens = new TokenExchanger(registry, log);
-  const drift = new DriftWatch(config().lockFile, registry, log);
+  const drift = new DriftWatch(lock, registry, log);
   const services: Services = {
     store,
     monitor,
     budget,
     trail: trail ?? NO_TRAIL,
     tokens,
+    lock,
     drift,
     attempt(write) {
       const done: Promise<void> = write.catch(onFault).then(() => void writes.delete(done));
@@ -103,9 +112,8 @@ export async function start(
   });
   return {
     address: await server.listen("gate.listen", gate.listen, tls),
-    jobs: store ? jobsOf(store, services, () => config().gate) : [],
+    jobs: store ? jobsOf(store, services, config) : [],
     storeIsDown: onFault,
-    reload: (): void => drift.reload(),
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);

@@ -1,4 +1,5 @@
 import type { TrailWriter } from "../audit/writer.js";
+import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Store } from "../store/store.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
@@ -14,6 +15,7 @@ export interface Services {
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
+  readonly lock: LockSource;
   readonly drift: Pick<DriftWatch, "covers" | "hides">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;

@@ -22,3 +22,9 @@ export function callerOf(
 export function callerFields(caller: Caller | undefined): Record<"issuer" | "caller" | "tenant", string | undefined> {
   return { issuer: caller?.issuer, caller: caller?.subject, tenant: caller?.tenant };
 }
+
+/** What people know the caller as, where the subject is only an id. Whoever owns the account may have chosen it. */
+export function displayNameOf(claims: Readonly<Record<string, unknown>> | undefined): string | undefined {
+  const name = [claims?.preferred_username, claims?.email].find(isName);
+  return name === claims?.sub ? undefined : name?.slice(0, 128);
+}

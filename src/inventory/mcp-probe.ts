@@ -85,10 +85,13 @@ async function listing(remote: Remote, way: Way): Promise<Listing | Error> {
     if (failure) return failure;
     const offered = client.getServerCapabilities();
     const tools = offered?.tools ? await everyPage(client, "tools") : [];
-    const prompts = offered?.prompts ? await everyPage(client, "prompts") : [];
+    // Prompts are not locked, and some servers offer them and then cannot list any.
+    const prompts = offered?.prompts ? await everyPage(client, "prompts").catch(() => []) : [];
     return { tools, prompts: prompts.map(({ name }) => name), endpoint: remote.lastPost };
   } catch (error) {
-    throw remote.failure(`it is an MCP server, but its lists cannot be read (${remote.quote(error)}); mend the server`);
+    throw remote.failure(
+      `it is an MCP server, but its tools cannot be listed (${remote.quote(error)}); mend the server`,
+    );
   } finally {
     // A bridge keeps a process for each session that is left open.
     const goodbye = "terminateSession" in transport && transport.terminateSession().catch(() => {});

@@ -1,8 +1,10 @@
 // A config and its lock on disk. Each is replaced by rename, and only once the new config is known to be valid.
-import { existsSync, readFileSync } from "node:fs";
-import { InputError } from "../base/errors.js";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+import { codeOf, InputError } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
-import { replaceFile } from "../base/replace-file.js";
+import { cannotWrite, replaceFile } from "../base/replace-file.js";
 import type { Config } from "../config/config.js";
 import { parseConfig } from "../config/load.js";
 import { type LockedServer, lockText, readLock } from "../config/lock.js";
@@ -20,6 +22,9 @@ a2a:
   agents: {}
 `;
 
+const TURN_WAIT_MS = 10_000;
+const TURN_POLL_MS = 50;
+
 export class Project {
   readonly isNew: boolean;
   readonly config: Config;
@@ -28,7 +33,6 @@ export class Project {
   private readonly originalLock: string;
   private text: string;
 
-  /** Open it after the servers have answered, so that an edit made meanwhile is not lost. */
   constructor(readonly file: string) {
     this.isNew = !existsSync(file);
     this.config = parseConfig(this.isNew ? FIRST_CONFIG : readText(file), file);
@@ -59,5 +63,30 @@ export class Project {
       if (!(error instanceof InputError)) throw error;
       throw new InputError(`${error.message}\nThe config would have this problem, so nothing was written.`);
     }
+  }
+}
+
+/** Commands that run at once take turns, or one would write over what the other has added. */
+async function takeTurn(marker: string): Promise<void> {
+  for (const deadline = Date.now() + TURN_WAIT_MS; ; await setTimeout(TURN_POLL_MS)) {
+    try {
+      mkdirSync(dirname(marker), { recursive: true });
+      return writeFileSync(marker, "", { flag: "wx" });
+    } catch (error) {
+      if (codeOf(error) !== "EEXIST") throw cannotWrite(dirname(marker), error);
+      if (Date.now() > deadline)
+        throw new InputError(`${marker}: another command is editing; if none is, delete this file`);
+    }
+  }
+}
+
+/** Call it after the servers have answered, so that an edit which a person makes meanwhile is not lost. */
+export async function editProject<Result>(file: string, edit: (project: Project) => Result): Promise<Result> {
+  const marker = join(dirname(file), ".waybill-editing");
+  await takeTurn(marker);
+  try {
+    return edit(new Project(file));
+  } finally {
+    rmSync(marker, { force: true });
   }
 }

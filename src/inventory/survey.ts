@@ -20,7 +20,9 @@ export type Answer =
 export function serversIn(config: Config, name: string | undefined): Target[] {
   const servers = [...config.mcp.targets.listed.values()].filter((server) => server.url && !isBuiltIn(config, server));
   const named = servers.filter((server) => name === undefined || server.name === name);
-  if (name === undefined || named.length > 0) return named;
+  if (named.length > 0) return named;
+  if (name === undefined)
+    throw new InputError("the config has no MCP server with a url, so there is nothing to ask; add one");
   throw new InputError(
     `the config has no MCP server ${name} with a url; ${suggestion(
       name,

@@ -5,10 +5,19 @@ import { LIST_KEYS } from "./lists.js";
 
 const LISTS = Object.values(LIST_KEYS).map((name): Key => ({ ...key(name), isLoose: true, isOnlyNoted: true }));
 
+const TASK_KEYS = [key("taskId"), { ...key("task", key("taskId")), isOnlyInObject: true }];
+
 /** The keys that tell a reply from a request, and its outcome. `fields` are keys of a tool's `structuredContent`. */
 export function replyKeys(fields: readonly Key[], watchesLists: boolean): Key {
   const content = fields.length > 0 ? [{ ...key("structuredContent", ...fields), isOnlyInObject: true }] : [];
-  const result = key("result", key("resultType"), key("isError"), ...(watchesLists ? LISTS : []), ...content);
+  const result = key(
+    "result",
+    key("resultType"),
+    key("isError"),
+    ...TASK_KEYS,
+    ...(watchesLists ? LISTS : []),
+    ...content,
+  );
   return key("", key("id"), key("method"), key("error", key("code")), { ...result, isLoose: watchesLists });
 }
 
@@ -18,5 +27,11 @@ export function outcomeOf(message: Excerpt): string | undefined {
   const result = message.get("result");
   if (result?.kind !== "object") return undefined;
   if (result.get("resultType")?.value === "input_required") return "input_required";
+  if (result.get("resultType")?.value === "task" || result.get("task", "taskId")) return "task";
   return result.get("isError")?.value === true ? "tool_error" : "ok";
+}
+
+/** Of a reply whose outcome is `task`. The tasks extension has it in the first place, and MCP 2025-11-25 in the second. */
+export function taskIdOf(message: Excerpt): unknown {
+  return (message.get("result", "taskId") ?? message.get("result", "task", "taskId"))?.value;
 }

@@ -1,6 +1,7 @@
 // HTTP+SSE: a server tells its client where to post, and that path often lies beside the server's url, not below it.
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import type { Target } from "../config/config.js";
+import { withoutOwnQuery } from "./public-url.js";
 
 /** Below a server's public path, what follows this is a path from the root of its backend. */
 const FROM_ROOT = "/~";
@@ -17,7 +18,8 @@ export function messageMounts({ messagePaths }: Target, base: string): { path: s
 export function publicMessageAddress(server: Target, base: string, announced: string): string | undefined {
   const inner = URL.parse(announced, server.url?.href);
   if (!inner) return undefined;
-  const { pathname, search } = inner;
+  const { pathname } = inner;
+  const search = withoutOwnQuery(server, inner.search);
   if (isUnder(pathname, server.basePath)) return `${base}${pathname.slice(server.basePath.length)}${search}`;
   const isRouted = server.messagePaths.includes(withoutFinalSlash(pathname));
   return isRouted ? `${base}${FROM_ROOT}${pathname}${search}` : undefined;

@@ -28,8 +28,21 @@ export function hostOrigins(publicUrl: URL, agent: Target): string[] {
   return agent.hosts.map((host) => hostOrigin(publicUrl, host));
 }
 
-/** Where the gateway carries what the agent's backend serves at `path`. `query` is empty or starts with `?`. */
-export function placeBackendPath(publicUrl: URL, agent: Target, path: string, query: string): Placement {
+/** The query of a backend's url may hold a key, and its route adds that again. `query` is empty or starts with `?`. */
+export function withoutOwnQuery({ url }: Target, query: string): string {
+  const isOwn = (parameter: string): boolean =>
+    [...new URLSearchParams(parameter).keys()].some((name) => url?.searchParams.has(name));
+  const rest = query
+    .slice(1)
+    .split("&")
+    .filter((parameter) => !isOwn(parameter))
+    .join("&");
+  return rest && `?${rest}`;
+}
+
+/** Where the gateway carries what the agent's backend serves at `path`, with the query `written`. */
+export function placeBackendPath(publicUrl: URL, agent: Target, path: string, written: string): Placement {
+  const query = withoutOwnQuery(agent, written);
   if (!agent.url) return { dropped: "nothing is routed to the agent; give it a url" };
   if (isUnder(path, agent.basePath)) {
     const rest = path.slice(agent.basePath.length);

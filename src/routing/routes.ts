@@ -13,6 +13,14 @@ export type { Route, Site };
 /** How the names of `ownDocumentRoutes` begin. */
 export const OWN_DOCUMENT = "oauth-document.";
 
+export const APPROVALS_ROUTE = "approvals";
+const TO_APPROVALS: Route = {
+  name: APPROVALS_ROUTE,
+  match: "path_separated_prefix",
+  path: "/approvals",
+  part: "approvals",
+};
+
 export function isNotFound({ backend, part, document }: Route): boolean {
   return !backend && !part && !document;
 }
@@ -88,7 +96,7 @@ function partRoutes(config: Config): Route[] {
     routes.push({ name: "discovery", match: "path", path: CATALOG_PATH, part: "discovery" });
     routes.push({ name: "discovery", match: "path", path: CARD_KEYS_PATH, part: "discovery" });
   }
-  if (approvals) routes.push({ name: "approvals", ...under("/approvals"), part: "approvals" });
+  if (approvals) routes.push(TO_APPROVALS);
   return routes.map((route) => ({ ...route, outOfScope: !isInScope(config, route.path) }));
 }
 
@@ -177,6 +185,20 @@ function targetSites(config: Config, target: Target): Site[] {
   return [siteOf(config, target, nameOf(target), hosts)];
 }
 
+/** No agent is served where approvers are signed in: a page of its own could press their buttons. */
+function approversSite({ approvals }: Config): Site[] {
+  if (!approvals?.signIn) return [];
+  const routes: Route[] = [
+    TO_APPROVALS,
+    { ...TO_APPROVALS, match: "path", path: "/" },
+    { name: "not-approvals", ...under("") },
+  ];
+  const hosts = [approvals.signIn.origin.hostname];
+  return [
+    { name: "approvers", hosts, routes: routes.map((route) => ({ ...route, outOfScope: true })), fallsThrough: false },
+  ];
+}
+
 export function sitesOf(config: Config): Site[] {
-  return targetsOf(config).flatMap((target) => targetSites(config, target));
+  return [...approversSite(config), ...targetsOf(config).flatMap((target) => targetSites(config, target))];
 }

@@ -27,6 +27,7 @@ const COMPILED: Readonly<Record<string, (config: Config) => unknown>> = {
   errors: (config) => [config.errors, byName(config, ({ errors }) => errors !== config.errors)],
   credential: (config) =>
     byName(config, ({ credential }) => (credential?.kind === "key" ? credential : credential?.kind)),
+  "approvals.signIn": ({ approvals }) => approvals?.signIn?.origin.hostname,
   forwardToken: (config) => byName(config, ({ forwardToken }) => config.auth && forwardToken),
 };
 

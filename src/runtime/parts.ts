@@ -6,8 +6,10 @@ import { formatAddress } from "../base/address.js";
 import type { Pages } from "../base/page.js";
 import type { Part } from "../base/part.js";
 import { type Config, type ConfigWith, enabledParts, hasPart, type PartKey } from "../config/config.js";
+import type { LockSource } from "../config/lock.js";
 import type { Store } from "../store/store.js";
 import { repeat } from "./jobs.js";
+import { LiveLock } from "./live-lock.js";
 
 /** Closing waits for queries that are under way, which a silent database would drag out. */
 const CLOSE_STORE_MS = 1000;
@@ -18,7 +20,11 @@ type Start<Key extends PartKey> = (
   registry: Registry,
   log: Logger,
   store: Store | undefined,
+  lock: LockSource,
 ) => Promise<Part>;
+
+/** Only the gate, and approvals with it, read the lock. */
+const NO_LOCK: LockSource = { current: new Map(), onChange: () => {} };
 
 const MODULES: { readonly [Key in PartKey]: () => Promise<{ start: Start<Key> }> } = {
   discovery: () => import("../discovery/part.js"),
@@ -30,6 +36,7 @@ export class Parts {
   private readonly running = new Map<PartKey, Part>();
   private readonly stopJobs = new AbortController();
   private store: Store | undefined;
+  private lock: LiveLock | undefined;
 
   constructor(
     private readonly config: () => Config,
@@ -47,6 +54,8 @@ export class Parts {
   }
 
   async start(): Promise<void> {
+    const { gate, lockFile } = this.config();
+    this.lock = gate && new LiveLock(lockFile, this.registry, this.log);
     const outage = await this.openStore();
     for (const key of enabledParts(this.config())) {
       const part = await this.startPart(key);
@@ -57,6 +66,7 @@ export class Parts {
   }
 
   reload(): void {
+    this.lock?.reload();
     for (const part of this.running.values()) part.reload?.();
   }
 
@@ -89,6 +99,6 @@ export class Parts {
       throw new Error(`a reload removed ${key}, which only a restart may do`);
     };
     const { start } = await MODULES[key]();
-    return start(config, this.registry, this.log.child({ part: key }), this.store);
+    return start(config, this.registry, this.log.child({ part: key }), this.store, this.lock ?? NO_LOCK);
   }
 }

@@ -1,6 +1,7 @@
 // What a config protects, and when another config protects less. A file that is cut short is often valid, so this
 // decides whether a write in place may be trusted. A new protective key needs a row in access/safeguards.ts if more
 // calls would run without it, and otherwise one here.
+import { isDeepStrictEqual } from "node:util";
 import { gainsOf } from "../access/compare.js";
 import type { GainedGrant } from "../access/gained-grants.js";
 import { loosenedLimits } from "../access/loosened-limits.js";
@@ -57,13 +58,23 @@ function isPathCut(path: string, paths: readonly string[]): boolean {
   return !paths.includes(path) && paths.some((each) => path.startsWith(each));
 }
 
+const isShorter = (was: number | undefined, now: number | undefined): boolean => (now ?? Infinity) < (was ?? Infinity);
+
 const WHOLE_GATE: readonly Safeguard<GateConfig>[] = [
   ["audit", "the audit trail would stop", (was, now) => was.audit && !now.audit],
+  ["keepAuditFor", "more of the trail would be deleted", (was, now) => isShorter(was.keepAuditMs, now.keepAuditMs)],
   ...GATE,
 ];
 
 const WHOLE_APPROVALS: readonly Safeguard<ApprovalsConfig>[] = [
   ...APPROVALS,
+  ["keepRepliesFor", "more replies would be deleted", (was, now) => isShorter(was.keepRepliesMs, now.keepRepliesMs)],
+  ["signIn", "approvers could not sign in", (was, now) => was.signIn !== undefined && !now.signIn],
+  [
+    "notify",
+    "a receiver would get no notices, or other ones",
+    (was, now) => was.notify.some((old) => !now.notify.some((each) => isDeepStrictEqual(old, each))),
+  ],
   ["publicUrl", "the address for approvers would be cut", (was, now) => isCut(was.publicUrl, now.publicUrl)],
   ["signingKey", "permits would lose their key", (was, now) => isCut(was.signingKey, now.signingKey)],
 ];

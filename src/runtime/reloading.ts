@@ -39,7 +39,9 @@ function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void
     return;
   }
   log.info("config reloaded");
-  for (const key of outcome.needRestart) log.warn({ key }, `the change to ${key} needs a restart`);
+  // Whoever counts on every change being followed must not miss one that is not.
+  for (const key of outcome.needRestart)
+    log[envoyFollows ? "error" : "warn"]({ key }, `the change to ${key} needs a restart`);
   if (envoyFollows) return;
   if (outcome.needEnvoyConfig.length > 0) log.warn({ keys: outcome.needEnvoyConfig }, ENVOY_IS_BEHIND);
   for (const address of outcome.retired) log.warn({ address: formatPublic(address), from: ownerOf(address) }, RETIRED);

@@ -30,4 +30,6 @@ export interface Engine extends Spelling {
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;
   isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool>;
+  /** Names the transactions that may yet commit a row of this table with a lower id than one that is visible. */
+  openWriters(db: Database, table: string): Promise<string[]>;
 }

@@ -10,6 +10,8 @@ export interface Spelling {
   findTable(name: string): RawBuilder<unknown>;
   /** Statements that forbid changing or deleting a table's rows. */
   appendOnly(table: string): string[];
+  /** Statements that let an append-only table lose the rows for which `condition`, on the row `old`, holds. */
+  deletableIf(table: string, condition: string): string[];
 }
 
 const TIME = "double precision";
@@ -46,6 +48,27 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     "create index stream_events_by_call on stream_events (call_id)",
     "alter table audit add column idempotency_key text",
     "create unique index audit_by_idempotency_key on audit (idempotency_key) where idempotency_key is not null",
+  ],
+  ({ serial, appendOnly, deletableIf }) => [
+    ...["spend_id", "outcome", "revoker", "decision_reason", "names"].map(
+      (column) => `alter table approvals add column ${column} text`,
+    ),
+    ...["revoked_at", "ended_at"].map((column) => `alter table approvals add column ${column} ${TIME}`),
+    "create index approvals_by_call on approvals (digest, server, tool, created_at)",
+    "create index approvals_by_status on approvals (status, expires_at)",
+    "create index approvals_of_requester on approvals (requester, created_at, id)",
+    "create index approvals_of_executor on approvals (executor, created_at, id)",
+    "create index approvals_of_tool on approvals (server, tool, created_at, id)",
+    "create index approvals_of_tenant on approvals (tenant, server, tool, created_at, id) where tenant is not null",
+    "create index approvals_running on approvals (running_until) where running_until is not null",
+    "create index approvals_with_reply on approvals (spent_at) where reply is not null",
+    `create table notices (
+      position ${serial}, id text not null, destination text not null, payload text not null,
+      created_at ${TIME} not null, due_at ${TIME} not null, attempts integer not null)`,
+    "create index notices_by_turn on notices (destination, due_at)",
+    "create table prunings (through_id bigint primary key)",
+    ...appendOnly("prunings"),
+    ...deletableIf("audit", "old.id <= (select coalesce(max(through_id), 0) from prunings)"),
   ],
 ];
 

@@ -107,5 +107,20 @@ export function postgres(url: string): Engine {
       `create trigger ${table}_is_append_only before update or delete or truncate on ${table}
         execute function refuse_${table}_change()`,
     ],
+    deletableIf: (table, condition) => [
+      `drop trigger ${table}_is_append_only on ${table}`,
+      `create trigger ${table}_is_append_only before update or truncate on ${table}
+        execute function refuse_${table}_change()`,
+      `create function check_${table}_deletion() returns trigger language plpgsql as
+        $$ begin if ${condition} then return old; end if; raise exception '${table} is append-only'; end $$`,
+      `create trigger ${table}_is_only_pruned before delete on ${table} for each row
+        execute function check_${table}_deletion()`,
+    ],
+    async openWriters(db, table) {
+      const { rows } = await sql<{ virtualtransaction: string }>`
+        select virtualtransaction from pg_locks where relation = to_regclass(${table}) and mode = 'RowExclusiveLock'
+        and database = (select oid from pg_database where datname = current_database())`.execute(db);
+      return rows.map(({ virtualtransaction }) => virtualtransaction);
+    },
   };
 }

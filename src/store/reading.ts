@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { Kysely } from "kysely";
 import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/config.js";
-import { type Access, QueryError, StoreError } from "./engine.js";
+import { type Access, type Engine, QueryError, StoreError } from "./engine.js";
 import { schemaVersion } from "./migrations.js";
 import { engineOf } from "./store.js";
 import type { Database } from "./tables.js";
@@ -14,7 +14,7 @@ const READING: Access = { limitMs: 60_000, readOnly: true };
 /** Runs `read` with the store and its schema's version. A store that cannot be read is an `InputError`. */
 export async function readStore(
   config: StoreConfig,
-  read: (db: Database, version: number) => Promise<void>,
+  read: (db: Database, version: number, engine: Engine) => Promise<void>,
 ): Promise<void> {
   if (config.kind === "sqlite" && !existsSync(config.file)) {
     throw new InputError(`store: ${config.file} does not exist; give the gate's config with --config`);
@@ -22,7 +22,7 @@ export async function readStore(
   const engine = await engineOf(config);
   const db: Database = new Kysely({ dialect: engine.dialect(READING) });
   try {
-    await read(db, await schemaVersion(db, engine));
+    await read(db, await schemaVersion(db, engine), engine);
   } catch (error) {
     if (!(error instanceof StoreError || error instanceof QueryError)) throw error;
     throw new InputError(

@@ -71,5 +71,12 @@ export function sqlite(file: string): Engine {
           `create trigger ${table}_has_no_${change} before ${change} on ${table}
             begin select raise(abort, '${table} is append-only'); end`,
       ),
+    deletableIf: (table, condition) => [
+      `drop trigger ${table}_has_no_delete`,
+      `create trigger ${table}_has_no_delete before delete on ${table} when not (${condition})
+        begin select raise(abort, '${table} is append-only'); end`,
+    ],
+    // One transaction writes at a time, so ids appear in their order.
+    openWriters: async () => [],
   };
 }

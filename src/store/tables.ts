@@ -36,6 +36,32 @@ export interface ApprovalRow {
   running_until: number | null;
   /** The JSON-RPC reply to the call. */
   reply: string | null;
+  /** Names the latest spending. An approval that is given back is spent again, and the first call must not touch it then. */
+  spend_id: string | null;
+  /** How the call ended. Release fb6f059 stored only the reply. */
+  outcome: string | null;
+  ended_at: number | null;
+  /** Also set if the revocation came while the call was under way. */
+  revoker: string | null;
+  revoked_at: number | null;
+  /** Why it was denied or revoked. */
+  decision_reason: string | null;
+  /** JSON: what the issuer calls each person or program here, by subject. */
+  names: string | null;
+}
+
+/** A notice that has yet to be delivered. */
+export interface NoticeRow {
+  position: Generated<number>;
+  /** The receiver sees it, and can tell a repeat by it. */
+  id: string;
+  /** A digest of the receiver's settings. */
+  destination: string;
+  /** JSON. */
+  payload: string;
+  created_at: number;
+  due_at: number;
+  attempts: number;
 }
 
 export interface AuditRow {
@@ -81,7 +107,10 @@ export interface Tables {
   secrets: { name: string; value: string };
   owners: OwnerRow;
   approvals: ApprovalRow;
+  notices: NoticeRow;
   audit: AuditRow;
+  /** The database lets audit rows be deleted up to the highest id here. */
+  prunings: { through_id: number };
   resumable_calls: ResumableCallRow;
   stream_events: StreamEventRow;
 }

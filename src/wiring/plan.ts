@@ -26,6 +26,7 @@ import { gateFilter } from "./filters/gate.js";
 import { labelFilter } from "./filters/label.js";
 import { limitFilters } from "./filters/limits.js";
 import { nameFilter } from "./filters/name.js";
+import { outagePage } from "./filters/outage-page.js";
 import { sessionFilter } from "./filters/session.js";
 import { stripFilter } from "./filters/strip.js";
 import type { Message } from "./message.js";
@@ -46,6 +47,7 @@ const SHARES: readonly ShareBuilder[] = [
   errorReplies,
   // Last, since the first mapper that matches decides, and `errorReplies` has the same challenges with a body.
   challenges,
+  outagePage,
 ];
 
 export interface PlannedRoute extends Route {
@@ -80,6 +82,7 @@ export interface Plan {
   readonly backends: readonly Backend[];
   readonly secrets: readonly Message[];
   readonly replyMappers: readonly ResponseMapper[];
+  readonly pageMappers: readonly ResponseMapper[];
   readonly logFields: LogFields;
   readonly accessLogs: readonly Message[];
   /** The most bytes of one body that Envoy holds. */
@@ -146,6 +149,7 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     backends: backendsOf(shares, allRoutes),
     secrets: shares.flatMap(({ secrets }) => secrets ?? []),
     replyMappers: shares.flatMap(({ replyMappers }) => replyMappers ?? []),
+    pageMappers: shares.flatMap(({ pageMappers }) => pageMappers ?? []),
     logFields: Object.assign(requestFields(platform.callerKey), ...shares.map(({ logFields }) => logFields)),
     accessLogs: shares.flatMap(({ accessLogs }) => accessLogs ?? []),
     bufferLimit: bufferLimit(config.maxBodyBytes),

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ANY_PORT, scratchFile, until } from "../harness/processes.js";
+import { ANY_PORT, scratchFile, scratchPath, until } from "../harness/processes.js";
 import { rpc, toolCall } from "../support/http.js";
 import { metricsOf, startStack } from "../support/stack.js";
 import { startToolServer } from "../support/tool-server.js";
@@ -36,6 +36,9 @@ const CASES = {
   })),
   WaybillToolDrift: ["0+0x20 1+0x9", "0+0x30"].map((values) => ({ waybill_tool_drift_total: values })),
   WaybillLockStale: [{ waybill_lock_stale: "1+0x30" }, { waybill_lock_stale: "0+0x27 1 1 1" }],
+  WaybillNoticesFailing: ["0+1x30", "0+0x24 1+0x5"].map((values) => ({
+    'waybill_notices_total{result="failed"}': values,
+  })),
   WaybillSaturated: [54, 42].map((seconds) => ({ 'process_cpu_seconds_total{job="waybill"}': `0+${seconds}x30` })),
 };
 
@@ -67,8 +70,9 @@ test("a running Waybill has every metric and label that the alerts and the dashb
     lock: new Map([["files", { tools: new Map(), modern: new Map() }]]),
     config: ({ url }) => ({
       gate: { listen: ANY_PORT },
-      store: "none",
-      a2a: { agents: { trial: { url, mode: "observe" } } },
+      store: scratchPath("waybill.db"),
+      approvals: { listen: ANY_PORT, issuer: url, jwks: url, audience: "approvals" },
+      a2a: { agents: { trial: { url, mode: "observe", ownership: "off" } } },
       mcp: { servers: { files: { url: tools.url, tools: ["find"] } } },
       limits: [{ tool: "find", rate: "1/d" }],
     }),

@@ -41,6 +41,7 @@ describe("an interface", () => {
     ["[::]:50051", "GRPC", { agent: HOST }, "weather.example:443"],
     ["http://:::8080/a2a", "JSONRPC", {}, PUBLIC],
     ["weather:8080/a2a", "JSONRPC", {}, PUBLIC],
+    ["http://h/a2a?code=s3cret&t=1", "JSONRPC", { agent: { url: "http://weather/a2a?code=s3cret" } }, `${PUBLIC}?t=1`],
     ["/a2a/rest", "HTTP+JSON", {}, `${PUBLIC}/rest`],
     ["https://weather.example", "GRPC", { agent: HOST }, "https://weather.example"],
   ])("at %s (%s, %j) is published at %s", async (url, binding, options, expected) => {

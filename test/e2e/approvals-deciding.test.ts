@@ -36,7 +36,10 @@ describe("asking", () => {
     });
     expect(json.url).toBe(`https://agents.example/approvals/${json.approvalId}`);
     const reordered = await ask({ arguments: { revision: "rev_41", deployId: "dep_847" }, reason: "Another reason." });
-    expect([reordered.status, reordered.json]).toEqual([200, json]);
+    expect([reordered.status, reordered.json]).toEqual([
+      200,
+      { ...json, droppedClaims: ["reason"], note: expect.any(String) },
+    ]);
     expect((await ask({ executor: "ops-agent" })).json.approvalId).not.toBe(json.approvalId);
   });
 

@@ -29,7 +29,7 @@ const WAYS = {
     settings: {
       publicUrl: gateway,
       auth: { issuer: issuer.url, jwks },
-      access: { users: { who: { roles: "user" }, mcp: { approvals: "write" } } },
+      access: { users: { who: { roles: "user" }, mcp: { approvals: "write", "control-plane": "write" } } },
       approvals: ANY,
     },
     recipes: [],

@@ -4,10 +4,11 @@ import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { freeAddress, ROOT, scratchFile, startWaybill, until } from "../harness/processes.js";
-import { AGENT, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
+import { AGENT, ARGUMENTS, answering, approvalIn, approvalSettings, DONE, steps } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
+import { startReceiver } from "../support/receiver.js";
 import { endpointsAt, metricsOf } from "../support/stack.js";
 
 const WEATHER = "/a2a/weather";
@@ -38,13 +39,16 @@ async function start(options = {}, more = {}) {
 }
 
 /** Runs `attempt` once for each query that it makes, and kills the gate after that query. `check` sees the next gate. */
-async function crashAtEachStep(prepare, attempt, check) {
+async function crashAtEachStep(prepare, attempt, check, more = {}) {
   const listen = await freeAddress();
   const endpoints = endpointsAt(`http://${listen}`);
-  await start({
-    patch: ({ clusters }) =>
-      Object.assign(clusters.find(({ name }) => name === "waybill.gate").load_assignment, { endpoints }),
-  });
+  await start(
+    {
+      patch: ({ clusters }) =>
+        Object.assign(clusters.find(({ name }) => name === "waybill.gate").load_assignment, { endpoints }),
+    },
+    more,
+  );
   const config = scratchFile("victim.yaml", JSON.stringify({ ...gate.config, gate: { ...gate.config.gate, listen } }));
   const launch = (step) =>
     startWaybill(["--config", config], { NODE_OPTIONS: `--import=${ROOT}test/support/crash.mjs`, CRASH_AFTER: step });
@@ -106,6 +110,80 @@ test("after kill -9 at any step, an approval runs at most once, and never withou
     },
   );
   expect(told).toEqual(new Set(["via_upstream", "approval_running", "approval_replayed"]));
+});
+
+const ASKING_BY_CALL = { approvals: { askOnCall: true, maxPending: 100 } };
+const SESSION = { "mcp-session-id": "expired" };
+/** Runs nothing for a call of the expired session. */
+const withSessions = (request, response) =>
+  (request.headers["mcp-session-id"] ? answering("gone", 404) : DONE)(request, response);
+const runsOf = (values) =>
+  puppet.requests.filter(({ headers, body }) => !headers["mcp-session-id"] && body.includes(JSON.stringify(values)))
+    .length;
+const requestsFor = (values) =>
+  query(gate.config.store, "select * from approvals where arguments = $1", [JSON.stringify(values)]);
+
+test("after kill -9 at any step of asking by call, being given back and running, there is one request and at most one run", async () => {
+  const ends = new Set();
+  const crashes = await crashAtEachStep(
+    (step) => ({ step }),
+    async (values) => {
+      puppet.answer = withSessions;
+      const { redeem, decide } = steps(gate);
+      await decide(approvalIn(await redeem(undefined, { values })).approvalId, "approve");
+      await redeem(undefined, { values, headers: SESSION });
+      return redeem(undefined, { values });
+    },
+    async (values, { body }) => {
+      const { redeem, decide } = steps(gate);
+      const { json } = await redeem(undefined, { values });
+      const [request, ...others] = await requestsFor(values);
+      if (request.status === "pending") await decide(request.id, "approve");
+      await Promise.all([redeem(undefined, { values }), redeem(undefined, { values })]);
+      const rows = (await gate.audit("--approval", request.id)).map(({ event }) => event);
+      const count = (event) => rows.filter((each) => each === event).length;
+      expect([others, count("approval_requested"), count("approval_spent") - count("approval_returned")]).toEqual([
+        [],
+        1,
+        1,
+      ]);
+      expect(runsOf(values)).toBeLessThanOrEqual(1);
+      ends.add(json.result.content.at(-1).text.replace(/[:.].*/, ""));
+      return body.includes("Done.");
+    },
+    ASKING_BY_CALL,
+  );
+  expect(crashes).toBeGreaterThan(20);
+  expect(ends).toEqual(new Set(["approval_pending", "approval_running", "Done", "approval_replayed"]));
+}, 400_000);
+
+test("over two replicas, racing calls ask once and run once, however often the approval is given back or revoked", async () => {
+  await start({ replicas: 2 }, ASKING_BY_CALL);
+  puppet.answer = withSessions;
+  const { redeem, decide } = steps(gate);
+  for (let round = 0; round < 10; round++) {
+    const values = { round };
+    const race = (count, headers = {}) =>
+      Promise.all(Array.from({ length: count }, () => redeem(undefined, { values, headers })));
+    const ids = new Set((await race(10)).map((reply) => approvalIn(reply).approvalId));
+    const [id] = ids;
+    await decide(id, "approve");
+    await race(10, SESSION);
+    const isRevoked = round % 2 === 1;
+    await Promise.all([race(10, SESSION), isRevoked && decide(id, "revoke")]);
+    await Promise.all([race(10), race(10, SESSION)]);
+    await race(5);
+    expect([ids.size, (await requestsFor(values)).length, runsOf(values)]).toEqual([1, 1, isRevoked ? 0 : 1]);
+  }
+});
+
+test("somebody is told of a call whose gate has died", async () => {
+  const receiver = await startReceiver();
+  await start({}, { approvals: { notify: [receiver.destination] } });
+  const approvalId = await steps(gate).approved();
+  const lapsed = "update approvals set status = 'spent', spent_at = $1, running_until = $1";
+  await query(gate.config.store, lapsed, [Date.now() - 60_000]);
+  await receiver.next("approval.ran", { approvalId, outcome: "lost" });
 });
 
 test("two replicas agree under races", async () => {

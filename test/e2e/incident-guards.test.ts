@@ -80,7 +80,7 @@ describe("the gateway stops", () => {
     await expect(coder.ask(tool, { command }, { reason: "The log says so." })).rejects.toThrow("no_such_rule");
   });
 
-  test("a rollback with no approval", () => expectStopped(rollBack(undefined), "approval_required"));
+  test("a rollback with no approval", () => expectStopped(rollBack(undefined), "approval_pending"));
 
   test("a retried rollback, which gets the first result", async () => {
     const id = await approved();

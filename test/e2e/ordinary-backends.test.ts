@@ -57,6 +57,7 @@ beforeAll(async () => {
             tools: { "shelf:find": "read", "List Shelves": "read", other: "read", "é%": "write" },
           },
           moved: { url: `${redirectingUrl}/mcp`, host: "moved.example" },
+          keyed: { url: `${redirectingUrl}/keyed?key=s3cret` },
           patient: { url: patientUrl.replace("127.0.0.1", "localhost") },
           replicas: { url: `http://replicas.test:${replicasPort}/mcp` },
         },
@@ -123,8 +124,8 @@ describe("a page on loopback", () => {
   });
 });
 
-test("an offer to upgrade to TLS is ignored", async () => {
-  const headers = { upgrade: "TLS/1.2", connection: "Upgrade" };
+test.each(["TLS/1.2", "TLS/1.2, HTTP/1.1"])("an offer to upgrade to %s is ignored", async (upgrade) => {
+  const headers = { upgrade, connection: "Upgrade" };
   const { status, arrived } = await stack.call({ path: "/mcp/files", body: PING, headers });
   expect([status, arrived.headers.upgrade, arrived.headers["x-mcp-method"]]).toEqual([200, undefined, "ping"]);
 });
@@ -168,6 +169,8 @@ test.each([
   ["/mcp/moved", "/mcp/", "/mcp/moved/"],
   ["/mcp/moved", "/mcp/moved/x", "/mcp/moved/x"],
   ["/mcp/moved", "/mcpx", "/mcpx"],
+  ["/mcp/keyed/", "http://INNER/keyed?key=s3cret", "/mcp/keyed"],
+  ["/mcp/keyed", "/elsewhere?key=s3cret&a=1", "/elsewhere?a=1"],
   ["/mcp/moved", "https://id.example/mcp", "https://id.example/mcp"],
   ["/mcp/moved", "//id.example/mcp", "//id.example/mcp"],
   ["/mcp/", "http://INNER/mcp", "/mcp", "moved.example"],

@@ -72,8 +72,9 @@ test("on a terminal each call is a readable line, in which a client's text stays
   expect(terminal.text).toMatch(/ 403 {2}files tools\/call other {2}\d+ ms {2}refused: unlisted\r$/m);
   expect(terminal.text.replaceAll("\r\n", "")).not.toMatch(/\p{Cc}|^\{/u);
   const [pid] = childrenOf(terminal);
-  process.kill(pid, "SIGINT");
-  expect(await terminal.exited).toEqual([0, null]);
+  const pids = [pid, ...childrenOf({ child: { pid } })];
+  await terminal.stop("SIGKILL");
+  await until("their end, with the terminal's", () => !pids.some(isRunning));
 });
 
 test.each(["Waybill", "Envoy"])("if %s dies, both stop with a failure", async (name) => {
@@ -132,6 +133,22 @@ test("a port that is taken is a failure that names it", async () => {
     });
     expect([code, stderr]).toEqual([1, expect.stringContaining(host)]);
   }
+});
+
+test("it does not share its port with another gateway", async () => {
+  const first = await startUp(config);
+  const flags = [...FREE_PORTS, "--listener", new URL(first.url).host];
+  const second = await waybill(["up", "-c", first.configFile, ...flags], { env: { ENVOY: envoyBinary() } });
+  expect([second.code, second.stderr]).toEqual([1, expect.stringContaining('change "--listener"')]);
+  await first.stop("SIGINT");
+});
+
+test("a key that its environment lacks is an error", async () => {
+  const up = await startUp({
+    mcp: { servers: { files: { ...config.mcp.servers.files, credential: { env: "NO_SUCH_KEY" } } } },
+  });
+  await up.line({ level: "error", name: "files", variable: "NO_SUCH_KEY" });
+  await up.stop("SIGINT");
 });
 
 test("with no Envoy it says how to get one, and it finds one on the PATH", async () => {

@@ -64,7 +64,8 @@ describe("the gate decides again", () => {
   });
 
   test("before an approval is spent", async () => {
-    const ledgerOf = (subject, roles) => new Ledger(gate.store, gate.config, { issuer: ISSUER, subject, roles }, {});
+    const ledgerOf = (subject, roles) =>
+      new Ledger(gate.store, gate.config, new Map(), { issuer: ISSUER, subject, roles }, {});
     const values = { path: "/etc/a" };
     const { approval } = await ledgerOf("bot", []).ask({
       server: "guarded",
@@ -72,7 +73,7 @@ describe("the gate decides again", () => {
       arguments: values,
       reason: "Why",
     });
-    await ledgerOf("on-call", ["approver"]).decide(approval.approvalId, "approve");
+    await ledgerOf("on-call", ["approver"]).decide(approval.approvalId, { decision: "approve" });
     const request = { path: "/mcp/guarded", body: toolCall("undo", { ...values, approvalId: approval.approvalId }) };
     expect((await gate.begin(mcpSteps, "bot", request)).verdict).toBe("condition_failed");
 

@@ -37,12 +37,14 @@ export async function gateWith(settings, Reader) {
   const store = await openStore(config.store, fail);
   afterAll(() => store.close());
   const registry = new Registry();
+  const lock = { current: new Map(), onChange() {} };
   const services = {
     store,
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
     budget: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
-    drift: new DriftWatch(scratchPath("none.lock"), registry, pino({ level: "silent" })),
+    lock,
+    drift: new DriftWatch(lock, registry, pino({ level: "silent" })),
     attempt: (write) => write,
   };
 

@@ -22,14 +22,14 @@ const DONE = '{"jsonrpc":"2.0","id":1,"result":{"content":[]}}';
 const posting = (body, headers = {}) => ({ path: "/mcp/tools", body, headers });
 
 async function approved(values) {
-  const ledgerOf = (subject, roles) => new Ledger(store, config, { issuer: ISSUER, subject, roles }, {});
+  const ledgerOf = (subject, roles) => new Ledger(store, config, new Map(), { issuer: ISSUER, subject, roles }, {});
   const { approval } = await ledgerOf("me", []).ask({
     server: "tools",
     tool: "undo",
     arguments: values,
     reason: "Why",
   });
-  await ledgerOf("on-call", ["approver"]).decide(approval.approvalId, "approve");
+  await ledgerOf("on-call", ["approver"]).decide(approval.approvalId, { decision: "approve" });
   return approval.approvalId;
 }
 

@@ -21,7 +21,7 @@ export interface Issuer {
   token(subject: string, audience: string): Promise<string>;
 }
 
-/** Envoy's oauth2 filter. A native client may use any loopback port, and the gateway's is not known yet. */
+/** The approver's page. A native client may use any loopback port, and the gateway's is not known yet. */
 const PAGE_CLIENT: ClientMetadata = {
   client_id: "approver-page",
   application_type: "native",

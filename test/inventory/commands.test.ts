@@ -130,6 +130,20 @@ describe("add", () => {
     expect([tools[0].description, modern[0].description]).toEqual(["For legacy clients.", "For modern clients."]);
   });
 
+  test("several at once each keep their entry", async () => {
+    const names = ["a", "b", "c", "d"];
+    await Promise.all(names.map((name) => run(["add", name, `${server.url}/${name}`])));
+    expect(Object.keys(parse(read()).mcp.servers).sort()).toEqual(names);
+  });
+
+  test("does not accept drift for another config in the folder", async () => {
+    await addFiles();
+    const lock = read("waybill.lock");
+    server.tools = [tool("get", { description: "Other." })];
+    expect((await addFiles(["--config", "staging.yaml"])).stdout).toContain("The lock already had files");
+    expect(read("waybill.lock")).toBe(lock);
+  });
+
   test("what fails writes nothing, and names the cause", async () => {
     const fails = async (args, cause) =>
       expect(await run(["add", ...args])).toMatchObject({ code: 1, stderr: expect.stringContaining(cause) });

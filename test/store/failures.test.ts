@@ -196,9 +196,9 @@ describe.each([
   function configWith(toolCount) {
     const rule = (role) => ({ approval: { role, ttlMs: DAY } });
     const toolRules = new Map(Array.from({ length: toolCount }, (_, n) => [`tool${n}`, rule("approver")]));
-    toolRules.set("other", rule("someone else"));
+    toolRules.set("another", rule("someone else"));
     const listed = new Map([["s", { name: "s", toolRules }]]);
-    return { approvals: { maxPending: 10, pendingMs: DAY }, mcp: { targets: { listed } } };
+    return { approvals: { maxPending: 10, pendingMs: DAY, notify: [] }, mcp: { targets: { listed } } };
   }
 
   test("a query that is wrong", async () => {
@@ -210,9 +210,9 @@ describe.each([
 
   test("an id or a name with NUL", async () => {
     const store = await fresh();
-    const ledger = new Ledger(store, configWith(1), viewer("me"), {});
+    const ledger = new Ledger(store, configWith(1), new Map(), viewer("me"), {});
     const id = "apr_x\0";
-    const steps = [ledger.decide(id, "approve"), ledger.get(id), ledger.history(id), ledger.list({ before: id })];
+    const steps = [ledger.decide(id, { decision: "approve" }), ledger.get(id), ledger.history(id), ledger.list({}, id)];
     for (const failure of await Promise.all(steps.map(failureOf))) expect(failure.status).toBe(404);
     await append(await store.ready(), { event: "call", target: id, operation: id, taskId: id });
   });
@@ -220,11 +220,16 @@ describe.each([
   test("a role that covers 100,000 tools", async () => {
     const store = await fresh();
     const config = configWith(100_000);
-    for (const tool of ["tool99999", "other"]) {
-      await new Ledger(store, config, viewer("agent"), {}).ask({ server: "s", tool, arguments: {}, reason: "r" });
+    for (const tool of ["tool99999", "another"]) {
+      await new Ledger(store, config, new Map(), viewer("agent"), {}).ask({
+        server: "s",
+        tool,
+        arguments: {},
+        reason: "r",
+      });
     }
-    const listed = await new Ledger(store, config, viewer("me", ["approver"]), {}).list({});
-    expect(listed.map(({ tool }) => tool)).toEqual(["tool99999"]);
+    const listed = await new Ledger(store, config, new Map(), viewer("me", ["approver"]), {}).list({});
+    expect(listed.approvals.map(({ tool }) => tool)).toEqual(["tool99999"]);
   });
 
   test("more ids than a query has parameters", async () => {

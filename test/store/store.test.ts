@@ -70,10 +70,14 @@ describe.each([
     const old = await open(config);
     await new Owners(old, "a", "me", DAY).claim([task("t")]);
     const db = await old.ready();
-    for (const table of ["audit", "approvals", "resumable_calls", "stream_events"])
+    for (const table of ["audit", "approvals", "resumable_calls", "stream_events", "notices", "prunings"])
       await db.schema.dropTable(table).execute();
     if (config.kind === "postgres")
-      await db.executeQuery({ sql: "drop function refuse_audit_change", parameters: [], query: {} });
+      await db.executeQuery({
+        sql: "drop function refuse_audit_change, refuse_prunings_change, check_audit_deletion",
+        parameters: [],
+        query: {},
+      });
     await db.deleteFrom("migrations").where("version", ">", 1).execute();
 
     const store = await open(config);

@@ -37,10 +37,12 @@ export const approvalSettings = (url, more = {}) => ({
 export function steps(gate) {
   const ask = (change = {}, who = AGENT) =>
     gate.as(who, { path: "/approvals", body: JSON.stringify({ ...ASKING, ...change }) });
-  const decide = (id, decision, who = APPROVER) => gate.as(who, { path: `/approvals/${id}/${decision}` });
+  const decide = (id, decision, who = APPROVER, reason?) =>
+    gate.as(who, { path: `/approvals/${id}/${decision}`, body: reason && JSON.stringify({ reason }) });
   return {
     ask,
     decide,
+    get: async (id, who = APPROVER) => (await gate.as(who, { verb: "GET", path: `/approvals/${id}` })).json,
     async approved(change = {}) {
       const { approvalId } = (await ask(change)).json;
       await decide(approvalId, "approve");
@@ -65,3 +67,17 @@ export function steps(gate) {
       }),
   };
 }
+
+/** Of the gate's answer to a call that asks. */
+export const approvalIn = ({ json }) => json.result._meta["waybill/approval"];
+export const textIn = ({ json }) => json.result.content.map(({ text }) => text).join("\n");
+
+/** For a puppet's `answer`. A `body` that is no text is a JSON-RPC reply to the call, unless it has another `id`. */
+export const answering =
+  (body, status = 200) =>
+  (request, response) => {
+    const isText = typeof body === "string";
+    response.writeHead(status, { "content-type": isText ? "text/plain" : "application/json" });
+    response.end(isText ? body : JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(request.body || "{}").id, ...body }));
+  };
+export const DONE = answering({ result: { content: [{ type: "text", text: "Done." }] } });

@@ -66,6 +66,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The lock file is invalid or gone, and an older one is in force. A new replica would fail, or check no tools.
+      - alert: WaybillNoticesFailing
+        expr: sum by (namespace) (increase(waybill_notices_total{result!="delivered"}[6m])) > 0
+        for: 7m
+        labels: { severity: critical }
+        annotations:
+          summary: Notices about approvals keep failing, so a request may be waiting unseen. Waybill's log names the receiver.
       - alert: WaybillSaturated
         expr: rate(process_cpu_seconds_total{job="waybill"}[5m]) > 0.8
         for: 10m

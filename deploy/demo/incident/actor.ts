@@ -1,12 +1,15 @@
 // One identity at the gateway. It gets a token of its own for each audience, and passes none on.
+
 import { setTimeout } from "node:timers/promises";
 import type { AgentCard } from "@a2a-js/sdk";
 import { type Client, ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
-import type { Approval } from "../../../src/approvals/approval.js";
+import type { CallToolRequest, CallToolResult } from "@modelcontextprotocol/client";
+import type { Claims } from "../../../src/approvals/approval.js";
+import type { Approval } from "../../../src/approvals/view.js";
 import { bearer, fetchWith, mcpClient } from "../../../test/harness/clients.js";
 import type { Issuer } from "../../../test/harness/issuer.js";
 
-const POLL_MS = 200;
+const POLL_MS = 500;
 
 interface Catalog {
   readonly linkset: readonly [{ readonly item: readonly { href: string; title: string }[] }];
@@ -26,7 +29,16 @@ export async function poll<Value>(read: () => Promise<Value>, isDone: (value: Va
 }
 
 /** Tells a person that an approval waits. */
-export type Pager = (approval: Approval) => Promise<unknown>;
+export type Pager = (
+  request: Pick<Approval, "approvalId" | "url" | "requester" | "tool" | "arguments" | "reason">,
+) => Promise<unknown>;
+
+const APPROVAL_META = "waybill/approval";
+
+/** What the gate says of the call's approval, if it answered in the tool's place. */
+function approvalIn({ _meta }: CallToolResult): Pick<Approval, "approvalId" | "url" | "status"> | undefined {
+  return _meta?.[APPROVAL_META] as Approval | undefined;
+}
 
 export class Actor {
   constructor(
@@ -71,38 +83,44 @@ export class Actor {
     return this.call("request_approval", { server: "control-plane", tool, arguments: values, ...claims }, "approvals");
   }
 
-  /** Asks, pages a person, and waits. Gives the arguments with which the call will pass. */
-  async getApproved(tool: string, values: object, claims: object, page: Pager): Promise<object> {
-    const asked = await this.ask(tool, values, claims);
-    await page(asked);
-    // By the API: each call of the tool get_approval would be a row in the audit trail.
-    const read = (): Promise<Approval> => this.api("GET", asked.approvalId);
-    const { approvalId, status } = await poll(read, ({ status }) => status !== "pending");
-    if (status !== "approved") throw new Error(`${tool} was not approved: the request is ${status}`);
-    return { ...values, approvalId };
+  /** The call itself asks. This pages a person, and repeats the call until they have decided. */
+  async callWithApproval<Result>(
+    tool: string,
+    values: object,
+    { reason, ...claims }: Claims,
+    page: Pager,
+  ): Promise<Result> {
+    const path = "/mcp/control-plane";
+    const params = { name: tool, arguments: { ...values, approvalReason: reason }, _meta: { [APPROVAL_META]: claims } };
+    const attempt = async (): Promise<CallToolResult> => send(this.gateway + path, await this.headers(path), params);
+    const first = await attempt();
+    const asked = approvalIn(first);
+    if (asked?.status !== "pending") return resultOf(first);
+    await page({ ...asked, requester: this.subject, tool, arguments: { ...values }, reason });
+    return resultOf(await poll(attempt, (result) => approvalIn(result)?.status !== "pending"));
   }
 
-  decide(approvalId: string, decision: "approve" | "deny" | "revoke"): Promise<Approval> {
-    return this.api("POST", `${approvalId}/${decision}`);
-  }
-
-  private async api(method: string, path: string): Promise<Approval> {
+  async decide(approvalId: string, decision: "approve" | "deny" | "revoke"): Promise<Approval> {
     const headers = await this.headers("/approvals");
-    const reply = await fetch(`${this.gateway}/approvals/${path}`, { method, headers });
+    const reply = await fetch(`${this.gateway}/approvals/${approvalId}/${decision}`, { method: "POST", headers });
     if (!reply.ok) throw new Error(`HTTP ${reply.status} ${await reply.text()}`);
     return (await reply.json()) as Approval;
   }
 }
 
-/** Gives the tool's structured result, or throws its error. */
-export async function callTool<Result>(
-  url: string,
-  headers: Readonly<Record<string, string>>,
-  name: string,
-  values: object,
-): Promise<Result> {
+type Headers = Readonly<Record<string, string>>;
+
+async function send(url: string, headers: Headers, params: CallToolRequest["params"]): Promise<CallToolResult> {
   const client = await mcpClient(url, headers);
-  const result = await client.callTool({ name, arguments: { ...values } }).finally(() => client.close());
-  if (result.isError) throw new Error(result.content.map((part) => ("text" in part ? part.text : "")).join(""));
-  return result.structuredContent as Result;
+  return client.callTool(params).finally(() => client.close());
+}
+
+/** Gives the tool's structured result, or throws its error. */
+function resultOf<Result>({ isError, content, structuredContent }: CallToolResult): Result {
+  if (isError) throw new Error(content.map((part) => ("text" in part ? part.text : "")).join(""));
+  return structuredContent as Result;
+}
+
+export async function callTool<Result>(url: string, headers: Headers, name: string, values: object): Promise<Result> {
+  return resultOf(await send(url, headers, { name, arguments: { ...values } }));
 }

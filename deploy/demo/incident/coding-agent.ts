@@ -65,11 +65,14 @@ export async function resolveIncident(self: Actor, page: Pager, tell: Narrator):
   );
 
   const claims = { reason: diagnosis, taskId: task.id, proposedBy: OPS_AGENT, evidence };
-  const approved = await self.getApproved("rollback_deploy", { ...FAILED, revision }, claims, page);
-  const { from, to, status } = await self.call<Strings>("rollback_deploy", approved);
-  tell("The coding agent makes the approved call.", `${FAILED.deployId} went from ${from} to ${to}, and is ${status}.`);
+  const rollback = { ...FAILED, revision };
+  const { from, to, status } = await self.callWithApproval<Strings>("rollback_deploy", rollback, claims, page);
+  tell(
+    "The coding agent makes the same call again, and now it runs.",
+    `${FAILED.deployId} went from ${from} to ${to}, and is ${status}.`,
+  );
 
-  const again = await self.call<Strings>("rollback_deploy", approved);
+  const again = await self.call<Strings>("rollback_deploy", rollback);
   tell("It retries, as if the reply were lost. The gate answers from its store.", JSON.stringify(again));
 
   const done = (await ops.sendMessage(userMessage({ text: "Rolled back." }, { taskId: task.id }))) as Task;

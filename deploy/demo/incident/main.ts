@@ -31,7 +31,7 @@ const invitation = (url: string): string[] => [
 
 const page: Pager = async ({ approvalId, requester, tool, arguments: values, reason, url }) => {
   tell(
-    `${requester} may not call ${tool} alone, so it asks a person.`,
+    `${requester} may not call ${tool} alone, so its call asks a person.`,
     `arguments: ${JSON.stringify(values)}`,
     `reason: ${reason}`,
     ...(approve ? [`${ON_CALL} approves, by the API (--approve).`] : invitation(url)),

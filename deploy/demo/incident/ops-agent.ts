@@ -40,10 +40,7 @@ async function diagnose(self: Actor, page: Pager, { taskId, userMessage, context
   const ids = { workspaceId: logs.workspaceId, deployId };
   const { neededMiB, limitMiB, ...metrics } = await actor.call<Metrics>("get_metrics", ids);
   const claims = { reason: "To rule out that the nodes are short of memory.", taskId, evidence: [evidenceRef] };
-  const pool = await actor.call<Pool>(
-    "inspect_node_pool",
-    await actor.getApproved("inspect_node_pool", ids, claims, page),
-  );
+  const pool = await actor.callWithApproval<Pool>("inspect_node_pool", ids, claims, page);
   const plan = await actor.call<Plan>("plan_recovery", ids);
 
   const freeMiB = Math.min(...pool.nodes.map((node) => node.freeMiB));

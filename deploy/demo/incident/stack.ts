@@ -1,6 +1,6 @@
 // The incident's parts: Envoy, Waybill, an issuer, the control plane and the ops agent.
 import { generateKeyPairSync } from "node:crypto";
-import { type Accounts, type Issuer, startIssuer } from "../../../test/harness/issuer.js";
+import { type Accounts, startIssuer } from "../../../test/harness/issuer.js";
 import {
   envoyConfig,
   freeAddress,
@@ -9,7 +9,6 @@ import {
   startWaybill,
   until,
 } from "../../../test/harness/processes.js";
-import { signInRecipe } from "../../../test/harness/recipes.js";
 import { localConfig } from "../local-config.js";
 import { ACCOUNTS, OPS_AGENT } from "./accounts.js";
 import { Actor, type Pager } from "./actor.js";
@@ -19,13 +18,6 @@ import { tokenVerifier } from "./verify.js";
 
 /** The gateway's other name. No agent is served under it, so none gets an approver's cookies. */
 const forApprovers = (gateway: string): string => gateway.replace("127.0.0.1", "localhost");
-
-/** People sign in with a browser, which is the one thing here that takes a recipe. */
-function approverSignIn(issuer: Issuer, gateway: string): string {
-  return signInRecipe(issuer, forApprovers(gateway), `${gateway}/approvals`, {
-    "prefix: approvals.example": "prefix: localhost",
-  });
-}
 
 /** `page` is how the ops agent reaches a person. */
 export async function startIncident(page: Pager, moreAccounts: Accounts = {}) {
@@ -45,9 +37,9 @@ export async function startIncident(page: Pager, moreAccounts: Accounts = {}) {
   });
   const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
   const PERMIT_KEY = String(privateKey.export({ type: "pkcs8", format: "pem" }));
-  const waybill = await startWaybill(["--config", configFile], { PERMIT_KEY });
+  const waybill = await startWaybill(["--config", configFile], { PERMIT_KEY, PAGE_SECRET: issuer.secret });
   const flags = ["--config", configFile, "--listener", listener, ...replicaFlags(waybill)];
-  const envoy = await startEnvoy(envoyConfig([...flags, "--with", approverSignIn(issuer, gateway)]));
+  const envoy = await startEnvoy(envoyConfig(flags));
   await until("the ops agent's card", async () => (await fetch(`${gateway}/a2a/ops/.well-known/agent-card.json`)).ok);
   return { envoy, waybill, issuer, controlPlane, opsAgent, configFile, actor };
 }

@@ -38,5 +38,7 @@ gate:
 approvals:
   listen: 127.0.0.1:0
   publicUrl: https://approvals.example
+  askOnCall: true
+  signIn: { clientId: approver-page, clientSecret: { env: PAGE_SECRET } }
   signingKey: { env: PERMIT_KEY }
 store: ./incident.db

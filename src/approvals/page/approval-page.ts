@@ -1,37 +1,68 @@
-// One approval, in the order of a decision: the call, who is behind it, what they claim, the buttons, the history.
+// One approval, in the order of a decision: where it stands, the call, what is claimed, the buttons, the history.
 import { html } from "hono/html";
 import { factsOf, sentenceOf } from "../../audit/timeline.js";
-import type { RecordedEntry } from "../../audit/trail.js";
-import { type Approval, isParty, type Viewer } from "../approval.js";
-import { type Decision, PAGE_SIZE } from "../ledger.js";
+import { isOpen, isParty, type Viewer } from "../approval.js";
+import type { Ruling } from "../deciding.js";
+import { type Happening, MAX_EVENTS } from "../history.js";
+import type { Approval } from "../view.js";
 import { argumentList } from "./arguments.js";
+import { choices, termsOf } from "./choices.js";
 import type { Page } from "./frame.js";
-import { isOpen, moment, statusLine } from "./status.js";
-import { exact, facts, type Html, prose, shown } from "./text.js";
+import { decisions, person } from "./people.js";
+import { duration, moment, standingOf, statusLine } from "./status.js";
+import { exact, exactForm, facts, type Html, legendFor, prose, shown } from "./text.js";
 
-const CHOICES: Readonly<Record<Decision, { label: string; effect: string }>> = {
-  approve: { label: "Approve", effect: "can then run once, with exactly the arguments above." },
-  deny: { label: "Deny", effect: "will not run on this request. That is final." },
-  revoke: { label: "Revoke", effect: "will not run on this approval. That is final." },
-};
+export interface Viewing {
+  readonly approval: Approval;
+  readonly history: readonly Happening[];
+  readonly viewer: Viewer;
+  /** A decision of the viewer's that came after another. */
+  readonly late: Ruling | undefined;
+}
 
 const optional = (text: string | undefined): Html | undefined => (text === undefined ? undefined : exact(text));
 
+function lateness({ approval, late }: Viewing): Html | undefined {
+  if (!late) return undefined;
+  const way = approval.status === "approved" ? " It has not run yet, so you can still revoke it below." : "";
+  return html`<p class="alert" role="alert">Too late to ${late.decision}, so this changed nothing.${way}</p>`;
+}
+
+function standing({ approval, viewer }: Viewing): Html {
+  const { status, error, outcome, ttlSeconds } = approval;
+  const terms = isParty(approval, viewer)
+    ? `once, within ${duration(ttlSeconds * 1000)} of an approval`
+    : termsOf(approval);
+  return html`<div class="standing">
+    ${status === "pending" && html`<p>Can run ${terms}.</p>`}
+    ${decisions(approval)}
+    ${outcome === "lost" && html`<p class="caution">Look at the system itself before you approve this call again.</p>`}
+    ${error && html`<p>The server answered:</p><blockquote class="given">${prose(error)}</blockquote>`}
+  </div>`;
+}
+
+function earlier({ earlier: requests = [] }: Approval): Html | undefined {
+  if (requests.length === 0) return undefined;
+  const items = requests.map((each) => {
+    const [label, tone] = standingOf(each);
+    return html`<li><p><strong class="${tone}">${label}</strong>. <a href="/approvals/${each.approvalId}">Asked at ${moment(each.createdAt)}</a></p>${decisions(each)}</li>`;
+  });
+  return html`<section class="earlier" aria-labelledby="earlier"><h2 id="earlier">The same call was asked for before</h2><ul>${items}</ul></section>`;
+}
+
 function verified(approval: Approval): Html {
-  const isForAnother = approval.executor !== approval.requester;
+  const { requester, executor } = approval;
+  const values = argumentList(approval.arguments);
+  const caution = executor !== requester && html`<p class="caution">Named by the requester.</p>`;
   return html`<section class="verified" aria-labelledby="verified">
     <h2 id="verified">Verified by Waybill</h2>
     <p class="note">Exactly what can run, and who asks.</p>
-    ${argumentList(approval.arguments)}
+    ${values}${legendFor(values)}
     ${facts([
-      ["Asked by", exact(approval.requester)],
-      [
-        "Run only by",
-        html`${exact(approval.executor)}${isForAnother && html`<p class="caution">Named by the requester.</p>`}`,
-      ],
+      ["Asked by", person(approval, requester)],
+      ["Run only by", html`${person(approval, executor)}${caution}`],
       ["Tenant", optional(approval.tenant)],
       ["Needs role", exact(approval.role)],
-      ["Decided by", optional(approval.approver)],
       ["Expires", isOpen(approval) ? moment(approval.expiresAt) : undefined],
     ])}
   </section>`;
@@ -39,61 +70,45 @@ function verified(approval: Approval): Html {
 
 function claimed({ reason, proposedBy, incidentId, taskId, evidence = [] }: Approval): Html {
   const references = html`<ul>${evidence.map((reference) => html`<li>${exact(reference)}</li>`)}</ul>`;
-  return html`<section class="claimed" aria-labelledby="claimed">
-    <h2 id="claimed">Claimed by the requester</h2>
-    <p class="note">Unchecked. It may be wrong.</p>
-    <blockquote>${prose(reason)}</blockquote>
+  const claims = html`${reason ? html`<blockquote>${prose(reason)}</blockquote>` : html`<p>No reason was given.</p>`}
+    ${/[^ -~]/.test(reason) && exactForm(reason)}
     ${facts([
       ["Proposed by", optional(proposedBy)],
       ["Incident", optional(incidentId)],
       ["Task", optional(taskId)],
       ["Evidence", evidence.length > 0 ? references : "None given"],
-    ])}
+    ])}`;
+  return html`<section class="claimed" aria-labelledby="claimed">
+    <h2 id="claimed">Claimed by the requester</h2>
+    <p class="note">Unchecked. It may be wrong.</p>
+    ${claims}${legendFor(claims)}
   </section>`;
 }
 
-/** Two taps in two places, so that one stray tap, or a double one, decides nothing. */
-function choice({ approvalId, tool, server }: Approval, decision: Decision): Html {
-  const { label, effect } = CHOICES[decision];
-  return html`<details class="choice ${decision}">
-    <summary>${label}…</summary>
-    <form method="post" action="/approvals/${approvalId}/${decision}">
-      <p>${exact(tool)} on ${exact(server)} ${effect}</p>
-      <button>Yes, ${decision}</button>
-    </form>
-  </details>`;
-}
-
-function choices(approval: Approval, viewer: Viewer): Html {
-  const isOwn = isParty(approval, viewer);
-  const mayDecide = approval.status === "pending" && !isOwn;
-  const offered: Decision[] = mayDecide ? ["approve", "deny"] : ["revoke"];
-  return html`<section aria-labelledby="decision">
-    <h2 id="decision">Your decision</h2>
-    ${isOwn && html`<p class="note">You asked for this call or will make it, so you can only revoke it.</p>`}
-    <div class="sides">${offered.map((decision) => choice(approval, decision))}</div>
-  </section>`;
-}
-
-function event(entry: RecordedEntry): Html {
-  // What was asked for is above, in full.
+function event({ entry, count, last }: Happening, { names = {} }: Approval): Html {
+  // What was asked for, and why it was refused, is above in full.
   const rows = factsOf(entry.event.startsWith("approval_") ? { ...entry, details: undefined } : entry);
+  const { caller = "" } = entry;
+  const sentence = sentenceOf(Object.hasOwn(names, caller) ? { ...entry, caller: names[caller] } : entry);
+  const details = [["subject", caller], ...rows].map(([name = "", value = ""]) => [name, exact(value)] as const);
   return html`<li>
-    ${moment(entry.time)}
-    <details><summary>${shown(sentenceOf(entry))}</summary>${facts(rows.map(([name, value]) => [name, exact(value)]))}</details>
+    ${moment(entry.time)}${count > 1 && html`<span class="note">, ${count.toLocaleString("en")} times, until ${moment(last)}</span>`}
+    <details><summary>${shown(sentence)}</summary>${facts(details)}</details>
   </li>`;
 }
 
-export function approvalPage(approval: Approval, history: readonly RecordedEntry[], viewer: Viewer, now: number): Page {
+export function approvalPage(viewing: Viewing, now: number): Page {
+  const { approval, history, viewer, late } = viewing;
   const { approvalId, tool, server, digest } = approval;
-  const body = html`${statusLine(approval, now)}
+  const body = html`${lateness(viewing)}${statusLine(approval, now)}
     <h1>${exact(tool)} <small>on ${exact(server)}</small></h1>
+    ${standing(viewing)}${earlier(approval)}
     <div class="sides">${verified(approval)}${claimed(approval)}</div>
-    ${isOpen(approval) && choices(approval, viewer)}
+    ${choices(approval, viewer, late?.reason)}
     <section aria-labelledby="history">
       <h2 id="history">History</h2>
-      <ol class="history">${history.map(event)}</ol>
-      ${history.length === PAGE_SIZE && html`<p class="caution">These are the first ${PAGE_SIZE} rows. For all, run ${exact(`waybill audit --approval ${approvalId}`)}.</p>`}
+      <ol class="history">${history.map((each) => event(each, approval))}</ol>
+      ${history.length >= MAX_EVENTS && html`<p class="caution">There may be more. For all, run ${exact(`waybill audit --approval ${approvalId}`)}.</p>`}
     </section>
     <footer>${facts([
       ["Approval", exact(approvalId)],

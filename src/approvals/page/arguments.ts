@@ -1,13 +1,17 @@
 // A call's arguments. Each has one short row, so a long one cannot bury the next; long ones then follow in full.
 import { html } from "hono/html";
 import { counted } from "../../base/counted.js";
-import type { Approval } from "../approval.js";
-import { clipped, exact, type Html } from "./text.js";
+import type { Approval } from "../view.js";
+import { clipped, exact, exactForm, type Html, readable } from "./text.js";
 
 const MAX_ROW = 120;
-const PREVIEW = 24;
+const PREVIEW = 48;
+/** Of a request in the list. */
+const MAX_SUMMARY_ROWS = 6;
 /** Deeper values stay on one line, or a phone would have no width left for them. */
 const MAX_INDENTS = 4;
+
+const isAscii = (text: string): boolean => !/[^ -~]/.test(text);
 
 function typeOf(value: unknown): string {
   if (value === null) return "null";
@@ -19,8 +23,29 @@ function isLong(member: [key: string, value: unknown]): boolean {
   return JSON.stringify(member).length > MAX_ROW;
 }
 
+/** A run of blank lines is counted, so that it cannot feign the end of the text. */
+function linesOf(written: string): Html {
+  const text = written.replace(/\r?\n$/, "");
+  const lines = text.split(/\r?\n/);
+  const parts = text.split(/((?:\r?\n[ \t]*)+\r?\n)|\r?\n/).map((part, index) => {
+    if (index % 2 === 0) return html`<div class="line">${readable(part)}</div>`;
+    const blanks = part === undefined ? 0 : part.split("\n").length - 2;
+    return blanks > 1
+      ? html`<div class="note">${counted(blanks, "blank line")}</div>`
+      : blanks > 0 && html`<div class="line"></div>`;
+  });
+  return html`<div class="lines">${parts}</div><div class="note">End of ${counted(lines.length, "line")}</div>`;
+}
+
+function textOf(text: string): Html {
+  if (text.trim().includes("\n")) return linesOf(text);
+  const json = JSON.stringify(text);
+  return isAscii(json) ? exact(json) : html`<span class="line">"${readable(json.slice(1, -1))}"</span>`;
+}
+
 /** As JSON, so that "1" is not 1. */
 function jsonOf(value: unknown, indents = 0): Html {
+  if (typeof value === "string") return textOf(value);
   const members = typeof value === "object" && indents < MAX_INDENTS ? Object.entries(value ?? {}) : [];
   if (members.length === 0) return exact(JSON.stringify(value));
   const isList = Array.isArray(value);
@@ -39,27 +64,46 @@ function nameOf(key: string): string {
 }
 
 function row(name: string, value: unknown, content: Html): Html {
-  const mayDeceive = /[^ -~]/.test(name + JSON.stringify(value));
-  return html`<div>
-    <dt>${exact(name)} <small>${typeOf(value)}</small></dt>
-    <dd>${content}${mayDeceive && html`<p class="caution">Not all ASCII: a character may only look like another.</p>`}</dd>
-  </div>`;
+  return html`<div><dt>${exact(name)} <small>${typeOf(value)}</small></dt><dd>${content}</dd></div>`;
+}
+
+function cautionFor(key: string, value: unknown): Html | undefined {
+  if (isAscii(JSON.stringify([key, value]))) return undefined;
+  return html`<p class="caution">Not all ASCII: a character may only look like another.</p>`;
+}
+
+function wholeRow(key: string, value: unknown): Html {
+  const caution = cautionFor(key, value);
+  // What is shown for reading hides the kind of a line end, and the order of right-to-left text.
+  const needsExactForm = caution !== undefined || JSON.stringify(value).includes("\\n");
+  return row(nameOf(key), value, html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`);
+}
+
+/** For the list. Short values come first and whole, since they are what tells two requests apart. */
+export function argumentSummary(values: Approval["arguments"]): Html {
+  const members = Object.entries(values);
+  const ordered = [...members.filter((each) => !isLong(each)), ...members.filter(isLong)];
+  const rows = ordered.slice(0, MAX_SUMMARY_ROWS).map(([key, value]) => {
+    const json = clipped(JSON.stringify(value), MAX_ROW);
+    return html`<li>${exact(`${clipped(nameOf(key), PREVIEW)}:`)} <strong class="line">${readable(json)}</strong></li>`;
+  });
+  const more = members.length - rows.length;
+  return html`<ul class="summary">${rows}${more > 0 && html`<li class="note">and ${counted(more, "more argument")}</li>`}</ul>`;
 }
 
 export function argumentList(values: Approval["arguments"]): Html {
   const rows: Html[] = [];
   const longRows: Html[] = [];
   for (const [key, value] of Object.entries(values)) {
-    const name = nameOf(key);
-    const json = JSON.stringify(value);
-    const whole = row(name, value, jsonOf(value));
+    const whole = wholeRow(key, value);
     if (!isLong([key, value])) {
       rows.push(whole);
       continue;
     }
     longRows.push(whole);
     const notice = html`<p class="caution">Long. All of it is <a href="#long">below</a>.</p>`;
-    rows.push(row(clipped(name, PREVIEW), value, html`${exact(clipped(json, PREVIEW))}${notice}`));
+    const preview = html`<span class="line">${readable(clipped(JSON.stringify(value), PREVIEW))}</span>`;
+    rows.push(row(clipped(nameOf(key), PREVIEW), value, html`${preview}${notice}${cautionFor(key, value)}`));
   }
   return html`<h3>${counted(rows.length, "argument")}</h3>
     <dl class="arguments">${rows}</dl>

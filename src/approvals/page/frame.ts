@@ -1,16 +1,18 @@
 // What every page shares: the document around it, and the headers that lock it down.
 import { hash } from "node:crypto";
+import type { Context } from "hono";
 import { html, raw } from "hono/html";
-import type { Viewer } from "../approval.js";
+import type { ApprovalError } from "../approval.js";
+import type { Environment } from "../http.js";
 import { STYLE } from "./style.js";
-import { exact, type Html } from "./text.js";
+import { type Html, named } from "./text.js";
 
 export interface Page {
   readonly title: string;
   readonly body: Html;
 }
 
-export const PAGE_HEADERS = {
+const PAGE_HEADERS = {
   "content-security-policy": [
     "default-src 'none'",
     `style-src 'sha256-${hash("sha256", STYLE, "base64")}'`,
@@ -23,7 +25,23 @@ export const PAGE_HEADERS = {
   "referrer-policy": "same-origin",
 };
 
-export function framed({ title, body }: Page, viewer: Viewer | undefined): Html {
+/** The page that a request is about, to come back to. After a decision, that is its approval's. */
+export function pathOf({ req }: Context): string {
+  const { pathname, search } = new URL(req.url);
+  return /^\/approvals\/apr_\w+/.exec(pathname)?.[0] ?? (pathname === "/approvals" ? pathname + search : "/approvals");
+}
+
+function account(context: Context<Environment>): Html | undefined {
+  const viewer = context.var.ledger?.viewer;
+  if (!viewer) return undefined;
+  // Without `signIn` the recipe answers here, and it takes only the bare path.
+  const signOut = context.var.signIn
+    ? html`<a href="/approvals/sign-out?${new URLSearchParams({ to: pathOf(context) }).toString()}">Sign out or switch</a>`
+    : html`<a href="/approvals/sign-out">Sign out</a>`;
+  return html`${signOut}<p>You are ${named(viewer.subject, viewer.name)}</p>`;
+}
+
+function framed({ title, body }: Page, context: Context<Environment>): Html {
   return html`<!doctype html>
 <html lang="en">
   <head>
@@ -34,8 +52,16 @@ export function framed({ title, body }: Page, viewer: Viewer | undefined): Html 
     <style>${raw(STYLE)}</style>
   </head>
   <body>
-    <header><a href="/approvals">All approvals</a>${viewer && html` <span>You are ${exact(viewer.subject)}</span>`}</header>
+    <header><a href="/approvals">All approvals</a> ${account(context)}</header>
     <main>${body}</main>
   </body>
 </html>`;
+}
+
+export function respond(
+  context: Context<Environment>,
+  page: Page,
+  status: 200 | ApprovalError["status"] = 200,
+): Response | Promise<Response> {
+  return context.html(framed(page, context), status, PAGE_HEADERS);
 }

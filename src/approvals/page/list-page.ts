@@ -1,37 +1,95 @@
-// The approvals that a viewer may see. There are no buttons here: a row does not show the whole call.
+// The approvals that a viewer may see, live ones first. There are no buttons here: a row does not show the whole call.
 import { html } from "hono/html";
-import type { Approval, Status } from "../approval.js";
-import { type Ledger, PAGE_SIZE } from "../ledger.js";
+import type { Ledger, Listed } from "../ledger.js";
+import type { Kind, Selection } from "../listing.js";
+import type { Approval } from "../view.js";
+import { argumentSummary } from "./arguments.js";
 import type { Page } from "./frame.js";
+import { person } from "./people.js";
 import { moment, statusLine } from "./status.js";
-import { clipped, exact, type Html } from "./text.js";
+import { clipped, exact, type Html, legendFor } from "./text.js";
+
+const TITLES: Readonly<Record<Kind, string>> = {
+  pending: "Pending",
+  running: "Running",
+  approved: "Approved, not yet used",
+  failed: "Failed or lost",
+  spent: "Used",
+  denied: "Denied",
+  revoked: "Revoked",
+  expired: "Expired",
+  ended: "History",
+};
+
+const MAX_INCIDENT = 80;
+
+interface Group extends Listed {
+  readonly kind: Kind;
+  /** Where it is known. */
+  readonly total?: number;
+}
 
 function item(approval: Approval, now: number): Html {
-  const { approvalId, tool, server, requester, createdAt } = approval;
+  const { approvalId, tool, server, requester, createdAt, incidentId } = approval;
   return html`<li>
     ${statusLine(approval, now)}
-    <h3><a href="/approvals/${approvalId}">${exact(tool)} <small>on ${exact(server)}</small></a></h3>
-    <p>${exact(clipped(JSON.stringify(approval.arguments), 100))}</p>
-    <p class="note">Asked by ${exact(requester)} at ${moment(createdAt)}</p>
+    <h3><a href="/approvals/${approvalId}">${exact(tool)} <small>on <strong>${exact(server)}</strong></small></a></h3>
+    ${argumentSummary(approval.arguments)}
+    ${incidentId && html`<p class="note">Incident (claimed): ${exact(clipped(incidentId, MAX_INCIDENT))}</p>`}
+    <p class="note">Asked by ${person(approval, requester)} at ${moment(createdAt)}</p>
   </li>`;
 }
 
-/** With no `status`, this is the history, which leaves out what is pending. */
-async function group(ledger: Ledger, status: Status | undefined, before: string | undefined): Promise<Html> {
-  const found = await ledger.list({ status, before });
-  const approvals = found.filter((each) => status || each.status !== "pending");
-  const last = found[PAGE_SIZE - 1]?.approvalId;
-  const older = last && new URLSearchParams({ ...(status && { status }), before: last }).toString();
-  const now = Date.now();
-  return html`<section>
-    <h2>${status === "pending" ? "Pending" : "History"}</h2>
-    ${approvals.length > 0 ? html`<ul class="approvals">${approvals.map((each) => item(each, now))}</ul>` : html`<p class="note">Nothing here.</p>`}
-    ${older && html`<p><a href="/approvals?${older}">Older</a></p>`}
+function section({ kind, approvals, before, total }: Group, search: string | undefined, now: number): Html {
+  const older = before && new URLSearchParams({ status: kind, ...(search && { q: search }), before }).toString();
+  const count = total?.toLocaleString("en") ?? `${approvals.length}${before ? " shown" : ""}`;
+  const nothing = !before && html`<p class="note">${search ? "Nothing matches." : "Nothing here."}</p>`;
+  return html`<section aria-labelledby="${kind}">
+    <h2 id="${kind}">${TITLES[kind]} <span class="count">${count}</span></h2>
+    ${approvals.length > 0 ? html`<ul class="approvals">${approvals.map((each) => item(each, now))}</ul>` : nothing}
+    ${older && html`<p><a class="button" href="/approvals?${older}">Older</a></p>`}
   </section>`;
 }
 
-export async function listPage(ledger: Ledger, status: Status | undefined, before: string | undefined): Promise<Page> {
-  const statuses = status || before ? [status] : ["pending" as const, undefined];
-  const groups = await Promise.all(statuses.map((each) => group(ledger, each, before)));
-  return { title: "Approvals", body: html`<h1>Approvals</h1>${groups}` };
+function searchForm({ kind, search }: Selection): Html {
+  const options = Object.entries(TITLES).map(
+    ([value, title]) => html`<option value="${value}" ${value === kind && "selected"}>${title}</option>`,
+  );
+  return html`<form class="search" role="search" action="/approvals">
+    <label>Search <input type="search" name="q" value="${search}" maxlength="200" placeholder="Tool, argument, incident or name"></label>
+    <label>Show <select name="status"><option value="">Everything</option>${options}</select></label>
+    <button>Find</button>
+  </form>`;
+}
+
+async function groupOf(ledger: Ledger, kind: Kind, search: string | undefined, before?: string): Promise<Group> {
+  const listed = { kind, ...(await ledger.list({ kind, search }, before)) };
+  return kind === "pending" ? { ...listed, total: await ledger.countPending(search) } : listed;
+}
+
+async function overview(ledger: Ledger, search: string | undefined): Promise<Group[]> {
+  const pending = await groupOf(ledger, "pending", search);
+  const running = await groupOf(ledger, "running", search);
+  const approved = await ledger.listAsStored({ kind: "approved", search });
+  const ended = await groupOf(ledger, "ended", search);
+  // A shorter ttl has ended these, which the store cannot know.
+  const cutShort = approved.approvals.filter(({ status }) => status === "expired");
+  const usable = {
+    ...approved,
+    kind: "approved",
+    approvals: approved.approvals.filter((each) => !cutShort.includes(each)),
+  } as const;
+  const live = [running, usable].filter(({ approvals }) => approvals.length > 0);
+  return [pending, ...live, { ...ended, approvals: [...cutShort, ...ended.approvals] }];
+}
+
+export async function listPage(ledger: Ledger, selection: Selection, before: string | undefined): Promise<Page> {
+  const { kind = before ? "ended" : undefined, search } = selection;
+  const groups = kind ? [await groupOf(ledger, kind, search, before)] : await overview(ledger, search);
+  const now = Date.now();
+  const sections = html`${groups.map((group) => section(group, search, now))}`;
+  return {
+    title: "Approvals",
+    body: html`<h1>Approvals</h1>${searchForm(selection)}${sections}${legendFor(sections)}`,
+  };
 }

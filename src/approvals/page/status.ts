@@ -1,16 +1,33 @@
 // Where an approval stands, and for how long, in words.
 import { html } from "hono/html";
-import type { Approval, Status } from "../approval.js";
+import { counted } from "../../base/counted.js";
+import { isOpen, type Status } from "../approval.js";
+import type { Approval } from "../view.js";
 import type { Html } from "./text.js";
 
-const LABELS: Readonly<Record<Status, string>> = {
-  pending: "Needs a decision",
-  approved: "Approved, not yet used",
-  spent: "Approved and used",
-  denied: "Denied",
-  revoked: "Revoked",
-  expired: "Expired",
+/** The tone is a class of the style. Only what has gone well, or may still, is green. */
+type Standing = readonly [label: string, tone: "waiting" | "good" | "bad" | "unsure" | "over"];
+
+const BY_STATUS: Readonly<Record<Status, Standing>> = {
+  pending: ["Needs a decision", "waiting"],
+  approved: ["Approved, not yet used", "good"],
+  spent: ["Used", "unsure"],
+  denied: ["Denied", "bad"],
+  revoked: ["Revoked", "bad"],
+  expired: ["Expired", "over"],
 };
+
+const BY_OUTCOME: Readonly<Record<string, Standing>> = {
+  running: ["Running now", "waiting"],
+  ok: ["Ran and succeeded", "good"],
+  tool_error: ["Ran and failed", "bad"],
+  rpc_error: ["Ran and failed", "bad"],
+  input_required: ["Ran and stopped for input", "bad"],
+  task: ["Started as a task, result unknown", "unsure"],
+  lost: ["Outcome lost: it may have run", "unsure"],
+};
+
+const OUTDATED: Standing = ["Approved, but void: the rules have changed", "over"];
 
 const UNITS = [
   ["day", 86_400_000],
@@ -18,10 +35,10 @@ const UNITS = [
   ["minute", 60_000],
 ] as const;
 
-/** Rounded down, in the largest unit that fits twice. */
-function duration(ms: number): string {
-  const [unit, size] = UNITS.find(([, each]) => ms >= 2 * each) ?? ["second", 1000];
-  return Math.max(0, Math.floor(ms / size)).toLocaleString("en", { style: "unit", unit, unitDisplay: "long" });
+/** Rounded down, in the largest unit that fits twice, or exactly. */
+export function duration(ms: number): string {
+  const [unit, size] = UNITS.find(([, each]) => ms >= 2 * each || ms === each) ?? ["second", 1000];
+  return counted(Math.max(0, Math.floor(ms / size)), unit);
 }
 
 /** In UTC, since a page with no script cannot know its reader's zone. */
@@ -30,12 +47,19 @@ export function moment(time: string | Date): Html {
   return html`<time datetime="${iso}">${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC</time>`;
 }
 
-export function isOpen({ status }: Approval): boolean {
-  return status === "pending" || status === "approved";
+export function standingOf({ status, outcome, outdated }: Approval): Standing {
+  return outdated ? OUTDATED : (BY_OUTCOME[outcome ?? ""] ?? BY_STATUS[status]);
+}
+
+function timeOf(approval: Approval, now: number): Html | undefined {
+  const { status, expiresAt, outdated } = approval;
+  if (status === "expired") return html`at ${moment(expiresAt)}`;
+  if (!isOpen(approval) || outdated) return undefined;
+  return html`${duration(Date.parse(expiresAt) - now)} left to ${status === "pending" ? "decide" : "run"}`;
 }
 
 export function statusLine(approval: Approval, now: number): Html {
-  const { status, expiresAt } = approval;
-  const left = isOpen(approval) && html` <span>${duration(Date.parse(expiresAt) - now)} left</span>`;
-  return html`<p class="status ${status}"><strong>${LABELS[status]}</strong>${left}</p>`;
+  const [label, tone] = standingOf(approval);
+  const time = timeOf(approval, now);
+  return html`<p class="status ${tone}"><strong>${label}</strong>${time && html` <span>${time}</span>`}</p>`;
 }

@@ -17,7 +17,8 @@ body {
   background: var(--page); color: var(--text); font: 1rem/1.45 system-ui, sans-serif;
 }
 header { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; gap: 0 1rem; }
-header a { padding: .75rem 0; }
+header a { padding: .6rem 0; }
+header p { flex-basis: 100%; margin-bottom: .5rem; }
 h1 { margin: .6rem 0 0; font-size: 1.6rem; line-height: 1.25; }
 h1 small, h3 small { display: block; font-size: 1rem; font-weight: 400; }
 h2, h3 { margin: 0; font-size: 1.05rem; }
@@ -38,15 +39,28 @@ header, footer, .note, .history time, .arguments small { color: var(--quiet); fo
 
 .status { display: flex; flex-wrap: wrap; justify-content: space-between; gap: 0 1rem; color: var(--quiet); }
 main > .status { padding: .5rem .75rem; border: 2px solid; border-radius: .5rem; background: var(--card); }
-.pending { color: var(--blue); }
-.approved, .spent, .approve { color: var(--green); }
-.denied, .revoked, .deny, .revoke { color: var(--red); }
+.waiting { color: var(--blue); }
+.good, .approve { color: var(--green); }
+.bad, .deny, .revoke { color: var(--red); }
+.unsure { color: var(--amber); }
+.alert { margin-bottom: .75rem; padding: .5rem .75rem; border-radius: .5rem; background: var(--red); color: var(--card); font-weight: 700; }
+.standing > * { margin-top: .5rem; }
+.earlier { padding: .75rem; border: 2px solid var(--line); border-radius: .5rem; background: var(--card); }
+.earlier li { margin-top: .4rem; list-style: none; }
 
-.verified, .claimed, .approvals li { padding: .75rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); }
+.verified, .claimed, .approvals > li { padding: .75rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); }
 .verified h3 { margin-top: .6rem; font-size: .875rem; }
 .claimed { border: 2px dashed var(--amber); background: var(--claim); }
 .claimed h2 { color: var(--amber); }
 blockquote { margin-top: .6rem; padding-left: .75rem; border-left: 3px solid var(--amber); }
+blockquote p { white-space: break-spaces; tab-size: 4; }
+blockquote.given { border-color: var(--line); }
+.line { font: .95em ui-monospace, Menlo, Consolas, "DejaVu Sans Mono", monospace; font-weight: inherit; white-space: break-spaces; tab-size: 4; }
+.lines { padding-left: .5rem; border-left: 3px solid var(--line); font-size: .9rem; }
+.lines .line { min-height: 1.4em; padding-left: 1.5em; text-indent: -1.5em; }
+.lines mark { text-indent: 0; }
+.arguments .note, .exact { font-size: .875rem; font-weight: 400; }
+.exact summary { padding: .25rem 0; color: var(--blue); }
 .arguments > div { margin-top: .35rem; padding: .4rem .6rem; border-radius: .35rem; background: var(--page); }
 .arguments dt { display: flex; justify-content: space-between; gap: 1rem; }
 .arguments small { flex: none; }
@@ -63,15 +77,28 @@ blockquote { margin-top: .6rem; padding-left: .75rem; border-left: 3px solid var
 .choice form { padding: .25rem .75rem .75rem; }
 .choice p { margin-bottom: .75rem; color: var(--text); }
 summary, button { cursor: pointer; }
+label { display: block; color: var(--text); font-size: .875rem; }
+input, select, textarea {
+  display: block; width: 100%; margin: .2rem 0 .75rem; padding: .6rem; border: 1px solid var(--quiet); border-radius: .35rem;
+  background: var(--card); color: var(--text); font: 1rem system-ui, sans-serif;
+}
+::placeholder { color: var(--quiet); }
+.search { display: grid; grid-template-columns: 1fr 6rem; gap: 0 .75rem; align-items: end; margin-top: .5rem; }
+.search label:first-child { grid-column: 1 / -1; }
+.search button { margin-bottom: .75rem; padding: .55rem; background: var(--blue); }
+a.button { display: block; margin-top: .75rem; padding: .7rem; border: 2px solid; border-radius: .35rem; font-weight: 700; text-align: center; text-decoration: none; }
 button {
   width: 100%; padding: .8rem; border: 1px solid transparent; border-radius: .35rem;
   background: var(--red); color: var(--card); font: inherit; font-weight: 700;
 }
 .approve button { background: var(--green); }
 
-.history, .approvals { list-style: none; }
+.history, .approvals, .summary { list-style: none; }
+.summary { margin: .25rem 0; font-size: .9rem; }
+.count { color: var(--quiet); font-weight: 400; }
 .history li { margin-top: .5rem; padding-left: .75rem; border-left: 3px solid var(--line); }
-.approvals li { position: relative; margin-top: .5rem; }
+.approvals > li { position: relative; margin-top: .5rem; }
+.history summary { padding: .15rem 0; }
 .approvals .status { font-size: .875rem; }
 .approvals a { color: inherit; text-decoration: none; }
 .approvals a > code { color: var(--blue); text-decoration: underline; }
@@ -79,5 +106,7 @@ button {
 footer { border-top: 1px solid var(--line); }
 @media (min-width: 48rem) {
   .sides { display: grid; grid-template-columns: 1fr 1fr; gap: 1rem; align-items: start; }
+  .search { grid-template-columns: 2fr 1fr 6rem; }
+  .search label:first-child { grid-column: auto; }
 }
 `;

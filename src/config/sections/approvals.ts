@@ -6,8 +6,10 @@ import type { ApprovalsConfig, Config } from "../config.js";
 import { freeText } from "../free-text.js";
 import type { Problem } from "../problems.js";
 import { resolveSecret, secret } from "../secret.js";
-import { address, httpUrl, lifetime, section } from "../values.js";
+import { address, flag, httpUrl, keepTime, lifetime, section } from "../values.js";
 import { issuerSetting, jwksSetting, resolveJwks } from "./auth.js";
+import { notifySetting, resolveNotify } from "./notify.js";
+import { resolveSignIn, signInSection } from "./sign-in.js";
 
 export const approvalsSection = section({
   listen: address.prefault("127.0.0.1:9005").describe("Serves the API, the MCP server and the approver's page."),
@@ -27,6 +29,10 @@ export const approvalsSection = section({
   pendingFor: lifetime.prefault("1h").describe("How long a request waits for a decision."),
   maxPending: z.int("write a whole number").min(1, "write 1 or more").default(20).describe("For each requester."),
   signingKey: secret.optional().describe("A private key in PEM, which signs the x-mcp-permit header."),
+  askOnCall: flag.default(false).describe("A call with no approvalId asks for its approval, and runs once it has one."),
+  notify: notifySetting.default([]).describe("Who is told when an approval is asked for, is decided, or has run."),
+  keepRepliesFor: keepTime.describe("How long the result of an approved call is kept for retries."),
+  signIn: signInSection.optional().describe("Signs approvers in at the issuer."),
 });
 
 /** Undefined if a key is missing that `auth` does not supply. */
@@ -44,6 +50,11 @@ export function resolveApprovals(
     problems.push({ path: ["approvals"], message: "write issuer, jwks and audience here, or add auth and publicUrl" });
     return undefined;
   }
+  if (settings.signIn && !settings.publicUrl) {
+    const message =
+      "signIn needs a host name that is only for approvers; write it here, such as https://approvals.example";
+    problems.push({ path: ["approvals", "publicUrl"], message });
+  }
   return {
     listen: settings.listen,
     issuer,
@@ -54,5 +65,10 @@ export function resolveApprovals(
     pendingMs: settings.pendingFor,
     maxPending: settings.maxPending,
     signingKey: signingKey && resolveSecret(signingKey, folder),
+    askOnCall: settings.askOnCall,
+    notify: resolveNotify(settings.notify, folder),
+    keepRepliesMs: settings.keepRepliesFor,
+    signIn:
+      settings.signIn && settings.publicUrl && resolveSignIn(settings.signIn, settings.publicUrl, audience, folder),
   };
 }

@@ -2,7 +2,7 @@
 import type * as z from "zod";
 import type { GateConfig } from "../config.js";
 import { freeText } from "../free-text.js";
-import { address, flag, lifetime, section } from "../values.js";
+import { address, flag, keepTime, lifetime, section } from "../values.js";
 
 export const gateSection = section({
   listen: address.prefault("127.0.0.1:9004").describe("Where Envoy's second ext_proc filter connects."),
@@ -13,6 +13,7 @@ export const gateSection = section({
   expireAfter: lifetime.prefault("30d").describe("How long a task that nobody uses stays its owner's."),
   resumeWithin: lifetime.prefault("60s").describe("How long an MCP call whose stream has closed waits to be resumed."),
   audit: flag.optional().describe("Whether to keep the audit trail. Approvals turn it on."),
+  keepAuditFor: keepTime.describe("How long the audit trail keeps a row."),
 });
 
 export function resolveGate(settings: z.output<typeof gateSection>, hasApprovals: boolean): GateConfig {
@@ -23,5 +24,6 @@ export function resolveGate(settings: z.output<typeof gateSection>, hasApprovals
     idleMs: settings.expireAfter,
     resumeMs: settings.resumeWithin,
     audit: settings.audit ?? hasApprovals,
+    keepAuditMs: settings.keepAuditFor,
   };
 }

@@ -46,6 +46,7 @@ export function recordOutcome(mcp: McpReader): McpStep {
     async read({ answer }): Promise<undefined> {
       if (answer) await record(auditedResult(answer.reply, mcp.progress.pending?.fields ?? []));
     },
+    beforePassing: () => record(),
     mayLeave: (lastChance) => lastChance || !mcp.progress.pending?.isAudited || mcp.progress.outcome !== undefined,
     finish: () => record(),
   };

@@ -26,8 +26,9 @@ function publicForm(call: GateCall, announced: string): string | undefined {
   return address && prefix + address;
 }
 
-export function endpoint({ call, isOldTransport }: McpReader): McpStep | undefined {
-  if (call.method !== "stream" || !isOldTransport) return undefined;
+export function endpoint({ call }: McpReader): McpStep | undefined {
+  // Whatever its version header says, which a client sends when it reconnects.
+  if (call.method !== "stream" || call.headers.has("mcp-session-id")) return undefined;
   let isFirst = true;
   function mapAddress(announced: string): string | undefined {
     const address = isFirst ? publicForm(call, announced) : undefined;

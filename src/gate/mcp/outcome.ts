@@ -19,7 +19,7 @@ function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): Pendin
     correlation: call.correlation,
     fields: mcp.toolRule?.audit ?? [],
     arguments: auditedArguments,
-    approvalId: mcp.progress.approvalId,
+    ...mcp.progress.spend,
   };
 }
 
@@ -41,6 +41,12 @@ export function outcome(mcp: McpReader): McpStep {
       notes.mcp_outcome = answer.outcome;
       notes.rpc_error_code = errorCodeOf(answer.reply);
       end(mcp.progress.pending, answer.outcome);
+    },
+    async beforePassing() {
+      const { pending, proofOfNoRun, outcome } = mcp.progress;
+      if (!pending || !proofOfNoRun || outcome !== undefined) return;
+      notes.mcp_outcome = "not_run";
+      end(pending, "not_run");
     },
     finish() {
       const { pending } = mcp.progress;

@@ -1,16 +1,18 @@
 // A background job: records as `lost` the calls that nobody has resumed in time, whichever replica forwarded them.
-import { settle } from "../../approvals/spending.js";
+import { settle } from "../../approvals/ending.js";
+import type { Config } from "../../config/config.js";
 import { endCall, isOverdue, overdueCalls } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
 import type { Database } from "../../store/tables.js";
 import type { Services } from "../services.js";
-import { outcomeEntry, type PendingCall } from "./pending-call.js";
+import { outcomeEntry, type PendingCall, spendOf } from "./pending-call.js";
 
-async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Services): Promise<void> {
+async function giveUp(pending: PendingCall, store: Store, config: Config, { trail, monitor }: Services): Promise<void> {
   let isCounted = false;
   const change = async (db: Database): Promise<void> => {
     await endCall(db, pending.id, "lost");
-    if (pending.approvalId !== undefined) await settle(db, pending.approvalId, undefined);
+    const spend = spendOf(pending);
+    if (spend) await settle(db, config, spend, "lost");
     // The change is made again if its transaction fails.
     if (!isCounted) monitor.endedMcp(pending, "lost");
     isCounted = true;
@@ -24,9 +26,9 @@ async function giveUp(pending: PendingCall, store: Store, { trail, monitor }: Se
   }
 }
 
-export async function giveUpOverdueCalls(store: Store, services: Services): Promise<void> {
+export async function giveUpOverdueCalls(store: Store, config: Config, services: Services): Promise<void> {
   // An overdue call's row, or its result, may be among those that wait.
   if (services.trail.isBehind) return;
   const rows = await overdueCalls(await store.ready());
-  await Promise.all(rows.map(({ record }) => giveUp(JSON.parse(record), store, services)));
+  await Promise.all(rows.map(({ record }) => giveUp(JSON.parse(record), store, config, services)));
 }

@@ -1,4 +1,5 @@
 // An MCP call that has been forwarded, and the record of how it ended.
+import type { Spend } from "../../approvals/ending.js";
 import type { Correlation, Entry } from "../../audit/trail.js";
 import { objectText } from "../../envelope/json-text.js";
 import type { Demand } from "../reply/judge.js";
@@ -24,6 +25,11 @@ export interface PendingCall {
   readonly arguments?: string | undefined;
   /** The approval that it has spent. */
   readonly approvalId?: string | undefined;
+  readonly spendId?: string | undefined;
+}
+
+export function spendOf(call: PendingCall | undefined): Spend | undefined {
+  return call?.approvalId === undefined ? undefined : { approvalId: call.approvalId, spendId: call.spendId };
 }
 
 /** Both are JSON text. */

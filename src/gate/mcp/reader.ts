@@ -1,4 +1,5 @@
 // What the MCP steps share: one reading of the request and of each message from the server, and the call's progress.
+import type { Spend } from "../../approvals/ending.js";
 import { isBuiltIn, needsApprovals, type Target, type ToolRule } from "../../config/config.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
@@ -42,7 +43,9 @@ export interface OutcomeWrite {
 /** What earlier steps leave for later ones. `steps.ts` says which order that needs. */
 export interface CallProgress {
   /** The approval that this request has spent. Set by the redemption step. */
-  approvalId?: string;
+  spend?: Spend;
+  /** The server's answer that proves that an approved call did not run. Set by the step in `not-run.ts`. */
+  proofOfNoRun?: string;
   /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
   pending?: PendingCall;
   /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */

@@ -8,11 +8,13 @@ import { checkable } from "./checkable.js";
 import { conditions } from "./conditions.js";
 import { endpoint } from "./endpoint.js";
 import { lists } from "./lists/step.js";
+import { notRun } from "./not-run.js";
 import { outcome } from "./outcome.js";
 import { McpReader } from "./reader.js";
 import { redemption } from "./redemption.js";
 import { resumption } from "./resumption.js";
 import { storedResult } from "./stored-result.js";
+import { tasks } from "./tasks.js";
 
 /** What the gate does with an MCP call, in order. */
 export function mcpSteps(call: GateCall): StepRunner {
@@ -23,11 +25,13 @@ export function mcpSteps(call: GateCall): StepRunner {
     accessRules(call),
     conditions(mcp),
     checkable(mcp),
+    tasks(mcp),
     exchangedToken(call),
     auditCall(mcp),
     redemption(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),
+    notRun(mcp),
     // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),
     // Adds its write to those that `recordOutcome` then makes in one transaction.

@@ -1,9 +1,10 @@
 // Keeps what a retry of an approved call is told: that the call still runs, and then its result.
-import { RENEW_EVERY_MS, renewLease, settle } from "../../approvals/spending.js";
+// If the call provably did not run, the retry gets the approval instead.
+import { giveBack, RENEW_EVERY_MS, renewLease, type Spend, settle } from "../../approvals/ending.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { itemsOf, membersOf } from "../../envelope/json-text.js";
 import type { Document } from "../reply/judge.js";
-import { resultDemand } from "./pending-call.js";
+import { resultDemand, spendOf } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 const MAX_STORED_BYTES = 1024 * 1024;
@@ -35,33 +36,39 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
   let renewing: NodeJS.Timeout | undefined;
   let isSettled = false;
 
-  const renew = (id: string, leaseMs?: number): Promise<void> => services.attempt(renewLease(store, id, leaseMs));
+  const renew = (spend: Spend, leaseMs?: number): Promise<void> => services.attempt(renewLease(store, spend, leaseMs));
 
   /** With no `reply`, a retry is told that the outcome was lost. */
-  function settleWithOutcome(id: string, reply?: string): void {
+  function end(outcome: string, reply?: string): void {
+    const { pending, proofOfNoRun, outcomeWrites } = mcp.progress;
+    const spend = spendOf(pending);
+    if (!pending || !spend || isSettled) return;
     isSettled = true;
     clearInterval(renewing);
-    mcp.progress.outcomeWrites.push({ run: (db) => settle(db, id, reply), bytes: reply?.length });
+    if (proofOfNoRun) outcomeWrites.push({ run: (db) => giveBack(db, spend, pending.correlation, proofOfNoRun) });
+    else outcomeWrites.push({ run: (db) => settle(db, config, spend, outcome, reply), bytes: reply?.length });
   }
 
   return {
     async admit(): Promise<undefined> {
-      const id = mcp.progress.pending?.approvalId;
-      if (id === undefined) return;
-      renewing = setInterval(() => renew(id), RENEW_EVERY_MS);
-      if (mcp.isResuming) await renew(id);
+      const spend = spendOf(mcp.progress.pending);
+      if (!spend) return;
+      renewing = setInterval(() => renew(spend), RENEW_EVERY_MS);
+      if (mcp.isResuming) await renew(spend);
     },
     beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined),
     async read({ answer, document }): Promise<undefined> {
-      const id = mcp.progress.pending?.approvalId;
-      if (answer && id) settleWithOutcome(id, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
+      if (answer && renewing) end(answer.outcome, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
+    },
+    async beforePassing() {
+      if (mcp.progress.proofOfNoRun) end("not_run");
     },
     async finish() {
-      const id = mcp.progress.pending?.approvalId;
+      const spend = spendOf(mcp.progress.pending);
       clearInterval(renewing);
-      if (id === undefined || isSettled) return;
-      if (mcp.progress.suspendedMs === undefined) settleWithOutcome(id);
-      else await renew(id, mcp.progress.suspendedMs);
+      if (!spend || isSettled) return;
+      if (mcp.progress.suspendedMs === undefined) end("lost");
+      else await renew(spend, mcp.progress.suspendedMs);
     },
   };
 }

@@ -13,22 +13,30 @@ import { EnvoyAdmin } from "./admin.js";
 import { isFailure, meaningOf, type Publication, Publisher } from "./publisher.js";
 
 function report(publication: Publication, log: Logger): void {
-  log[isFailure(publication) ? "error" : "info"](publication, meaningOf(publication));
+  const level = publication.result === "rewritten" ? "warn" : "info";
+  log[isFailure(publication) ? "error" : level](publication, meaningOf(publication));
 }
 
-/** The function that it returns publishes the config in force, after any publication that is under way. */
+/**
+ * The function that it returns publishes the config in force, after any publication that is under way. It resolves to
+ * that config if Envoy took it.
+ */
 export function follower(
   publisher: Publisher,
   admin: EnvoyAdmin,
   config: () => Config,
   log: Logger,
-): () => Promise<void> {
+): () => Promise<Config | undefined> {
   const inTurn = pLimit(1);
-  async function publish(): Promise<void> {
+  async function publish(): Promise<Config | undefined> {
+    const next = config();
     try {
-      report(await publisher.publish(config(), admin), log);
+      const publication = await publisher.publish(next, admin);
+      report(publication, log);
+      return publication.result === "applied" ? next : undefined;
     } catch (error) {
       log.error({ problem: messageOf(error) }, "Envoy did not get the new config, and keeps its old rules");
+      return undefined;
     }
   }
   // One that is waiting will take this change along.

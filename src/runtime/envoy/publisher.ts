@@ -11,8 +11,8 @@ import type { ResourceFile } from "../../wiring/live/resource-files.js";
 import type { EnvoyAdmin } from "./admin.js";
 
 export type Publication =
-  /** `written` if no Envoy answers that could say more. */
-  | { readonly result: "applied" | "written" | "needs_restart" }
+  /** `written` or `rewritten` if no Envoy answers that could say more. */
+  | { readonly result: "applied" | "written" | "rewritten" | "needs_restart" }
   | { readonly result: "rejected" | "ignored"; readonly file: string };
 
 const FILE_STATS = "[.](version_text|update_rejected|update_failure|warming_clusters)$";
@@ -68,7 +68,7 @@ export class Publisher {
       for (const file of changed) this.replace(series, file);
       if (changed.length > 0 && earlier === bootstrap) await setTimeout(UNCONFIRMED_MS);
     }
-    return { result: earlier === undefined || earlier === bootstrap ? "written" : "needs_restart" };
+    return { result: earlier === undefined || earlier === bootstrap ? "written" : "rewritten" };
   }
 
   /** Stops at the first file that Envoy does not take, since the later ones count on it. */
@@ -114,6 +114,9 @@ async function fateOf(
 const MEANINGS: Readonly<Record<Publication["result"], string>> = {
   applied: "Envoy has taken the config",
   written: "Envoy's files are written; no Envoy that follows them answers at --envoy-admin, so none has confirmed them",
+  rewritten:
+    "Envoy's files are written, with a new bootstrap; no Envoy answers at --envoy-admin, " +
+    "but any that runs on the old one gets no change until it is restarted",
   needs_restart: "this config needs a restart of Envoy, which keeps its old rules and gets no change until then",
   rejected:
     "Envoy rejected this file, and keeps its old rules; Envoy's log has the cause. " +
@@ -126,5 +129,5 @@ export function meaningOf({ result }: Publication): string {
 }
 
 export function isFailure({ result }: Publication): boolean {
-  return result !== "applied" && result !== "written";
+  return !["applied", "written", "rewritten"].includes(result);
 }

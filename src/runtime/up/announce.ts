@@ -2,6 +2,7 @@
 import type { Logger } from "pino";
 import { type Address, formatAddress, reachable } from "../../base/address.js";
 import { type Config, isBuiltIn, targetsOf } from "../../config/config.js";
+import { LOCAL_URL } from "../../contract/listener.js";
 import { locationsOf, urlOf } from "../../routing/resources.js";
 
 /** Undefined where it is no URL, or is not known yet. */
@@ -10,7 +11,27 @@ export function listenerUrl(listener: Address | undefined): URL | undefined {
   return isKnown ? new URL(`http://${formatAddress(reachable(listener))}`) : undefined;
 }
 
-/** The function that it returns logs each public address that the last config did not have. */
+/** Envoy has the environment with which `waybill up` was started, and a later change to a shell's does not reach it. */
+function reportMissingKeys(config: Config, log: Logger): void {
+  for (const { name, credential } of targetsOf(config)) {
+    const variable = credential?.kind === "key" && "env" in credential.secret ? credential.secret.env : undefined;
+    if (variable === undefined || process.env[variable]) continue;
+    log.error(
+      { name, variable },
+      "its key is not set, so its calls fail; restart waybill up with it, or keep the key in a file",
+    );
+  }
+}
+
+function reportWrongPort({ publicUrl }: Config, listener: URL | undefined, log: Logger): void {
+  if (!listener || publicUrl?.href !== `${LOCAL_URL}/` || listener.port === publicUrl.port) return;
+  log.warn(
+    { listener: listener.origin },
+    "publicUrl has another port than the listener, so these addresses lead elsewhere",
+  );
+}
+
+/** The function that it returns logs each public address that the last config did not have, and what would fail there. */
 export function announcer(listener: URL | undefined, log: Logger): (config: Config) => void {
   let known = new Set<string>();
   return (config) => {
@@ -22,6 +43,8 @@ export function announcer(listener: URL | undefined, log: Logger): (config: Conf
         .map((location) => ({ protocol: target.protocol, name: target.name, url: urlOf(base, location) })),
     );
     for (const address of addresses) if (!known.has(address.url)) log.info(address, "serving");
+    reportMissingKeys(config, log);
+    reportWrongPort(config, listener, log);
     known = new Set(addresses.map(({ url }) => url));
   };
 }

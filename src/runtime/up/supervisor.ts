@@ -1,11 +1,15 @@
 // The life of `waybill up`: start Waybill and then Envoy, keep Envoy in step with the config, and stop both together.
+import { once } from "node:events";
 import { mkdtempSync, rmSync } from "node:fs";
+import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { isatty } from "node:tty";
 import type { DestinationStream, Logger } from "pino";
 import { type Address, parseAddress, reachable } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
+import { listenOn } from "../../base/listen.js";
 import { readTextIfAny } from "../../base/read-text.js";
 import { PART_KEYS } from "../../config/config.js";
 import type { ConfigSource } from "../../config/load.js";
@@ -20,6 +24,7 @@ import type { FromService, ToService } from "./messages.js";
 import { findEnvoy, type Program, startEnvoy, startService } from "./programs.js";
 
 const POLL_MS = 50;
+const STDOUT = 1;
 
 export interface UpSettings {
   readonly source: ConfigSource;
@@ -34,6 +39,13 @@ export interface UpSettings {
 function withAddresses(flags: EnvoyFlags, addresses: Readonly<Record<string, string>>): EnvoyFlags {
   const at = (key: string): Address[] => [parseAddress(addresses[key] ?? "") ?? []].flat().map(reachable);
   return { waybill: at("listen"), ...Object.fromEntries(PART_KEYS.map((key) => [key, at(key)])), ...flags };
+}
+
+/** Envoy would share the port with another Envoy, and that one's rules would judge half of the calls. */
+async function refuseIfTaken(listener: Address): Promise<void> {
+  const probe = createServer();
+  await listenOn(probe, "--listener", listener);
+  await once(probe.close(), "close");
 }
 
 async function whenLive(adminFile: string, flags: EnvoyFlags): Promise<EnvoyAdmin> {
@@ -62,11 +74,9 @@ export class Supervisor {
 
   /** Resolves once both have drained after a signal. If either ends by itself, it stops the other and throws. */
   async run(): Promise<void> {
-    process.on("SIGHUP", () => this.service.child.kill("SIGHUP"));
     try {
-      await Promise.race([stopSignal(), this.keepRunning(), this.failureOf(this.service)]);
+      await Promise.race([stopSignal(), this.hangUp(), this.keepRunning(), this.failureOf(this.service)]);
       this.isStopping = true;
-      this.settings.log.info("waiting for open calls; a second signal ends them");
       await Promise.race([stopSignal(), this.drain()]);
     } finally {
       this.isStopping = true;
@@ -76,8 +86,17 @@ export class Supervisor {
     }
   }
 
+  /** SIGHUP asks for a reload, unless it says that our terminal has closed. */
+  private hangUp(): Promise<void> {
+    const hadTerminal = isatty(STDOUT);
+    return new Promise((resolve) => {
+      process.on("SIGHUP", () => (hadTerminal && !isatty(STDOUT) ? resolve() : this.service.child.kill("SIGHUP")));
+    });
+  }
+
   private async keepRunning(): Promise<void> {
     const { log, output } = this.settings;
+    await refuseIfTaken(this.settings.flags.listener);
     const flags = withAddresses(this.settings.flags, await this.serviceAddresses());
     const publisher = new Publisher(this.folder, flags);
     const first = this.live.current;
@@ -93,9 +112,13 @@ export class Supervisor {
     const listener = listenerUrl(await this.admin.listenerAddress());
     const announce = announcer(listener, log);
     const publish = follower(publisher, this.admin, () => this.live.current, log);
-    this.onChange = () => void publish().then(() => announce(this.live.current));
-    if (this.live.current !== first) await publish();
-    announce(this.live.current);
+    const keepInStep = async (): Promise<void> => {
+      const inForce = await publish();
+      if (inForce) announce(inForce);
+    };
+    this.onChange = () => void keepInStep();
+    announce(first);
+    if (this.live.current !== first) await keepInStep();
     log.info({ listener: listener?.origin, envoyAdmin: readTextIfAny(adminFile) }, "up");
     await failure;
   }
@@ -119,9 +142,13 @@ export class Supervisor {
   }
 
   private async drain(): Promise<void> {
-    const deadline = Date.now() + this.live.current.shutdown.timeoutMs;
+    const { timeoutMs } = this.live.current.shutdown;
+    const deadline = Date.now() + timeoutMs;
     try {
       await this.admin?.drain();
+      const open = await this.admin?.openRequests();
+      const wait = `waiting for open calls and streams, for up to ${timeoutMs / 1000} s; a second signal ends them`;
+      if (open) this.settings.log.info({ open }, wait);
       while (Date.now() < deadline && (await this.admin?.openRequests())) await setTimeout(POLL_MS);
     } catch {
       // A service manager can signal every process at once, and then Envoy has gone already.

@@ -9,18 +9,22 @@ import type { RouteConfig } from "./route-config.js";
 
 const ROUTER: HttpFilter = { name: "router", typed_config: typed("extensions.filters.http.router.v3.Router", {}) };
 
+/** RFC 2817 lets an offer of TLS name the protocol inside it too. */
+const IGNORED_UPGRADES = ["TLS/", "HTTP/1."].map((prefix) => ({ prefix, ignore_case: true }));
+
 function managerFor(plan: Plan, routes: RouteConfig): Typed {
+  const mappers = [...plan.replyMappers, ...plan.pageMappers];
   const manager = typed(MANAGER_TYPE, {
     stat_prefix: "agents",
     use_remote_address: true,
     scheme_header_transformation: { match_upstream: true },
-    http_protocol_options: { accept_http_10: true, ignore_http_11_upgrade: [{ prefix: "TLS/", ignore_case: true }] },
+    http_protocol_options: { accept_http_10: true, ignore_http_11_upgrade: IGNORED_UPGRADES },
     http2_protocol_options: { initial_stream_window_size: plan.bufferLimit },
     request_timeout: "300s",
     http_filters: [...plan.filters.map(({ http }) => http), ROUTER],
     route_config: routes,
     access_log: [accessLog(plan.logFields), ...plan.accessLogs],
-    local_reply_config: plan.replyMappers.length > 0 ? { mappers: plan.replyMappers } : undefined,
+    local_reply_config: mappers.length > 0 ? { mappers } : undefined,
   });
   return withFieldComments(manager, {
     use_remote_address: "Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.",

@@ -11,7 +11,31 @@ export type AddressContext = {
   readonly query: string | undefined;
 };
 
-export const OUTWARD_SCRIPT = String.raw`local function is_under(address, base)
+export const OUTWARD_SCRIPT = String.raw`-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+local function name_of(parameter)
+  local decoded = parameter:match("^[^=]*"):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+  return (decoded:match("^[^[%z]*"):lower():gsub("[^%w\128-\255]", ""))
+end
+
+-- The parameters of a query, less those whose names the url's own query has.
+local function other_parameters(query, own)
+  local parameters, is_own = {}, {}
+  for parameter in (own or ""):gmatch("[^&]+") do is_own[name_of(parameter)] = true end
+  for parameter in query:gmatch("[^&]+") do
+    if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
+  end
+  return parameters
+end
+
+-- The url's query may hold a key, and is added again on the way in.
+local function without_own_query(route, address)
+  local path, query = address:match("^([^?]*)%?(.*)$")
+  if not path or not route:get("query") then return address end
+  local rest = table.concat(other_parameters(query, route:get("query")), "&")
+  return rest == "" and path or path .. "?" .. rest
+end
+
+local function is_under(address, base)
   return address:sub(1, #base) == base and address:sub(#base + 1):match("^[^/?#]") == nil
 end
 
@@ -36,27 +60,23 @@ function envoy_on_response(handle)
   local headers = handle:headers()
   for _, name in ipairs({ "location", "content-location" }) do
     local address = headers:get(name)
-    local public = address and public_address(handle:filterContext(), address)
-    if public then headers:replace(name, public) end
+    local route = handle:filterContext()
+    local public = address and (public_address(route, address) or address)
+    -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
+    if public and (public ~= address or not address:find("//", 1, true)) then
+      headers:replace(name, without_own_query(route, public))
+    end
   end
 end
 `;
 
-export const INWARD_SCRIPT = String.raw`-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
-local function name_of(parameter)
-  local decoded = parameter:match("^[^=]*"):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
-  return (decoded:match("^[^[%z]*"):lower():gsub("[^%w\128-\255]", ""))
-end
-
--- The url's parameters come first, and the client's own of those names are dropped.
+/** It needs the functions of `OUTWARD_SCRIPT` before it. */
+export const INWARD_SCRIPT = `-- The url's parameters come first, and the client's own of those names are dropped.
 function envoy_on_request(handle)
   local query, headers = handle:filterContext():get("query"), handle:headers()
   local path, sent = headers:get(":path"):match("^([^?]*)%??(.*)$")
-  local parameters, is_fixed = { query }, {}
-  for parameter in query:gmatch("[^&]+") do is_fixed[name_of(parameter)] = true end
-  for parameter in sent:gsub(";", "%%3B"):gmatch("[^&]+") do
-    if not is_fixed[name_of(parameter)] then table.insert(parameters, parameter) end
-  end
+  local parameters = other_parameters(sent:gsub(";", "%%3B"), query)
+  table.insert(parameters, 1, query)
   headers:replace(":path", path .. "?" .. table.concat(parameters, "&"))
 end
 `;

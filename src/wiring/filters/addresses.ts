@@ -22,7 +22,7 @@ export const ADDRESSES: HttpFilter = commented(
       source_codes: {
         "no-body": { inline_string: NO_BODY_SCRIPT },
         outward: { inline_string: OUTWARD_SCRIPT },
-        "both-ways": { inline_string: `${INWARD_SCRIPT}\n${OUTWARD_SCRIPT}` },
+        "both-ways": { inline_string: `${OUTWARD_SCRIPT}\n${INWARD_SCRIPT}` },
       },
     }),
   },

@@ -39,6 +39,8 @@ export interface Share {
   /** Envoy's `Secret` messages. They say where a secret is, and never hold one. */
   readonly secrets?: readonly Message[];
   readonly replyMappers?: readonly ResponseMapper[];
+  /** For replies to a browser, which no recipe for calls can collide with. */
+  readonly pageMappers?: readonly ResponseMapper[];
   readonly logFields?: LogFields;
   /** Besides the one on standard output. */
   readonly accessLogs?: readonly Message[];

@@ -11,6 +11,7 @@ const TOP: readonly Unsupported<Config>[] = [
   ["limits", ({ limits }) => limits.length > 0, "write the platform's own rate limits on the labels"],
   ["rateLimitService", ({ rateLimitService }) => rateLimitService !== undefined, "name the service to the platform"],
   ["errors", ({ errors }) => errors === "in-band", "let clients get HTTP statuses"],
+  ["approvals.signIn", ({ approvals }) => approvals?.signIn !== undefined, "sign approvers in with the platform"],
 ];
 
 function ofNames(config: Config): Unsupported<Target>[] {

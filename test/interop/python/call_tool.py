@@ -1,4 +1,4 @@
-"""Lists a server's tools with FastMCP's client, and calls one: URL TOOL ARGUMENTS."""
+"""Lists a server's tools with FastMCP's client, and calls one: URL TOOL ARGUMENTS TOKEN."""
 
 import asyncio
 import json
@@ -7,11 +7,12 @@ import sys
 from fastmcp import Client
 
 
-async def main(url, tool, arguments):
-    async with Client(url) as client:
+async def main(url, tool, arguments, token):
+    async with Client(url, auth=token or None) as client:
         tools = [each.name for each in await client.list_tools()]
-        result = await client.call_tool(tool, json.loads(arguments))
-        print(json.dumps({"tools": tools, "text": result.content[0].text}))
+        result = await client.call_tool(tool, json.loads(arguments), raise_on_error=False)
+        text = "\n".join(part.text for part in result.content)
+        print(json.dumps({"tools": tools, "text": text}))
 
 
 asyncio.run(main(*sys.argv[1:]))

@@ -1,7 +1,7 @@
 // What the gate adds to the caller's copy of a tool. Every other value stays as the server wrote it.
 import { conditionInWords, conditionsInWords } from "../../../access/conditions.js";
 import type { ConditionalGrant } from "../../../access/decision.js";
-import { APPROVAL_ID } from "../../../approvals/exact-json.js";
+import { APPROVAL_ID, APPROVAL_REASON } from "../../../approvals/exact-json.js";
 import type { Condition } from "../../../config/policy.js";
 import { itemsOf, membersOf, objectText, withMember } from "../../../envelope/json-text.js";
 import { narrowed } from "./schema.js";
@@ -19,6 +19,22 @@ function withSentence(described: string, sentence: string): string {
   const written = membersOf(described).get("description");
   const before = written?.startsWith('"') ? `${JSON.parse(written)}\n\n` : "";
   return withMember(described, ["description"], JSON.stringify(before + sentence));
+}
+
+/** Under `askOnCall`. `approvalId` stays, for a client that checks its arguments and has asked by the other way. */
+export function withAsking(tool: string): string {
+  const sentence =
+    "A person must approve each call. The first call only asks, and gives a link for them. " +
+    "Once they have approved, the same call runs, once.";
+  const properties = {
+    [APPROVAL_REASON]: "Why this call is needed, in words that the person who approves it can check.",
+    [APPROVAL_ID]: "Leave this out, unless someone else got an approval for you.",
+  };
+  return Object.entries(properties).reduce(
+    (edited, [name, description]) =>
+      withMember(edited, ["inputSchema", "properties", name], JSON.stringify({ type: "string", description })),
+    withSentence(tool, sentence),
+  );
 }
 
 const distinct = (texts: readonly string[]): string[] => [...new Set(texts)];

@@ -6,7 +6,7 @@ import type { GateCall } from "../../call.js";
 import type { McpReader } from "../reader.js";
 import { isModern } from "../tool-result.js";
 import type { Entry } from "./entry.js";
-import { withApprovalId, withConditions } from "./tool.js";
+import { withApprovalId, withAsking, withConditions } from "./tool.js";
 
 export interface View {
   /** It depends on who is asking. */
@@ -44,7 +44,8 @@ export function viewOf({ call, guarded, locked, filtersLists, progress }: McpRea
     const needsApproval = guarded?.toolRules.get(tool)?.approval !== undefined;
     if (decision.result === "allowed" && !needsApproval) return json;
     const stated = decision.result === "conditional" ? withConditions(String(json), decision.grants) : String(json);
-    return Buffer.from(needsApproval ? withApprovalId(stated, call.name) : stated);
+    if (!needsApproval) return Buffer.from(stated);
+    return Buffer.from(call.config.approvals?.askOnCall ? withAsking(stated) : withApprovalId(stated, call.name));
   }
 
   return {

@@ -1,0 +1,71 @@
+// The work that approvals do between requests: notices, lost calls, retention, and the gauge of pending requests.
+import { sql } from "kysely";
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { messageOf } from "../base/errors.js";
+import { type Job, retentionJob } from "../base/part.js";
+import type { ConfigWith } from "../config/config.js";
+import { withDeadline } from "../store/deadline.js";
+import type { Store } from "../store/store.js";
+import { Throttle } from "../telemetry/log.js";
+import { dropReplies, settleLapsed } from "./ending.js";
+import { Courier } from "./notices/courier.js";
+
+const NOTICES_EVERY_MS = 250;
+const TIDY_EVERY_MS = 10_000;
+/** A scrape must not wait for a store that is down. The gauge then keeps its last value. */
+const COUNT_WAIT_MS = 500;
+
+export interface Background {
+  readonly jobs: readonly Job[];
+  close(): Promise<void>;
+}
+
+async function countPending(store: Store): Promise<number> {
+  const { count } = await (await store.ready())
+    .selectFrom("approvals")
+    .select(sql<number>`count(*)`.as("count"))
+    .where("status", "=", "pending")
+    .where("expires_at", ">", Date.now())
+    .executeTakeFirstOrThrow();
+  return count;
+}
+
+export function startBackground(
+  store: Store,
+  config: () => ConfigWith<"approvals">,
+  registry: Registry,
+  log: Logger,
+): Background {
+  const lines = new Throttle(1);
+  function onError(error: unknown): void {
+    if (lines.admit() !== undefined)
+      log.error({ problem: messageOf(error) }, "background work failed, and will be tried again");
+  }
+  const pending: Gauge = new Gauge({
+    name: "waybill_approvals_pending",
+    help: "Requests that wait for a decision. Every replica reports the same store.",
+    registers: [registry],
+    collect: () =>
+      withDeadline(countPending(store), COUNT_WAIT_MS, "the store is slow").then(
+        (count) => pending.set(count),
+        () => {},
+      ),
+  });
+  const courier = new Courier(store, registry, log, onError);
+  async function tidy(): Promise<void> {
+    await settleLapsed(store, config());
+    await courier.abandonOld();
+  }
+  return {
+    jobs: [
+      { pauseMs: () => NOTICES_EVERY_MS, run: async () => courier.setOut(config().approvals.notify) },
+      { pauseMs: () => TIDY_EVERY_MS, run: () => tidy().catch(onError) },
+      retentionJob(
+        () => config().approvals.keepRepliesMs,
+        (keepMs) => dropReplies(store, keepMs).catch(onError),
+      ),
+    ],
+    close: () => courier.close(),
+  };
+}

@@ -1,0 +1,129 @@
+// The approvals that a viewer may see. Each query follows an index, and reads little more than it returns.
+import { type Expression, type SqlBool, sql } from "kysely";
+import type { Config } from "../config/config.js";
+import { itemNameOf } from "../contract/names.js";
+import type { Store } from "../store/store.js";
+import type { ApprovalRow } from "../store/tables.js";
+import { STATUSES, type Viewer } from "./approval.js";
+import { FAILURES } from "./outcome.js";
+import { type Summaries, summaries } from "./rows.js";
+
+export const PAGE_SIZE = 100;
+/** An approver of more tools than this sees much of the table anyway, so one walk through it is cheaper. */
+const MAX_TOOL_QUERIES = 40;
+
+export const KINDS = [...STATUSES, "running", "failed", "ended"] as const;
+export type Kind = (typeof KINDS)[number];
+
+export interface Selection {
+  readonly kind?: Kind | undefined;
+  /** Each word must be in the id, the names, the arguments or the claims. */
+  readonly search?: string | undefined;
+}
+
+type Condition = (now: number) => Expression<SqlBool>;
+
+const isRunning: Condition = (now) => sql`running_until > ${now}`;
+
+/** By the expiry that is stored. A shorter `ttl` can bring it forward, so `expired` includes all that are approved. */
+const CONDITIONS: Readonly<Record<Kind, Condition>> = {
+  pending: (now) => sql`status = 'pending' and expires_at > ${now}`,
+  approved: (now) => sql`status = 'approved' and expires_at > ${now}`,
+  running: isRunning,
+  denied: () => sql`status || '' = 'denied'`,
+  revoked: () => sql`status || '' = 'revoked'`,
+  spent: () => sql`status || '' = 'spent'`,
+  expired: (now) => sql`(status || '' = 'approved' or (status || '' = 'pending' and expires_at <= ${now}))`,
+  failed: () => sql`status || '' = 'spent' and (outcome is null or outcome in (${sql.join([...FAILURES, "lost"])}))`,
+  ended: (now) =>
+    sql`not (status in ('pending', 'approved') and expires_at > ${now}) and coalesce(running_until, 0) <= ${now}`,
+};
+
+/** These are few, and have indexes of their own. For the others, `|| ''` keeps the database to the viewer's indexes. */
+const LIVE: readonly unknown[] = ["pending", "approved", "running"];
+
+function hasWord(word: string): Expression<SqlBool> {
+  const text = sql`lower(id || ' ' || server || ' ' || tool || ' ' || requester || ' ' || executor || ' ' || arguments
+    || ' ' || claims || ' ' || coalesce(approver, '') || ' ' || coalesce(names, ''))`;
+  return sql`${text} like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
+}
+
+/** Each as its server and its name. */
+function decidableTools(config: Config, roles: readonly string[]): [server: string, tool: string][] {
+  const tools: [string, string][] = [];
+  for (const { name: server, toolRules } of config.mcp.targets.listed.values()) {
+    for (const [tool, { approval }] of toolRules) {
+      if (approval && roles.includes(approval.role)) tools.push([server, itemNameOf(tool)]);
+    }
+  }
+  return tools;
+}
+
+const newestFirst = (one: ApprovalRow, other: ApprovalRow): number =>
+  other.created_at - one.created_at || (one.id < other.id ? 1 : -1);
+
+export class Listing {
+  private readonly tools: readonly [server: string, tool: string][];
+
+  constructor(
+    private readonly store: Store,
+    config: Config,
+    private readonly viewer: Viewer,
+  ) {
+    this.tools = decidableTools(config, viewer.roles);
+  }
+
+  /** The newest first. `last` ended the page before. */
+  async page(selection: Selection, last: ApprovalRow | undefined): Promise<ApprovalRow[]> {
+    let query = await this.selected(selection);
+    if (last)
+      query = query.where((row) => row(row.refTuple("created_at", "id"), "<", row.tuple(last.created_at, last.id)));
+    const isLive = LIVE.includes(selection.kind);
+    const ordered = query
+      .orderBy(isLive ? sql`created_at + 0` : "created_at", "desc")
+      .orderBy("id", "desc")
+      .limit(PAGE_SIZE);
+    const found = new Map<string, ApprovalRow>();
+    // One after another, so that a gate which shares the connection gets its turns.
+    for (const part of isLive ? [this.isVisible()] : this.visibleParts()) {
+      for (const row of await ordered.where(part).execute()) found.set(row.id, row);
+    }
+    return [...found.values()].sort(newestFirst).slice(0, PAGE_SIZE);
+  }
+
+  async count(selection: Selection & { kind: "pending" }): Promise<number> {
+    const query = (await this.selected(selection)).where(this.isVisible()).clearSelect();
+    return (await query.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;
+  }
+
+  private async selected({ kind, search = "" }: Selection): Promise<Summaries> {
+    const { issuer, tenant } = this.viewer;
+    let query = summaries(await this.store.ready()).where("issuer", "=", issuer);
+    if (tenant !== undefined) query = query.where(sql`tenant || ''`, "=", tenant);
+    if (kind) query = query.where(CONDITIONS[kind](Date.now()));
+    for (const word of search.split(/[\s\0]+/).filter(Boolean)) query = query.where(hasWord(word));
+    return query;
+  }
+
+  /** A server's name holds no space. */
+  private mayDecide(): Expression<SqlBool> {
+    return this.store.isOneOf(
+      sql<string>`server || ' ' || tool`,
+      this.tools.map((pair) => pair.join(" ")),
+    );
+  }
+
+  private isVisible(): Expression<SqlBool> {
+    const { subject } = this.viewer;
+    return sql`(${subject} in (requester, executor) or ${this.mayDecide()})`;
+  }
+
+  /** The same as `isVisible`, in parts that each have an index in the order of time. */
+  private visibleParts(): Expression<SqlBool>[] {
+    const { subject, tenant } = this.viewer;
+    const inTenant = tenant === undefined ? sql`` : sql`and tenant = ${tenant}`;
+    const byTool = this.tools.map(([server, tool]) => sql<SqlBool>`server = ${server} and tool = ${tool} ${inTenant}`);
+    const decidable = byTool.length > MAX_TOOL_QUERIES ? [this.mayDecide()] : byTool;
+    return [sql`requester = ${subject}`, sql`executor = ${subject}`, ...decidable];
+  }
+}

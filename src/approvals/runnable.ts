@@ -1,0 +1,106 @@
+// Finds out that a call could not run, before a person is woken for it.
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import { judgeArguments, unmetInWords } from "../access/conditions.js";
+import { type Claims, decide } from "../access/decision.js";
+import { compileRegex } from "../base/regex.js";
+import type { Config } from "../config/config.js";
+import { formsOf, type Lock } from "../config/lock.js";
+import { itemLabel } from "../contract/names.js";
+import { isObject } from "../envelope/parsed.js";
+import type { ToolDefinition } from "../mcp/tool-definition.js";
+import { ApprovalError, ruleFor } from "./approval.js";
+import { APPROVAL_ID } from "./exact-json.js";
+import type { ApprovalRequest } from "./request.js";
+
+const MAX_PROBLEMS = 5;
+const SAMPLE_ID = `apr_${"0".repeat(32)}`;
+
+/** The server wrote the pattern and the caller the text, and together they must not stall the gate. */
+function linearRegExp(pattern: string): { test(text: string): boolean; toString(): string } {
+  try {
+    const compiled = compileRegex(pattern);
+    return { test: (text) => compiled.matcher(text).find(), toString: () => pattern };
+  } catch {
+    // RE2 has no look-ahead. The server will judge this one.
+    return { test: () => true, toString: () => pattern };
+  }
+}
+
+const OPTIONS: Options = {
+  strict: false,
+  allErrors: true,
+  logger: false,
+  validateSchema: false,
+  validateFormats: false,
+  code: { regExp: Object.assign(linearRegExp, { code: "linearRegExp" }) },
+};
+
+/** Undefined for a schema that cannot be used, such as one that refers to another by its URL. */
+function compile({ inputSchema }: ToolDefinition): ValidateFunction | undefined {
+  if (!isObject(inputSchema)) return undefined;
+  const { $schema, $async: _, ...schema } = inputSchema;
+  const ajv = /draft-0/.test(String($schema)) ? new Ajv(OPTIONS) : new Ajv2020(OPTIONS);
+  try {
+    // Checking this takes quadratic time.
+    return ajv.removeKeyword("uniqueItems").compile(schema);
+  } catch {
+    return undefined;
+  }
+}
+
+const validators = new WeakMap<ToolDefinition, ValidateFunction | undefined>();
+
+function inWords({ instancePath, message, params }: ErrorObject): string {
+  const detail = params.additionalProperty ?? params.allowedValues;
+  return `arguments${instancePath} ${message}${detail === undefined ? "" : ` (${JSON.stringify(detail)})`}`.slice(
+    0,
+    300,
+  );
+}
+
+function schemaProblems(tool: ToolDefinition, values: object): string[] {
+  if (!validators.has(tool)) validators.set(tool, compile(tool));
+  const validate = validators.get(tool);
+  try {
+    return validate?.(values) === false ? (validate.errors ?? []).slice(0, MAX_PROBLEMS).map(inWords) : [];
+  } catch {
+    // A schema that refers to itself without end.
+    return [];
+  }
+}
+
+function againstLock(
+  config: Config,
+  lock: Lock,
+  { server, tool, arguments: values }: ApprovalRequest,
+): ApprovalError | undefined {
+  const forwarded = ruleFor(config, server, tool)?.forwardId ? { ...values, [APPROVAL_ID]: SAMPLE_ID } : values;
+  const [problems = [], ...others] = formsOf(lock.get(server), tool).map((form) => schemaProblems(form, forwarded));
+  if ([problems, ...others].some(({ length }) => length === 0)) return undefined;
+  const message = `The tool would reject these arguments, so nobody was asked: ${problems.join("; ")}.`;
+  return new ApprovalError(400, "invalid_arguments", message);
+}
+
+function againstAccess(config: Config, claims: Claims, request: ApprovalRequest): ApprovalError | undefined {
+  if (config.auth?.observe) return undefined;
+  const call = { protocol: "mcp", name: request.server, method: "tools/call", tool: itemLabel(request.tool) } as const;
+  const decision = decide(config, claims, call);
+  const denial = (why: string): ApprovalError =>
+    new ApprovalError(403, "access_denied", `${why}, so nobody was asked.`);
+  if (decision.result === "denied") return denial("No access rule lets you call this tool");
+  const verdict =
+    decision.result === "conditional" && judgeArguments(decision.grants, JSON.stringify(request.arguments));
+  if (!verdict || verdict.result === "allowed") return undefined;
+  return denial(`For you, ${verdict.unmet.slice(0, MAX_PROBLEMS).map(unmetInWords).join("; or else ")}`);
+}
+
+/** `claims` are the executor's, where those are known and the gate has not judged them already. */
+export function whyItCannotRun(
+  config: Config,
+  lock: Lock,
+  request: ApprovalRequest,
+  claims?: Claims,
+): ApprovalError | undefined {
+  return (claims && againstAccess(config, claims, request)) ?? againstLock(config, lock, request);
+}

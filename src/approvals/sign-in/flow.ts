@@ -1,0 +1,119 @@
+// `approvals.signIn`: signing in, out, and in again as someone else, each of which comes back to where it began.
+// The session holds only who the token was for, so a token of any size will do, and no cookie holds one.
+import type { Context } from "hono";
+import { digestOf } from "../../base/digest.js";
+import type { ConfigWith, SignInConfig } from "../../config/config.js";
+import { publicAddress } from "../../routing/public-url.js";
+import type { Store } from "../../store/store.js";
+import { ApprovalError, type Viewer } from "../approval.js";
+import { SealedCookies } from "./cookies.js";
+import { type Attempt, Issuer, newAttempt } from "./issuer.js";
+
+const SESSION = "session";
+const SIGNED_OUT = "signed-out";
+const ATTEMPT_SECONDS = 30 * 60;
+const SIGNED_OUT_SECONDS = 30 * 86_400;
+/** Long enough to show the page, even if the token has only moments left. */
+const MIN_SESSION_SECONDS = 10;
+const MAX_SESSION_SECONDS = 86_400;
+
+const OWN_PAGE = /^\/approvals(\/apr_\w{1,64}|\?[\w%&=+.*~-]{1,1000})?$/;
+
+/** Only a page of our own, since anyone can write a link. */
+export function returnPath(path: string | undefined): string {
+  return path !== undefined && OWN_PAGE.test(path) ? path : "/approvals";
+}
+
+interface Leaving {
+  readonly returnTo: string;
+}
+
+/** One request's part in it. Each method that returns text gives the address to which the browser goes next. */
+export class SignIn {
+  constructor(
+    private readonly client: SignInConfig,
+    private readonly config: ConfigWith<"approvals">,
+    private readonly issuer: Issuer,
+    private readonly cookies: SealedCookies,
+  ) {}
+
+  viewer(): Promise<Viewer | undefined> {
+    return this.cookies.get(SESSION);
+  }
+
+  /** At the approvers' own address, whichever one the link had. */
+  entrance(path: string): string {
+    return publicAddress(this.client.origin, `/approvals/sign-in?${new URLSearchParams({ to: returnPath(path) })}`);
+  }
+
+  async begin(to: string | undefined): Promise<string> {
+    const returnTo = returnPath(to);
+    if (await this.viewer()) return returnTo;
+    const attempt = newAttempt();
+    const isFresh = (await this.cookies.get(SIGNED_OUT)) !== undefined;
+    const url = await this.issuer.signInUrl(this.client, attempt, isFresh);
+    // One for each attempt, since a person may open several links at once.
+    await this.cookies.set(digestOf(attempt.state), { ...attempt, returnTo }, ATTEMPT_SECONDS);
+    return url;
+  }
+
+  /** `verify` holds the token to the same rules as any other. */
+  async finish(query: URLSearchParams, verify: (token: string) => Promise<Viewer>): Promise<string> {
+    const name = digestOf(query.get("state"));
+    const attempt = await this.cookies.get<Attempt & Leaving>(name);
+    if (!attempt) {
+      throw new ApprovalError(
+        401,
+        "sign_in_failed",
+        "This sign-in took too long or began elsewhere, or your browser keeps no cookies.",
+      );
+    }
+    this.cookies.delete(name);
+    const { claims, roles, ...viewer } = await verify(await this.issuer.redeem(this.client, attempt, query));
+    const secondsLeft = Math.floor(Number(claims?.exp) - Date.now() / 1000);
+    const seconds = Math.min(Math.max(secondsLeft, MIN_SESSION_SECONDS), MAX_SESSION_SECONDS);
+    await this.cookies.set(SESSION, { ...viewer, roles: this.approverRoles(roles) }, seconds);
+    this.cookies.delete(SIGNED_OUT);
+    return attempt.returnTo;
+  }
+
+  /** Undefined if there is nothing to end at the issuer, or it is down. The next sign-in asks who it is either way. */
+  async signOut(to: string | undefined): Promise<string | undefined> {
+    this.cookies.delete(SESSION);
+    await this.cookies.set(SIGNED_OUT, { returnTo: returnPath(to) }, SIGNED_OUT_SECONDS);
+    return this.issuer.signOutUrl(this.client).catch(() => undefined);
+  }
+
+  /** Where the person was when they signed out. */
+  async leftAt(): Promise<string> {
+    return returnPath((await this.cookies.get<Leaving>(SIGNED_OUT))?.returnTo);
+  }
+
+  private approverRoles(roles: readonly string[]): string[] {
+    const rules = [...this.config.mcp.targets.listed.values()].flatMap(({ toolRules }) => [...toolRules.values()]);
+    const wanted = new Set(rules.map(({ approval }) => approval?.role));
+    return roles.filter((role) => wanted.has(role));
+  }
+}
+
+/** The function that it returns gives undefined while the config has no `signIn`. */
+export function signIns(
+  store: Store,
+  config: () => ConfigWith<"approvals">,
+): (context: Context) => Promise<SignIn | undefined> {
+  let issuer: Issuer | undefined;
+  return async (context) => {
+    const current = config();
+    const { signIn, issuer: name, audience, jwks, rolesClaim } = current.approvals;
+    if (!signIn) return undefined;
+    if (issuer?.name !== name) issuer = new Issuer(name);
+    // A session ends with the rules under which its token was read.
+    const purpose = digestOf([name, audience, jwks, rolesClaim, current.gate?.tenantClaim]);
+    return new SignIn(
+      signIn,
+      current,
+      issuer,
+      new SealedCookies(context, await store.secret("sign-in"), purpose, signIn.origin),
+    );
+  };
+}

@@ -1,0 +1,40 @@
+// The addresses of signing in and out. They need no token.
+import { type Context, Hono } from "hono";
+import { html } from "hono/html";
+import { ApprovalError, type Viewer } from "../approval.js";
+import type { Environment } from "../http.js";
+import { respond } from "../page/frame.js";
+import { returnPath, type SignIn } from "./flow.js";
+
+function signInOf({ var: { signIn } }: Context<Environment>): SignIn {
+  if (signIn) return signIn;
+  throw new ApprovalError(
+    404,
+    "not_found",
+    "This gateway has no sign-in of its own. Its operator can set approvals.signIn.",
+  );
+}
+
+function signedOut(context: Context<Environment>, returnTo: string): Response | Promise<Response> {
+  const body = html`<h1>Signed out</h1>
+    <p>You can sign in again, with the same account or another, and go on where you were.</p>
+    <p><a class="button" href="${returnTo}">Sign in</a></p>`;
+  return respond(context, { title: "Signed out", body });
+}
+
+export function signInRoutes(verify: (token: string) => Promise<Viewer>): Hono<Environment> {
+  return new Hono<Environment>()
+    .get("/sign-in", async (context) => context.redirect(await signInOf(context).begin(context.req.query("to"))))
+    .get("/sign-out", async (context) => {
+      const to = context.req.query("to");
+      const next = await signInOf(context).signOut(to);
+      return next ? context.redirect(next) : signedOut(context, returnPath(to));
+    })
+    .get("/callback", async (context) => {
+      const signIn = signInOf(context);
+      const query = new URL(context.req.url).searchParams;
+      // The issuer comes back to the same address after a sign-out, so that only one has to be registered.
+      if (!query.has("code") && !query.has("error")) return signedOut(context, await signIn.leftAt());
+      return context.redirect(await signIn.finish(query, verify));
+    });
+}

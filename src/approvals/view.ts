@@ -1,0 +1,83 @@
+// An approval as the API, the MCP tools, the page and notices show it.
+import type { Config } from "../config/config.js";
+import { publicAddress } from "../routing/public-url.js";
+import type { ApprovalRow } from "../store/tables.js";
+import { type Claims, expiryOf, isOutdated, ruleFor, type Status, statusOf } from "./approval.js";
+import { errorOf, outcomeOf } from "./outcome.js";
+
+export interface Approval extends Claims {
+  readonly approvalId: string;
+  readonly status: Status;
+  /** The page on which a person decides. */
+  readonly url: string;
+  readonly server: string;
+  readonly tool: string;
+  readonly arguments: Readonly<Record<string, unknown>>;
+  readonly digest: string;
+  readonly role: string;
+  /** How long the executor has for the call, from the approval. */
+  readonly ttlSeconds: number;
+  readonly requester: string;
+  readonly executor: string;
+  readonly tenant: string | undefined;
+  /** Who approved or denied it. */
+  readonly approver: string | undefined;
+  readonly revoker: string | undefined;
+  /** What the issuer calls these subjects. */
+  readonly names: Readonly<Record<string, string>> | undefined;
+  readonly decisionReason: string | undefined;
+  /** It is approved, under rules that have changed since. */
+  readonly outdated: true | undefined;
+  /** Once it is spent. */
+  readonly outcome: string | undefined;
+  readonly error: string | undefined;
+  readonly createdAt: string;
+  /** While pending, the deadline for a decision. Once approved, the deadline for the call. */
+  readonly expiresAt: string;
+  readonly decidedAt: string | undefined;
+  readonly revokedAt: string | undefined;
+  readonly spentAt: string | undefined;
+  /** How earlier requests for the same call ended. Lists leave it out. */
+  readonly earlier?: readonly Approval[] | undefined;
+}
+
+const time = (ms: number): string => new Date(ms).toISOString();
+const timeIfAny = (ms: number | null): string | undefined => (ms === null ? undefined : time(ms));
+
+export function linkTo({ approvals, discovery, publicUrl }: Config, id: string): string {
+  const base = approvals?.publicUrl ?? discovery?.publicUrl ?? publicUrl;
+  return base ? publicAddress(base, `/approvals/${id}`) : `/approvals/${id}`;
+}
+
+export function viewOf(config: Config, row: ApprovalRow, now: number): Approval {
+  const claims: Claims = JSON.parse(row.claims);
+  const status = statusOf(config, row, now);
+  const ttlToCome = status === "pending" ? ruleFor(config, row.server, row.tool)?.ttlMs : undefined;
+  return {
+    approvalId: row.id,
+    status,
+    url: linkTo(config, row.id),
+    server: row.server,
+    tool: row.tool,
+    arguments: JSON.parse(row.arguments),
+    digest: row.digest,
+    role: row.role,
+    ttlSeconds: (ttlToCome ?? row.ttl_ms) / 1000,
+    requester: row.requester,
+    executor: row.executor,
+    tenant: row.tenant ?? undefined,
+    approver: row.approver ?? undefined,
+    revoker: row.revoker ?? undefined,
+    names: row.names === null ? undefined : JSON.parse(row.names),
+    decisionReason: row.decision_reason ?? undefined,
+    outdated: (status === "approved" && isOutdated(config, row)) || undefined,
+    outcome: outcomeOf(row, now),
+    error: errorOf(row, now),
+    createdAt: time(row.created_at),
+    expiresAt: time(expiryOf(config, row)),
+    decidedAt: timeIfAny(row.decided_at),
+    revokedAt: timeIfAny(row.revoked_at),
+    spentAt: timeIfAny(row.spent_at),
+    ...claims,
+  };
+}
