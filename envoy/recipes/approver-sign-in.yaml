@@ -59,7 +59,6 @@ http_filters:
             permissions: [{ not_rule: { url_path: { path: { safe_regex: { regex: "/|/approvals(/.*)?" } } } } }]
   # A browser drops a cookie of over 4,096 bytes without a word, and the sign-in would start over for ever.
   - name: approver-cookie-size
-    disabled: true
     typed_config:
       "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
       default_source_code:
@@ -67,7 +66,7 @@ http_filters:
           function envoy_on_response(handle)
             local headers = handle:headers()
             for index = 0, headers:getNumValues("set-cookie") - 1 do
-              if #headers:getAtIndex("set-cookie", index):match("^[^;]*") > 4096 then
+              if #(headers:getAtIndex("set-cookie", index):match("^BearerToken=[^;]*") or "") > 4096 then
                 headers:replace(":status", "500")
                 headers:replace("content-type", "text/plain")
                 for _, name in ipairs({ "set-cookie", "location", "content-length" }) do headers:remove(name) end
@@ -78,9 +77,6 @@ http_filters:
             end
           end
 routes:
-  - name: approvals
-    typed_per_filter_config:
-      approver-cookie-size: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
   - name: approver-home
     match: { path: /, headers: [*host] }
     redirect: { path_redirect: /approvals, response_code: FOUND }
