@@ -54,6 +54,8 @@ generate: build ## Rewrites the files that are derived from the source
 	node dist/cli/main.js envoy-config --config envoy/waybill.yaml > envoy/envoy.yaml
 	node --input-type=module > waybill.schema.json \
 	  -e 'console.log(JSON.stringify((await import("./dist/config/schema.js")).configJsonSchema(), null, 2))'
+	node --input-type=module > deploy/chart/definitions.yaml \
+	  -e 'process.stdout.write((await import("./dist/controller/definitions.js")).definitions())'
 
 e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The end-to-end tests, slow ones included, on the oldest supported Envoy
 	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow test/e2e/

@@ -24,6 +24,13 @@ terminationGracePeriodSeconds: 30
 # The volume of a SQLite store, at /var/lib/waybill. With no className, the cluster's default.
 storage: { size: 10Gi, className: "" }
 
+# These count only if the config has the key `registration`.
+registration:
+  # Turn it off if another release has installed A2AAgent and MCPServer.
+  installDefinitions: true
+  # Lets Waybill get any Secret by name. Without it, a team grants that for each Secret that its resource names.
+  readSecrets: false
+
 # For the secrets that the config names.
 env: []
 envFrom: []

@@ -33,6 +33,8 @@ metadata: { name: control-plane }
 spec:
   targetRefs: [{ group: gateway.networking.k8s.io, kind: HTTPRoute, name: agents-mcp-control-plane }]
   jwt:
+    # So that OPTIONS needs no token. Every other rule asks for a claim.
+    optional: true
     providers:
       - name: caller
         issuer: "https://id.example"
@@ -41,9 +43,14 @@ spec:
   authorization:
     defaultAction: Deny
     rules:
+      - name: options
+        action: Allow
+        principal: { headers: [{ name: x-mcp-method, values: [none] }] }
       - name: read
         action: Allow
-        principal: { headers: [{ name: x-mcp-access, values: [read] }] }
+        principal:
+          jwt: { provider: caller, claims: [{ name: iss, values: ["https://id.example"] }] }
+          headers: [{ name: x-mcp-access, values: [read] }]
       - name: restart
         action: Allow
         principal:

@@ -22,6 +22,8 @@ spec:
     # Public cards and CORS preflights need no token.
     - when: [{ key: "request.headers[x-a2a-method]", values: [GetAgentCard, none] }]
     - when: [{ key: "request.headers[x-mcp-method]", values: [none] }]
+    # Nor do the catalog and the keys that sign cards.
+    - to: [{ operation: { paths: [/.well-known/api-catalog, /.well-known/agent-card-keys.json] } }]
     # Approvals check their own tokens and roles.
     - to: [{ operation: { paths: [/approvals, /approvals/*] } }]
     - when: [{ key: "request.headers[x-mcp-servername]", values: [approvals] }]

@@ -5,9 +5,10 @@ import { conditionsInWords } from "../access/conditions.js";
 import type { GainedGrant, GainedItem } from "../access/gained-grants.js";
 import { namesake } from "../access/items.js";
 import { caveatsOf } from "../access/wording.js";
+import { InputError } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { Config, Target } from "../config/config.js";
-import { loadConfig, parseConfig } from "../config/load.js";
+import { loadConfig, parseConfig, parseSource } from "../config/load.js";
 import { allowanceAsJson, hanging, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { EXIT, exitWithAnswer, print, printJson } from "./output.js";
 
@@ -75,7 +76,14 @@ function asJson({ settings, grants }: Changes): object {
 function loadInPlaceOf(oldFile: string, newFile: string): Config {
   const text = readText(oldFile);
   const asItStands = parseConfig(text, oldFile);
-  return dirname(oldFile) === dirname(newFile) ? asItStands : parseConfig(text, newFile);
+  if (dirname(oldFile) === dirname(newFile) && asItStands.included.length > 0) {
+    throw new InputError(
+      `${oldFile} would include the new config's own team files, and hide their changes; ` +
+        "check the old version out in another folder, as with git worktree add",
+    );
+  }
+  if (dirname(oldFile) === dirname(newFile)) return asItStands;
+  return parseSource({ file: newFile, overrides: {}, text, included: asItStands.included });
 }
 
 function compare(oldFile: string, newFile: string, format: Format): number {

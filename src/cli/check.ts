@@ -1,17 +1,28 @@
 import type { Command } from "commander";
+import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import { configWarnings, lockWarnings } from "../config/warnings.js";
+import { installationAt } from "../wiring/kubernetes/installation.js";
 import { configOption } from "./options.js";
 import { print, warn } from "./output.js";
+
+/** Under `registration` nobody runs `envoy-config`, which would say what the platform cannot express. */
+async function checkWiring(config: Config): Promise<void> {
+  const { registration } = config;
+  if (!registration) return;
+  const { RENDERERS } = await import("../wiring/kubernetes/platforms.js");
+  RENDERERS[registration.platform](config, installationAt(config, registration, [registration.waybill]));
+}
 
 export function addCheck(program: Command): void {
   program
     .command("check")
     .description("validate a config")
     .addOption(configOption().makeOptionMandatory())
-    .action(({ config: file }: { config: string }) => {
+    .action(async ({ config: file }: { config: string }) => {
       const config = loadConfig(file);
+      await checkWiring(config);
       const lock = readLock(config.lockFile);
       warn([...configWarnings(config), ...lockWarnings(config, lock)]);
       const { a2a, mcp } = config;

@@ -1,9 +1,10 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../base/errors.js";
-import { type Config, isBuiltIn, PART_KEYS, targetsOf } from "../config/config.js";
+import { type Config, isBuiltIn, type KubernetesPlatform, PART_KEYS, targetsOf } from "../config/config.js";
 import { loadConfig, readSource } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
 import { bootstrapOptions, type EnvoyFlags } from "../wiring/envoy/options.js";
+import { manifests } from "../wiring/kubernetes/resource.js";
 import { withEnvoyOptions } from "./envoy-options.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
 import { type ConfigOptions, requiredConfig, withConfigOptions } from "./options.js";
@@ -15,14 +16,20 @@ interface Options extends ConfigOptions, Omit<KubernetesOptions, "waybill">, Env
   readonly watch?: boolean;
 }
 
+function kubernetesWiring(platform: KubernetesPlatform): (config: Config, options: Options) => Promise<string> {
+  return async (config, options) => {
+    const { RENDERERS } = await import("../wiring/kubernetes/platforms.js");
+    const installation = installationOf(config, options);
+    return manifests(installation, RENDERERS[platform](config, installation));
+  };
+}
+
 /** Loaded on use, so that `serve` starts without them. */
 const PLATFORMS = {
   envoy: async (config: Config, options: Options): Promise<string> =>
     (await import("../wiring/envoy/bootstrap.js")).bootstrapFor(config, bootstrapOptions(config, options)),
-  istio: async (config: Config, options: Options): Promise<string> =>
-    (await import("../wiring/kubernetes/istio.js")).istioFor(config, installationOf(config, options)),
-  "envoy-gateway": async (config: Config, options: Options): Promise<string> =>
-    (await import("../wiring/kubernetes/envoy-gateway.js")).envoyGatewayFor(config, installationOf(config, options)),
+  istio: kubernetesWiring("istio"),
+  "envoy-gateway": kubernetesWiring("envoy-gateway"),
   "rate-limit-service": async (config: Config): Promise<string> =>
     (await import("../wiring/limits/service-config.js")).rateLimitServiceConfig(config),
 };
@@ -36,7 +43,7 @@ const BOOTSTRAP_FLAGS = [
   "--watch",
   ...PART_KEYS.map((key) => `--${key}`),
 ];
-const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace"];
+const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--share-hostname"];
 const ON_KUBERNETES = { foreign: BOOTSTRAP_FLAGS, fix: "use that platform's own resources, as in docs/kubernetes.md" };
 
 const FOREIGN_FLAGS: Readonly<Record<Options["for"], { foreign: readonly string[]; fix: string }>> = {
@@ -62,6 +69,12 @@ function unroutedWarnings(config: Config): string[] {
   return targetsOf(config)
     .filter((target) => target.url === undefined && !isBuiltIn(config, target))
     .map((target) => `${keyOf(target).join(".")} has no url, so nothing is routed to it. Add a url to route it.`);
+}
+
+function registrationWarnings({ registration }: Config): string[] {
+  const warning =
+    "With registration, Waybill applies the wiring itself. This output lacks the teams' resources, so do not apply it.";
+  return registration ? [warning] : [];
 }
 
 async function writeOnce(config: Config, folder: string, options: Options): Promise<void> {
@@ -104,6 +117,6 @@ export function addEnvoyConfig(program: Command): void {
     const config = loadConfig(options.config, options);
     if (options.out === undefined) process.stdout.write(await PLATFORMS[options.for](config, options));
     else await writeOnce(config, options.out, options);
-    warn(unroutedWarnings(config));
+    warn([...unroutedWarnings(config), ...registrationWarnings(config)]);
   });
 }

@@ -1,9 +1,11 @@
 // The options for a plain Envoy, which `envoy-config` and `up` share.
+
 import type { Command } from "commander";
 import type { Address } from "../base/address.js";
 import { PART_KEYS } from "../config/config.js";
 import { hostName } from "../config/values.js";
 import { DEFAULT_LISTENER } from "../contract/listener.js";
+import { SYSTEM_CA_FILE } from "../wiring/envoy/clusters.js";
 import { addressOption, parseAddressFlag, parseWith } from "./options.js";
 
 const collectAddress = (text: string, earlier: Address[] = []): Address[] => [...earlier, parseAddressFlag(text)];
@@ -18,7 +20,7 @@ export function withEnvoyOptions(command: Command): Command {
       "a name of the gateway; repeat for more. On Kubernetes, only these hosts serve the paths",
       (text, earlier: string[] = []) => [...earlier, parseWith(hostName, text)],
     )
-    .option("--ca-file <file>", "the authorities for https backends", "/etc/ssl/certs/ca-certificates.crt")
+    .option("--ca-file <file>", "the authorities for https backends", SYSTEM_CA_FILE)
     .option(
       "--waybill <address>",
       "where Envoy finds Waybill; repeat for replicas (default: the config's listen, or the Service waybill:9002)",

@@ -159,6 +159,39 @@ export interface ApprovalsConfig {
   readonly signIn: SignInConfig | undefined;
 }
 
+export const KUBERNETES_PLATFORMS = ["envoy-gateway", "istio"] as const;
+export type KubernetesPlatform = (typeof KUBERNETES_PLATFORMS)[number];
+
+/** The Gateway that Waybill's routes and policies attach to. */
+export interface Placement {
+  readonly gateway: string;
+  /** The Gateway's. Every resource but a ReferenceGrant goes there. */
+  readonly namespace: string;
+  /** Where the routes that go by path are served. Empty for every host. */
+  readonly hostnames: readonly string[];
+  /** The Gateway has routes that name no host, which a route of ours that named one would hide on that host. */
+  readonly sharesHostnames: boolean;
+  /** The Gateway's listeners, for Envoy Gateway's patches. */
+  readonly listeners: readonly string[];
+}
+
+export interface RegistrationConfig extends Placement {
+  readonly platform: KubernetesPlatform;
+  /** Waybill's own Service. */
+  readonly waybill: Address;
+  /** The labels that a namespace needs. */
+  readonly namespaces: Readonly<Record<string, string>>;
+}
+
+/** What a team may write only if the base config allows it. `secrets` is naming a file or a variable. */
+export const TEAM_PRIVILEGES = ["path", "mode", "ownership", "forwardToken", "exchange", "secrets"] as const;
+export type TeamPrivilege = (typeof TEAM_PRIVILEGES)[number];
+
+export interface IncludedFile {
+  readonly file: string;
+  readonly text: string;
+}
+
 /** A checked config with its defaults filled in. It never changes: a reload makes a new one. */
 export interface Config {
   readonly listen: Address;
@@ -182,6 +215,11 @@ export interface Config {
   readonly gate: GateConfig | undefined;
   readonly approvals: ApprovalsConfig | undefined;
   readonly store: StoreConfig;
+  readonly registration: RegistrationConfig | undefined;
+  /** Paths whose last segment may hold a `*`. */
+  readonly include: readonly string[];
+  /** The files that they matched. */
+  readonly included: readonly IncludedFile[];
   /** Beside the config. It need not exist. */
   readonly lockFile: string;
   /** By lower-case host name. Like `mounts`, it leaves out a protocol that is not enabled. */
@@ -205,6 +243,11 @@ export function enabledParts(config: Config): PartKey[] {
 
 export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
+}
+
+/** Such as `mcp.files`. An agent and a server may have the same name. */
+export function fullName({ protocol, name }: Pick<Target, "protocol" | "name">): string {
+  return `${protocol}.${name}`;
 }
 
 /** Whether the target is the MCP server that approvals bring with them. */

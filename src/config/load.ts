@@ -1,31 +1,20 @@
-import { dirname } from "node:path";
 import { readText } from "../base/read-text.js";
-import type { Config } from "./config.js";
-import { gateProblems } from "./gate-problems.js";
-import { policyProblems } from "./policy-problems.js";
-import { conflicts, type Problem, schemaProblems } from "./problems.js";
-import { configSchema, type Overrides, resolveConfig } from "./schema.js";
-import { YamlFile } from "./yaml-file.js";
-
-/** Throws an `InputError` that lists every problem with its line. */
-export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {
-  const yaml = new YamlFile(file, text);
-  const settings = configSchema.safeParse(yaml.value() ?? {});
-  if (!settings.success) throw yaml.error(schemaProblems(settings.error.issues));
-  const problems: Problem[] = [];
-  const config = resolveConfig(settings.data, overrides, dirname(file), problems);
-  // A config that did not resolve would give these checks false findings.
-  if (problems.length === 0)
-    problems.push(...conflicts(config), ...gateProblems(settings.data, config), ...policyProblems(config));
-  if (problems.length > 0) throw yaml.error(problems);
-  return config;
-}
+import type { Config, IncludedFile } from "./config.js";
+import { type Base, parseBase } from "./resolve.js";
+import type { Overrides } from "./schema.js";
+import { Admission } from "./teams/admission.js";
+import { admitFiles, readIncluded } from "./teams/files.js";
+import { entryOf, type Registered } from "./teams/resources.js";
 
 /** All that a config is made from. */
 export interface ConfigSource {
   readonly file: string | undefined;
   readonly overrides: Overrides;
   readonly text: string;
+  /** If missing, they are read from the disk. */
+  readonly included?: readonly IncludedFile[];
+  /** The Kubernetes resources that the controller has accepted, oldest first. */
+  readonly registered?: readonly Registered[];
 }
 
 /** With no file, the defaults. */
@@ -33,8 +22,25 @@ export function readSource(file: string | undefined, overrides: Overrides): Conf
   return { file, overrides, text: file === undefined ? "" : readText(file) };
 }
 
-export function parseSource({ file = "defaults", overrides, text }: ConfigSource): Config {
-  return parseConfig(text, file, overrides);
+export function baseOf({ file = "defaults", overrides, text }: ConfigSource): Base {
+  return parseBase(text, file, overrides);
+}
+
+/** Throws an `InputError` that lists every problem of a file with its line. `base` spares parsing the same text again. */
+export function parseSource(source: ConfigSource, base: Base = baseOf(source)): Config {
+  const { included = readIncluded(base.config.include), registered = [] } = source;
+  if (included.length === 0 && registered.length === 0) return base.config;
+  const admission = new Admission(base);
+  admitFiles(admission, included);
+  // The base may have changed since the controller accepted a resource. One that no longer fits is left out.
+  for (const entry of registered.map(entryOf)) {
+    if (admission.examine(entry).problems.length === 0) admission.add(entry);
+  }
+  return { ...admission.config(), included };
+}
+
+export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {
+  return parseSource({ file, overrides, text });
 }
 
 export function loadConfig(file: string | undefined, overrides: Overrides = {}): Config {

@@ -3,7 +3,7 @@ import { suggestion } from "../base/suggest.js";
 import { PROTOCOLS } from "../contract/names.js";
 import { type Config, targetsOf } from "./config.js";
 import { grantableMethods } from "./grants.js";
-import type { Limit } from "./policy.js";
+import { comesFromGate, type Limit } from "./policy.js";
 import { keyOf, type Problem } from "./problems.js";
 
 const NEEDS_AUTH = "this needs a verified caller; add the key auth";
@@ -42,8 +42,10 @@ function credentialProblems(config: Config): Problem[] {
     const report = (key: string, message: string): void =>
       void problems.push({ path: [...keyOf(target), key], message });
     if (credential?.kind === "exchange" && !config.auth) report("credential", NEEDS_AUTH);
-    if (credential?.kind === "exchange" && !config.gate)
-      report("credential", "the gate exchanges tokens; add gate: {}");
+    if (credential && comesFromGate(credential) && !config.gate) {
+      const work = credential.kind === "exchange" ? "exchanges tokens" : "hands a Secret's key to Envoy";
+      report("credential", `the gate ${work}; add gate: {}`);
+    }
     const takesAuthorization = credential?.kind === "exchange" || credential?.header === "authorization";
     if (forwardToken && takesAuthorization) {
       report("forwardToken", "credential takes the authorization header; remove one of the two");

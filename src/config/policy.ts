@@ -1,8 +1,14 @@
 // The part of the snapshot that says who may call what, how often, and with which key a backend is called.
 import type { Protocol } from "../contract/names.js";
 
+/** A key of a Kubernetes Secret, which the controller has read. `name` is NAMESPACE/NAME/KEY. */
+export interface HeldSecret {
+  readonly name: string;
+  readonly value: string;
+}
+
 /** Where a secret is kept. `readSecret` gets its value. */
-export type Secret = { readonly env: string } | { readonly file: string };
+export type Secret = { readonly env: string } | { readonly file: string } | HeldSecret;
 
 export interface AuthConfig {
   readonly issuer: string;
@@ -66,7 +72,7 @@ export interface Limit {
   readonly unit: "s" | "min" | "h" | "d";
 }
 
-/** A fixed key, which Envoy adds. */
+/** A fixed key, which Envoy adds. It reads the key itself, unless Waybill holds it. */
 export interface KeyCredential {
   readonly kind: "key";
   /** In lower case. */
@@ -85,3 +91,8 @@ export interface ExchangeCredential {
 }
 
 export type Credential = KeyCredential | ExchangeCredential;
+
+/** Whether Envoy gets the credential from the gate, with each call. */
+export function comesFromGate(credential: Credential): boolean {
+  return credential.kind === "exchange" || "value" in credential.secret;
+}

@@ -1,5 +1,5 @@
 // The top level of a config file. A key with more than a value or two below it has its own file in sections/.
-import { join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import type { Address } from "../base/address.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
@@ -16,6 +16,7 @@ import { discoverySection, resolveDiscovery } from "./sections/discovery.js";
 import { gateSection, resolveGate } from "./sections/gate.js";
 import { limitsSetting, rateLimitServiceSetting, resolveLimits } from "./sections/limits.js";
 import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
+import { includeSetting, registrationSection, resolveRegistration, teamsSection } from "./sections/registration.js";
 import { resolveStore, storeSetting } from "./sections/store.js";
 import { resolveTls, tlsSection } from "./sections/tls.js";
 import { address, byteCount, driftPolicy, duration, errorStyle, httpUrl, keptHeader, section } from "./values.js";
@@ -57,6 +58,9 @@ export const configSchema = section({
   gate: gateSection.optional().describe("A second ext_proc service: task ownership, outcomes and approvals."),
   approvals: approvalsSection.optional().describe("Lets a person approve one exact tool call."),
   store: storeSetting.default("./waybill.db").describe("The gate's store: a SQLite file, a postgres:// URL, or none."),
+  include: includeSetting.default([]).describe("Files in which teams publish, one for each team."),
+  registration: registrationSection.optional().describe("Lets teams publish with Kubernetes resources."),
+  teams: teamsSection.prefault({}).describe("What a team's file or resource may do."),
 }).meta({ title: "Waybill config" });
 
 export type Settings = z.output<typeof configSchema>;
@@ -124,6 +128,9 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     gate: settings.gate && resolveGate(settings.gate, hasApprovals),
     approvals: settings.approvals && resolveApprovals(settings.approvals, { auth, publicUrl }, folder, problems),
     store: resolveStore(settings.store, folder),
+    registration: settings.registration && resolveRegistration(settings.registration),
+    include: settings.include.map((pattern) => (isAbsolute(pattern) ? pattern : join(folder, pattern))),
+    included: [],
     lockFile: join(folder, LOCK_FILE),
     hosts: new Map(targetsOf({ a2a, mcp }).flatMap((target) => target.hosts.map((host) => [host, target]))),
     mounts: new Map(mounts.map((mount) => [mount.path.toLowerCase(), mount])),

@@ -24,6 +24,7 @@ export function resolveSecret(source: Secret, folder: string): Secret {
 
 /** The value, without the blanks and line end around it. `key` names the setting in an error. */
 export function readSecret(source: Secret, key: string): string {
+  if ("value" in source) return source.value;
   const value = ("file" in source ? readText(source.file) : process.env[source.env])?.trim();
   if (value) return value;
   const cause = "file" in source ? `the file ${source.file} is empty` : `the variable ${source.env} is empty or unset`;

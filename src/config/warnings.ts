@@ -2,6 +2,7 @@ import { itemNameOf } from "../contract/names.js";
 import { type Config, type ProtocolConfig, type Target, targetsOf } from "./config.js";
 import { LOCK_FILE, type Lock } from "./lock.js";
 import { keyOf } from "./problems.js";
+import { matches } from "./teams/files.js";
 
 const nameOf = (target: Target): string => keyOf(target).join(".");
 
@@ -88,6 +89,12 @@ function askingWarnings({ approvals, limits, mcp }: Config): string[] {
   });
 }
 
+function includeWarnings({ include, included }: Config): string[] {
+  return include
+    .filter((pattern) => !included.some(({ file }) => matches(pattern, file)))
+    .map((pattern) => `include: no file matches ${pattern}. A pattern is relative to the config's folder.`);
+}
+
 /** What is allowed but worth knowing before the config goes live. */
 export function configWarnings(config: Config): string[] {
   const finders = [
@@ -97,6 +104,7 @@ export function configWarnings(config: Config): string[] {
     accessWarnings,
     credentialWarnings,
     askingWarnings,
+    includeWarnings,
   ];
   return finders.flatMap((find) => find(config));
 }

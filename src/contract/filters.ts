@@ -13,8 +13,9 @@ export const CREDENTIAL_FILTER = "waybill.credential";
 export const SESSION_FILTER = "waybill.session";
 /** Adds the query of a backend's url to a request, and gives a redirect its public address. */
 export const ADDRESS_FILTER = "waybill.address";
-/** Only on Istio. */
+/** These two run only on Istio and Envoy Gateway. */
 export const UNLABELLED_FILTER = "waybill.unlabelled";
+export const CHALLENGE_FILTER = "waybill.challenge";
 
 /** The types of the filters that decide whether a request goes on. They belong between the labels and the gate. */
 export const GUARD_TYPES: readonly string[] = ["JwtAuthentication", "RBAC", "ExtAuthz", "LocalRateLimit", "RateLimit"];
@@ -27,6 +28,7 @@ const FILTER_ORDER: readonly string[] = [
   LABEL_FILTER,
   STRIP_FILTER,
   UNLABELLED_FILTER,
+  CHALLENGE_FILTER,
   "OAuth2",
   ...GUARD_TYPES,
   ANY_OTHER,

@@ -17,6 +17,11 @@ export const ITEM_NAME = /^[\w/-][\w./-]{0,127}$/;
 /** Any name that a tool or prompt can be listed by. U+FFFD stands in for broken text, so it could mean several. */
 export const PRINTABLE_NAME = /^[^\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\ufffd]{1,128}$/u;
 
+/** The name of a namespace or a Service, and so of a team. */
+export function isKubernetesName(text: string): boolean {
+  return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
+}
+
 const percentEncoded = (text: string): string => Buffer.from(text).toString("hex").toUpperCase().replace(/../g, "%$&");
 
 /**

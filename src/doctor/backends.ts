@@ -1,12 +1,13 @@
 // Which routes lead to an agent or a server. One cluster can serve other things too, so a backend includes a path.
 
+import { groupBy } from "../base/group.js";
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import { type Config, type Target, targetsOf } from "../config/config.js";
 import { addressOf } from "../routing/backend.js";
 import { placeOf } from "../routing/place.js";
 import type { Field } from "./field.js";
 import { ownPath, rewritten, takesPath } from "./matching.js";
-import type { Route } from "./model.js";
+import type { EnvoyConfig, Route } from "./model.js";
 
 export interface Backend {
   /** As the backend sees it, without a final slash. */
@@ -19,8 +20,12 @@ export interface Backend {
 export type Backends = Map<string, Backend[]>;
 
 export function addressesOf(cluster: Field): string[] {
-  return cluster
-    .get("load_assignment.endpoints")
+  return addressesIn(cluster.get("load_assignment"));
+}
+
+function addressesIn(assignment: Field): string[] {
+  return assignment
+    .get("endpoints")
     .items.flatMap((locality) => locality.get("lb_endpoints").items)
     .map((each) => each.get("endpoint.address.socket_address"))
     .map((socket) => `${socket.get("address").text}:${socket.get("port_value").text}`);
@@ -63,6 +68,20 @@ export function pathsInScope(config: Config, route: Route): string[] {
 export function addBackends(backends: Backends, route: Route, paths: readonly string[]): void {
   for (const path of paths) {
     for (const name of route.clusters) add(backends, name, { path: withoutFinalSlash(rewritten(route, path)) });
+  }
+}
+
+/** Envoy Gateway gives each rule a cluster of its own, so only their endpoints show that two lead to one Service. */
+export function shareByEndpoint(backends: Backends, { clusters, assignments }: EnvoyConfig): void {
+  const byEndpoint = groupBy(clusters, ([name, cluster]) => {
+    const assignment = assignments.get(cluster.get("eds_cluster_config.service_name").text || name);
+    return assignment ? addressesIn(assignment) : [];
+  });
+  const before = new Map(backends);
+  const groups = new Map([...byEndpoint.values()].map((group) => [String(group.map(([name]) => name)), group]));
+  for (const group of groups.values()) {
+    const shared = group.flatMap(([name]) => before.get(name) ?? []);
+    for (const [name] of group) backends.set(name, [...new Set([...(backends.get(name) ?? []), ...shared])]);
   }
 }
 

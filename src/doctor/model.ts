@@ -51,6 +51,10 @@ export interface EnvoyConfig {
   readonly chains: readonly Chain[];
   readonly routes: readonly Route[];
   readonly clusters: ReadonlyMap<string, Field>;
+  /** False for a bootstrap that gets more of them from a control plane. */
+  readonly hasAllClusters: boolean;
+  /** The endpoints of the clusters that discover theirs. */
+  readonly assignments: ReadonlyMap<string, Field>;
   /** The listeners, and the routes and filters that they load from elsewhere, as they were written. */
   readonly documents: readonly Field[];
   /** The bootstrap's static runtime layers. */

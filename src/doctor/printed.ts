@@ -1,12 +1,14 @@
 // What `waybill envoy-config` would print for the config, and which printed route each of Envoy's routes stands for.
 import type { Config, Target } from "../config/config.js";
-import { CREDENTIAL_FILTER } from "../contract/filters.js";
+import { CREDENTIAL_FILTER, LABEL_FILTER } from "../contract/filters.js";
+import { CALLER_KEY, ISTIO_CALLER_KEY } from "../contract/metadata.js";
 import { PLAIN_ENVOY } from "../wiring/envoy/bootstrap.js";
 import { CREDENTIALS } from "../wiring/filters/credentials.js";
+import type { Platform } from "../wiring/filters/filter.js";
 import { type Plan, type PlannedRoute, planFor, withFilters } from "../wiring/plan.js";
 import { type Call, takesCalls } from "./calls.js";
 import { ownPath } from "./matching.js";
-import type { Route } from "./model.js";
+import type { Filter, Route } from "./model.js";
 
 export interface Counterpart {
   readonly route: Route;
@@ -15,17 +17,33 @@ export interface Counterpart {
 
 export interface Printed {
   readonly plan: Plan;
+  readonly platform: Platform;
   /** For each route that forwards calls to a listed agent or server. */
   readonly counterparts: readonly Counterpart[];
 }
 
+/** On Istio and Envoy Gateway the label filter is off until a route turns it on, and only Istio lets us name it. */
+export function platformOf(label: Filter | undefined): Platform {
+  if (!label?.disabled) return PLAIN_ENVOY;
+  const callerKey = label.name === LABEL_FILTER ? ISTIO_CALLER_KEY : CALLER_KEY;
+  return { ...PLAIN_ENVOY, sharesListener: true, normalizesPaths: true, callerKey };
+}
+
 /** `owned` are the routes that name a target's path or host. `calls` also find those that take more, such as a catch-all. */
-export function printedFor(config: Config, owned: ReadonlyMap<Route, Target>, calls: readonly Call[]): Printed {
+export function printedFor(
+  config: Config,
+  platform: Platform,
+  owned: ReadonlyMap<Route, Target>,
+  calls: readonly Call[],
+): Printed {
   // An Envoy that follows files has this filter whether the config needs it or not. Its routes say what it does.
   const hasCredentials = [...owned.keys()].some(({ chain }) =>
     chain.filters.some(({ name }) => name === CREDENTIAL_FILTER),
   );
-  const plan = withFilters(planFor(config, PLAIN_ENVOY), hasCredentials ? [CREDENTIALS.http] : []);
+  const plan = withFilters(
+    planFor(config, platform),
+    hasCredentials && !platform.sharesListener ? [CREDENTIALS.http] : [],
+  );
   const byOwner = new Map<Target, PlannedRoute[]>();
   for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {
     if (route.owner && !route.publicCallsOf) byOwner.set(route.owner, [...(byOwner.get(route.owner) ?? []), route]);
@@ -37,5 +55,5 @@ export function printedFor(config: Config, owned: ReadonlyMap<Route, Target>, ca
     const planned = candidates.find(({ path }) => path === ownPath(route)) ?? candidates.at(-1);
     return planned && route.action.isSet && takesCalls(route.match, target) !== false ? [{ route, planned }] : [];
   });
-  return { plan, counterparts };
+  return { plan, platform, counterparts };
 }

@@ -4,6 +4,8 @@ import type { Field } from "./field.js";
 export interface Resources {
   readonly listeners: readonly Field[];
   readonly clusters: ReadonlyMap<string, Field>;
+  /** What endpoint discovery gave, by the name that a cluster asks for. */
+  readonly assignments: ReadonlyMap<string, Field>;
   readonly routeConfigs: ReadonlyMap<string, Field>;
   readonly filterConfigs: ReadonlyMap<string, Field>;
   readonly runtime: readonly Field[];
@@ -38,6 +40,9 @@ export function resourcesOf(root: Field): Resources {
       ...statics("cluster"),
       ...["dynamic_warming_clusters", "dynamic_active_clusters"].flatMap((list) => dumped(list, "cluster")),
     ]),
+    assignments: new Map(
+      dumped("dynamic_endpoint_configs", "endpoint_config").map((each) => [each.get("cluster_name").text ?? "", each]),
+    ),
     routeConfigs: byName("route config", dumped("dynamic_route_configs", "route_config")),
     filterConfigs: byName("filter", dumped("ecds_filters", "ecds_filter")),
     runtime: bootstrap.get("layered_runtime.layers").items.map((layer) => layer.get("static_layer")),

@@ -57,9 +57,13 @@ async function download(url: URL): Promise<string> {
 export async function fromAdmin(admin: URL): Promise<Field> {
   const url = new URL(admin.origin);
   url.pathname = admin.pathname.replace(/(\/config_dump)?\/*$/, "/config_dump");
+  const name = url.href;
+  url.search = "include_eds";
   const text = await download(url).catch((error: Error & { cause?: NodeJS.ErrnoException }) => {
     const cause = error.cause?.code ?? error.cause?.message ?? error.message;
-    throw new InputError(`${url}: cannot be read (${cause}); check that Envoy runs and that this is its admin address`);
+    throw new InputError(
+      `${name}: cannot be read (${cause}); check that Envoy runs and that this is its admin address`,
+    );
   });
-  return configIn(url.href, text);
+  return configIn(name, text);
 }

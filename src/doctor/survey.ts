@@ -12,6 +12,7 @@ import {
   pathsInScope,
   pathsTo,
   publishedPaths,
+  shareByEndpoint,
 } from "./backends.js";
 import { type Call, callsOf } from "./calls.js";
 import { type Limiter, limitersOf, mentionsOf } from "./descriptors.js";
@@ -19,7 +20,7 @@ import { canGetTo } from "./lookup.js";
 import { ownPath } from "./matching.js";
 import { type Mentions, mentionsIn } from "./mentions.js";
 import type { Chain, EnvoyConfig, Filter, Route } from "./model.js";
-import { type Printed, printedFor } from "./printed.js";
+import { type Printed, platformOf, printedFor } from "./printed.js";
 import { processorsIn } from "./processors.js";
 
 /** One of Waybill's filters as it runs on one route, or as it stands in a chain whose routes do not run it. */
@@ -98,6 +99,7 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
   const published = routes.filter((route) => wired.has(route.chain) && carriesCalls(route));
   const backends = configuredBackends(config, clusters);
   for (const route of published) addBackends(backends, route, pathsInScope(config, route));
+  shareByEndpoint(backends, envoy);
   const isMeant = (route: Route): boolean =>
     pathsInScope(config, route).length > 0 || pathsTo(backendsBehind(backends, route), route).length > 0;
   const meant = new Set(on.filter(isMeant));
@@ -119,6 +121,6 @@ export function surveyOf(envoy: EnvoyConfig, config: Config, knowsScope: boolean
     if (owner) owners.set(route, owner);
   }
   const mentions = mentionsFor(envoy, owners, limiters);
-  const printed = knowsScope ? printedFor(config, owners, calls) : undefined;
+  const printed = knowsScope ? printedFor(config, platformOf(labels[0]?.filter), owners, calls) : undefined;
   return { envoy, config, knowsScope, backends, on, off, labelled, labels, gates, calls, limiters, mentions, printed };
 }

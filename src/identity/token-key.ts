@@ -1,12 +1,13 @@
 import { createHash } from "node:crypto";
 import type { Target } from "../config/config.js";
-import type { ExchangeCredential } from "../config/policy.js";
+import type { Credential } from "../config/policy.js";
 
 /**
- * The metadata key under which the gate puts an exchanged token, and the route looks for it. They agree on it only
- * if their configs give the name the same backend and the same audience.
+ * The metadata key under which the gate puts a token or a key, and the route looks for it. They agree on it only
+ * if their configs give the name the same backend, and the same audience or header.
  */
-export function tokenKey({ protocol, name, url, grpcUrl }: Target, { audience }: ExchangeCredential): string {
-  const digest = createHash("sha256").update(JSON.stringify([url, grpcUrl, audience]));
+export function tokenKey({ protocol, name, url, grpcUrl }: Target, credential: Credential): string {
+  const use = credential.kind === "exchange" ? credential.audience : [credential.header, credential.prefix];
+  const digest = createHash("sha256").update(JSON.stringify([url, grpcUrl, use]));
   return `${protocol}.${name}:${digest.digest("hex").slice(0, 32)}`;
 }

@@ -6,6 +6,13 @@ import { hostOrigin, publicAddress } from "./public-url.js";
 /** RFC 9728. The resource's own path follows it. */
 export const METADATA_PATH = "/.well-known/oauth-protected-resource";
 
+/** A document is public, so a page of any origin may read it. The same reply serves as the answer to its preflight. */
+export const DOCUMENT_HEADERS = {
+  "content-type": "application/json",
+  "access-control-allow-origin": "*",
+  "access-control-allow-headers": "*",
+};
+
 /** Where an agent or server is published: at a path of the gateway, or at one of its own host. */
 export interface Location {
   readonly host: string | undefined;

@@ -1,6 +1,6 @@
 // Routes that match in the labeller's order: a configured host, then the longest whole-segment path.
 import { CARD_KEYS_PATH, CARD_PATHS, CATALOG_PATH } from "../a2a/routes.js";
-import { type Config, hostPath, isBuiltIn, type Mount, type Target, targetsOf } from "../config/config.js";
+import { type Config, fullName, hostPath, isBuiltIn, type Mount, type Target, targetsOf } from "../config/config.js";
 import { bareName, type Claim, pathClaims, targetBelow } from "./addresses.js";
 import type { Backend } from "./backend.js";
 import { messageMounts } from "./message-paths.js";
@@ -25,10 +25,8 @@ export function isNotFound({ backend, part, document }: Route): boolean {
   return !backend && !part && !document;
 }
 
-const nameOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
-
 function ownedBy(owner: Target): Pick<Route, "name" | "owner"> {
-  return { name: nameOf(owner), owner };
+  return { name: fullName(owner), owner };
 }
 
 function under(path: string): Pick<Route, "match" | "path"> {
@@ -36,7 +34,7 @@ function under(path: string): Pick<Route, "match" | "path"> {
 }
 
 function backendOf(target: Target): Backend | undefined {
-  return target.url && { cluster: nameOf(target), url: target.url };
+  return target.url && { cluster: fullName(target), url: target.url };
 }
 
 function cardRoutes(config: Config, target: Target, path: string): Route[] {
@@ -45,7 +43,7 @@ function cardRoutes(config: Config, target: Target, path: string): Route[] {
     return CARD_PATHS.map((card) => ({ ...ownedBy(target), ...under(`${path}${card}`), part: "discovery" }));
   }
   if (!target.card) return [];
-  const backend = { cluster: `${nameOf(target)}:card`, url: target.card };
+  const backend = { cluster: `${fullName(target)}:card`, url: target.card };
   const route = { ...ownedBy(target), match: "path", backend, rewrite: backend.url.pathname } as const;
   return CARD_PATHS.map((card) => ({ ...route, path: `${path}${card}` }));
 }
@@ -181,8 +179,8 @@ function targetSites(config: Config, target: Target): Site[] {
   if (hosts.length === 0) return [];
   // Each host of a server has its own challenge and document.
   const isSplit = config.auth && protocol === "mcp" && hosts.length > 1;
-  if (isSplit) return hosts.map((host) => siteOf(config, target, `${nameOf(target)}@${host}`, [host]));
-  return [siteOf(config, target, nameOf(target), hosts)];
+  if (isSplit) return hosts.map((host) => siteOf(config, target, `${fullName(target)}@${host}`, [host]));
+  return [siteOf(config, target, fullName(target), hosts)];
 }
 
 /** No agent is served where approvers are signed in: a page of its own could press their buttons. */

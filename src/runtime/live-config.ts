@@ -1,14 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import { InputError, messageOf } from "../base/errors.js";
 import { type Config, PART_KEYS } from "../config/config.js";
-import { type ConfigSource, parseSource } from "../config/load.js";
+import { baseOf, type ConfigSource, parseSource } from "../config/load.js";
+import type { Base } from "../config/resolve.js";
+import { readIncluded } from "../config/teams/files.js";
 import { type Handover, handovers, type PublicAddress, retiredBy } from "../routing/published.js";
 import { changedForEnvoy } from "./envoy-keys.js";
+import { IncludedFiles } from "./included-files.js";
 import { lostProtections } from "./protections.js";
 import { type FileText, WatchedFile } from "./watched-file.js";
 
 /** Settings that listeners were built with. */
-const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store"] as const;
+const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store", "registration"] as const;
 
 interface Applied {
   readonly result: "applied";
@@ -24,6 +27,13 @@ export type Reload =
   | Applied
   | { readonly result: "held"; readonly lost: readonly string[] }
   | { readonly result: "failed"; readonly message: string };
+
+interface Reading {
+  readonly source: ConfigSource;
+  readonly base: Base;
+  /** No file that changed can be a write in progress. */
+  readonly isWhole: boolean;
+}
 
 /** The changes that need a restart, by key. Each comes with the part of `running` that undoes it. */
 function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
@@ -48,34 +58,51 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
  * running, or drop one that is.
  */
 function vitalKeys({ gate }: Config): string[] {
-  return gate ? ["gate", "approvals", "store"] : ["gate", "approvals"];
+  return ["gate", "approvals", "registration", ...(gate ? ["store"] : [])];
 }
 
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
+  source: ConfigSource;
   /** What reloads have taken out of scope since the start. Envoy may still route it, so the label stage refuses it. */
   retired: readonly PublicAddress[] = [];
   private readonly file: WatchedFile | undefined;
+  private readonly included = new IncludedFiles();
+  /** Kept only under `registration`, where the config changes often and its file seldom. */
+  private base: Base | undefined;
   /** If `current` was written in place, and so may be the start of a longer file: the config before that write. */
   private beforeWrite: Config | undefined;
 
-  constructor(public source: ConfigSource) {
-    this.current = parseSource(source);
+  constructor(source: ConfigSource) {
+    const base = baseOf(source);
+    this.source = { ...source, included: source.included ?? readIncluded(base.config.include) };
+    this.current = parseSource(this.source, base);
+    this.base = base.config.registration && base;
     this.file = source.file === undefined ? undefined : new WatchedFile(source.file);
   }
 
-  /** A reload that was asked for, so nothing is held back. Reads the file again, unless it is given the text. */
-  reload(text?: string): Reload {
-    return this.attempt(() => ({ text: text ?? this.read().text, isWhole: true }));
+  /** A reload that was asked for, so nothing is held back. It reads the files again. */
+  reload(): Reload {
+    return this.attempt(() => ({ ...this.reading(), isWhole: true }));
   }
 
-  /** Reloads whenever the file changes. A file that may be half written is held back if it protects less. */
+  /** Takes these parts of a source in place of its own, and reads nothing. */
+  follow(changes: Partial<ConfigSource>): Reload {
+    return this.attempt(() => {
+      const source = { ...this.source, ...changes };
+      return { source, base: this.baseFor(source), isWhole: true };
+    });
+  }
+
+  /** Reloads whenever a file changes. A file that may be half written is held back if it protects less. */
   watch(onReload: (outcome: Reload) => void): void {
-    this.file?.watch(this.source.text, () => onReload(this.attempt(() => this.read())));
+    const onChange = (): void => onReload(this.attempt(() => this.reading()));
+    this.file?.watch(this.source.text, onChange);
+    this.included.watch(this.current, onChange);
   }
 
-  private attempt(read: () => FileText): Reload {
+  private attempt(read: () => Reading): Reload {
     try {
       return this.take(read());
     } catch (error) {
@@ -83,16 +110,33 @@ export class LiveConfig {
     }
   }
 
-  private take({ text, isWhole }: FileText): Reload {
+  private baseFor(source: ConfigSource): Base {
+    return (source.text === this.source.text && this.base) || baseOf(source);
+  }
+
+  private reading(): Reading {
+    const { text, isWhole } = this.read();
+    const base = this.baseFor({ ...this.source, text });
+    const included = this.included.read(base.config.include);
+    const running = new Map(this.current.included.map(({ file, text }) => [file, text]));
+    const changed = included.filter(({ file, text }) => running.get(file) !== text);
+    const onlyTeamsChanged = text === this.source.text && (changed.length > 0 || included.length !== running.size);
+    return {
+      source: { ...this.source, text, included },
+      base,
+      isWhole: (isWhole || onlyTeamsChanged) && changed.every((each) => each.isWhole),
+    };
+  }
+
+  private take({ source, base, isWhole }: Reading): Reload {
     const running = this.current;
-    const source = { ...this.source, text };
-    const written = parseSource(source);
+    const written = parseSource(source, base);
     const fixed = fixedSettings(running, written);
     const vitalKey = vitalKeys(written).find((key) => fixed.has(key));
     if (vitalKey) return { result: "failed", message: `the change to ${vitalKey} needs a restart` };
 
     const next: Config = Object.assign({}, written, ...fixed.values());
-    const beforeWrite = text.startsWith(this.source.text) ? this.beforeWrite : undefined;
+    const beforeWrite = source.text.startsWith(this.source.text) ? this.beforeWrite : undefined;
     const lost = isWhole ? [] : this.lossesOf(next, beforeWrite);
     if (lost.length > 0) return { result: "held", lost };
     this.beforeWrite = isWhole ? undefined : (beforeWrite ?? running);
@@ -102,6 +146,7 @@ export class LiveConfig {
     this.retired = retiredBy(before, next);
     this.current = next;
     this.source = source;
+    this.base = next.registration && base;
     return {
       result: "applied",
       needRestart: [...fixed.keys()],

@@ -6,6 +6,7 @@ import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
 import type { Pages } from "../base/page.js";
 import { connectThread } from "../base/threads.js";
+import type { ConfigSource } from "../config/load.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
 const METRICS_WAIT_MS = 2000;
@@ -34,8 +35,8 @@ export class PartsThread {
     return { addresses: started.addresses, pages };
   }
 
-  reload(text: string): Promise<void> {
-    return this.thread.reload(text);
+  reload(source: ConfigSource): Promise<void> {
+    return this.thread.reload(source);
   }
 
   ping(): Promise<void> {

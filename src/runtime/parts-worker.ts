@@ -39,11 +39,11 @@ const calls = {
     await starting;
     return { addresses: parts.addresses, paths: Object.keys(parts.pages) };
   },
-  /** Takes the text that the label stage took, since the file may have changed again. */
-  async reload(text: string): Promise<void> {
+  /** Takes what the label stage took, since a file may have changed again. */
+  async reload(next: ConfigSource): Promise<void> {
     // A part that is half started would miss the change.
     await starting;
-    const outcome = live.reload(text);
+    const outcome = live.follow(next);
     if (outcome.result === "failed") throw new Error(`the parts cannot follow the label stage: ${outcome.message}`);
     parts.reload();
   },

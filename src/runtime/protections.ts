@@ -46,6 +46,7 @@ type Loss = Pick<Loosening, "key" | "effect">;
 function textOf(value: URL | Secret | undefined): string {
   if (value === undefined) return "";
   if (value instanceof URL) return withoutFinalSlash(value.href);
+  if ("value" in value) return value.name;
   return "env" in value ? value.env : value.file;
 }
 

@@ -1,14 +1,15 @@
 // Reloads the config of `waybill serve`, and says what came of it.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
+import type { ConfigSource } from "../config/load.js";
 import { configWarnings } from "../config/warnings.js";
 import { formatPublic, ownerOf } from "../routing/published.js";
 import { Tally } from "../telemetry/tally.js";
 import type { LiveConfig, Reload } from "./live-config.js";
 
 export interface Followers {
-  /** Gets the text of each config that is now in force. */
-  onApplied(text: string): Promise<void>;
+  /** Gets the source of each config that is now in force. */
+  onApplied(source: ConfigSource): Promise<void>;
   /** Envoy is among them, so nobody has to be told to update it. */
   readonly envoyFollows: boolean;
 }
@@ -64,7 +65,7 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
   };
   const follow = async (outcome: Reload): Promise<void> => {
     stale.set(Number(outcome.result !== "applied"));
-    if (outcome.result === "applied") await followers.onApplied(live.source.text);
+    if (outcome.result === "applied") await followers.onApplied(live.source);
     reloads.add([outcome.result]);
     report(outcome, log, followers);
     warnOnce();

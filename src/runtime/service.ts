@@ -18,6 +18,7 @@ import { LabelMonitor } from "../telemetry/label-monitor.js";
 import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
+import type { ControllerThread } from "./controller-thread.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
@@ -27,7 +28,7 @@ import { stopSignal } from "./signals.js";
 export interface Supervisor {
   /** By the config's key for each listener. */
   ready(addresses: Readonly<Record<string, string>>): void;
-  applied(text: string): void;
+  applied(source: ConfigSource): void;
 }
 
 const RESET_WARNING =
@@ -60,6 +61,22 @@ async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOut
   return new PartsThread({ source: live.source, logLevel }, logOutput);
 }
 
+/** Undefined without `registration`. Then neither the controller nor the Kubernetes client is loaded. */
+async function controllerThread(
+  live: LiveConfig,
+  logLevel: string,
+  logOutput: LogOutput,
+  parts: PartsThread | undefined,
+): Promise<ControllerThread | undefined> {
+  if (!live.current.registration) return undefined;
+  const { ControllerThread } = await import("./controller-thread.js");
+  return new ControllerThread({ source: live.source, logLevel }, logOutput, async (registered) => {
+    const outcome = live.follow({ registered });
+    if (outcome.result === "failed") throw new Error(outcome.message);
+    await parts?.reload(live.source);
+  });
+}
+
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
 export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
   // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
@@ -71,23 +88,29 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   addRuntimeMetrics(registry);
   const stopping = stopSignal();
   const parts = await partsThread(live, logLevel, logOutput);
-  async function onApplied(text: string): Promise<void> {
-    await parts?.reload(text);
-    supervisor?.applied(text);
+  const controller = await controllerThread(live, logLevel, logOutput, parts);
+  async function onApplied(next: ConfigSource): Promise<void> {
+    await Promise.all([parts?.reload(next), controller?.reload(next)]);
+    supervisor?.applied(next);
   }
-  keepReloading(live, registry, log, { onApplied, envoyFollows: supervisor !== undefined });
+  keepReloading(live, registry, log, { onApplied, envoyFollows: Boolean(supervisor ?? controller) });
   const listening = await parts?.start();
 
   let ready = false;
   const vitals: Vitals = {
     ping: async () => parts?.ping(),
     isReady: () => ready,
-    metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics()])).join(""),
+    metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics(), controller?.metrics()])).join(""),
   };
   const admin = adminServer({ ...standardPages(vitals), ...listening?.pages }, pageFailures(log));
   const addresses = { ...listening?.addresses };
   const stage = labelStage(live, registry, log);
   addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
+  if (controller) {
+    // Until it knows every resource, this replica would label a team's name as unlisted.
+    log.info({ admin: addresses.admin }, "waiting for the registered resources");
+    if (await Promise.race([controller.start(), stopping])) return logOutput.flush();
+  }
   addresses.listen = formatAddress(await stage.listen("listen", live.current.listen, live.current.tls));
   // The Envoy of a supervisor has that setting.
   if (!stage.survivesResets && !supervisor) log.warn(RESET_WARNING);
@@ -99,11 +122,12 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   ready = false;
   stage.drain();
   parts?.drain();
+  const resigning = controller?.stop();
   log.info({ signal }, "draining");
   const { delayMs, timeoutMs } = live.current.shutdown;
   // Someone at a terminal has no second replica for Envoy to move to.
   if (signal === "SIGTERM") await setTimeout(delayMs);
-  await Promise.all([stage.close(timeoutMs), parts?.close(timeoutMs)]);
+  await Promise.all([stage.close(timeoutMs), parts?.close(timeoutMs), resigning]);
   log.info("stopped");
   await logOutput.flush();
 }

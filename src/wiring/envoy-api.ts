@@ -63,6 +63,7 @@ export type Permission =
   | { readonly any: true }
   | { readonly url_path: { readonly path: StringMatcher } }
   | { readonly header: { readonly name: string; readonly string_match: StringMatcher } }
+  | { readonly not_rule: Permission }
   | { readonly and_rules: { readonly rules: readonly Permission[] } }
   | { readonly or_rules: { readonly rules: readonly Permission[] } };
 

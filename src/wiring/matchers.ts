@@ -1,9 +1,10 @@
-// Matchers on Envoy's dynamic metadata, which filters can write and clients cannot.
+// Envoy's matchers for labels, claims and hosts. Filters can write dynamic metadata, and clients cannot.
 import type { ClaimMatch, PlainValue } from "../config/policy.js";
-import type { Label } from "../contract/labels.js";
+import { LABEL_HEADERS, type Label } from "../contract/labels.js";
 import { CALLER_NAMESPACE, METADATA_NAMESPACE } from "../contract/metadata.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import type { MetadataMatcher, ValueMatcher } from "./envoy-api.js";
+import type { Message } from "./message.js";
 
 export const METHOD_LABELS: Readonly<Record<Protocol, Label>> = { a2a: "a2a_method", mcp: "mcp_method" };
 
@@ -21,6 +22,17 @@ export function anyValue(values: readonly PlainValue[]): ValueMatcher {
 
 export function labelMatcher(label: Label, value: ValueMatcher): MetadataMatcher {
   return { filter: METADATA_NAMESPACE, path: [{ key: label }], value };
+}
+
+/** For a filter that matches only headers. It must run after the label stage, which sets them. */
+export function labelIs(label: Label, exact: string): Message {
+  return { name: LABEL_HEADERS[label], string_match: { exact } };
+}
+
+/** RE2 for an authority that names one of these hosts, or any host below one that begins with `*`. */
+export function hostPattern(hosts: readonly string[]): string {
+  const names = hosts.map((host) => host.replaceAll(".", "[.]").replace("*", "[^:]+"));
+  return `(?i)(?:${names.join("|")})[.]?(:[0-9]*)?`;
 }
 
 /** jwt_authn has already turned a claim that is split at spaces into a list. */

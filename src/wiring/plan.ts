@@ -133,8 +133,11 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     headerChanges: shares.flatMap((share) => share.headersOn?.(route) ?? []),
     notes: Object.assign({}, ...shares.map((share) => share.notesOn?.(route))),
   });
-  const byPath = [...shares.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)].map(planned);
-  const sites = sitesOf(config).map((site) => ({ ...site, routes: site.routes.map(planned) }));
+  // Filters that go by the label tell public calls apart themselves, and need no route for them.
+  const allPlanned = (routes: readonly Route[]): PlannedRoute[] =>
+    routes.filter(({ publicCallsOf }) => !publicCallsOf || !platform.sharesListener).map(planned);
+  const byPath = allPlanned([...shares.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)]);
+  const sites = sitesOf(config).map((site) => ({ ...site, routes: allPlanned(site.routes) }));
   const allRoutes = [...byPath, ...sites.flatMap(({ routes }) => routes)];
   return {
     filters: inOrder(filters),

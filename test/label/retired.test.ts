@@ -7,7 +7,7 @@ import { judge } from "../support/judge.js";
 function running(settings) {
   const live = new LiveConfig({ file: undefined, overrides: {}, text: JSON.stringify(settings) });
   return {
-    reload: (next) => live.reload(JSON.stringify(next)),
+    reload: (next) => live.follow({ text: JSON.stringify(next) }),
     verdict: (path, host?) => judge({ path, host, body: rpc("ping") }, live.current, live.retired),
   };
 }

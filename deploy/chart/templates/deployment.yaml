@@ -1,5 +1,5 @@
 {{- $ports := include "waybill.ports" . | fromJsonArray }}
-{{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" "store" }}
+{{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" "store" "registration" }}
 {{- $sqlite := include "waybill.sqlite" . }}
 {{- include "waybill.checkGate" . }}
 apiVersion: apps/v1
@@ -28,7 +28,11 @@ spec:
         # Only the settings that a reload cannot change replace the pods.
         {{- merge (dict "waybill/fixed-at-start" (toJson $fixed | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
+      {{- if $fixed.registration }}
+      serviceAccountName: {{ .Release.Name | quote }}
+      {{- else }}
       automountServiceAccountToken: false
+      {{- end }}
       # A Service named waybill would otherwise add WAYBILL_* variables.
       enableServiceLinks: false
       terminationGracePeriodSeconds: {{ .Values.terminationGracePeriodSeconds }}

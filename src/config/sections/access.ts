@@ -105,8 +105,10 @@ const serverGrant = section({
 });
 const agentGrant = section({ access: level.optional(), methods: methods.optional() });
 
+const ruleKeys = { who: who.describe("The claims that a caller's token must have.") };
+
 const rule = section({
-  who: who.describe("The claims that a caller's token must have."),
+  ...ruleKeys,
   mcp: z
     .record(targetName, grant(tools, serverGrant, "tools"), "write a mapping of servers to what is granted")
     .default({})
@@ -117,11 +119,21 @@ const rule = section({
     .describe("What the rule grants at each agent."),
 });
 
-export const accessSetting = z.record(
-  z.string().regex(RULE_NAME, "a rule's name is 1 to 63 letters, digits or _ . - and starts with a letter or digit"),
-  rule,
-  "write a mapping of names to rules, or {} to deny every call",
-);
+const ruleName = z
+  .string()
+  .regex(RULE_NAME, "a rule's name is 1 to 63 letters, digits or _ . - and starts with a letter or digit");
+
+export const accessSetting = z.record(ruleName, rule, "write a mapping of names to rules, or {} to deny every call");
+
+function ownRules<Shape extends z.ZodRawShape>(granted: z.ZodObject<Shape>) {
+  return z
+    .record(ruleName, section({ ...ruleKeys, ...granted.shape }), "write a mapping of names to rules")
+    .default({})
+    .describe("Named rules for this name alone. With none, nobody may call it.");
+}
+
+/** In a team's entry, a rule is `who` and the long form of one grant. */
+export const ownAccess = { mcp: ownRules(serverGrant), a2a: ownRules(agentGrant) };
 
 export type AccessSettings = z.output<typeof accessSetting>;
 export type GrantSettings = z.output<typeof serverGrant>;

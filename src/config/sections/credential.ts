@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { RESERVED_HEADER } from "../../contract/labels.js";
 import { filePath, freeText } from "../free-text.js";
-import type { Credential } from "../policy.js";
+import type { Credential, HeldSecret } from "../policy.js";
 import { resolveSecret, secret } from "../secret.js";
 import { httpUrl, section } from "../values.js";
 
@@ -11,7 +11,7 @@ const HEADER_FIX = "write a header name, such as x-api-key";
 /** Envoy, the label stage or the protocols decide these. */
 const OWNED_HEADER = /^(host|connection|te|upgrade|(content|transfer|x-envoy|mcp|a2a)-.*)$/;
 
-const exchangeSection = section({
+export const exchangeSection = section({
   tokenUrl: httpUrl.describe("The issuer's token endpoint."),
   clientId: freeText("the gateway's client id at the issuer").describe("The gateway's client id at the issuer."),
   clientSecret: secret.describe("That client's secret."),
@@ -47,13 +47,16 @@ export const credentialSection = section({
     "an exchanged token always goes in authorization; remove header and prefix",
   );
 
-export function resolveCredential(settings: z.output<typeof credentialSection>, folder: string): Credential {
+/** Only the controller can give `held`. */
+export type CredentialSettings = z.output<typeof credentialSection> & { readonly held?: HeldSecret };
+
+export function resolveCredential(settings: CredentialSettings, folder: string): Credential {
   const { exchange, env, file = "", header = "authorization" } = settings;
   if (exchange) return { ...exchange, kind: "exchange", clientSecret: resolveSecret(exchange.clientSecret, folder) };
   return {
     kind: "key",
     header,
     prefix: settings.prefix ?? (header === "authorization" ? "Bearer " : ""),
-    secret: resolveSecret(env === undefined ? { file } : { env }, folder),
+    secret: settings.held ?? resolveSecret(env === undefined ? { file } : { env }, folder),
   };
 }

@@ -15,21 +15,48 @@ const rate = parsed(
   },
 );
 
-const limitSection = section({
-  mcp: targetName.optional().describe("Only calls to this server."),
-  a2a: targetName.optional().describe("Only calls to this agent."),
+const limitKeys = {
   tool: itemName.optional().describe("Only calls of this tool."),
   method: methodName.optional().describe("Only calls of this method."),
   per: choice("caller", "all").default("all").describe("Whether each caller has a count of its own."),
   rate: rate.describe("Such as 600/min."),
-})
-  .refine(({ mcp, a2a }) => !(mcp && a2a), "a limit is for a server or an agent; write two limits")
-  .refine(({ tool, method }) => !(tool && method), "a tool's method is always tools/call; remove method")
-  .refine(({ tool, a2a }) => !(tool && a2a), "an agent has no tools; write method")
-  .refine(
-    ({ method, per }) => !(method === "GetAgentCard" && per === "caller"),
-    "a public card needs no token, so it has no caller; write per: all",
-  );
+};
+
+type Picking = Partial<Record<"tool" | "method" | "per", string>>;
+
+function checked<Schema extends z.ZodType<Picking>>(limit: Schema): Schema {
+  return limit
+    .refine(({ tool, method }) => !(tool && method), "a tool's method is always tools/call; remove method")
+    .refine(
+      ({ method, per }) => !(method === "GetAgentCard" && per === "caller"),
+      "a public card needs no token, so it has no caller; write per: all",
+    );
+}
+
+const limitSection = checked(
+  section({
+    mcp: targetName.optional().describe("Only calls to this server."),
+    a2a: targetName.optional().describe("Only calls to this agent."),
+    ...limitKeys,
+  })
+    .refine(({ mcp, a2a }) => !(mcp && a2a), "a limit is for a server or an agent; write two limits")
+    .refine(({ tool, a2a }) => !(tool && a2a), "an agent has no tools; write method"),
+);
+
+/** Each rate can add a filter that every request passes. */
+const MOST_OWN_LIMITS = 8;
+
+function ownList<Schema extends z.ZodType<Picking>>(limit: Schema) {
+  return z
+    .array(checked(limit), "write a list of limits")
+    .max(MOST_OWN_LIMITS, `write at most ${MOST_OWN_LIMITS} limits`)
+    .default([])
+    .describe("Rate limits for this name alone.");
+}
+
+const { tool: _, ...agentLimitKeys } = limitKeys;
+/** In a team's entry. */
+export const ownLimits = { mcp: ownList(section(limitKeys)), a2a: ownList(section(agentLimitKeys)) };
 
 export const limitsSetting = z.array(limitSection, "write a list of limits, such as [{ per: caller, rate: 600/min }]");
 

@@ -71,7 +71,9 @@ function enforced(isPicked: Picker): Check["find"] {
 }
 
 /** A route that was added by hand for names that are not listed has no printed route to be compared with. */
-function withoutRequirement({ config, labelled }: Survey): Spot[] {
+function withoutRequirement({ config, labelled, printed }: Survey): Spot[] {
+  // There the filter's own rules cover every label.
+  if (printed?.platform.sharesListener) return [];
   return labelled.filter(carriesCalls).flatMap((route) => {
     const place = placeOf(config, route.hosts[0] ?? "", ownPath(route) ?? "/");
     if (!config.auth || !place || place.target || takesCalls(route.match, place) === false) return [];

@@ -15,9 +15,20 @@ function eachFilter(find: (filter: Filter) => Spot[]): Check["find"] {
   return ({ labels, gates }) => [...labels, ...gates].flatMap(({ filter }) => find(filter));
 }
 
+const clusterSetting = (filter: Filter): Field => settingOf(filter, "grpc_service").get("envoy_grpc.cluster_name");
+
 export function clustersOf({ envoy }: Survey, uses: readonly Use[]): Field[] {
-  const names = uses.flatMap(({ filter }) => settingOf(filter, "grpc_service").get("envoy_grpc.cluster_name").texts);
+  const names = uses.flatMap(({ filter }) => clusterSetting(filter).texts);
   return [...new Set(names)].flatMap((name) => envoy.clusters.get(name) ?? []);
+}
+
+function missingClusters(survey: Survey): readonly Spot[] {
+  const { clusters, hasAllClusters } = survey.envoy;
+  return eachFilter((filter) => {
+    const setting = clusterSetting(filter);
+    const isMissing = hasAllClusters && setting.text !== undefined && !clusters.has(setting.text);
+    return when(isMissing, setting, `cluster_name: ${JSON.stringify(setting.text)}`);
+  })(survey);
 }
 
 /** The HTTP options of a cluster, in their present place and their older one. */
@@ -56,6 +67,13 @@ export const PROCESSOR_CHECKS: readonly Check[] = [
     harm: "Envoy ignores Waybill's replies, so nothing is labelled, stripped or refused.",
     fix: "Remove observability_mode. To try Waybill on live traffic, give an agent or server mode: observe.",
     find: eachFilter((filter) => switchedOn(filter, "observability_mode")),
+  },
+  {
+    level: "error",
+    code: "cluster_missing",
+    harm: "Envoy has no such cluster, so it cannot call Waybill, and every request in scope fails.",
+    fix: "Add the cluster. On Kubernetes, check that --waybill names Waybill's Service, and apply the wiring again.",
+    find: missingClusters,
   },
   {
     level: "error",

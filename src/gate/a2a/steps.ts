@@ -1,7 +1,7 @@
 import { accessRules } from "../access.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
-import { exchangedToken } from "../credential/step.js";
+import { backendCredential } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
 import { audit } from "./audit.js";
 import { namedTask, outcome } from "./outcome.js";
@@ -16,7 +16,7 @@ export function a2aSteps(call: GateCall): StepRunner {
     listedName(call),
     accessRules(call),
     namedTask(a2a),
-    exchangedToken(call),
+    backendCredential(call),
     ownership(a2a),
     taskList(a2a),
     outcome(a2a),

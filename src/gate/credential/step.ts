@@ -1,4 +1,5 @@
-// Gets the backend a token of its own for this caller. The gate only offers it to Envoy: the route decides.
+// Gets the backend a token of its own for this caller, or a key that Waybill holds. The gate only offers either to
+// Envoy: the route decides.
 import type { ExchangeCredential } from "../../config/policy.js";
 import type { Pairs } from "../../extproc/exchange.js";
 import { tokenKey } from "../../identity/token-key.js";
@@ -30,10 +31,15 @@ async function exchange(call: GateCall, credential: ExchangeCredential): Promise
 }
 
 /** It acts in `admit`, so the issuer is asked only about a call that the earlier steps have allowed in full. */
-export function exchangedToken(call: GateCall): Step<unknown, unknown> | undefined {
+export function backendCredential(call: GateCall): Step<unknown, unknown> | undefined {
   const { target } = call;
   const credential = target?.credential;
-  if (!target || credential?.kind !== "exchange") return undefined;
+  if (!target || !credential) return undefined;
+  if (credential.kind === "key") {
+    const { secret } = credential;
+    if (!("value" in secret)) return undefined;
+    return { admit: () => ({ kind: "change", tokens: [[tokenKey(target, credential), secret.value]] }) };
+  }
   return {
     async admit() {
       const result = await exchange(call, credential);

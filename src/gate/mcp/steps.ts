@@ -1,7 +1,7 @@
 import { accessRules } from "../access.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
-import { exchangedToken } from "../credential/step.js";
+import { backendCredential } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
@@ -26,7 +26,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     conditions(mcp),
     checkable(mcp),
     tasks(mcp),
-    exchangedToken(call),
+    backendCredential(call),
     auditCall(mcp),
     redemption(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.

@@ -7,5 +7,5 @@ export type ToService =
 
 export type FromService =
   | { readonly kind: "ready"; readonly addresses: Readonly<Record<string, string>> }
-  | { readonly kind: "applied"; readonly text: string }
+  | { readonly kind: "applied"; readonly source: ConfigSource }
   | { readonly kind: "failed"; readonly message: string };

@@ -14,7 +14,7 @@ async function serve(source: ConfigSource, logLevel: string): Promise<void> {
   try {
     await runService(source, logLevel, {
       ready: (addresses) => tell({ kind: "ready", addresses }),
-      applied: (text) => tell({ kind: "applied", text }),
+      applied: (next) => tell({ kind: "applied", source: next }),
     });
     process.exit(0);
   } catch (error) {

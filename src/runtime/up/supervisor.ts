@@ -67,6 +67,9 @@ export class Supervisor {
 
   constructor(private readonly settings: UpSettings) {
     this.live = new LiveConfig(settings.source);
+    if (this.live.current.registration) {
+      throw new InputError("registration wires a Gateway on Kubernetes; run waybill serve there, or remove the key");
+    }
     this.folder = mkdtempSync(join(tmpdir(), "waybill-up-"));
     process.on("exit", () => rmSync(this.folder, { recursive: true, force: true }));
     this.service = startService(settings.output);
@@ -124,20 +127,19 @@ export class Supervisor {
   }
 
   private serviceAddresses(): Promise<Readonly<Record<string, string>>> {
-    const { source, logLevel } = this.settings;
-    this.tell({ kind: "start", source, logLevel });
+    this.tell({ kind: "start", source: this.live.source, logLevel: this.settings.logLevel });
     return new Promise((resolve, reject) => {
       this.service.child.on("message", (message: FromService) => {
         if (message.kind === "ready") resolve(message.addresses);
         if (message.kind === "failed") reject(new InputError(message.message));
-        if (message.kind === "applied") this.follow(message.text);
+        if (message.kind === "applied") this.follow(message.source);
       });
     });
   }
 
   /** Takes only the text that Waybill took, so what Waybill holds back is never published. */
-  private follow(text: string): void {
-    this.live.reload(text);
+  private follow(source: ConfigSource): void {
+    this.live.follow(source);
     if (!this.isStopping) this.onChange();
   }
 

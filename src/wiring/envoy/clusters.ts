@@ -107,13 +107,21 @@ function loopbackCluster(name: string, port: number): Cluster {
   };
 }
 
-export function backendCluster({ cluster: name, url, grpc }: Backend, caFile: string): Cluster {
-  const address = addressOf(url);
+/** Where Debian, and the images of Envoy and Istio, keep the system's authorities. */
+export const SYSTEM_CA_FILE = "/etc/ssl/certs/ca-certificates.crt";
+
+/** `address` is for a host that Envoy must look up under another name than the url's. */
+export function backendCluster(
+  { cluster: name, url, grpc }: Backend,
+  caFile: string,
+  address: ReturnType<typeof addressOf> = addressOf(url),
+): Cluster {
   return {
     ...(address.host === "localhost" ? loopbackCluster(name, address.port) : cluster(name, [address])),
     typed_extension_protocol_options: grpc ? http2() : HTTP1,
     upstream_connection_options: { tcp_keepalive: { keepalive_time: KEEPALIVE_SECONDS } },
-    transport_socket: url.protocol === "https:" ? tls(address.host, caFile, grpc ? "h2" : "http/1.1") : undefined,
+    transport_socket:
+      url.protocol === "https:" ? tls(addressOf(url).host, caFile, grpc ? "h2" : "http/1.1") : undefined,
   };
 }
 

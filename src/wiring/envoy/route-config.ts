@@ -1,6 +1,7 @@
 // The plan's routes as Envoy's RouteConfiguration.
 import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { DOCUMENT_HEADERS } from "../../routing/resources.js";
 import { type FilterConfigs, overwriting } from "../envoy-api.js";
 import { publicCallMatcher } from "../matchers.js";
 import { commented, type Message } from "../message.js";
@@ -47,13 +48,6 @@ function actionOf({ backend, part, rewrite }: PlannedRoute): EnvoyRoute["route"]
     idle_timeout: STREAM_IDLE_TIMEOUT,
   };
 }
-
-/** A document is public, so a page of any origin may read it. The same reply serves as the answer to its preflight. */
-const DOCUMENT_HEADERS = {
-  "content-type": "application/json",
-  "access-control-allow-origin": "*",
-  "access-control-allow-headers": "*",
-};
 
 function directResponseOf({ document, outOfScope }: PlannedRoute): EnvoyRoute["direct_response"] {
   if (document) return { status: 200, body: { inline_string: document } };

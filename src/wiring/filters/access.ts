@@ -1,5 +1,6 @@
 // `access` as Envoy's RBAC filter. Each route holds only the rules that grant something at its own agent or server,
-// so the work for one request does not grow with the rest of the config. `access/decision.ts` is the same in code.
+// so the work for one request does not grow with the rest of the config. Where a control plane writes the
+// routes, the filter holds every rule and goes by the name's label. `access/decision.ts` is the same in code.
 import type { Config, Target } from "../../config/config.js";
 import type { AccessRule, Grant } from "../../config/policy.js";
 import { ACCESS_FILTER } from "../../contract/filters.js";
@@ -23,6 +24,7 @@ const RBAC_NAMESPACE = "envoy.filters.http.rbac";
  */
 const NOT_OUTRIGHT = "~";
 
+const FILTER = "extensions.filters.http.rbac.v3.RBAC";
 const PER_ROUTE = "extensions.filters.http.rbac.v3.RBACPerRoute";
 const NO_RULES = typed(PER_ROUTE, {});
 
@@ -40,31 +42,49 @@ function labelled(label: Label, names: Iterable<string>): Principal[] {
 }
 
 /** Tools go by name and never by the `access` label, which a Waybill with another config could set otherwise. */
-function policiesOf(rule: AccessRule, grant: Grant, protocol: Protocol, callerKey: string): [string, RbacPolicy][] {
-  const who = rule.who.map((claim) => matching(claimMatcher(callerKey, claim)));
-  const tools = [...grant.tools.keys()];
-  const hasConditions = (tool: string): boolean => grant.tools.get(tool)?.size !== 0;
-  const outright = [
-    ...labelled(
-      "mcp_toolname",
-      tools.filter((tool) => !hasConditions(tool)),
-    ),
-    ...labelled("mcp_promptname", grant.prompts),
-    ...labelled(METHOD_LABELS[protocol], grant.methods),
-  ];
-  const conditional = labelled("mcp_toolname", tools.filter(hasConditions));
-  const callsByPolicy = { [rule.name]: outright, [`${NOT_OUTRIGHT}${rule.name}`]: conditional };
-  return Object.entries(callsByPolicy)
-    .filter(([, calls]) => calls.length > 0)
-    .map(([name, calls]) => [name, policyFor([...who, anyOf(calls)])]);
+function callsIn(grant: Grant, protocol: Protocol, isOutright: boolean): Principal[] {
+  const tools = [...grant.tools].filter(([, conditions]) => (conditions.size === 0) === isOutright);
+  const byTool = labelled(
+    "mcp_toolname",
+    tools.map(([name]) => name),
+  );
+  if (!isOutright) return byTool;
+  return [...byTool, ...labelled("mcp_promptname", grant.prompts), ...labelled(METHOD_LABELS[protocol], grant.methods)];
+}
+
+/** Each rule gives a policy for what it grants outright, and one for the tools whose arguments the gate judges. */
+function policiesOf(
+  rules: readonly AccessRule[],
+  callerKey: string,
+  callsOf: (rule: AccessRule, isOutright: boolean) => Principal[],
+): Policies {
+  const policies: Record<string, RbacPolicy> = {};
+  for (const rule of rules) {
+    for (const isOutright of [true, false]) {
+      const calls = callsOf(rule, isOutright);
+      if (calls.length === 0) continue;
+      const who = rule.who.map((claim) => matching(claimMatcher(callerKey, claim)));
+      policies[isOutright ? rule.name : `${NOT_OUTRIGHT}${rule.name}`] = policyFor([...who, anyOf(calls)]);
+    }
+  }
+  return policies;
 }
 
 function policiesAt({ protocol, name }: Target, rules: readonly AccessRule[], callerKey: string): Policies {
-  return Object.fromEntries(
-    rules.flatMap((rule) => {
-      const grant = rule.grants[protocol].get(name);
-      return grant ? policiesOf(rule, grant, protocol, callerKey) : [];
-    }),
+  return policiesOf(rules, callerKey, ({ grants }, isOutright) => {
+    const grant = grants[protocol].get(name);
+    return grant ? callsIn(grant, protocol, isOutright) : [];
+  });
+}
+
+function policiesByLabel(rules: readonly AccessRule[], callerKey: string): Policies {
+  return policiesOf(rules, callerKey, ({ grants }, isOutright) =>
+    PROTOCOLS.flatMap((protocol) =>
+      [...grants[protocol]].flatMap(([name, grant]) => {
+        const calls = callsIn(grant, protocol, isOutright);
+        return calls.length > 0 ? { and_ids: { ids: [...labelled(NAME_LABELS[protocol], [name]), anyOf(calls)] } } : [];
+      }),
+    ),
   );
 }
 
@@ -115,15 +135,20 @@ export const LOG_FIELDS_FOR_ANY_MODE: LogFields = {
   would_refuse: WOULD_REFUSE,
 };
 
-export function accessFilter({ auth, access }: Config, { callerKey }: Platform): Filter | undefined {
+export function accessFilter({ auth, access }: Config, { callerKey, sharesListener }: Platform): Filter | undefined {
   if (!auth || !access) return undefined;
   const { observe } = auth;
+  if (sharesListener) {
+    const policies = { ...policiesByLabel(access, callerKey), ...defaultPolicies() };
+    const http = { name: ACCESS_FILTER, typed_config: typed(FILTER, allowing(policies, observe)) };
+    return { http, logFields: logFieldsFor(observe) };
+  }
   return {
     http: commented(
       "Runs each route's access rules. On a route that has none, it denies calls to agents and servers.",
       {
         name: ACCESS_FILTER,
-        typed_config: typed("extensions.filters.http.rbac.v3.RBAC", allowing(defaultPolicies(), observe)),
+        typed_config: typed(FILTER, allowing(defaultPolicies(), observe)),
       },
     ),
     onRoute({ guard, owner, part, publicCallsOf, outOfScope }) {

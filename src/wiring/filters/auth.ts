@@ -1,11 +1,13 @@
-// `auth` as Envoy's jwt_authn filter. Each route names the audiences that it accepts.
-import { type Config, type Target, targetsOf } from "../../config/config.js";
+// `auth` as Envoy's jwt_authn filter. Each route, or else each label, has the audiences that it accepts.
+import { type Config, fullName, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
-import { NO_AUDIENCE } from "../../contract/names.js";
+import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
+import { NO_AUDIENCE, OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
 import { audiencesOf } from "../../identity/audiences.js";
 import { typed } from "../envoy-api.js";
+import { labelIs, METHOD_LABELS } from "../matchers.js";
 import { commented, type Message, withFieldComments } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
 
@@ -13,8 +15,6 @@ const PROVIDER = "issuer";
 const JWKS_CLUSTER = "waybill.jwks";
 /** The requirement of the routes that no agent or server owns. */
 const ANY_NAME = "any-name";
-
-const requirementOf = ({ protocol, name }: Target): string => `${protocol}.${name}`;
 
 function keySource(jwks: URL | string): Message {
   if (typeof jwks === "string") return { local_jwks: { filename: jwks } };
@@ -50,18 +50,43 @@ function requirementFor(audiences: readonly string[]): Message {
 }
 
 function requirementsFor(config: Config): Message {
-  const byName = new Map(targetsOf(config).map((target) => [requirementOf(target), audiencesOf(config, target)]));
+  const byName = new Map(targetsOf(config).map((target) => [fullName(target), audiencesOf(config, target)]));
   byName.set(ANY_NAME, [...new Set([audiencesOf(config, undefined), ...byName.values()].flat())]);
   return Object.fromEntries([...byName].map(([name, audiences]) => [name, requirementFor(audiences)]));
 }
 
-export function authFilter(config: Config, { callerKey }: Platform): Filter | undefined {
+/** The first that matches decides, and a request with no labels matches none. */
+function rulesByLabel(config: Config): Message[] {
+  const where = (header: Message): Message => ({ prefix: "/", headers: [header] });
+  return [
+    ...PROTOCOLS.flatMap((protocol) =>
+      PUBLIC_METHODS[protocol].map((method) => ({ match: where(labelIs(METHOD_LABELS[protocol], method)) })),
+    ),
+    ...targetsOf(config).map((target) => ({
+      match: where(labelIs(NAME_LABELS[target.protocol], target.name)),
+      requirement_name: fullName(target),
+    })),
+    ...PROTOCOLS.flatMap((protocol) => [
+      { match: where(labelIs(NAME_LABELS[protocol], OTHER)), requirement_name: ANY_NAME },
+      // A newer config may have routed this name already, and another name's token must not reach it.
+      {
+        match: where({ name: LABEL_HEADERS[NAME_LABELS[protocol]], present_match: true }),
+        requires: requirementFor([]),
+      },
+    ]),
+  ];
+}
+
+export function authFilter(config: Config, { callerKey, sharesListener }: Platform): Filter | undefined {
   const { auth } = config;
   if (!auth) return undefined;
   const settings = typed("extensions.filters.http.jwt_authn.v3.JwtAuthentication", {
     providers: { [PROVIDER]: providerFor(auth, callerKey) },
     requirement_map: requirementsFor(config),
+    rules: sharesListener ? rulesByLabel(config) : undefined,
   });
+  const backends = typeof auth.jwks === "string" ? [] : [{ cluster: JWKS_CLUSTER, url: auth.jwks }];
+  if (sharesListener) return { http: { name: AUTH_FILTER, typed_config: settings }, backends };
   return {
     http: commented("Demands a token on each route that names one of these requirements.", {
       name: AUTH_FILTER,
@@ -70,8 +95,8 @@ export function authFilter(config: Config, { callerKey }: Platform): Filter | un
     onRoute: ({ guard, owner }) =>
       guard &&
       typed("extensions.filters.http.jwt_authn.v3.PerRouteConfig", {
-        requirement_name: owner ? requirementOf(owner) : ANY_NAME,
+        requirement_name: owner ? fullName(owner) : ANY_NAME,
       }),
-    backends: typeof auth.jwks === "string" ? [] : [{ cluster: JWKS_CLUSTER, url: auth.jwks }],
+    backends,
   };
 }

@@ -1,13 +1,22 @@
 // The 401 of `auth`, whose WWW-Authenticate header tells a client where to get a token.
-import type { Config } from "../../config/config.js";
+import { type Config, fullName, targetsOf } from "../../config/config.js";
+import { CHALLENGE_FILTER } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { metadataOf, urlOf } from "../../routing/resources.js";
+import { type Location, locationsOf, metadataOf, urlOf } from "../../routing/resources.js";
 import type { Route } from "../../routing/route.js";
-import { overwriting, type ResponseMapper, typed } from "../envoy-api.js";
+import { type HttpFilter, overwriting, type ResponseMapper, typed } from "../envoy-api.js";
+import { celFilter } from "../errors/cel.js";
+import { luaValue, NAME_OF } from "../lua.js";
 import type { Message } from "../message.js";
-import type { Share } from "./filter.js";
+import type { Filter, Platform, Share } from "./filter.js";
 
 const CHALLENGE_NOTE = "challenge";
+
+/** Format strings for the challenge: the route has it, or else the filter below has noted it. */
+export const ON_ROUTE = `%METADATA(ROUTE:${METADATA_NAMESPACE}:${CHALLENGE_NOTE})%`;
+const NOTED = `%DYNAMIC_METADATA(${CHALLENGE_FILTER}:${CHALLENGE_NOTE})%`;
+
+export const challengeFormat = ({ sharesListener }: Platform): string => (sharesListener ? NOTED : ON_ROUTE);
 
 /** CEL. A recipe's own jwt_authn on another route has no labels. */
 const TOKEN_REFUSED = `response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.${METADATA_NAMESPACE})`;
@@ -22,37 +31,63 @@ const CASES = [
  * Envoy applies only the first mapper that matches, so whoever gives the 401 a body must also give it the challenge.
  * `condition` is CEL that narrows the replies, and `reply` holds the mapper's other fields.
  */
-export function challengeMappers(condition?: string, reply: Message = {}): ResponseMapper[] {
+export function challengeMappers(format: string, condition?: string, reply: Message = {}): ResponseMapper[] {
   return CASES.map((each) => ({
-    filter: {
-      extension_filter: {
-        name: "cel",
-        typed_config: typed("extensions.access_loggers.filters.cel.v3.ExpressionFilter", {
-          expression: [TOKEN_REFUSED, each.condition, condition && `(${condition})`].filter(Boolean).join(" && "),
-        }),
-      },
-    },
+    filter: celFilter([TOKEN_REFUSED, each.condition, condition && `(${condition})`].filter(Boolean).join(" && ")),
     ...reply,
     // Envoy answers a token for another audience with 403, but only a 401 makes a client fetch a new one.
     status_code: 401,
     // Envoy's own header repeats the request's URL, in which a client can put a quote.
-    headers_to_add: overwriting({
-      "www-authenticate": `%METADATA(ROUTE:${METADATA_NAMESPACE}:${CHALLENGE_NOTE})%${each.parameters}`,
-    }),
+    headers_to_add: overwriting({ "www-authenticate": `${format}${each.parameters}` }),
   }));
 }
 
-function challengeOf(publicUrl: URL, { guard, owner }: Route): string {
-  if (guard && owner?.protocol === "mcp") {
-    return `Bearer resource_metadata="${urlOf(publicUrl, metadataOf(guard.location))}"`;
-  }
-  return `Bearer realm="${publicUrl.origin}"`;
+const realmOf = (publicUrl: URL): string => `Bearer realm="${publicUrl.origin}"`;
+
+function serverChallenge(publicUrl: URL, location: Location): string {
+  return `Bearer resource_metadata="${urlOf(publicUrl, metadataOf(location))}"`;
 }
 
-export function challenges({ auth, publicUrl }: Config): Share | undefined {
+function challengeOf(publicUrl: URL, { guard, owner }: Route): string {
+  return guard && owner?.protocol === "mcp" ? serverChallenge(publicUrl, guard.location) : realmOf(publicUrl);
+}
+
+/** A server has a challenge for each of its addresses. They are tried as the labeller would: a host, then the longest path. */
+function challengeFilter(config: Config, publicUrl: URL): HttpFilter {
+  const rank = ({ host, path }: Location): number => (host === undefined ? path.length : Number.MAX_SAFE_INTEGER);
+  const servers = targetsOf(config).filter(({ protocol }) => protocol === "mcp");
+  const addresses = servers.map((server) => [
+    fullName(server),
+    locationsOf(config, server)
+      .sort((one, other) => rank(other) - rank(one))
+      .map((location) => ({ ...location, challenge: serverChallenge(publicUrl, location) })),
+  ]);
+  const script = `local ADDRESSES = ${luaValue(Object.fromEntries(addresses))}
+${NAME_OF}
+local function challenge_for(headers, name)
+  local host = headers:get(":authority"):lower():match("^[^:]*"):gsub("%.$", "")
+  for _, address in ipairs(ADDRESSES[name] or {}) do
+    local is_under = headers:get(":path"):sub(1, #address.path) == address.path
+    if is_under and (address.host or host) == host then return address.challenge end
+  end
+  return ${luaValue(realmOf(publicUrl))}
+end
+
+function envoy_on_request(handle)
+  local name = name_of(handle)
+  if not name then return end
+  local challenge = challenge_for(handle:headers(), name)
+  handle:streamInfo():dynamicMetadata():set("${CHALLENGE_FILTER}", "${CHALLENGE_NOTE}", challenge)
+end
+`;
+  const settings = { clear_route_cache: false, default_source_code: { inline_string: script } };
+  return { name: CHALLENGE_FILTER, typed_config: typed("extensions.filters.http.lua.v3.Lua", settings) };
+}
+
+export function challenges(config: Config, platform: Platform): Share | Filter | undefined {
+  const { auth, publicUrl } = config;
   if (!auth || !publicUrl) return undefined;
-  return {
-    notesOn: (route) => route.guard && { [CHALLENGE_NOTE]: challengeOf(publicUrl, route) },
-    replyMappers: challengeMappers(),
-  };
+  const replyMappers = challengeMappers(challengeFormat(platform));
+  if (platform.sharesListener) return { http: challengeFilter(config, publicUrl), replyMappers };
+  return { notesOn: (route) => route.guard && { [CHALLENGE_NOTE]: challengeOf(publicUrl, route) }, replyMappers };
 }

@@ -1,12 +1,13 @@
 // The Lua that Envoy runs on a route to a backend with a credential. Names, paths and prefixes reach it as data, in
-// the route's `filter_context`, so the script is the same for every config.
+// the route's `filter_context`, or in a table where a control plane writes the routes.
 //
 // It is a script because Envoy's own ways fall short. On 1.36, credential_injector fails every call if the key ends
 // in a newline, whether it comes from a file or a variable. A route header from %ENVIRONMENT% does so on 1.40 too.
 // And a route header forwards the call when its variable, or the gate's token, is missing.
 import { MAX_CREDENTIAL_BYTES, TOKEN_NAMESPACE } from "../../contract/credentials.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
+import { OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
+import { luaValue, NAME_OF } from "../lua.js";
 
 /** What a route tells the script. It has one of `env`, `file` and `token`, which is a key of the gate's metadata. */
 export type ScriptContext = {
@@ -19,7 +20,7 @@ const IS_PUBLIC = PROTOCOLS.flatMap((protocol) =>
   PUBLIC_METHODS[protocol].map((method) => `labels.${protocol}_method == "${method}"`),
 ).join(" or ");
 
-export const CREDENTIAL_SCRIPT = String.raw`-- Some servers read an underscore as a hyphen.
+const ADD_CREDENTIAL = String.raw`-- Some servers read an underscore as a hyphen.
 local function remove_every_spelling(headers, name)
   local spellings = {}
   for each in pairs(headers) do
@@ -72,8 +73,8 @@ end
 local NO_KEY = "The gateway has no key for this backend. Its operator will find the cause in Envoy's log.\n"
 local NO_TOKEN = "The gateway has no token for this backend, since Envoy and Waybill hold different configs.\n"
 
-function envoy_on_request(handle)
-  local route, headers = handle:filterContext(), handle:headers()
+local function add_credential(handle, route)
+  local headers = handle:headers()
   -- First, because Envoy forwards a request whose script fails.
   remove_every_spelling(headers, route:get("header"))
   local metadata = handle:streamInfo():dynamicMetadata()
@@ -92,3 +93,28 @@ function envoy_on_request(handle)
   handle:respond({ [":status"] = "503", ["content-type"] = "text/plain" }, token_key and NO_TOKEN or NO_KEY)
 end
 `;
+
+export const CREDENTIAL_SCRIPT = `${ADD_CREDENTIAL}
+function envoy_on_request(handle)
+  add_credential(handle, handle:filterContext())
+end
+`;
+
+/** `keepingToken` are the names whose backends get the caller's token. Undefined means all. */
+export function scriptByLabel(contexts: readonly ScriptContext[], keepingToken: readonly string[] | undefined): string {
+  // No backend is labelled `other`, but the approvers' site can be.
+  const kept = keepingToken && [...keepingToken, ...PROTOCOLS.map((protocol) => `${protocol}.${OTHER}`)];
+  return `${ADD_CREDENTIAL}
+${NAME_OF}
+local CONTEXTS = ${luaValue(Object.fromEntries(contexts.map((context) => [context.name, context])))}
+local KEEPS_TOKEN = ${luaValue(kept && Object.fromEntries(kept.map((name) => [name, true])))}
+
+function envoy_on_request(handle)
+  local name = name_of(handle)
+  if not name then return end
+  if KEEPS_TOKEN and not KEEPS_TOKEN[name] then handle:headers():remove("authorization") end
+  local context = CONTEXTS[name]
+  if context then add_credential(handle, { get = function(_, key) return context[key] end }) end
+end
+`;
+}

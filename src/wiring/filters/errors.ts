@@ -2,6 +2,7 @@
 
 import { asErrorEvent, STREAM_ONLY_CALLS } from "../../a2a/errors.js";
 import { type Config, targetsOf } from "../../config/config.js";
+import { NAME_LABELS } from "../../contract/labels.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { PROTOCOLS, type Protocol } from "../../contract/names.js";
 import type { Reason } from "../../label/refusal.js";
@@ -10,8 +11,8 @@ import { allOf, anyOf, celFilter, has, isOneOf, noted } from "../errors/cel.js";
 import { DENIALS, type Denial, failureOf, type PickedDenial, UNAUTHENTICATED } from "../errors/denials.js";
 import { SHAPES, type Shape } from "../errors/shapes.js";
 import { commented, type Message } from "../message.js";
-import { challengeMappers } from "./challenge.js";
-import type { Share } from "./filter.js";
+import { challengeFormat, challengeMappers, ON_ROUTE } from "./challenge.js";
+import type { Platform, Share } from "./filter.js";
 
 /** A notification, an MCP client's reply and a GET stream await no answer, so a 200 would tell them that all went well. */
 const AWAITS_ANSWER: Readonly<Record<Protocol, string>> = {
@@ -34,9 +35,18 @@ const AWAITS_REFUSAL: Readonly<Record<Protocol, string>> = {
 /** Waybill's refusals have their reason as their details. A 401 must stay, since it starts OAuth, and a 200 is done. */
 const IS_REFUSAL = allOf(`response.code_details == ${noted("reason")}`, "!(response.code in [200, 401])");
 
-/** Each route says so itself. A list of names in CEL could pass Envoy's limit on the length of an expression. */
+/** Where it can, each route says so itself. A list of names in CEL could pass Envoy's limit on the length of an expression. */
 const IN_BAND_NOTE = { errors: "in-band" };
 const IS_IN_BAND = `xds.route_metadata.filter_metadata.${METADATA_NAMESPACE}.errors == '${IN_BAND_NOTE.errors}'`;
+
+function isInBandByLabel(config: Config, protocol: Protocol): string {
+  const exceptions = [...config[protocol].targets.listed.values()].filter(({ errors }) => errors !== config.errors);
+  const isException = isOneOf(
+    NAME_LABELS[protocol],
+    exceptions.map(({ name }) => name),
+  );
+  return config.errors === "in-band" ? `!(${isException})` : isException;
+}
 
 const IS_STREAM_ONLY = allOf(...STREAM_ONLY_CALLS.map(([label, values]) => isOneOf(label, values)));
 
@@ -44,8 +54,10 @@ const IS_STREAM_ONLY = allOf(...STREAM_ONLY_CALLS.map(([label, values]) => isOne
 interface Needs {
   readonly protocols: readonly Protocol[];
   readonly denials: readonly PickedDenial[];
-  readonly hasAuth: boolean;
-  readonly hasInBand: boolean;
+  /** Its format string, under `auth`. */
+  readonly challenge: string | undefined;
+  /** CEL, if any name has `errors: in-band`. */
+  isInBand(protocol: Protocol): string | undefined;
 }
 
 function withBody({ contentType, body }: { contentType: string; body: string }): Message {
@@ -67,38 +79,40 @@ function inBandMappers(protocol: Protocol, when: string, json: string): Response
   return [{ ...asJson, filter: celFilter(allOf(when, IS_STREAM_ONLY)), ...withBody(asErrorEvent(json)) }, asJson];
 }
 
-function denialMappers(denial: PickedDenial, shape: Shape, hasInBand: boolean): ResponseMapper[] {
+function denialMappers(denial: PickedDenial, shape: Shape, isInBand: string | undefined): ResponseMapper[] {
   const when = allOf(denial.when, shape.when);
   const reply = bodyOf(denial, shape);
   const asHttp = { filter: celFilter(when), ...withBody(reply) };
-  if (!hasInBand || !shape.answersRpc) return [asHttp];
-  return [...inBandMappers(shape.protocol, allOf(when, IS_IN_BAND, AWAITS_ANSWER[shape.protocol]), reply.body), asHttp];
+  if (!isInBand || !shape.answersRpc) return [asHttp];
+  return [...inBandMappers(shape.protocol, allOf(when, isInBand, AWAITS_ANSWER[shape.protocol]), reply.body), asHttp];
 }
 
-function refusalMappers(protocol: Protocol): ResponseMapper[] {
-  const when = allOf(IS_REFUSAL, IS_IN_BAND, AWAITS_REFUSAL[protocol]);
+function refusalMappers(protocol: Protocol, isInBand: string): ResponseMapper[] {
+  const when = allOf(IS_REFUSAL, isInBand, AWAITS_REFUSAL[protocol]);
   return inBandMappers(protocol, when, "%LOCAL_REPLY_BODY%").map((mapper) =>
     commented("errors: in-band. Waybill's own refusals keep their body.", mapper),
   );
 }
 
-function mappersFor({ protocols, denials, hasAuth, hasInBand }: Needs): ResponseMapper[] {
+function mappersFor(needs: Needs): ResponseMapper[] {
+  const { protocols, denials, challenge } = needs;
   return protocols.flatMap((protocol) => {
     const shapes = SHAPES.filter((shape) => shape.protocol === protocol);
+    const isInBand = needs.isInBand(protocol);
     const challenges = (shape: Shape): ResponseMapper[] =>
-      challengeMappers(shape.when, withBody(bodyOf(UNAUTHENTICATED, shape)));
+      challenge ? challengeMappers(challenge, shape.when, withBody(bodyOf(UNAUTHENTICATED, shape))) : [];
     return [
-      ...(hasAuth ? shapes.flatMap(challenges) : []),
-      ...denials.flatMap((denial) => shapes.flatMap((shape) => denialMappers(denial, shape, hasInBand))),
-      ...(hasInBand ? refusalMappers(protocol) : []),
+      ...shapes.flatMap(challenges),
+      ...denials.flatMap((denial) => shapes.flatMap((shape) => denialMappers(denial, shape, isInBand))),
+      ...(isInBand ? refusalMappers(protocol, isInBand) : []),
     ];
   });
 }
 
 /** For a listener that must suit every config, because it outlives this one. */
 export function mappersForAnyConfig(): ResponseMapper[] {
-  const mappers = mappersFor({ protocols: PROTOCOLS, denials: DENIALS, hasAuth: true, hasInBand: true });
-  return [...mappers, ...challengeMappers()];
+  const needs = { protocols: PROTOCOLS, denials: DENIALS, challenge: ON_ROUTE, isInBand: () => IS_IN_BAND };
+  return [...mappersFor(needs), ...challengeMappers(ON_ROUTE)];
 }
 
 export function isChallenge({ status_code }: ResponseMapper): boolean {
@@ -106,7 +120,7 @@ export function isChallenge({ status_code }: ResponseMapper): boolean {
 }
 
 /** A config with none of `auth`, `limits` and `errors: in-band` leaves Envoy's replies to its recipes. */
-export function errorReplies(config: Config): Share | undefined {
+export function errorReplies(config: Config, platform: Platform): Share | undefined {
   const hasInBand = [config, ...targetsOf(config)].some(({ errors }) => errors === "in-band");
   if (!config.auth && config.limits.length === 0 && !hasInBand) return undefined;
   return {
@@ -115,8 +129,11 @@ export function errorReplies(config: Config): Share | undefined {
     replyMappers: mappersFor({
       protocols: PROTOCOLS.filter((protocol) => config[protocol].enabled),
       denials: DENIALS.filter((denial) => denial.isPossible(config)),
-      hasAuth: config.auth !== undefined,
-      hasInBand,
+      challenge: config.auth && challengeFormat(platform),
+      isInBand(protocol) {
+        if (!hasInBand) return undefined;
+        return platform.sharesListener ? isInBandByLabel(config, protocol) : IS_IN_BAND;
+      },
     }),
   };
 }

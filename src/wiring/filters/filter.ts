@@ -11,7 +11,10 @@ export type ServiceName = ProcessorName | PartKey;
 
 /** What differs between the things that run Envoy. */
 export interface Platform {
-  /** The listener also has routes that we do not print. So our filters leave a route alone unless it opts in. */
+  /**
+   * A control plane writes the routes, ours among others. So the label stage and the gate leave a route alone unless
+   * it opts in, and the other filters find a name's settings by the request's label, not on its route.
+   */
   readonly sharesListener: boolean;
   /** Envoy resolves `..` in a path before it picks a route. */
   readonly normalizesPaths: boolean;

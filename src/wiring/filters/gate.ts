@@ -1,4 +1,5 @@
 import { type Config, targetsOf } from "../../config/config.js";
+import { comesFromGate } from "../../config/policy.js";
 import { TOKEN_NAMESPACE } from "../../contract/credentials.js";
 import { GATE_NOTES } from "../../contract/metadata.js";
 import { GATE_PROCESSOR } from "../../contract/processors.js";
@@ -9,8 +10,8 @@ import type { Filter, Platform } from "./filter.js";
 
 export function gateFilter(config: Config, platform: Platform): Filter | undefined {
   if (!config.gate) return undefined;
-  const exchangesTokens = targetsOf(config).some(({ credential }) => credential?.kind === "exchange");
-  const writes = exchangesTokens ? [...GATE_PROCESSOR.writes, TOKEN_NAMESPACE] : GATE_PROCESSOR.writes;
+  const givesTokens = targetsOf(config).some(({ credential }) => credential && comesFromGate(credential));
+  const writes = givesTokens ? [...GATE_PROCESSOR.writes, TOKEN_NAMESPACE] : GATE_PROCESSOR.writes;
   const http = extProcFilter({ ...GATE_PROCESSOR, writes }, platform.reach("gate"), platform, {
     mutation_rules: "Lets the gate turn Envoy's retries off, so that a call runs once.",
   });

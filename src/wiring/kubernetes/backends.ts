@@ -3,8 +3,10 @@
 import { InputError } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
 import { addressOf, type Backend } from "../../routing/backend.js";
+import { backendCluster, type Cluster, SYSTEM_CA_FILE } from "../envoy/clusters.js";
 import type { ServiceName } from "../filters/filter.js";
 import type { Message } from "../message.js";
+import type { Plan } from "../plan.js";
 import { type Installation, kubernetesName, type Resource, type Service } from "./resource.js";
 
 /** `NAME.NAMESPACE` alone is left to DNS: it could as well be `example.com`. */
@@ -20,7 +22,10 @@ export interface Reference {
 /** A backend that is no Service, or that speaks TLS. Each platform has its own resource for that. */
 export interface Outside {
   readonly name: string;
+  /** The name that its certificate must have. */
   readonly host: string;
+  /** What Envoy looks up. */
+  readonly address: string;
   readonly port: number;
   readonly tls: boolean;
   readonly grpc: boolean;
@@ -55,16 +60,28 @@ export function serviceReference(
   return { ref: service, needs: service.namespace === namespace ? [] : [grant] };
 }
 
-export function placeBackend({ gateway, namespace }: Installation, backend: Backend): Service | Outside {
-  const { cluster, url, grpc = false } = backend;
+/** A gateway's pods may run in another namespace, where a Service's bare name would mean another. */
+function reachable({ namespace }: Installation, { cluster, url }: Backend): { host: string; port: number } {
   const { host, port } = addressOf(url);
   if (LOOPBACK.test(host)) {
     throw new InputError(
       `${cluster}: from a gateway's pod, ${url.host} is that pod; name a Service, as in http://NAME.NAMESPACE.svc:${port}`,
     );
   }
+  return { host: /^[a-z0-9-]+$/.test(host) ? `${host}.${namespace}.svc` : host.replace(/\.$/, ""), port };
+}
+
+export function placeBackend(installation: Installation, backend: Backend): Service | Outside {
+  const { cluster, url, grpc = false } = backend;
+  const { host: address, port } = reachable(installation, backend);
   const tls = url.protocol === "https:";
-  const service = tls ? undefined : serviceAt(host, port, namespace);
-  const name = kubernetesName(`${gateway}-${cluster.replace(".", "-")}`);
-  return service ?? { name, host: host.replace(/\.$/, ""), port, tls, grpc };
+  const service = tls ? undefined : serviceAt(address, port, installation.namespace);
+  const name = kubernetesName(`${installation.gateway}-${cluster.replace(".", "-")}`);
+  return service ?? { name, host: addressOf(url).host.replace(/\.$/, ""), address, port, tls, grpc };
+}
+
+/** For the servers that filters call, such as the issuer. No route leads there, so the control plane makes none. */
+export function filterClusters({ filters }: Plan, installation: Installation): Cluster[] {
+  const backends = new Map(filters.flatMap(({ backends = [] }) => backends.map((each) => [each.cluster, each])));
+  return [...backends.values()].map((each) => backendCluster(each, SYSTEM_CA_FILE, reachable(installation, each)));
 }

@@ -1,31 +1,36 @@
-// The renderer for Envoy Gateway, which has resources of its own in place of filters.
+// The renderer for Envoy Gateway: HTTPRoutes, its policies, and a patch for the filters that no policy gives.
 import { isIP } from "node:net";
 import { InputError } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
-import { GATE_FILTER, LABEL_FILTER, NAME_FILTER, STRIP_FILTER } from "../../contract/filters.js";
+import { NAME_FILTER, STRIP_FILTER, UNLABELLED_FILTER } from "../../contract/filters.js";
 import { LABEL_HEADERS } from "../../contract/labels.js";
 import { OPEN_REQUESTS, REQUESTS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { CALLER_KEY } from "../../contract/metadata.js";
 import { LABEL_PROCESSOR } from "../../contract/processors.js";
-import type { Platform } from "../filters/filter.js";
+import { DOCUMENT_HEADERS } from "../../routing/resources.js";
+import type { Route } from "../../routing/route.js";
+import type { Filter, Platform } from "../filters/filter.js";
+import { unlabelledFilter } from "../filters/unlabelled.js";
 import { commented, type Message } from "../message.js";
 import { type Plan, planFor } from "../plan.js";
 import { type Outside, type Reference, serviceReference, waybillService } from "./backends.js";
-import { gatePatches, policyCluster } from "./gate-patch.js";
-import { checkHostnames, httpRoute, OUT_OF_SCOPE, routeGroups } from "./http-routes.js";
+import { httpRoute, OUT_OF_SCOPE } from "./http-routes.js";
+import { listenerPatches, policyCluster } from "./listener-patch.js";
 import {
+  distinct,
   GATEWAY_API,
   gatewayRef,
   type Installation,
+  kubernetesName,
   labelsOf,
-  manifests,
   type Resource,
   type Service,
 } from "./resource.js";
+import { checkHostnames, ownedRoutePrefixes, routeGroups } from "./route-groups.js";
 import { refuseUnsupportedKeys } from "./unsupported.js";
 
-/** The filters whose work the resources below do. Leaving any other out would silently turn a policy off. */
-const EXPRESSED = [LABEL_FILTER, STRIP_FILTER, NAME_FILTER, GATE_FILTER];
+/** The filters whose work the HTTPRoutes and the early removal of headers do. */
+const EXPRESSED = [STRIP_FILTER, NAME_FILTER];
 
 const GROUP = "gateway.envoyproxy.io";
 const CIRCUIT_BREAKER = {
@@ -38,11 +43,11 @@ function resource(kind: string, name: string, why: string, spec: Message): Resou
   return { why, apiVersion: `${GROUP}/v1alpha1`, kind, name, spec };
 }
 
-function outside({ name, host, port, tls, grpc }: Outside): Reference {
+function outside({ name, host, address, port, tls, grpc }: Outside): Reference {
   const backend = resource("Backend", name, "Needs extensionApis.enableBackend in Envoy Gateway's own config.", {
-    endpoints: [isIP(host) ? { ip: { address: host, port } } : { fqdn: { hostname: host, port } }],
+    endpoints: [isIP(address) ? { ip: { address, port } } : { fqdn: { hostname: address, port } }],
     appProtocols: grpc ? [`${GROUP}/h2c`] : undefined,
-    tls: tls ? { wellKnownCACertificates: "System", sni: host } : undefined,
+    tls: tls ? { wellKnownCACertificates: "System", sni: isIP(host) ? undefined : host } : undefined,
   });
   return { ref: { group: GROUP, kind: "Backend", name }, needs: [backend] };
 }
@@ -57,6 +62,13 @@ function regexRewrite(name: string, pattern: string, substitution: string): Refe
   return { ref: routeFilterRef(name), needs: [filter] };
 }
 
+function documentFilter(name: string, document: string): Resource {
+  const { "content-type": contentType, ...others } = DOCUMENT_HEADERS;
+  const header = { set: Object.entries(others).map(([name, value]) => ({ name, value })) };
+  const directResponse = { statusCode: 200, contentType, header, body: { type: "Inline", inline: document } };
+  return resource("HTTPRouteFilter", name, "Leads a server's clients to the issuer.", { directResponse });
+}
+
 /** By label, so a route that an older config left behind is still labelled, and yours can join. */
 function ourRoutes(installation: Installation): Message {
   const matchExpressions = [{ key: OUT_OF_SCOPE, operator: "DoesNotExist" }];
@@ -65,45 +77,65 @@ function ourRoutes(installation: Installation): Message {
   };
 }
 
-function extensionPolicies(name: string, plan: Plan, config: Config, installation: Installation): Resource[] {
+/** Whether it authenticates, allows, counts or adds a credential. Nothing may pass while such a filter is missing. */
+function isGuard({ http, processor }: Filter): boolean {
+  return !processor && ![...EXPRESSED, UNLABELLED_FILTER].includes(http.name);
+}
+
+function extensionPolicy(name: string, plan: Plan, config: Config, installation: Installation): Resource[] {
   const kind = "EnvoyExtensionPolicy";
   const { needs } = serviceReference(installation, installation.waybill, { group: GROUP, kind });
   const processor = (service: Service, processingMode: Message): Message => ({
     backendRefs: [service],
     backendSettings: { circuitBreaker: { ...CIRCUIT_BREAKER, maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
     failOpen: false,
+    statusOnError: 503,
     messageTimeout: LABEL_PROCESSOR.messageTimeout,
     processingMode: { request: { body: "Buffered" }, ...processingMode },
     metadata: { writableNamespaces: LABEL_PROCESSOR.writes },
   });
-  const policy = (...extProc: Message[]): Resource =>
-    resource(kind, name, "Calls Waybill on the routes below. It asks for trailers by a mode override.", {
-      ...ourRoutes(installation),
-      extProc,
-    });
   const label = processor(installation.waybill, { allowModeOverride: true });
-  const gate = plan.filters.find((filter) => filter.processor === "gate");
-  if (!gate) return [...needs, policy(label)];
-  const standIn = commented(
-    "The gate. Here it is shown no labels, so it refuses every request until the EnvoyPatchPolicy applies.",
-    processor(waybillService("gate", config, installation), { response: { body: "Streamed" } }),
-  );
-  const why = "Puts the gate last before the router. Needs extensionApis.enableEnvoyPatchPolicy.";
-  const jsonPatches = gatePatches(name, gate.http, installation);
-  const patch = { targetRef: gatewayRef(installation), type: "JSONPatch", jsonPatches };
-  return [...needs, policy(label, standIn), resource("EnvoyPatchPolicy", name, why, patch)];
+  const untilPatched = "so every request is refused until the EnvoyPatchPolicy applies.";
+  const extProc: Message[] = plan.filters.some(isGuard)
+    ? [commented(`The label stage. Here it has no time to answer, ${untilPatched}`, { ...label, messageTimeout: "0s" })]
+    : [label];
+  if (config.gate) {
+    const gate = processor(waybillService("gate", config, installation), { response: { body: "Streamed" } });
+    extProc.push(commented(`The gate. Here it is shown no labels, ${untilPatched}`, gate));
+  }
+  const why = "Calls Waybill on the routes below. It asks for trailers by a mode override.";
+  return [...needs, resource(kind, name, why, { ...ourRoutes(installation), extProc })];
+}
+
+/** The label stage alone can do without it. */
+function patchPolicy(name: string, plan: Plan, config: Config, installation: Installation): Resource[] {
+  if (installation.listeners.length === 0) {
+    if (!config.gate && !plan.filters.some(isGuard) && plan.replyMappers.length === 0) return [];
+    throw new InputError(
+      "gate, auth, limits, errors and credential need a patch of Envoy Gateway's listeners, which go by name; " +
+        "add --gateway-listener for the first listener on each port of the Gateway",
+    );
+  }
+  const filters = plan.filters.filter(({ http }) => !EXPRESSED.includes(http.name));
+  const jsonPatches = listenerPatches(name, plan, filters, installation);
+  const why = "Puts Waybill's filters in their places. Needs extensionApis.enableEnvoyPatchPolicy.";
+  const spec = { targetRef: gatewayRef(installation), type: "JSONPatch", jsonPatches };
+  return [resource("EnvoyPatchPolicy", name, why, spec)];
 }
 
 function trafficPolicies(name: string, plan: Plan, installation: Installation): Resource[] {
   const limit = `${Math.ceil(plan.bufferLimit / 1024)}Ki`;
+  const why = "Body limits, and no forged label on any route. A Gateway obeys only one.";
+  const client = resource("ClientTrafficPolicy", name, why, {
+    targetRefs: [gatewayRef(installation)],
+    connection: { bufferLimit: limit },
+    http2: { initialStreamWindowSize: limit },
+    // The access log finds the path that the client sent in one of Envoy's own headers.
+    headers: { enableEnvoyHeaders: true, earlyRequestHeaders: { remove: Object.values(LABEL_HEADERS) } },
+  });
   return [
-    resource("ClientTrafficPolicy", name, "Body limits, and no forged label on any route. A Gateway obeys only one.", {
-      targetRefs: [gatewayRef(installation)],
-      connection: { bufferLimit: limit },
-      http2: { initialStreamWindowSize: limit },
-      // The access log finds the path that the client sent in one of Envoy's own headers.
-      headers: { enableEnvoyHeaders: true, earlyRequestHeaders: { remove: Object.values(LABEL_HEADERS) } },
-    }),
+    // The patch sets the same. Where nothing passes without the patch, the Gateway's one policy is left to its team.
+    ...(plan.filters.some(isGuard) ? [] : [client]),
     resource("BackendTrafficPolicy", name, "Room for open streams. It merges with the Gateway's own policy.", {
       ...ourRoutes(installation),
       mergeType: "StrategicMerge",
@@ -113,15 +145,19 @@ function trafficPolicies(name: string, plan: Plan, installation: Installation): 
   ];
 }
 
-function proxy(name: string, plan: Plan): Resource {
+/** It moves every ext_proc filter, a team's own too. In this order, because a move is skipped if its other filter is unused. */
+const BEFORE_AUTHENTICATION = ["jwt_authn", "ext_authz"].map((filter) => ({
+  name: "envoy.filters.http.ext_proc",
+  before: `envoy.filters.http.${filter}`,
+}));
+
+function proxy(name: string, plan: Plan, { listeners }: Installation): Resource {
   const format = { type: "JSON", json: plan.logFields };
-  const why = "Labels come before authentication, and are logged. Name this in the Gateway's parametersRef.";
+  const why = "Logs the labels. Name this in the Gateway's parametersRef.";
   return resource("EnvoyProxy", name, why, {
-    // In this order, because a move is skipped when its other filter is not in use.
-    filterOrder: ["jwt_authn", "ext_authz"].map((filter) => ({
-      name: "envoy.filters.http.ext_proc",
-      before: `envoy.filters.http.${filter}`,
-    })),
+    // Otherwise it would replace the GatewayClass's settings, such as the kind of Service.
+    mergeType: "StrategicMerge",
+    filterOrder: listeners.length === 0 ? BEFORE_AUTHENTICATION : undefined,
     telemetry: { accessLog: { settings: [{ format, sinks: [{ type: "File", file: { path: "/dev/stdout" } }] }] } },
   });
 }
@@ -141,26 +177,30 @@ function platformFor(policy: string, config: Config, installation: Installation)
   };
 }
 
-export function envoyGatewayFor(config: Config, installation: Installation): string {
+export function envoyGatewayResources(config: Config, installation: Installation): Resource[] {
   refuseUnsupportedKeys(config, "Envoy Gateway");
-  const name = `${installation.gateway}-waybill`;
-  const plan = planFor(config, platformFor(name, config, installation));
-  const foreign = plan.filters.find(({ http }) => !EXPRESSED.includes(http.name));
-  if (foreign)
-    throw new InputError(`Envoy Gateway has no resource for the filter ${foreign.http.name}; use --for envoy`);
-  const policies = extensionPolicies(name, plan, config, installation);
+  const { gateway, namespace } = installation;
+  const name = `${gateway}-waybill`;
+  const unlabelled = unlabelledFilter(ownedRoutePrefixes(installation), (prefix) => `httproute/${namespace}/${prefix}`);
+  const plan = planFor(config, platformFor(name, config, installation), [unlabelled]);
+  const patch = patchPolicy(name, plan, config, installation);
   checkHostnames(config, installation);
   const refusal = `${name}-wrong-name`;
   const dialect = {
     outside,
-    notFound: [routeFilterRef(name)],
+    answer({ document }: Route): Reference {
+      if (!document) return { ref: routeFilterRef(name), needs: [] };
+      const own = kubernetesName(`${gateway}-document-${document}`);
+      return { ref: routeFilterRef(own), needs: [documentFilter(own, document)] };
+    },
     // A SecurityPolicy could check the name too, but a route obeys only one, and that one is the team's.
     nameMatching: { refusal: [routeFilterRef(refusal)], regexRewrite },
   };
-  return manifests(installation, [
-    ...policies,
+  return distinct([
+    ...extensionPolicy(name, plan, config, installation),
+    ...patch,
     ...trafficPolicies(name, plan, installation),
-    proxy(name, plan),
+    proxy(name, plan, installation),
     resource("HTTPRouteFilter", name, "For names that are not published.", { directResponse: { statusCode: 404 } }),
     resource("HTTPRouteFilter", refusal, "For a request that is not labelled with the name of its route's backend.", {
       directResponse: { statusCode: 403 },

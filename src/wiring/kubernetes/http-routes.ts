@@ -1,23 +1,18 @@
 // Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
+import { isIP } from "node:net";
 import { RE2JS } from "re2js";
 import { InputError } from "../../base/errors.js";
 import { withoutFinalSlash } from "../../base/paths.js";
 import type { Config } from "../../config/config.js";
 import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
-import { PROTOCOLS } from "../../contract/names.js";
-import type { Backend } from "../../routing/backend.js";
+import { addressOf, type Backend } from "../../routing/backend.js";
 import { isNotFound, type Route } from "../../routing/routes.js";
+import { hostPattern } from "../matchers.js";
 import type { Message } from "../message.js";
-import type { Plan, PlannedRoute } from "../plan.js";
+import type { PlannedRoute } from "../plan.js";
 import { type Outside, placeBackend, type Reference, serviceReference, waybillService } from "./backends.js";
-import {
-  GATEWAY_API,
-  type Installation,
-  kubernetesName,
-  type Resource,
-  readablePart,
-  type Service,
-} from "./resource.js";
+import { GATEWAY_API, type Installation, type Resource, type Service } from "./resource.js";
+import { ownerOf, type RouteGroup } from "./route-groups.js";
 
 /** The Gateway API's limit on the rules, and on the hostnames, of one HTTPRoute. */
 const MOST_ITEMS = 16;
@@ -35,18 +30,11 @@ type PathRewrite =
 
 const GRPC: HeaderMatch = { name: "content-type", type: "RegularExpression", value: "application/grpc([+;].*)?" };
 
-/** One HTTPRoute. */
-export interface RouteGroup {
-  readonly name: string;
-  readonly hostnames: readonly string[];
-  readonly routes: readonly PlannedRoute[];
-}
-
 /** What the Gateway API leaves to each platform. */
 export interface Dialect {
   outside(backend: Outside): Reference;
-  /** The filters of a rule that answers 404. */
-  readonly notFound?: readonly Message[];
+  /** The filter of a rule that Envoy answers itself, with the route's document or else a 404. */
+  answer?(route: Route): Reference;
   /** For a platform whose rules check the name by matching its label header. */
   readonly nameMatching?: NameMatching;
 }
@@ -56,37 +44,6 @@ interface NameMatching {
   readonly refusal: readonly Message[];
   /** A filter that rewrites the path by a regular expression. */
   regexRewrite(name: string, pattern: string, substitution: string): Reference;
-}
-
-/** An agent's host wins over every path in the labeller, but a gateway may mix in routes that name no host. */
-export function checkHostnames(config: Config, { hostnames }: Installation): void {
-  const [owned] = config.hosts.keys();
-  const taken = hostnames.find((hostname) => config.hosts.has(hostname));
-  if (taken) throw new InputError(`--hostname ${taken} is the host of an agent or server; give another one`);
-  if (owned && hostnames.length === 0) {
-    throw new InputError(
-      `routes that go by path could take requests for ${owned}; add --hostname with the host that serves those paths`,
-    );
-  }
-}
-
-export function routeGroups({ sites, pathRoutes }: Plan, { gateway, hostnames }: Installation): RouteGroup[] {
-  const nameOf = (route: string): string => kubernetesName(`${gateway}-${route.replace(".", "-")}`);
-  const byPath = new Map<string, PlannedRoute[]>();
-  for (const route of pathRoutes) {
-    const name = nameOf(route.name.replace(":unknown", ""));
-    byPath.set(name, [...(byPath.get(name) ?? []), route]);
-  }
-  return [
-    ...sites.map(({ name, hosts, routes }) => ({ name: nameOf(`host-${name}`), hostnames: hosts, routes })),
-    ...[...byPath].map(([name, routes]) => ({ name, hostnames, routes })),
-  ];
-}
-
-/** How the name of every agent's or server's HTTPRoute begins, whatever the config. */
-export function ownedRoutePrefixes({ gateway }: Installation): string[] {
-  const prefixes = PROTOCOLS.flatMap((protocol) => [`${gateway}-${protocol}-`, `${gateway}-host-${protocol}-`]);
-  return [...new Set([...prefixes, ...prefixes.map(readablePart)])];
 }
 
 /** The header match for the owner's label. Discovery needs none: it finds the agent by Waybill's own config. */
@@ -103,6 +60,12 @@ function matchOf({ match, path, backend }: Route, label?: HeaderMatch): RuleMatc
       match === "path" ? { type: "Exact", value: path } : { type: "PathPrefix", value: withoutFinalSlash(path) || "/" },
     headers: headers.length > 0 ? headers : undefined,
   };
+}
+
+function onHosts(match: RuleMatch, hosts: readonly string[]): RuleMatch {
+  if (hosts.length === 0) return match;
+  const host: HeaderMatch = { name: "host", type: "RegularExpression", value: hostPattern(hosts) };
+  return { ...match, headers: [...(match.headers ?? []), host] };
 }
 
 function rewriteOf({ name, match, path, rewrite }: Route): PathRewrite | undefined {
@@ -131,10 +94,10 @@ function backendRule(route: Route, backend: Backend, installation: Installation,
   const placed = placeBackend(installation, backend);
   const { ref, needs } =
     "host" in placed ? dialect.outside(placed) : serviceReference(installation, placed, FROM_ROUTE);
-  const host = backend.url.hostname.replace(/\.$/, "");
-  // The Gateway API cannot rewrite to an IPv6 address.
-  const urlRewrite = { hostname: host.startsWith("[") ? undefined : host, path: rewriteOf(route) };
-  const filters = [{ type: "URLRewrite", urlRewrite }];
+  const host = addressOf(backend.url).host.replace(/\.$/, "");
+  // The Gateway API cannot rewrite to an IP address.
+  const urlRewrite = { hostname: isIP(host) ? undefined : host, path: rewriteOf(route) };
+  const filters = urlRewrite.hostname || urlRewrite.path ? [{ type: "URLRewrite", urlRewrite }] : undefined;
   return { rule: { filters, backendRefs: [ref], timeouts: { request: "0s" } }, needs };
 }
 
@@ -145,6 +108,13 @@ function partRule(route: Route, service: Service, installation: Installation): R
   return { rule: { filters, backendRefs: [ref], timeouts: route.outOfScope ? undefined : { request: "0s" } }, needs };
 }
 
+function withHeaderChanges({ rule, needs }: Rule, { headerChanges }: PlannedRoute): Rule {
+  const remove = [...new Set(headerChanges.flatMap((change) => change.remove ?? []))];
+  if (remove.length === 0) return { rule, needs };
+  const filter = { type: "RequestHeaderModifier", requestHeaderModifier: { remove } };
+  return { rule: { ...rule, filters: [...(rule.filters ?? []), filter] }, needs };
+}
+
 interface MatchedRule extends Rule {
   readonly matches: readonly RuleMatch[];
 }
@@ -152,8 +122,8 @@ interface MatchedRule extends Rule {
 /** Frees a place in a full HTTPRoute. A prefix rewrite allows one match, so two prefixes share a rule by a regex. */
 function sharedRule(
   name: string,
-  pair: readonly [Route, Route],
-  ruleOf: (route: Route) => Rule,
+  pair: readonly [PlannedRoute, PlannedRoute],
+  ruleOf: (route: PlannedRoute) => Rule,
   nameMatching: NameMatching,
 ): MatchedRule {
   const [first] = pair;
@@ -174,10 +144,13 @@ function sharedRule(
  */
 function nameMatchingRules(
   { name, routes }: RouteGroup,
-  ruleOf: (route: Route) => Rule,
+  ruleOf: (route: PlannedRoute) => Rule,
   nameMatching: NameMatching,
 ): MatchedRule[] {
-  const matched = (route: Route): MatchedRule => ({ matches: [matchOf(route, nameMatch(route))], ...ruleOf(route) });
+  const matched = (route: PlannedRoute): MatchedRule => ({
+    matches: [matchOf(route, nameMatch(route))],
+    ...ruleOf(route),
+  });
   const checked = routes.filter(nameMatch);
   if (checked.length === 0) return routes.map(matched);
   const refusing = {
@@ -192,14 +165,17 @@ function nameMatchingRules(
 }
 
 export function httpRoute(config: Config, installation: Installation, group: RouteGroup, dialect: Dialect): Resource[] {
-  const { name, hostnames, routes } = group;
+  const { name, hostnames, matchedHosts, routes } = group;
   if (Math.max(routes.length, hostnames.length) > MOST_ITEMS) {
     throw new InputError(`${name}: an HTTPRoute holds ${MOST_ITEMS} rules or hosts; give it fewer paths or hosts`);
   }
-  const ruleOf = (route: Route): Rule => {
-    if (route.part) return partRule(route, waybillService(route.part, config, installation), installation);
-    if (route.backend) return backendRule(route, route.backend, installation, dialect);
-    return { rule: { filters: dialect.notFound }, needs: [] };
+  const ruleOf = (route: PlannedRoute): Rule => {
+    const { part, backend } = route;
+    if (part)
+      return withHeaderChanges(partRule(route, waybillService(part, config, installation), installation), route);
+    if (backend) return withHeaderChanges(backendRule(route, backend, installation, dialect), route);
+    const answer = dialect.answer?.(route);
+    return { rule: { filters: answer && [answer.ref] }, needs: answer?.needs ?? [] };
   };
   const rules = dialect.nameMatching
     ? nameMatchingRules(group, ruleOf, dialect.nameMatching)
@@ -207,10 +183,13 @@ export function httpRoute(config: Config, installation: Installation, group: Rou
   const spec = {
     parentRefs: [{ name: installation.gateway }],
     hostnames: hostnames.length > 0 ? hostnames : undefined,
-    rules: rules.map(({ matches, rule }) => ({ matches, ...rule })),
+    rules: rules.map(({ matches, rule }) => ({
+      matches: matches.map((match) => onHosts(match, matchedHosts)),
+      ...rule,
+    })),
   };
   const why = routes.every(isNotFound) ? "A labelled 404, so that no wider route takes these paths." : undefined;
   const labels = routes.every(({ outOfScope }) => outOfScope) ? { [OUT_OF_SCOPE]: "true" } : undefined;
-  const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, labels, spec };
+  const route = { why, apiVersion: `${GATEWAY_API}/v1`, kind: "HTTPRoute", name, labels, spec, owner: ownerOf(group) };
   return [...rules.flatMap(({ needs }) => needs), route];
 }

@@ -1,23 +1,24 @@
-// The renderer for Istio: HTTPRoutes, and an EnvoyFilter that patches the plan's filters into the gateway.
-import { InputError } from "../../base/errors.js";
+// The renderer for Istio: HTTPRoutes, and EnvoyFilters that patch the plan's filters into the gateway.
 import type { Config } from "../../config/config.js";
 import { precedesGuards } from "../../contract/filters.js";
 import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION, STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { ISTIO_CALLER_KEY } from "../../contract/metadata.js";
+import { DOCUMENT_HEADERS } from "../../routing/resources.js";
 import { isNotFound } from "../../routing/routes.js";
 import { accessLog } from "../access-log.js";
-import { MANAGER_FILTER, MANAGER_TYPE, typed } from "../envoy-api.js";
+import { MANAGER_FILTER, MANAGER_TYPE, overwriting, typed } from "../envoy-api.js";
 import type { Platform } from "../filters/filter.js";
-import { unlabelledFilter } from "../filters/unlabelled.js";
+import { inScope, unlabelledFilter } from "../filters/unlabelled.js";
 import { commented, type Message, withoutComments } from "../message.js";
-import { type Plan, planFor, rankOf } from "../plan.js";
-import { type Outside, type Reference, waybillService } from "./backends.js";
-import { checkHostnames, httpRoute, ownedRoutePrefixes, type RouteGroup, routeGroups } from "./http-routes.js";
-import { gatewayRef, type Installation, manifests, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
+import { type Plan, type PlannedRoute, planFor, rankOf } from "../plan.js";
+import { filterClusters, type Outside, type Reference, waybillService } from "./backends.js";
+import { httpRoute } from "./http-routes.js";
+import { distinct, gatewayRef, type Installation, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
+import { checkHostnames, ownedRoutePrefixes, ownerOf, type RouteGroup, routeGroups } from "./route-groups.js";
 import { refuseUnsupportedKeys } from "./unsupported.js";
 
-type ApplyTo = "LISTENER" | "NETWORK_FILTER" | "HTTP_FILTER" | "HTTP_ROUTE";
-type Operation = "MERGE" | "INSERT_FIRST" | "INSERT_BEFORE";
+type ApplyTo = "LISTENER" | "NETWORK_FILTER" | "HTTP_FILTER" | "HTTP_ROUTE" | "CLUSTER";
+type Operation = "ADD" | "MERGE" | "INSERT_FIRST" | "INSERT_BEFORE";
 type Patch = {
   readonly applyTo: ApplyTo;
   readonly match: Message;
@@ -27,6 +28,11 @@ type Patch = {
 const NETWORKING = "networking.istio.io";
 const MANAGER = { filterChain: { filter: { name: MANAGER_FILTER } } };
 const ROUTER = { filterChain: { filter: { name: MANAGER_FILTER, subFilter: { name: ROUTER_FILTER } } } };
+
+/** Istio applies EnvoyFilters from the lowest up, so a team's own filter lands between our first and our last. */
+const PRIORITY = 1000;
+/** Istio also retries some gRPC statuses, which an agent can send after it has run the call. */
+const NEVER_SENT = "connect-failure,refused-stream";
 
 const hostOf = ({ name, namespace }: Service): string => `${name}.${namespace}.svc.cluster.local`;
 
@@ -81,21 +87,35 @@ function listenerPatches({ bufferLimit, logFields, replyMappers }: Plan): Patch[
   ];
 }
 
+/** Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream. */
+function routeSettings(route: PlannedRoute): Message | undefined {
+  const { document, filterConfigs: typed_per_filter_config } = route;
+  if (document) {
+    const direct_response = { status: 200, body: { inline_string: document } };
+    return { direct_response, response_headers_to_add: overwriting(DOCUMENT_HEADERS) };
+  }
+  if (isNotFound(route)) return { typed_per_filter_config, direct_response: { status: 404 } };
+  const action = { idle_timeout: STREAM_IDLE_TIMEOUT, retry_policy: { retry_on: NEVER_SENT } };
+  return typed_per_filter_config && { typed_per_filter_config, route: action };
+}
+
+function envoyFilter(name: string, installation: Installation, configPatches: readonly Patch[]): Resource {
+  const spec = { targetRefs: [gatewayRef(installation)], priority: PRIORITY, configPatches };
+  return { apiVersion: `${NETWORKING}/v1alpha3`, kind: "EnvoyFilter", name, spec };
+}
+
 /**
  * Istio names a route after its HTTPRoute and the position of its rule. An HTTPRoute has one owner, and every rule that
- * forwards gets its check, so a patch that meets an older or newer HTTPRoute still holds the right name.
+ * forwards gets its check, so a patch that meets an older or newer HTTPRoute still holds the right name. Each HTTPRoute
+ * has an EnvoyFilter of its own, because one for all would grow too large for `kubectl apply`.
  */
-function routePatches({ name, routes }: RouteGroup, namespace: string): Patch[] {
-  return routes.flatMap((route, position) => {
-    const typed_per_filter_config = route.filterConfigs;
-    if (!typed_per_filter_config) return [];
-    const match = { routeConfiguration: { vhost: { route: { name: `${namespace}.${name}.${position}` } } } };
-    // Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream.
-    const value = isNotFound(route)
-      ? { typed_per_filter_config, direct_response: { status: 404 } }
-      : { typed_per_filter_config, route: { idle_timeout: STREAM_IDLE_TIMEOUT } };
-    return patch("HTTP_ROUTE", match, "MERGE", value);
+function routeFilter(group: RouteGroup, installation: Installation): Resource[] {
+  const patches = group.routes.flatMap((route, position) => {
+    const value = routeSettings(route);
+    const name = `${installation.namespace}.${group.name}.${position}`;
+    return value ? patch("HTTP_ROUTE", { routeConfiguration: { vhost: { route: { name } } } }, "MERGE", value) : [];
   });
+  return patches.length > 0 ? [{ ...envoyFilter(group.name, installation, patches), owner: ownerOf(group) }] : [];
 }
 
 function platformFor(config: Config, installation: Installation): Platform {
@@ -110,37 +130,33 @@ function platformFor(config: Config, installation: Installation): Platform {
   };
 }
 
-export function istioFor(config: Config, installation: Installation): string {
+export function istioResources(config: Config, installation: Installation): Resource[] {
   refuseUnsupportedKeys(config, "Istio");
   checkHostnames(config, installation);
-  const { gateway, namespace, waybill } = installation;
-  const unlabelled = unlabelledFilter(config, namespace, ownedRoutePrefixes(installation));
+  const { gateway, namespace, hostnames, waybill } = installation;
+  const routeName = (prefix: string): string => `${namespace}.${prefix}`;
+  const unlabelled = unlabelledFilter(ownedRoutePrefixes(installation), routeName, inScope(config, hostnames));
   const plan = planFor(config, platformFor(config, installation), [unlabelled]);
-  const calling = plan.filters.find(({ backends }) => backends?.length);
-  if (calling) throw new InputError(`Istio has no cluster for the filter ${calling.http.name}; use --for envoy`);
   const name = `${gateway}-waybill`;
-  const groups = routeGroups(plan, installation);
-  const configPatches = [
+  const patches = [
     ...filterPatches(plan),
     ...listenerPatches(plan),
-    ...groups.flatMap((group) => routePatches(group, namespace)),
+    ...filterClusters(plan, installation).map((cluster) => patch("CLUSTER", {}, "ADD", cluster)),
   ];
-  return manifests(installation, [
+  const resets = `Node drops a connection after about ${RESETS_PER_CONNECTION} stream resets.`;
+  return distinct([
     {
+      ...envoyFilter(name, installation, patches),
       why: "Calls Waybill on the routes below, and strips forged labels on every other route of the Gateway.",
-      apiVersion: `${NETWORKING}/v1alpha3`,
-      kind: "EnvoyFilter",
-      name,
-      spec: { targetRefs: [gatewayRef(installation)], configPatches },
+      // Istio can be set to give a gateway only the clusters that its routes name.
+      annotations: { "envoyfilter.istio.io/referenced-services": `${waybill.namespace}/${hostOf(waybill)}` },
     },
-    destinationRule(
-      `Node drops a connection after about ${RESETS_PER_CONNECTION} stream resets.`,
-      name,
-      hostOf(waybill),
-      {
-        connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
-      },
-    ),
-    ...groups.flatMap((group) => httpRoute(config, installation, group, { outside })),
+    destinationRule(resets, name, hostOf(waybill), {
+      connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
+    }),
+    ...routeGroups(plan, installation).flatMap((group) => [
+      ...routeFilter(group, installation),
+      ...httpRoute(config, installation, group, { outside }),
+    ]),
   ]);
 }

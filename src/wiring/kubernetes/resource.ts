@@ -1,5 +1,8 @@
 // What every Kubernetes resource that we print has in common.
 import { createHash } from "node:crypto";
+import { InputError } from "../../base/errors.js";
+import type { Placement } from "../../config/config.js";
+import { isKubernetesName } from "../../contract/names.js";
 import { commented, type Message } from "../message.js";
 import { mapOf, render } from "../yaml-tree.js";
 
@@ -12,14 +15,7 @@ export type Service = {
   readonly port: number;
 };
 
-export interface Installation {
-  readonly gateway: string;
-  /** The Gateway's. Every resource but a ReferenceGrant goes there. */
-  readonly namespace: string;
-  /** Where the routes that go by path are served. Empty for every host. */
-  readonly hostnames: readonly string[];
-  /** The Gateway's listeners, for Envoy Gateway's patches. */
-  readonly listeners: readonly string[];
+export interface Installation extends Placement {
   readonly waybill: Service;
 }
 
@@ -30,8 +26,26 @@ export interface Resource {
   readonly name: string;
   readonly namespace?: string;
   readonly labels?: Readonly<Record<string, string>>;
+  readonly annotations?: Readonly<Record<string, string>>;
   readonly spec: Message;
+  /** The full name of the one agent or server that it serves. */
+  readonly owner?: string | undefined;
 }
+
+export type Manifest = {
+  readonly apiVersion: string;
+  readonly kind: string;
+  readonly metadata: {
+    readonly name: string;
+    readonly namespace: string;
+    readonly labels: Readonly<Record<string, string>>;
+    readonly annotations?: Readonly<Record<string, string>>;
+  };
+  readonly spec: Message;
+};
+
+/** etcd takes 1.5 MiB, and the API server adds its own fields. */
+export const MOST_BYTES = 2 ** 20;
 
 /** On every resource, for `kubectl apply --prune` and for policies that select our routes. */
 export function labelsOf({ gateway }: Installation): Record<string, string> {
@@ -40,10 +54,6 @@ export function labelsOf({ gateway }: Installation): Record<string, string> {
 
 export function gatewayRef({ gateway }: Installation): Message {
   return { group: GATEWAY_API, kind: "Gateway", name: gateway };
-}
-
-export function isKubernetesName(text: string): boolean {
-  return /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/.test(text);
 }
 
 /** The part of `text` that stays in its name when `kubernetesName` has to change it. */
@@ -60,15 +70,29 @@ export function kubernetesName(text: string): string {
   return `${readablePart(text)}-${createHash("sha256").update(text).digest("hex").slice(0, 8)}`;
 }
 
-function documentOf(installation: Installation, resource: Resource): Message {
-  const { why, apiVersion, kind, name, namespace = installation.namespace, spec } = resource;
+export function manifestOf(installation: Installation, resource: Resource): Manifest {
+  const { why, apiVersion, kind, name, namespace = installation.namespace, annotations, spec } = resource;
   const labels = { ...labelsOf(installation), ...resource.labels };
-  const document = { apiVersion, kind, metadata: { name, namespace, labels }, spec };
-  return why ? commented(why, document) : document;
+  const manifest = { apiVersion, kind, metadata: { name, namespace, labels, annotations }, spec };
+  return why ? commented(why, manifest) : manifest;
 }
 
-/** Routes share backends and grants, so a resource that is given twice is printed once. */
+export function sizeOf({ spec }: Resource): number {
+  return Buffer.byteLength(JSON.stringify(spec));
+}
+
+/** Routes share backends and grants, so a resource can be given twice. Throws if Kubernetes could not store one. */
+export function distinct(resources: readonly Resource[]): Resource[] {
+  const large = resources.find((resource) => sizeOf(resource) > MOST_BYTES);
+  if (large) {
+    throw new InputError(
+      `the ${large.kind} ${large.name} would be over ${MOST_BYTES} bytes, which Kubernetes cannot store; ` +
+        "write fewer or shorter rules, or spread the names over two Gateways",
+    );
+  }
+  return [...new Map(resources.map((each) => [`${each.kind}/${each.namespace}/${each.name}`, each])).values()];
+}
+
 export function manifests(installation: Installation, resources: readonly Resource[]): string {
-  const distinct = new Map(resources.map((each) => [`${each.kind}/${each.namespace}/${each.name}`, each]));
-  return [...distinct.values()].map((each) => render(mapOf(documentOf(installation, each)))).join("---\n");
+  return resources.map((each) => render(mapOf(manifestOf(installation, each)))).join("---\n");
 }

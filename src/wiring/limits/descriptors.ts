@@ -1,9 +1,9 @@
 // A descriptor is Envoy's name for what a request is counted under. Each limit has one that no other limit can match.
 import type { Limit } from "../../config/policy.js";
-import { LABEL_HEADERS, type Label, NAME_LABELS } from "../../contract/labels.js";
+import { NAME_LABELS } from "../../contract/labels.js";
 import { CALLER_NAMESPACE } from "../../contract/metadata.js";
 import { PROTOCOLS, type Protocol, PUBLIC_METHODS } from "../../contract/names.js";
-import { METHOD_LABELS } from "../matchers.js";
+import { labelIs, METHOD_LABELS } from "../matchers.js";
 import type { Message } from "../message.js";
 import { limitId } from "./tiers.js";
 
@@ -13,10 +13,6 @@ export const LIMIT_KEY = "limit";
 export const CALLER_ENTRY = { key: "caller" };
 /** Without a default, a token with no `sub` would escape the limit. All such tokens share one count. */
 const NO_SUBJECT = "(no sub)";
-
-function labelIs(label: Label, exact: string): Message {
-  return { name: LABEL_HEADERS[label], string_match: { exact } };
-}
 
 /** Public calls need no token, so counting them would let anyone drain a shared limit. */
 function operationMatchers({ tool, method }: Limit, protocol: Protocol): Message[] {

@@ -1,0 +1,105 @@
+// A team's entry is not trusted. It joins the config only if it is valid, is allowed, and takes nothing from another.
+import { TARGET_NAME } from "../../contract/names.js";
+import { type Config, TEAM_PRIVILEGES, type TeamPrivilege } from "../config.js";
+import { keyOf, type Problem } from "../problems.js";
+import type { Base, Resolved } from "../resolve.js";
+import type { TargetSettings } from "../sections/target.js";
+import { Claims } from "./claims.js";
+import { type Entry, labelOf, rulePrefix, withEntries } from "./entry.js";
+
+function keyNamingSecret({ credential, discovery }: TargetSettings): string[] | undefined {
+  if (credential?.env ?? credential?.file) return ["credential"];
+  const clientSecret = credential?.exchange?.clientSecret;
+  if (clientSecret && !("value" in clientSecret)) return ["credential", "exchange", "clientSecret"];
+  if (discovery?.credential && !("value" in discovery.credential)) return ["discovery", "credential"];
+  return discovery?.keys ? ["discovery", "keys"] : undefined;
+}
+
+/** Each gives the key with which an entry uses the privilege. */
+const USES: Readonly<Record<TeamPrivilege, (settings: TargetSettings) => string[] | undefined>> = {
+  path: ({ path }) => path && ["path"],
+  mode: ({ mode }) => mode && ["mode"],
+  ownership: ({ ownership }) => ownership && ["ownership"],
+  forwardToken: ({ forwardToken }) => (forwardToken ? ["forwardToken"] : undefined),
+  exchange: ({ credential }) => credential?.exchange && ["credential", "exchange"],
+  secrets: keyNamingSecret,
+};
+
+function forbidden({ settings: { teams }, config }: Base, entry: Entry): Problem[] {
+  const problems: Problem[] = [];
+  if (!config[entry.protocol].enabled) problems.push({ path: [], message: "the base config has this protocol off" });
+  if (!TARGET_NAME.test(labelOf(entry))) {
+    problems.push({ path: [], message: "the label TEAM.NAME would be over 128 characters; choose a shorter name" });
+  }
+  for (const privilege of TEAM_PRIVILEGES.filter((each) => !teams.allow.includes(each))) {
+    const path = USES[privilege](entry.settings);
+    if (path) problems.push({ path, message: `teams.allow in the base config lacks ${privilege}; remove this key` });
+  }
+  const allows = (host: string, pattern: string): boolean =>
+    pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : host === pattern;
+  for (const host of entry.settings.host ?? []) {
+    if (teams.hosts.some((pattern) => allows(host, pattern))) continue;
+    const allowed = teams.hosts.length > 0 ? `choose from ${teams.hosts.join(", ")}` : "remove this key";
+    problems.push({ path: ["host"], message: `${host} is not under teams.hosts in the base config; ${allowed}` });
+  }
+  return problems;
+}
+
+/** A problem of the merged settings, at the key that the team wrote. */
+function asWritten(entry: Entry, { path, message }: Problem): Problem {
+  const [top, second] = path;
+  if (top === "limits") return { path, message };
+  if (top === "access") return { path: [top, String(second).slice(rulePrefix(entry).length)], message };
+  const own = keyOf({ protocol: entry.protocol, name: labelOf(entry) });
+  return { path: own.every((key, index) => path[index] === key) ? path.slice(own.length) : [], message };
+}
+
+export interface Examined extends Resolved {
+  /** Another name has what this one wants. */
+  readonly isConflict: boolean;
+}
+
+export class Admission {
+  private readonly claims: Claims;
+  private readonly entries: Entry[] = [];
+  private readonly byOrigin = new Map<string | undefined, Entry[]>();
+
+  constructor(private readonly base: Base) {
+    this.claims = new Claims(base);
+  }
+
+  /** It checks the entry `alone`, so the work does not grow with the rest of the config. */
+  examine(entry: Entry): Examined {
+    const sharing = entry.settings.url ? (this.byOrigin.get(entry.settings.url.origin) ?? []) : [];
+    const { config, problems } = this.alone([...sharing.map((each) => ({ ...each, access: {}, limits: [] })), entry]);
+    const notAllowed = forbidden(this.base, entry);
+    if (notAllowed.length > 0) return { config, problems: notAllowed, isConflict: false };
+    const conflicts = this.claims.conflictsOf(entry);
+    if (conflicts.length > 0) return { config, problems: conflicts, isConflict: true };
+    return { config, problems: problems.map((problem) => asWritten(entry, problem)), isConflict: false };
+  }
+
+  /** For an entry in which `examine` has just found no problem. */
+  add(entry: Entry): void {
+    const origin = entry.settings.url?.origin;
+    const sharing = this.byOrigin.get(origin) ?? [];
+    sharing.push(entry);
+    this.byOrigin.set(origin, sharing);
+    this.claims.add(entry);
+    this.entries.push(entry);
+  }
+
+  /** The base with every entry that was added. */
+  config(): Config {
+    const { config, problems } = this.base.resolve(withEntries(this.base, this.base.settings, this.entries));
+    if (problems.length > 0) throw new Error(`admitted entries do not fit together: ${problems[0]?.message}`);
+    return config;
+  }
+
+  /** The base's general keys, with these entries and no other name. */
+  alone(entries: readonly Entry[]): Resolved {
+    const { a2a, mcp } = this.base.settings;
+    const bare = { a2a: { ...a2a, agents: {} }, mcp: { ...mcp, servers: {} }, access: {}, limits: [] };
+    return this.base.resolve(withEntries(this.base, { ...this.base.settings, ...bare }, entries));
+  }
+}

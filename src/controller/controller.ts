@@ -1,0 +1,205 @@
+// Registration. Every replica turns the cluster's resources into config, and the leader also applies the wiring.
+import { setTimeout } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
+import type { Logger } from "pino";
+import { Gauge, type Registry } from "prom-client";
+import { groupBy } from "../base/group.js";
+import { type Config, fullName, type RegistrationConfig } from "../config/config.js";
+import { baseOf, type ConfigSource } from "../config/load.js";
+import type { Base } from "../config/resolve.js";
+import { Admission } from "../config/teams/admission.js";
+import { labelOf } from "../config/teams/entry.js";
+import { admitFiles } from "../config/teams/files.js";
+import type { Registered } from "../config/teams/resources.js";
+import { PROTOCOLS, type Protocol } from "../contract/names.js";
+import { publicAddress } from "../routing/public-url.js";
+import { installationAt } from "../wiring/kubernetes/installation.js";
+import { RENDERERS } from "../wiring/kubernetes/platforms.js";
+import type { Installation, Resource } from "../wiring/kubernetes/resource.js";
+import { Api, causeOf } from "./api.js";
+import { Applier } from "./applier.js";
+import { Election } from "./election.js";
+import { GRANT, type Kind, NAMESPACE, REGISTRATIONS, SERVICE } from "./kinds.js";
+import { Mirror } from "./mirror.js";
+import type { Grant, StoredService } from "./references.js";
+import { type Candidate, review, type Verdict } from "./review.js";
+import { Secrets } from "./secrets.js";
+import { type Registration, type Standing, statusFor } from "./status.js";
+
+/** Changes that come together, as from one `kubectl apply`, make one round. */
+const GATHER_MS = 100;
+const RETRY_MS = 2000;
+
+/** The result of one review. */
+interface Round {
+  readonly config: Config;
+  readonly verdicts: ReadonlyMap<Candidate<Registration>, Verdict>;
+  readonly wiring: readonly Resource[];
+}
+
+export class Controller {
+  private readonly api = new Api();
+  private readonly secrets = new Secrets(this.api);
+  private readonly namespaces = new Mirror(this.api, NAMESPACE);
+  private readonly services = new Mirror<StoredService>(this.api, SERVICE);
+  private readonly grants = new Mirror<Grant>(this.api, GRANT);
+  private readonly resources: Readonly<Record<Protocol, Mirror<Registration>>> = {
+    a2a: new Mirror(this.api, REGISTRATIONS.a2a),
+    mcp: new Mirror(this.api, REGISTRATIONS.mcp),
+  };
+  private readonly registration: RegistrationConfig;
+  private readonly installation: Installation;
+  private readonly applier: Applier;
+  private readonly election: Election;
+  private base: Base;
+  private registered: readonly Registered[] | undefined;
+  private round: Round | undefined;
+  private needsReview = true;
+  private needsWriting = true;
+  /** Why the last round did not finish. */
+  private failure: string | undefined;
+
+  constructor(
+    private source: ConfigSource,
+    private readonly register: (registered: readonly Registered[]) => Promise<void>,
+    registry: Registry,
+    private readonly log: Logger,
+  ) {
+    this.base = baseOf(source);
+    const { config } = this.base;
+    if (!config.registration) throw new Error("the controller needs the key registration");
+    this.registration = config.registration;
+    this.installation = installationAt(config, this.registration, [this.registration.waybill]);
+    // A base config that the platform cannot express stops the start.
+    this.wiringOf(this.admission().config());
+    const { platform, namespace, gateway } = this.registration;
+    this.applier = new Applier(this.api, platform, this.installation, this.grants);
+    this.election = new Election(this.api, namespace, `${gateway}-waybill`, log);
+    this.addMetrics(registry);
+  }
+
+  private get inputs(): Mirror[] {
+    return [this.namespaces, this.services, this.grants, ...Object.values(this.resources)];
+  }
+
+  /** Resolves once the resources of a first full list are registered. */
+  async start(): Promise<void> {
+    const failing = ({ kind }: Kind, cause: string | undefined): void => {
+      if (cause) this.log.warn({ kind, cause }, "this kind cannot be watched, so what was last seen of it stays");
+      else this.log.info({ kind }, "this kind is watched again");
+    };
+    const marking = (flag: "needsReview" | "needsWriting") => (): void => {
+      this[flag] = true;
+    };
+    const outputs = this.applier.ownMirrors.map((each) => each.start({ failing, changed: marking("needsWriting") }));
+    await Promise.all(this.inputs.map((each) => each.start({ failing, changed: marking("needsReview") })));
+    void Promise.all(outputs).then(() => this.election.run(marking("needsWriting")));
+    return new Promise((registered) => void this.keepReconciling(registered));
+  }
+
+  reload(source: ConfigSource): void {
+    this.source = source;
+    this.base = baseOf(source);
+    this.needsReview = true;
+  }
+
+  stop(): Promise<void> {
+    return this.election.resign();
+  }
+
+  private async keepReconciling(registered: () => void): Promise<never> {
+    for (; ; await setTimeout(this.failure ? RETRY_MS : GATHER_MS)) {
+      try {
+        if (this.needsReview || this.secrets.isDue) await this.review();
+        registered();
+        if (this.needsWriting && this.election.isLeader && this.round) await this.write(this.round);
+        this.failure = undefined;
+      } catch (error) {
+        const cause = causeOf(error);
+        if (cause !== this.failure) this.log.error({ cause }, "the wiring is behind the resources; trying again");
+        this.failure = cause;
+        this.needsReview = true;
+      }
+    }
+  }
+
+  private admission(): Admission {
+    const admission = new Admission(this.base);
+    admitFiles(admission, this.source.included ?? []);
+    return admission;
+  }
+
+  private wiringOf(config: Config): Resource[] {
+    return RENDERERS[this.registration.platform](config, this.installation);
+  }
+
+  private async review(): Promise<void> {
+    this.needsReview = false;
+    const admission = this.admission();
+    const candidates = PROTOCOLS.flatMap((protocol) =>
+      [...this.resources[protocol].items.values()].map((stored) => ({ protocol, stored })),
+    );
+    const verdicts = await review(candidates, {
+      registration: this.registration,
+      namespaces: this.namespaces.items,
+      services: this.services.items,
+      grants: groupBy(this.grants.items.values(), ({ metadata }) => [metadata.namespace ?? ""]),
+      secrets: this.secrets,
+      waybill: this.installation.waybill,
+      admission,
+      wiringOf: (config) => this.wiringOf(config),
+    });
+    this.secrets.sweep();
+    const registered = [...verdicts.values()].flatMap((verdict) => ("registered" in verdict ? verdict.registered : []));
+    if (!isDeepStrictEqual(registered, this.registered)) {
+      await this.register(registered);
+      this.registered = registered;
+      this.log.info(
+        { accepted: registered.length, refused: verdicts.size - registered.length },
+        "resources registered",
+      );
+    }
+    const config = admission.config();
+    this.round = { config, verdicts, wiring: this.wiringOf(config) };
+    this.needsWriting = true;
+  }
+
+  private async write({ config, verdicts, wiring }: Round): Promise<void> {
+    this.needsWriting = false;
+    const rejected = await this.applier.apply(wiring, () => this.election.isLeader);
+    const byOwner = groupBy(wiring, ({ owner, kind }) => (owner || kind !== "HTTPRoute" ? [owner] : []));
+    const obstaclesOf = (owner: string | undefined) =>
+      (byOwner.get(owner) ?? []).flatMap((resource) => this.applier.obstacleTo(resource) ?? []);
+    const shared = obstaclesOf(undefined);
+    const standingOf = ({ protocol, namespace, name }: Registered): Standing => {
+      const label = labelOf({ team: namespace, name });
+      const path = config[protocol].targets.listed.get(label)?.paths[0] ?? "";
+      const url = config.publicUrl ? publicAddress(config.publicUrl, path) : path;
+      return { label, url, obstacles: [...obstaclesOf(fullName({ protocol, name: label })), ...shared] };
+    };
+    const gateway = `${this.installation.namespace}/${this.installation.gateway}`;
+    for (const [{ protocol, stored }, verdict] of verdicts) {
+      const status = statusFor(stored, "reason" in verdict ? verdict : standingOf(verdict.registered), gateway);
+      if (!status || isDeepStrictEqual(status, stored.status) || !this.election.isLeader) continue;
+      await this.api
+        .writeStatus(REGISTRATIONS[protocol], stored.metadata, status)
+        .catch((error) => rejected.push(`the status of ${stored.metadata.name}: ${causeOf(error)}`));
+    }
+    if (rejected.length > 0) throw new Error(rejected.join("\n"));
+  }
+
+  private addMetrics(registry: Registry): void {
+    const accepted = (): number => this.registered?.length ?? 0;
+    const isBehind = (): boolean => [...this.inputs, ...this.applier.ownMirrors].some(({ cause }) => cause);
+    const gauges: [name: string, help: string, value: () => number | boolean][] = [
+      ["accepted", "Resources that are published.", accepted],
+      ["refused", "Resources that are refused.", () => (this.round?.verdicts.size ?? accepted()) - accepted()],
+      ["leader", "1 on the replica that applies the wiring.", () => this.election.isLeader],
+      ["stale", "1 while the cluster cannot be read or written.", () => isBehind() || this.failure !== undefined],
+    ];
+    for (const [name, help, value] of gauges) {
+      const collect = (): void => gauge.set(Number(value()));
+      const gauge: Gauge = new Gauge({ name: `waybill_registration_${name}`, help, registers: [registry], collect });
+    }
+  }
+}

@@ -1,0 +1,84 @@
+// What a resource may reach: the Services and Secrets of its own namespace, and those that a ReferenceGrant allows.
+import { type Registered, type Spec, secretName, secretRefsOf } from "../config/teams/resources.js";
+import type { Service } from "../wiring/kubernetes/resource.js";
+import { GROUP, keyOf, REGISTRATIONS, type Stored } from "./kinds.js";
+import type { Secrets } from "./secrets.js";
+
+interface Peer {
+  readonly group?: string;
+  readonly kind: string;
+  readonly namespace?: string;
+  readonly name?: string;
+}
+
+export type Grant = Stored<{ readonly from?: readonly Peer[]; readonly to?: readonly Peer[] }>;
+export type StoredService = Stored<{ readonly type?: string; readonly ports?: readonly { readonly port: number }[] }>;
+
+/** Why a resource is not published. `reason` goes into its status as it is. */
+export interface Refusal {
+  readonly reason: "NamespaceNotSelected" | "Invalid" | "RefNotPermitted" | "RefNotFound" | "Conflict" | "TooLarge";
+  readonly message: string;
+}
+
+export interface Surroundings {
+  /** By `keyOf`. */
+  readonly services: ReadonlyMap<string, StoredService>;
+  /** By their namespace. */
+  readonly grants: ReadonlyMap<string, readonly Grant[]>;
+  readonly secrets: Pick<Secrets, "read">;
+  readonly waybill: Service;
+}
+
+type Referrer = Pick<Registered, "protocol" | "namespace">;
+
+/** It is asked before anything is looked up, so that a status tells nothing of another namespace. */
+function notGranted(from: Referrer, key: string, to: Required<Omit<Peer, "group">>, { grants }: Surroundings) {
+  const { kind } = REGISTRATIONS[from.protocol];
+  const allows = ({ spec }: Grant): boolean | undefined =>
+    spec?.from?.some((each) => each.group === GROUP && each.kind === kind && each.namespace === from.namespace) &&
+    spec.to?.some((each) => !each.group && each.kind === to.kind && (each.name ?? to.name) === to.name);
+  if (to.namespace === from.namespace || grants.get(to.namespace)?.some(allows)) return undefined;
+  const message =
+    `spec.${key}: the ${to.kind} ${keyOf(to)} is in another namespace; it needs a ReferenceGrant there, ` +
+    `from the kind ${kind} of the group ${GROUP} in ${from.namespace}`;
+  return { reason: "RefNotPermitted", message } as const;
+}
+
+export function serviceRefusal(from: Referrer, { service }: Spec, surroundings: Surroundings): Refusal | undefined {
+  const to = { kind: "Service", name: service.name, namespace: service.namespace ?? from.namespace };
+  const refuse = (reason: Refusal["reason"], problem: string): Refusal => ({
+    reason,
+    message: `spec.service: the Service ${keyOf(to)} ${problem}`,
+  });
+  const denied = notGranted(from, "service", to, surroundings);
+  if (denied) return denied;
+  if (keyOf(to) === keyOf(surroundings.waybill))
+    return refuse("RefNotPermitted", "is Waybill's own; name your backend");
+  const stored = surroundings.services.get(keyOf(to));
+  if (!stored) return refuse("RefNotFound", "does not exist");
+  if (stored.spec?.type === "ExternalName") {
+    return refuse("RefNotPermitted", "is an ExternalName, which could lead anywhere; name a Service that has pods");
+  }
+  const ports = stored.spec?.ports?.map(({ port }) => port) ?? [];
+  const missing = [service.port, service.grpcPort].find((port) => port !== undefined && !ports.includes(port));
+  return missing ? refuse("RefNotFound", `has no port ${missing}; it has ${ports.join(", ") || "none"}`) : undefined;
+}
+
+export async function readSecrets(
+  from: Referrer,
+  spec: Spec,
+  surroundings: Surroundings,
+): Promise<Refusal | Pick<Registered, "secrets">> {
+  const secrets: Record<string, string> = {};
+  for (const [key, ref] of secretRefsOf(spec)) {
+    const to = { kind: "Secret", name: ref.name, namespace: ref.namespace ?? from.namespace };
+    const denied = notGranted(from, key, to, surroundings);
+    if (denied) return denied;
+    const reading = await surroundings.secrets.read(to.namespace, to.name, ref.key);
+    if ("problem" in reading) {
+      return { reason: "RefNotFound", message: `spec.${key}: the Secret ${keyOf(to)} (${ref.key}) ${reading.problem}` };
+    }
+    secrets[secretName(ref, from.namespace)] = reading.value;
+  }
+  return { secrets };
+}

@@ -1,0 +1,128 @@
+// Decides which resources are published. Every replica does so for itself, and comes to the same result.
+import { InputError } from "../base/errors.js";
+import type { Config, RegistrationConfig } from "../config/config.js";
+import { type Problem, schemaProblems } from "../config/problems.js";
+import type { Admission } from "../config/teams/admission.js";
+import type { Entry } from "../config/teams/entry.js";
+import { entryOf, type Registered, SPECS } from "../config/teams/resources.js";
+import type { Protocol } from "../contract/names.js";
+import { MOST_BYTES, type Resource, sizeOf } from "../wiring/kubernetes/resource.js";
+import { keyOf, type Stored } from "./kinds.js";
+import { type Refusal, readSecrets, type Surroundings, serviceRefusal } from "./references.js";
+
+/** What one resource may add to the policy that all of them share. */
+const MOST_OWN_BYTES = 128 * 1024;
+
+export interface Candidate<Item extends Stored = Stored> {
+  readonly protocol: Protocol;
+  readonly stored: Item;
+}
+
+export type Verdict = Refusal | { readonly registered: Registered };
+
+export interface Reviewing extends Surroundings {
+  readonly registration: RegistrationConfig;
+  /** By `keyOf`. */
+  readonly namespaces: ReadonlyMap<string, Stored>;
+  /** It holds the base config, and gains each resource that is accepted. */
+  readonly admission: Admission;
+  /** Throws an `InputError` for what the platform cannot express. */
+  wiringOf(config: Config): Resource[];
+}
+
+function refusalFor(reason: Refusal["reason"], problems: readonly Problem[]): Refusal {
+  const lines = problems.map(({ path, message }) => {
+    const key = ["spec", ...path.map((each, index) => (each === "url" && index === 0 ? "service" : each))].join(".");
+    return path.length > 0 ? `${key}: ${message}` : message;
+  });
+  return { reason, message: lines.join("\n") };
+}
+
+function notSelected(namespace: string, { namespaces, registration }: Reviewing): Refusal | undefined {
+  const labels = namespaces.get(keyOf({ name: namespace }))?.metadata.labels ?? {};
+  const wanted = Object.entries(registration.namespaces);
+  if (wanted.every(([name, value]) => labels[name] === value)) return undefined;
+  const selector = wanted.map((label) => label.join("=")).join(",");
+  const message = `only a namespace with the labels ${selector} may publish; ask the Gateway's team to add them`;
+  return { reason: "NamespaceNotSelected", message };
+}
+
+/** The size of the largest object, which is the one that holds every name's rules. */
+function policySize(config: Config, { wiringOf }: Reviewing): number {
+  return wiringOf(config).reduce((most, resource) => Math.max(most, sizeOf(resource)), 0);
+}
+
+/** Keeps one resource from making the shared policy too large to store, which would stop every other change. */
+class Room {
+  private left: number;
+  private readonly empty: number;
+
+  constructor(private readonly reviewing: Reviewing) {
+    this.left = MOST_BYTES - policySize(reviewing.admission.config(), reviewing);
+    this.empty = policySize(reviewing.admission.alone([]).config, reviewing);
+  }
+
+  /** `config` holds one resource. */
+  take(config: Config): Refusal | undefined {
+    const size = policySize(config, this.reviewing) - this.empty;
+    if (size > MOST_OWN_BYTES) {
+      return { reason: "TooLarge", message: `its rules compile to over ${MOST_OWN_BYTES} bytes; write fewer` };
+    }
+    if (size > this.left) return { reason: "TooLarge", message: "the Gateway's policy is full; tell its team" };
+    this.left -= size;
+    return undefined;
+  }
+}
+
+function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | undefined {
+  const { config, problems, isConflict } = admission.examine(entry);
+  if (problems.length > 0) return refusalFor(isConflict ? "Conflict" : "Invalid", problems);
+  if (config.rateLimitService && entry.limits.length > 0) {
+    const message =
+      "the rate-limit service knows only the base config's limits, and would not count these; remove them";
+    return refusalFor("Invalid", [{ path: ["limits"], message }]);
+  }
+  try {
+    const refusal = room.take(config);
+    if (!refusal) admission.add(entry);
+    return refusal;
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    return { reason: "Invalid", message: error.message };
+  }
+}
+
+async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing: Reviewing): Promise<Verdict> {
+  const { name, namespace = "" } = stored.metadata;
+  const unselected = notSelected(namespace, reviewing);
+  if (unselected) return unselected;
+  // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
+  if (JSON.stringify(stored.spec ?? {}).includes('"__proto__":')) {
+    return { reason: "Invalid", message: "the key __proto__ is not supported; use another name" };
+  }
+  const parsed = SPECS[protocol].safeParse(stored.spec);
+  if (!parsed.success) return refusalFor("Invalid", schemaProblems(parsed.error.issues));
+  const from = { protocol, namespace };
+  const read = serviceRefusal(from, parsed.data, reviewing) ?? (await readSecrets(from, parsed.data, reviewing));
+  if ("reason" in read) return read;
+  const registered = { ...from, name, spec: stored.spec, secrets: read.secrets };
+  return admit(entryOf(registered), room, reviewing) ?? { registered };
+}
+
+/** Kubernetes keeps only whole seconds, so the name settles a tie. */
+function rankOf({ protocol, stored: { metadata } }: Candidate): string {
+  return `${new Date(metadata.creationTimestamp ?? 0).toISOString()} ${keyOf(metadata)} ${protocol}`;
+}
+
+/** Oldest first, since the oldest wins a host or a path. */
+export async function review<Item extends Stored>(
+  candidates: readonly Candidate<Item>[],
+  reviewing: Reviewing,
+): Promise<Map<Candidate<Item>, Verdict>> {
+  const room = new Room(reviewing);
+  const verdicts = new Map<Candidate<Item>, Verdict>();
+  for (const candidate of candidates.toSorted((one, other) => (rankOf(one) < rankOf(other) ? -1 : 1))) {
+    verdicts.set(candidate, await verdictOn(candidate, room, reviewing));
+  }
+  return verdicts;
+}
