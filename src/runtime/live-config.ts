@@ -61,6 +61,13 @@ function vitalKeys({ gate }: Config): string[] {
   return ["gate", "approvals", "registration", ...(gate ? ["store"] : [])];
 }
 
+/** Whether each file of `before` has at most grown, as under a write that is still going on. */
+function continues(source: ConfigSource, before: ConfigSource): boolean {
+  const texts = new Map(source.included?.map(({ file, text }) => [file, text]));
+  const { text, included = [] } = before;
+  return source.text.startsWith(text) && included.every((each) => texts.get(each.file)?.startsWith(each.text));
+}
+
 /** The config in force. A reload swaps it whole, or not at all. */
 export class LiveConfig {
   current: Config;
@@ -136,7 +143,7 @@ export class LiveConfig {
     if (vitalKey) return { result: "failed", message: `the change to ${vitalKey} needs a restart` };
 
     const next: Config = Object.assign({}, written, ...fixed.values());
-    const beforeWrite = source.text.startsWith(this.source.text) ? this.beforeWrite : undefined;
+    const beforeWrite = continues(source, this.source) ? this.beforeWrite : undefined;
     const lost = isWhole ? [] : this.lossesOf(next, beforeWrite);
     if (lost.length > 0) return { result: "held", lost };
     this.beforeWrite = isWhole ? undefined : (beforeWrite ?? running);
