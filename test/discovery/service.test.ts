@@ -225,9 +225,10 @@ test("without its key, none of a part's modules or libraries is loaded", async (
     await program.stop("SIGINT");
     expect(await program.exited).toEqual([0, null]);
     const loaded = readFileSync(record, "utf8");
-    return [...OWN, ...GATE].filter((folder) => loaded.includes(`/${folder}/`));
+    return [...OWN, ...GATE, ...CONTROLLER].filter((folder) => loaded.includes(`/${folder}/`));
   }
   const GATE = ["dist/gate", "dist/approvals", "dist/audit", "dist/store", "kysely", "dataloader", "pg", "libsql"];
+  const CONTROLLER = ["dist/controller", "@kubernetes"];
   const OWN = ["dist/discovery", "hono", "@hono", "undici", "jose", "@a2a-js", "p-limit", "canonicalize", "birpc"];
   expect(await loadedBy((env) => startWaybill([], env))).toEqual([]);
   expect(await loadedBy((env) => startDiscovery({}, {}, env))).toEqual(OWN);

@@ -9,7 +9,7 @@ import { ROOT, scratchPath } from "../harness/processes.js";
 const LAYERS = [
   ["cli"],
   ["runtime"],
-  ["gate", "discovery", "doctor", "inventory"],
+  ["gate", "discovery", "doctor", "inventory", "controller"],
   ["approvals", "wiring"],
   ["audit"],
   ["label", "access", "identity"],

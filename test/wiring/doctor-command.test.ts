@@ -67,7 +67,9 @@ test.each([
 test("a missing file gives one line", () => expectOneLine([scratchPath("missing.yaml")], "cannot be read"));
 
 test("an address that is not Envoy's, or is closed, gives one line", async () => {
-  const server = createServer(({ url }, response) => response.writeHead(url === "/config_dump" ? 200 : 404).end("hi"));
+  const server = createServer(({ url }, response) =>
+    response.writeHead(url === "/config_dump?include_eds" ? 200 : 404).end("hi"),
+  );
   const origin = await serve(server);
   await expectOneLine(["--envoy-admin", origin.replace("http://", "")], "not JSON");
   await expectOneLine(["--envoy-admin", `${origin}/admin/`], "/admin/config_dump: cannot be read (HTTP 404)");

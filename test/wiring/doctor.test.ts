@@ -587,3 +587,32 @@ test("the manual lists each finding at its level", () => {
     CHECKS.map(({ code, level }) => ({ code, level })),
   );
 });
+
+test("a missing cluster of Waybill's is an error, unless a control plane may still send it", () => {
+  const envoy = changed(({ bootstrap: { static_resources: resources } }) => {
+    resources.clusters = resources.clusters.filter(({ name }) => name !== "waybill");
+  });
+  expect(codesIn(envoy)).toEqual(["cluster_missing"]);
+  expect(codesIn({ ...envoy, dynamic_resources: { cds_config: { ads: {} } } })).not.toContain("cluster_missing");
+});
+
+test.each([
+  ["10.0.0.1", true],
+  ["10.0.0.2", false],
+])("a second cluster with the endpoint %s leads to the agent at 10.0.0.1: %s", (address, isFound) => {
+  const endpoints = {};
+  const bootstrap = changed(({ bootstrap, weather, routes }) => {
+    Object.assign(endpoints, { [weather.route.cluster]: "10.0.0.1", second: address });
+    bootstrap.static_resources.clusters.push({ name: "second", type: "EDS" });
+    routes.unshift({ match: { prefix: "/side/" }, route: { cluster: "second", prefix_rewrite: "/" }, ...LABEL_OFF });
+  });
+  const dynamic_endpoint_configs = Object.entries(endpoints).map(([cluster_name, address]) => {
+    const endpoint = { address: { socket_address: { address, port_value: 8080 } } };
+    return { endpoint_config: { cluster_name, endpoints: [{ lb_endpoints: [{ endpoint }] }] } };
+  });
+  const configs = [
+    { "@type": typeUrl("admin.v3.BootstrapConfigDump"), bootstrap },
+    { "@type": typeUrl("admin.v3.EndpointsConfigDump"), dynamic_endpoint_configs },
+  ];
+  expect(findingsIn({ configs }).some(({ level }) => level === "error")).toBe(isFound);
+});

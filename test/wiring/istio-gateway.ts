@@ -1,4 +1,4 @@
-// Stands in for Istio: builds a bare gateway, and applies the EnvoyFilter's patches to it.
+// Stands in for Istio: builds a bare gateway, and applies the EnvoyFilters' patches to it.
 import { parseAllDocuments } from "yaml";
 import { backendCluster } from "../../src/wiring/envoy/clusters.js";
 import { startEnvoy } from "../harness/processes.js";
@@ -33,7 +33,7 @@ function routesOf({ metadata, spec }) {
   }));
 }
 
-function gatewayOf(envoyFilter, resources, addresses, own) {
+function gatewayOf(patches, resources, addresses, own) {
   const ownRoute = (prefix) => ({ match: { prefix }, route: { cluster: clusterAt(8080) } });
   const routes = [
     ownRoute("/a2a/stale"),
@@ -49,7 +49,9 @@ function gatewayOf(envoyFilter, resources, addresses, own) {
   const filter = { name: "manager", typed_config: manager };
   const address = socketAddress("http://127.0.0.1:0");
   const listener = { name: "gateway", address, filter_chains: [{ filters: [filter] }] };
+  const added = [];
   const apply = {
+    "CLUSTER ADD": (value) => added.push(value),
     "HTTP_FILTER INSERT_FIRST": (value) => manager.http_filters.unshift(value),
     "HTTP_FILTER INSERT_BEFORE": (value, { listener: { filterChain } }) => {
       const position = manager.http_filters.findIndex(({ name }) => name === filterChain.filter.subFilter.name);
@@ -60,7 +62,7 @@ function gatewayOf(envoyFilter, resources, addresses, own) {
     "HTTP_ROUTE MERGE": (value, { routeConfiguration: { vhost } }) =>
       merge(routes.find(({ name }) => name === vhost.route.name) ?? {}, value),
   };
-  for (const { applyTo, match, patch } of envoyFilter.spec.configPatches) {
+  for (const { applyTo, match, patch } of patches) {
     apply[`${applyTo} ${patch.operation}`](patch.value, match);
   }
   const clusters = Object.entries(addresses).map(([port, at]) =>
@@ -69,7 +71,7 @@ function gatewayOf(envoyFilter, resources, addresses, own) {
       "",
     ),
   );
-  return { admin: { address }, static_resources: { listeners: [listener], clusters } };
+  return { admin: { address }, static_resources: { listeners: [listener], clusters: [...clusters, ...added] } };
 }
 
 async function resourcesFor(config: string) {
@@ -80,9 +82,10 @@ async function resourcesFor(config: string) {
 
 /**
  * `addresses` has the HOST:PORT behind each Service port. `own` are the filters that Istio's policies would add.
- * `routesConfig` gives the HTTPRoutes, for a gateway whose EnvoyFilter comes from another config.
+ * `routesConfig` gives the HTTPRoutes, for a gateway whose EnvoyFilters come from another config.
  */
 export async function startIstioGateway(config: string, addresses, own = [], routesConfig = config) {
-  const [[envoyFilter], resources] = await Promise.all([config, routesConfig].map(resourcesFor));
-  return startEnvoy(JSON.stringify(gatewayOf(envoyFilter, resources, addresses, own)));
+  const [patching, resources] = await Promise.all([config, routesConfig].map(resourcesFor));
+  const patches = patching.flatMap(({ spec }) => spec.configPatches ?? []);
+  return startEnvoy(JSON.stringify(gatewayOf(patches, resources, addresses, own)));
 }

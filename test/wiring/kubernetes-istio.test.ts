@@ -45,10 +45,19 @@ test.each([
   ["bad JSON", { path: "/a2a/weather", body: "{" }, 400],
   ["an upgrade", { path: "/a2a/weather", verb: "GET", headers: { connection: "upgrade", upgrade: "websocket" } }, 415],
   ["an unknown name", { path: "/a2a/weather2", body: rpc("GetTask") }, 404],
-  ["a route with no patch", { path: "/a2a/stale?x", body: rpc("GetTask"), headers: FORGED }, 403],
+  [
+    "a route with no patch",
+    { path: "/a2a/stale?x", host: "agents.example", body: rpc("GetTask"), headers: FORGED },
+    403,
+  ],
   ["an agent's host on such a route", { path: "/site", host: "OPS.example.:80", body: rpc("GetTask") }, 403],
 ])("%s reaches no backend", async (_, request, status) => {
   expect(await call(request)).toEqual({ status, arrived: undefined });
+});
+
+test("a host outside --hostname keeps its own paths, without forged labels", async () => {
+  const { arrived } = await call({ path: "/a2a/stale", host: "site.example", body: "not JSON", headers: FORGED });
+  expect(reserved(arrived.headers)).toEqual({ "x-a2a-extensions": "urn:kept" });
 });
 
 describe("when the HTTPRoutes, the EnvoyFilter and Waybill come from three configs", () => {

@@ -36,26 +36,32 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
   });
 
   test("refuses each key that it cannot compile, by name, and prints nothing", async () => {
-    const files = { url: "http://files:8080/mcp", credential: { env: "FILES_KEY" } };
-    const everything = {
+    const config = {
       publicUrl: "https://agents.example",
       auth: { issuer: "https://id.example", jwks: "keys.json" },
-      access: {},
+      mcp: { servers: { files: { url: "http://files:8080/mcp?key=1" } } },
+    };
+    const { code, stdout, stderr } = await run(config, ["--for", platform, ...LISTENER]);
+    expect([code, stdout]).toEqual([1, ""]);
+    expect(stderr.match(/[\w.]+(?=: not compiled for)/g)).toEqual(["auth.jwks", "mcp.servers.files.url"]);
+  });
+
+  test("compiles auth, access, limits, errors and a credential", async () => {
+    const config = {
+      publicUrl: "https://agents.example",
+      auth: { issuer: "https://id.example", jwks: "https://id.example/keys" },
+      access: { readers: { who: { roles: "reader" }, mcp: { files: "read" } } },
       limits: [{ rate: "1/s" }],
-      rateLimitService: "counter:8081",
       errors: "in-band",
-      mcp: { servers: { files } },
+      mcp: {
+        servers: { files: { url: "http://files:8080/mcp", tools: { get: "read" }, credential: { env: "FILES_KEY" } } },
+      },
     };
-    const refusedKeys = async (config) => {
-      const { code, stdout, stderr } = await run(config, ["--for", platform]);
-      expect([code, stdout]).toEqual([1, ""]);
-      return stderr.match(/[\w.]+(?=: not compiled for)/g);
-    };
-    expect(await refusedKeys(everything)).toEqual([
-      ...["auth", "access", "limits", "rateLimitService", "errors"],
-      "mcp.servers.files.credential",
-    ]);
-    expect(await refusedKeys(agents({ weather: { errors: "in-band" } }))).toEqual(["a2a.agents.weather.errors"]);
+    const find = await wiring(platform, config, LISTENER);
+    const patches = JSON.stringify(find(platform === "istio" ? "EnvoyFilter" : "EnvoyPatchPolicy", "agents-waybill"));
+    for (const part of ["JwtAuthentication", "readers", "LocalRateLimit", "local_reply_config", "FILES_KEY"]) {
+      expect(patches).toContain(part);
+    }
   });
 
   test("routes to approvals, as an MCP server and as a site", async () => {
@@ -110,8 +116,9 @@ test("Envoy Gateway's gate is shown no labels until it is patched, and is off fo
   expect(extProc[1]).toMatchObject({ backendRefs: [{ port: 9004 }], failOpen: false });
   expect(extProc[1].metadata.accessibleNamespaces).toBeUndefined();
   const { jsonPatches } = find("EnvoyPatchPolicy")[0].spec;
-  expect(jsonPatches.map(({ name, operation }) => `${operation.op} ${name}`)).toEqual(
-    ["http", "https"].flatMap((listener) => ["add", "remove"].map((op) => `${op} default/agents/${listener}`)),
+  const removals = jsonPatches.filter(({ operation }) => operation.op === "remove");
+  expect(removals.map(({ name, operation }) => `${name} ${operation.jsonPath.match(/extproc\/\d/g).at(-1)}`)).toEqual(
+    ["http", "https"].flatMap((listener) => [0, 1].map((position) => `default/agents/${listener} extproc/${position}`)),
   );
   const [{ key, operator }] = targetSelectors[0].matchExpressions;
   const marked = find("HTTPRoute").filter(({ metadata }) => key in metadata.labels);
@@ -123,14 +130,30 @@ test("on Istio, each patch for an agent's route checks its name, even where disc
     ...agents({ weather: { url: "http://weather/rpc" } }),
     discovery: { publicUrl: "https://agents.example" },
   };
-  const [{ spec }] = (await wiring("istio", config))("EnvoyFilter");
-  const patches = spec.configPatches.filter(({ match }) =>
-    match.routeConfiguration?.vhost.route.name.includes("weather"),
-  );
-  const policies = patches.map(({ patch }) =>
+  const [{ spec }] = (await wiring("istio", config))("EnvoyFilter", "agents-a2a-weather");
+  const policies = spec.configPatches.map(({ patch }) =>
     Object.keys(patch.value.typed_per_filter_config["waybill.name"].rbac.rules.policies),
   );
   expect(policies).toEqual(Array(3).fill(["not-labelled-a2a.weather"]));
+});
+
+test("Istio repeats no call that was sent, applies our filters last, and keeps Waybill's cluster", async () => {
+  const filters = (await wiring("istio", agents({ weather: { url: "http://weather" } })))("EnvoyFilter");
+  expect(new Set(filters.map(({ spec }) => spec.priority))).toEqual(new Set([1000]));
+  expect(filters[0].metadata.annotations).toEqual({
+    "envoyfilter.istio.io/referenced-services": "default/waybill.default.svc.cluster.local",
+  });
+  const actions = filters.flatMap(({ spec }) => spec.configPatches).flatMap(({ patch }) => patch.value.route ?? []);
+  expect([...new Set(actions.map((each) => each.retry_policy.retry_on))]).toEqual(["connect-failure,refused-stream"]);
+});
+
+test("with 200 agents, each object for Istio fits the annotation in which kubectl apply copies it", async () => {
+  const names = Array.from({ length: 200 }, (_, index) => `agent-${index}`);
+  const config = agents(Object.fromEntries(names.map((name) => [name, { url: `http://${name}/rpc` }])));
+  const { stdout } = await run(config, ["--for", "istio"]);
+  const sizes = parseAllDocuments(stdout).map((document) => JSON.stringify(document).length);
+  expect(sizes.length).toBeGreaterThan(400);
+  expect(Math.max(...sizes)).toBeLessThan(256 * 1024);
 });
 
 describe("on Envoy Gateway", () => {
