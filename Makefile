@@ -75,6 +75,19 @@ include test/deploy/tools.mk
 deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
 	$(bin)/vitest run --project deploy
 
+include test/cluster/tools.mk
+
+# Each file starts a cluster on fixed ports, so they take turns.
+cluster_test = test/cluster/isolated.sh $(bin)/vitest run --project cluster --no-file-parallelism
+
+.PHONY: cluster-test cluster-test-istio
+cluster-test: build $(envoy) $(postgres) $(cluster_tools) ## The chart, the wiring and registration on a real API server and Envoy Gateway. Needs root
+	ISTIOD= $(cluster_test)
+
+cluster-test-istio: build $(envoy) $(postgres) $(cluster_tools) ## The same on Istio: ISTIOD names pilot-discovery, and ISTIO_CRDS its crd-all.gen.yaml
+	@test -x "$(ISTIOD)" -a -f "$(ISTIO_CRDS)" || { echo "Set ISTIOD to Istio's pilot-discovery, and ISTIO_CRDS to its crd-all.gen.yaml." >&2; exit 1; }
+	$(cluster_test)
+
 interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a03 fastmcp) ## The official SDKs and Keycloak, through Envoy
 	.tools/python-current/bin/ruff check --no-cache test/interop/python
 	.tools/python-current/bin/ruff format --no-cache --diff test/interop/python

@@ -33,7 +33,7 @@ export default defineConfig({
     projects: [
       project("unit", {
         include: ["test/**/*.test.ts"],
-        exclude: ["test/{browser,deploy,e2e,interop,package}/**", ...INTEGRATION, ...SLOW],
+        exclude: ["test/{browser,cluster,deploy,e2e,interop,package}/**", ...INTEGRATION, ...SLOW],
         // A unit test that starts either program fails, even on a machine that has it.
         env: { ENVOY: "", POSTGRES_BIN: "" },
       }),
@@ -42,6 +42,7 @@ export default defineConfig({
       project("slow", { include: SLOW }),
       project("browser", { include: ["test/browser/**/*.test.ts"] }),
       project("interop", { include: ["test/interop/**/*.test.ts"] }),
+      project("cluster", { include: ["test/cluster/**/*.test.ts"] }),
       project("deploy", { include: ["test/deploy/**/*.test.ts"] }),
       project("package", { include: ["test/package/**/*.test.ts"] }),
     ],

@@ -574,10 +574,7 @@ spec:
                                   description: The argument is one of these.
                                   minItems: 1
                                   items:
-                                    type:
-                                      - string
-                                      - number
-                                      - boolean
+                                    x-kubernetes-preserve-unknown-fields: true
                                 matches:
                                   type: string
                                   description: An RE2 pattern that the whole value matches.

@@ -44,7 +44,7 @@ function credentialProblems(config: Config): Problem[] {
     if (credential?.kind === "exchange" && !config.auth) report("credential", NEEDS_AUTH);
     if (credential && comesFromGate(credential) && !config.gate) {
       const work = credential.kind === "exchange" ? "exchanges tokens" : "hands a Secret's key to Envoy";
-      report("credential", `the gate ${work}; add gate: {}`);
+      report("credential", `the gate ${work}; add gate: {}${credential.kind === "key" ? " to the base config" : ""}`);
     }
     const takesAuthorization = credential?.kind === "exchange" || credential?.header === "authorization";
     if (forwardToken && takesAuthorization) {

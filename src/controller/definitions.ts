@@ -14,6 +14,7 @@ const KEPT = ["type", "description", "enum", "required", "minimum", "maximum", "
 const isSchema = (value: unknown): value is JsonSchema => typeof value === "object" && !Array.isArray(value);
 
 function formsOf(schema: JsonSchema): JsonSchema[] {
+  if (Array.isArray(schema.type)) return [];
   return schema.anyOf ? schema.anyOf.flatMap(formsOf) : [schema];
 }
 
@@ -42,7 +43,7 @@ function union(forms: readonly JsonSchema[]): Schema {
 
 function structural(schema: JsonSchema): Schema {
   const { properties, additionalProperties, items, description } = schema;
-  if (schema.anyOf) return { description, ...union(formsOf(schema)) };
+  if (schema.anyOf || Array.isArray(schema.type)) return { description, ...union(formsOf(schema)) };
   return {
     ...Object.fromEntries(KEPT.map((key) => [key, schema[key]])),
     properties:

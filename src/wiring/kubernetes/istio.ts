@@ -88,7 +88,7 @@ function listenerPatches({ bufferLimit, logFields, replyMappers }: Plan): Patch[
 }
 
 /** Left alone, Istio answers a rule that has no backend with 500, and never ends a silent stream. */
-function routeSettings(route: PlannedRoute): Message | undefined {
+function routeSettings(route: PlannedRoute): Message {
   const { document, filterConfigs: typed_per_filter_config } = route;
   if (document) {
     const direct_response = { status: 200, body: { inline_string: document } };
@@ -96,7 +96,7 @@ function routeSettings(route: PlannedRoute): Message | undefined {
   }
   if (isNotFound(route)) return { typed_per_filter_config, direct_response: { status: 404 } };
   const action = { idle_timeout: STREAM_IDLE_TIMEOUT, retry_policy: { retry_on: NEVER_SENT } };
-  return typed_per_filter_config && { typed_per_filter_config, route: action };
+  return { typed_per_filter_config, route: action };
 }
 
 function envoyFilter(name: string, installation: Installation, configPatches: readonly Patch[]): Resource {
@@ -109,13 +109,12 @@ function envoyFilter(name: string, installation: Installation, configPatches: re
  * forwards gets its check, so a patch that meets an older or newer HTTPRoute still holds the right name. Each HTTPRoute
  * has an EnvoyFilter of its own, because one for all would grow too large for `kubectl apply`.
  */
-function routeFilter(group: RouteGroup, installation: Installation): Resource[] {
-  const patches = group.routes.flatMap((route, position) => {
-    const value = routeSettings(route);
+function routeFilter(group: RouteGroup, installation: Installation): Resource {
+  const patches = group.routes.map((route, position) => {
     const name = `${installation.namespace}.${group.name}.${position}`;
-    return value ? patch("HTTP_ROUTE", { routeConfiguration: { vhost: { route: { name } } } }, "MERGE", value) : [];
+    return patch("HTTP_ROUTE", { routeConfiguration: { vhost: { route: { name } } } }, "MERGE", routeSettings(route));
   });
-  return patches.length > 0 ? [{ ...envoyFilter(group.name, installation, patches), owner: ownerOf(group) }] : [];
+  return { ...envoyFilter(group.name, installation, patches), owner: ownerOf(group) };
 }
 
 function platformFor(config: Config, installation: Installation): Platform {
@@ -155,7 +154,7 @@ export function istioResources(config: Config, installation: Installation): Reso
       connectionPool: { http: { maxRequestsPerConnection: REQUESTS_PER_CONNECTION } },
     }),
     ...routeGroups(plan, installation).flatMap((group) => [
-      ...routeFilter(group, installation),
+      routeFilter(group, installation),
       ...httpRoute(config, installation, group, { outside }),
     ]),
   ]);
