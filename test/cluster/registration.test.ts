@@ -41,7 +41,7 @@ const routeNames = async () => (await get("-n edge httproutes")).items.map(({ me
 const versions = async () => (await get("-n edge httproutes")).items.map(({ metadata }) => metadata.generation);
 
 async function leader(): Promise<Pod> {
-  const leads = async (pod) => (await pod.admin("/metrics")).includes("waybill_registration_leader 1");
+  const leads = async (pod) => (await pod.admin("/metrics")).includes("\nwaybill_registration_leader 1");
   let found: boolean[];
   await eventually(async () => {
     found = await Promise.all(pods.map(leads));
@@ -103,7 +103,9 @@ beforeAll(async () => {
 }, 240_000);
 afterAll(() => postgres?.stop());
 beforeEach(() =>
-  onTestFailed(() => console.log(pods.map(({ program }) => [program.text, program.lines.slice(-4)]).flat(2))),
+  onTestFailed(() =>
+    console.log(pods.map(({ program }) => [program.text, JSON.stringify(program.lines.slice(-3))]).flat(2)),
+  ),
 );
 
 test("a team applies one MCPServer: its caller gets a filtered list and a result, and another is denied", async () => {
@@ -133,9 +135,9 @@ test("a resource with no rules grants nothing, and deleting it removes its route
 });
 
 test.each([
-  [{ tolls: {} }, 'unknown field "spec.tolls"'],
-  [{ url: "http://elsewhere.example" }, 'unknown field "spec.url"'],
-  [{ credential: { file: "/etc/passwd" } }, 'unknown field "spec.credential.file"'],
+  [{ tolls: {} }, /unknown field .*tolls/],
+  [{ url: "http://elsewhere.example" }, /unknown field .*url/],
+  [{ credential: { file: "/etc/passwd" } }, /unknown field .*file/],
   [{ tools: { refund: { aproval: { role: "boss" } } } }, "spec.tools.refund"],
   [{ tools: { refund: { approval: { role: "boss", tll: "1m" } } } }, "tll"],
 ])("kubectl rejects %j", async (spec, message) => {
@@ -229,7 +231,7 @@ test("a Secret's key reaches the backend while a ReferenceGrant allows it", asyn
   await apply(
     object(rbac, "Role", "shop/key", { rules: [{ apiGroups: [""], resources: ["secrets"], verbs: ["get"] }] }),
     object(rbac, "RoleBinding", "shop/key", {
-      roleRef: { kind: "Role", name: "key" },
+      roleRef: { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: "key" },
       subjects: [{ kind: "ServiceAccount", name: "waybill", namespace: "edge" }],
     }),
   );
@@ -252,7 +254,7 @@ if (PLATFORM === "envoy-gateway") {
       {
         group: GATEWAY_API,
         kind: "HTTPRoute",
-        name: (await routeNames()).find((name) => name.includes("mcp-shop-hosted")),
+        name: (await routeNames()).find((name) => name.startsWith("agents-mcp-shop-hosted")),
       },
     ];
     const extProc = [{ backendRefs: [{ name: "waybill", port: 9002 }] }];
@@ -284,7 +286,7 @@ test("restarting the API server fails no request, and a new replica waits for it
     late.start(env);
     await late.program.line({ msg: "this kind cannot be watched, so what was last seen of it stays" });
     expect(await late.admin("/readyz")).toBe("not ready\n");
-    await eventually(() => pods[0].admin("/metrics")).toContain("waybill_registration_stale 1");
+    await eventually(() => pods[0].admin("/metrics")).toContain("\nwaybill_registration_stale 1");
     await kubernetes.start();
     await late.join();
     pods.push(late);

@@ -6,6 +6,7 @@ import { generateConfig } from "../support/access-configs.js";
 import { expectationsOf } from "../support/access-trials.js";
 import { waybill } from "../support/cli.js";
 import { diceFor } from "../support/dice.js";
+import { wiringOfEveryBackend } from "../support/every-backend.js";
 import { rpc, sizedBody, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
 import { GATEWAY } from "../support/tokens.js";
@@ -64,6 +65,11 @@ beforeAll(async () => {
   await apply(route("site", "/site"));
 }, 240_000);
 beforeEach(() => onTestFailed(() => console.log(gateway.envoy.text.slice(-1500))));
+
+test("the API server takes the wiring for every kind of backend, and the example policies", async () => {
+  const taken = await kubectl("apply --dry-run=server -f -", await wiringOfEveryBackend(PLATFORM));
+  expect(taken.match(/^httproute\./gm)).toHaveLength(13);
+});
 
 describe("a config with every kind of key", () => {
   beforeAll(async () => {
@@ -224,6 +230,7 @@ test.each([0, 1])("Envoy agrees with the decision on seeded config %i", async (i
   generated.mcp.servers[ready] = { url: `${BACKEND}/${ready}` };
   generated.access[ready] = { who: "anyone", mcp: { [ready]: "read" } };
   const settings = { ...generated, publicUrl: GATEWAY, auth: { ...generated.auth, ...issuer.auth } };
+  await remove(route("site", "/site"));
   await deploy(settings);
   const aud = settings.auth.audience ?? `${GATEWAY}/mcp/${ready}`;
   await statusOf({ aud }, { path: `/mcp/${ready}`, body: rpc("ping") }).toBe(200);

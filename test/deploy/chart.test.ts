@@ -35,11 +35,11 @@ test.each([
   ["everything on", EVERYTHING, 9],
   ["SQLite", { ...SQLITE, storage: { className: "fast" } }, 6],
   ["PostgreSQL", POSTGRES, 5],
-])("with %s, the chart passes lint and fits the schemas", (_, values, count) => {
+])("with %s, the chart passes lint and fits the schemas", async (_, values, count) => {
   expect(helm(["lint", "--strict", "deploy/chart", ...valuesFile(values)])).toContain("0 chart(s) failed");
   const resources = render(valuesFile(values));
   expect(resources).toHaveLength(count);
-  expect(schemaErrors(resources)).toEqual([]);
+  expect(await schemaErrors(resources)).toEqual([]);
 });
 
 test.each([
@@ -117,4 +117,18 @@ test("a new agent is reloaded by the same pods, and a new body limit replaces th
   writeFileSync(`${file}.new`, after.ConfigMap.data["waybill.yaml"]);
   renameSync(`${file}.new`, file);
   await waybill.line({ msg: "config reloaded" });
+});
+
+test("registration brings the definitions, an account, and no right to Secrets unless it is asked for", () => {
+  const config = { registration: { platform: "istio", namespace: "default", namespaces: { waybill: "publish" } } };
+  const rights = (values) =>
+    JSON.stringify(render(valuesFile({ config, ...values })).flatMap(({ rules }) => rules ?? []));
+  const { CustomResourceDefinition, Deployment } = byKind(valuesFile({ config }));
+  expect([CustomResourceDefinition.spec.group, Deployment.spec.template.spec.serviceAccountName]).toEqual([
+    "waybill.internal",
+    "waybill",
+  ]);
+  expect(rights({})).not.toContain("secrets");
+  expect(rights({ registration: { readSecrets: true } })).toContain("secrets");
+  expect(() => render([...valuesFile({ config }), "--namespace", "other"])).toThrow("registration.waybill");
 });

@@ -1,5 +1,5 @@
 # The programs and schemas of `make deploy-test`.
-deploy_tools := .tools/deploy/bin/helm .tools/promtool/usr/bin/promtool .tools/kubernetes .tools/crds.json
+deploy_tools := .tools/deploy/bin/helm .tools/promtool/usr/bin/promtool .tools/kubernetes
 
 .tools/deploy/bin/helm: test/deploy/tools.mk
 	micromamba create --yes --quiet --prefix $(CURDIR)/.tools/deploy --channel conda-forge \
@@ -15,8 +15,3 @@ deploy_tools := .tools/deploy/bin/helm .tools/promtool/usr/bin/promtool .tools/k
 	PIP_ROOT_USER_ACTION=ignore python3 -m pip install --quiet --no-deps --no-compile --upgrade --target $@ \
 	  kubernetes-validate==1.37.0
 	@touch $@
-
-# Where Go has put each module. Envoy Gateway's holds the Gateway API's definitions too.
-.tools/crds.json: test/deploy/tools.mk
-	mkdir -p .tools && go mod download -json github.com/envoyproxy/gateway@v1.9.1 istio.io/api@v1.32.2 \
-	  github.com/prometheus-operator/prometheus-operator@v0.92.1 > $@

@@ -1,6 +1,6 @@
 // The programs and schemas that tools.mk installs.
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { parseAllDocuments } from "yaml";
@@ -15,59 +15,43 @@ export const helm = tool(join(BIN, "helm"));
 export const compose = tool(join(BIN, "docker-compose"));
 export const promtool = tool(join(ROOT, ".tools/promtool/usr/bin/promtool"));
 
-const CRD_FOLDERS = {
-  "github.com/envoyproxy/gateway": "charts/gateway-helm/charts/crds/crds",
-  "istio.io/api": "kubernetes",
-  "github.com/prometheus-operator/prometheus-operator": "example/prometheus-operator-crd",
+const MODELS = {
+  "gateway.networking.k8s.io": "gateway-api",
+  "networking.istio.io": "istio",
+  "security.istio.io": "istio",
+  "monitoring.coreos.com": "prometheus-operator",
 };
 const KUBERNETES =
   ".tools/kubernetes/kubernetes_validate/kubernetes-json-schema/v1.31.0-local-strict/_definitions.json";
 
-/** An API server drops a field that it does not know, and a setting with it. Here that is an error. */
-function closed(schema) {
-  const isOpen = schema["x-kubernetes-preserve-unknown-fields"] || schema.additionalProperties;
-  if (schema.properties && !isOpen) schema.additionalProperties = false;
-  for (const child of [...Object.values(schema.properties ?? {}), schema.items ?? []].flat()) closed(child);
-  return schema;
-}
-
-function customSchemas(group) {
-  const modules = JSON.parse(`[${read(".tools/crds.json").replaceAll("}\n{", "},{")}]`);
-  return modules
-    .map(({ Path, Dir }) => join(Dir, CRD_FOLDERS[Path]))
-    .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
-    .filter((file) => file.endsWith(".yaml"))
-    .flatMap((file) => readFileSync(file, "utf8").split(/^---$/m))
-    .filter((text) => text.includes(`\n  group: ${group}\n`));
-}
-
-/** The patterns are Go's, where (?i) is a flag. */
-const regExp = (pattern) => new RegExp(pattern.replace("(?i)", ""), pattern.includes("(?i)") ? "i" : "");
-const ajv = new Ajv({ strict: false, validateFormats: false, allErrors: true, code: { regExp } });
+const ajv = new Ajv({ strict: false, validateFormats: false, allErrors: true });
 const builtIn = JSON.parse(read(KUBERNETES)).$defs;
 ajv.addSchema({ $defs: builtIn }, "kubernetes");
 
-function schemaOf(apiVersion, kind) {
+/** Only the schemas of Kubernetes' own kinds refuse an unknown field. `make cluster-test` finds those of the wiring. */
+async function errorsOf(resource): Promise<string[]> {
+  const { apiVersion, kind } = resource;
   const [version, group = ""] = apiVersion.split("/").reverse();
+  if (MODELS[group]) {
+    const models = await import(`@kubernetes-models/${MODELS[group]}/${apiVersion}/${kind}`);
+    try {
+      new models[kind](resource).validate();
+      return [];
+    } catch (error) {
+      return [`${kind} ${error.message}`];
+    }
+  }
   const isIt = (each) => each.group === group && each.version === version && each.kind === kind;
   const name = Object.keys(builtIn).find((key) => builtIn[key]["x-kubernetes-group-version-kind"]?.some(isIt));
-  if (name) return { $ref: `kubernetes#/$defs/${name}` };
-  const text = customSchemas(group).find((each) => each.includes(`\n    kind: ${kind}\n`));
-  const served = text && documents(text)[0].spec.versions.find((each) => each.name === version && each.served);
-  if (!served) throw new Error(`no schema for ${apiVersion} ${kind}`);
-  const { spec } = served.schema.openAPIV3Schema.properties;
-  return { properties: { spec: closed(spec) }, required: ["spec"] };
+  if (!name) throw new Error(`no schema for ${apiVersion} ${kind}`);
+  const validate = ajv.getSchema(`kubernetes#/$defs/${name}`);
+  validate(resource);
+  return (validate.errors ?? []).map(
+    (error) => `${kind}${error.instancePath} ${error.message} ${JSON.stringify(error.params)}`,
+  );
 }
 
-/** Where resources break their project's schema. The schemas' CEL rules are not run. */
-export function schemaErrors(resources): string[] {
-  return resources.flatMap((resource) => {
-    const key = `${resource.apiVersion}.${resource.kind}`.replace("/", ".");
-    const validate =
-      ajv.getSchema(key) ?? ajv.addSchema(schemaOf(resource.apiVersion, resource.kind), key).getSchema(key);
-    validate(resource);
-    return (validate.errors ?? []).map(
-      (error) => `${key}${error.instancePath} ${error.message} ${JSON.stringify(error.params)}`,
-    );
-  });
+/** Where resources break their project's schema. */
+export async function schemaErrors(resources): Promise<string[]> {
+  return (await Promise.all(resources.map(errorsOf))).flat();
 }
