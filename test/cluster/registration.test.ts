@@ -244,7 +244,9 @@ test("a Secret's key reaches the backend while a ReferenceGrant allows it", asyn
   );
   await remove(grant);
   await eventually(() => readiness(keyed)).toMatch(/^RefNotPermitted/);
-  await statusOf(SUPPORT, request).toBe(404);
+  // No name has that token's audience any more.
+  await statusOf(SUPPORT, request).toBe(401);
+  await eventually(async () => String(await routeNames()).includes("keyed")).toBe(false);
 });
 
 // Istio has no policy that displaces another.
