@@ -84,6 +84,8 @@ beforeAll(async () => {
     publicUrl: GATEWAY,
     auth: issuer.auth,
     access: {},
+    // Envoy learns that a pod is going only from the control plane, which is slow on a busy test machine.
+    shutdown: { delay: "9s" },
     gate: GATE,
     store: await postgres.database(),
     discovery: { listen: "0.0.0.0:9003" },
