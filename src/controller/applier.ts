@@ -106,9 +106,9 @@ export class Applier {
     try {
       return { digest, generation: await this.api.apply(manifest) };
     } catch (error) {
-      // A team's namespace can refuse a ReferenceGrant, by a quota or a webhook, and that must not hold up the others.
-      const isOwnProblem = resource.owner !== undefined || resource.namespace !== undefined;
-      if (!isOwnProblem || statusOf(error) === undefined) throw new Error(`${this.idOf(resource)}: ${causeOf(error)}`);
+      // Routes wait for the policies that all names share. One name's route or grant must not hold up the others.
+      const isShared = resource.name === `${this.installation.gateway}-waybill`;
+      if (isShared || statusOf(error) === undefined) throw new Error(`${this.idOf(resource)}: ${causeOf(error)}`);
       return { digest, rejection: causeOf(error) };
     }
   }

@@ -6,12 +6,10 @@ import type { Admission } from "../config/teams/admission.js";
 import type { Entry } from "../config/teams/entry.js";
 import { entryOf, type Registered, SPECS } from "../config/teams/resources.js";
 import type { Protocol } from "../contract/names.js";
-import { MOST_BYTES, type Resource, sizeOf } from "../wiring/kubernetes/resource.js";
+import type { Resource } from "../wiring/kubernetes/resource.js";
 import { keyOf, type Stored } from "./kinds.js";
 import { type Refusal, readSecrets, type Surroundings, serviceRefusal } from "./references.js";
-
-/** What one resource may add to the policy that all of them share. */
-const MOST_OWN_BYTES = 128 * 1024;
+import { Room, unsafeSpec } from "./room.js";
 
 export interface Candidate<Item extends Stored = Stored> {
   readonly protocol: Protocol;
@@ -47,33 +45,6 @@ function notSelected(namespace: string, { namespaces, registration }: Reviewing)
   return { reason: "NamespaceNotSelected", message };
 }
 
-/** The size of the largest object, which is the one that holds every name's rules. */
-function policySize(config: Config, { wiringOf }: Reviewing): number {
-  return wiringOf(config).reduce((most, resource) => Math.max(most, sizeOf(resource)), 0);
-}
-
-/** Keeps one resource from making the shared policy too large to store, which would stop every other change. */
-class Room {
-  private left: number;
-  private readonly empty: number;
-
-  constructor(private readonly reviewing: Reviewing) {
-    this.left = MOST_BYTES - policySize(reviewing.admission.config(), reviewing);
-    this.empty = policySize(reviewing.admission.alone([]).config, reviewing);
-  }
-
-  /** `config` holds one resource. */
-  take(config: Config): Refusal | undefined {
-    const size = policySize(config, this.reviewing) - this.empty;
-    if (size > MOST_OWN_BYTES) {
-      return { reason: "TooLarge", message: `its rules compile to over ${MOST_OWN_BYTES} bytes; write fewer` };
-    }
-    if (size > this.left) return { reason: "TooLarge", message: "the Gateway's policy is full; tell its team" };
-    this.left -= size;
-    return undefined;
-  }
-}
-
 function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | undefined {
   const { config, problems, isConflict } = admission.examine(entry);
   if (problems.length > 0) return refusalFor(isConflict ? "Conflict" : "Invalid", problems);
@@ -83,7 +54,7 @@ function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | un
     return refusalFor("Invalid", [{ path: ["limits"], message }]);
   }
   try {
-    const refusal = room.take(config);
+    const refusal = room.take(entry);
     if (!refusal) admission.add(entry);
     return refusal;
   } catch (error) {
@@ -94,12 +65,8 @@ function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | un
 
 async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing: Reviewing): Promise<Verdict> {
   const { name, namespace = "" } = stored.metadata;
-  const unselected = notSelected(namespace, reviewing);
-  if (unselected) return unselected;
-  // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
-  if (JSON.stringify(stored.spec ?? {}).includes('"__proto__":')) {
-    return { reason: "Invalid", message: "the key __proto__ is not supported; use another name" };
-  }
+  const unread = notSelected(namespace, reviewing) ?? unsafeSpec(stored.spec);
+  if (unread) return unread;
   const parsed = SPECS[protocol].safeParse(stored.spec);
   if (!parsed.success) return refusalFor("Invalid", schemaProblems(parsed.error.issues));
   const from = { protocol, namespace };
@@ -119,7 +86,7 @@ export async function review<Item extends Stored>(
   candidates: readonly Candidate<Item>[],
   reviewing: Reviewing,
 ): Promise<Map<Candidate<Item>, Verdict>> {
-  const room = new Room(reviewing);
+  const room = new Room(reviewing.admission, reviewing.wiringOf);
   const verdicts = new Map<Candidate<Item>, Verdict>();
   for (const candidate of candidates.toSorted((one, other) => (rankOf(one) < rankOf(other) ? -1 : 1))) {
     verdicts.set(candidate, await verdictOn(candidate, room, reviewing));

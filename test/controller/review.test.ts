@@ -29,6 +29,8 @@ const grant = (to, from = {}) => ({
   spec: { from: [{ group: GROUP, kind: "MCPServer", namespace: "red", ...from }], to: [{ group: "", ...to }] },
 });
 
+const forRole = (roles) => ({ access: { some: { who: { roles }, access: "read" } } });
+
 function server(namespace, spec = {}, { name = "files", year = 2020 } = {}) {
   const metadata = { namespace, name, creationTimestamp: `${year}-01-01T00:00:00Z` };
   return { protocol: "mcp", stored: { metadata, spec: { ...service({}), ...spec } } };
@@ -111,6 +113,9 @@ describe.each(["istio", "envoy-gateway"])("on %s", (platform) => {
     [{ credential: { env: "KEY" } }, "Invalid"],
     [{ mode: "observe" }, "Invalid"],
     [{ host: "far.example" }, "Invalid"],
+    [{ host: "a_b.agents.example" }, "Invalid"],
+    [{ host: `${"a".repeat(64)}.agents.example` }, "Invalid"],
+    [forRole("a\u007f"), "Invalid"],
     [{ tools: ["get"], access: { all: { who: "anyone", tools: ["put"] } } }, "Invalid"],
     [JSON.parse('{"access":{"all":{"who":{"__proto__":"x","sub":"ann"},"access":"read"}}}'), "Invalid"],
   ])("%j is %s, and affects only itself", async (spec, reason) => {
@@ -121,6 +126,27 @@ describe.each(["istio", "envoy-gateway"])("on %s", (platform) => {
     ]);
     expect(reasons).toEqual([reason, "Accepted", "Accepted"]);
     expect([...published.keys()]).toEqual(["blue.files", "red.files"]);
+  });
+
+  test("a resource cannot use up what all of them share", async () => {
+    const slow = { get: { text: { matches: "[a-z]{1000}".repeat(21) } } };
+    const large = ["a", "b", "c"].map((name) =>
+      server("red", { ...service({ path: `/${name}` }), ...forRole("x".repeat(50_000)) }, { name }),
+    );
+    const { reasons } = await reviewed([
+      server("red", forRole("<".repeat(20_000))),
+      server("red", { tools: ["get"], access: { all: { who: "anyone", tools: [slow] } } }, { name: "slow" }),
+      ...large,
+      server("blue", {}, { year: 2021 }),
+    ]);
+    expect(reasons).toEqual(["TooLarge", "TooLarge", "Accepted", "Accepted", "TooLarge", "Accepted"]);
+  });
+
+  test("many servers fit on one Service", async () => {
+    const many = Array.from({ length: 70 }, (_, index) =>
+      server("red", service({ path: `/${index}` }), { name: `s${index}` }),
+    );
+    expect((await reviewed(many)).published.size).toBe(70);
   });
 
   test.each([

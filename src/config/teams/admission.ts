@@ -1,5 +1,5 @@
 // A team's entry is not trusted. It joins the config only if it is valid, is allowed, and takes nothing from another.
-import { TARGET_NAME } from "../../contract/names.js";
+import { isKubernetesName, TARGET_NAME } from "../../contract/names.js";
 import { type Config, TEAM_PRIVILEGES, type TeamPrivilege } from "../config.js";
 import { keyOf, type Problem } from "../problems.js";
 import type { Base, Resolved } from "../resolve.js";
@@ -38,6 +38,13 @@ function forbidden({ settings: { teams }, config }: Base, entry: Entry): Problem
   const allows = (host: string, pattern: string): boolean =>
     pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : host === pattern;
   for (const host of entry.settings.host ?? []) {
+    if (host.length > 253 || !host.split(".").every(isKubernetesName)) {
+      problems.push({
+        path: ["host"],
+        message: "write a name that DNS takes: letters, digits, inner hyphens and dots",
+      });
+      continue;
+    }
     if (teams.hosts.some((pattern) => allows(host, pattern))) continue;
     const allowed = teams.hosts.length > 0 ? `choose from ${teams.hosts.join(", ")}` : "remove this key";
     problems.push({ path: ["host"], message: `${host} is not under teams.hosts in the base config; ${allowed}` });

@@ -15,8 +15,8 @@ function ancestorsOf(path: string): string[] {
 }
 
 /** A Service has a short and a long name. */
-function originsOf({ url, grpcUrl }: Pick<TargetSettings, "url" | "grpcUrl">): string[] {
-  return [url, grpcUrl].flatMap((each) => each?.origin.replace(/\.svc\.cluster\.local\.?/, ".svc") ?? []);
+function originsOf({ url, grpcUrl, card }: Pick<TargetSettings, "url" | "grpcUrl" | "card">): string[] {
+  return [url, grpcUrl, card].flatMap((each) => each?.origin.replace(/\.svc\.cluster\.local\.?/, ".svc") ?? []);
 }
 
 function gatewayHosts({ publicUrl, discovery, approvals, registration }: Config): string[] {

@@ -1,7 +1,6 @@
 // The files of `include`. Each holds one team's agents and servers, and is named after the team.
 import { existsSync, readdirSync } from "node:fs";
 import { basename, dirname, join, parse } from "node:path";
-import { RE2JS } from "re2js";
 import * as z from "zod";
 import { InputError } from "../../base/errors.js";
 import { cannotRead, readText } from "../../base/read-text.js";
@@ -30,7 +29,9 @@ const teamFile = section({
 
 /** As in a shell, a `*` leaves out hidden files, such as an editor's. */
 export function matches(pattern: string, file: string): boolean {
-  const name = basename(pattern).split("*").map(RE2JS.quote).join(".*");
+  const name = basename(pattern)
+    .replace(/[\\^$.+()|\]}]/g, "\\$&")
+    .replaceAll("*", ".*");
   return dirname(pattern) === dirname(file) && new RegExp(`^(?!\\.)${name}$`).test(basename(file));
 }
 

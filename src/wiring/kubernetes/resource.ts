@@ -77,8 +77,9 @@ export function manifestOf(installation: Installation, resource: Resource): Mani
   return why ? commented(why, manifest) : manifest;
 }
 
+/** As the API server stores it, which writes some characters as escapes of six bytes. */
 export function sizeOf({ spec }: Resource): number {
-  return Buffer.byteLength(JSON.stringify(spec));
+  return Buffer.byteLength(JSON.stringify(spec).replace(/[<>&\u2028\u2029]/g, "\\u0000"));
 }
 
 /** Routes share backends and grants, so a resource can be given twice. Throws if Kubernetes could not store one. */
