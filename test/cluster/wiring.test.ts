@@ -1,5 +1,5 @@
 // What `waybill envoy-config` prints, applied with kubectl.
-import { beforeAll, beforeEach, describe, expect, onTestFailed, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFailed, test } from "vitest";
 import { scratchFile } from "../harness/processes.js";
 import { generateCall } from "../support/access-calls.js";
 import { generateConfig } from "../support/access-configs.js";
@@ -8,6 +8,7 @@ import { waybill } from "../support/cli.js";
 import { diceFor } from "../support/dice.js";
 import { wiringOfEveryBackend } from "../support/every-backend.js";
 import { rpc, sizedBody, toolCall } from "../support/http.js";
+import { startPostgres } from "../support/postgres.js";
 import { startBackend } from "../support/stack.js";
 import { GATEWAY } from "../support/tokens.js";
 import { apply, expose, get, kubectl, object, relay, remove, startKubernetes } from "./kubernetes.js";
@@ -17,10 +18,11 @@ import { eventually, GATE, HOST, helm, startIssuer, startPod } from "./release.j
 const BACKEND = "http://backend:7000";
 const FORGED = { "x-mcp-servername": "files", "x-mcp-method": "none" };
 const READ = { path: "/mcp/files", body: toolCall("read_file") };
+const LISTENER = ["--gateway-listener", "http"];
 const READER = { roles: "reader" };
 const onEnvoyGateway = PLATFORM === "envoy-gateway" ? test : () => {};
 
-let backend, issuer, gateway, pod, configFile;
+let backend, issuer, postgres, gateway, pod, configFile;
 
 const route = (name, path, more = {}) =>
   object(`${GATEWAY_API}/v1`, "HTTPRoute", `edge/${name}`, {
@@ -32,14 +34,16 @@ const route = (name, path, more = {}) =>
     },
   });
 
-async function deploy(config, flags = []) {
+async function deploy(config, flags = LISTENER) {
   await pod?.stop("SIGINT");
   await helm(config);
   configFile = scratchFile("waybill.yaml", JSON.stringify(config));
-  const place = `--for ${PLATFORM} --namespace edge --hostname ${HOST} --gateway-listener http`.split(" ");
+  const place = `--for ${PLATFORM} --namespace edge --hostname ${HOST}`.split(" ");
   const { stdout, stderr } = await waybill(["envoy-config", "--config", configFile, ...place, ...flags]);
   expect(stderr).toBe("");
-  await kubectl(`delete -n edge ${PLATFORM === "istio" ? "httproutes,envoyfilters" : "httproutes"} -l waybill/gateway`);
+  await kubectl(
+    `delete -n edge ${PLATFORM === "istio" ? "httproutes,envoyfilters" : "httproutes,envoypatchpolicies"} -l waybill/gateway`,
+  );
   await kubectl("apply -f -", stdout);
   pod = await startPod();
 }
@@ -59,11 +63,12 @@ const codes = async () => (await findings()).map(({ code }) => code);
 
 beforeAll(async () => {
   process.env.FILES_KEY = "the-key";
-  [backend, issuer] = await Promise.all([startBackend(), startIssuer(), startKubernetes()]);
+  [backend, issuer, postgres] = await Promise.all([startBackend(), startIssuer(), startPostgres(), startKubernetes()]);
   gateway = await startGateway();
   await expose("edge/backend", backend.url);
   await apply(route("site", "/site"));
 }, 240_000);
+afterAll(() => postgres?.stop());
 beforeEach(() => onTestFailed(() => console.log(gateway.envoy.text.slice(-1500))));
 
 test("the API server takes the wiring for every kind of backend, and the example policies", async () => {
@@ -212,7 +217,7 @@ describe("a config with every kind of key", () => {
   });
 });
 
-test("with --share-hostname, a team's route that names no host still serves ours", async () => {
+test("labels need no patch, and with --share-hostname a team's route that names no host still serves ours", async () => {
   await apply(route("site", "/site", { hostnames: undefined }));
   await deploy({ a2a: { agents: { weather: { url: `${BACKEND}/a2a` } } } }, ["--share-hostname"]);
   const request = { path: "/a2a/weather", body: rpc("GetTask") };
@@ -220,6 +225,23 @@ test("with --share-hostname, a team's route that names no host still serves ours
   expect((await call(undefined, request)).arrived.headers["x-a2a-method"]).toBe("GetTask");
   expect((await call(undefined, { ...request, host: "other.example" })).arrived).toBeUndefined();
   expect((await call(undefined, { verb: "GET", path: "/site" })).status).toBe(200);
+});
+
+test("the approvers' host leads to their page, and to no server", async () => {
+  process.env.CLIENT_SECRET = "secret";
+  const signIn = { clientId: "page", clientSecret: { env: "CLIENT_SECRET" } };
+  await deploy({
+    publicUrl: GATEWAY,
+    auth: issuer.auth,
+    gate: GATE,
+    store: await postgres.database(),
+    approvals: { listen: "0.0.0.0:9005", publicUrl: "https://approvals.example", audience: "approvals", signIn },
+    mcp: { servers: { files: { url: `${BACKEND}/mcp`, tools: ["read_file"] } } },
+  });
+  const host = "approvals.example";
+  await statusOf(READER, READ).toBe(200);
+  await statusOf({ aud: "approvals" }, { verb: "GET", host, path: "/approvals" }).toBe(200);
+  await statusOf(READER, { ...READ, host }).toBe(404);
 });
 
 // With no gate, which would decide again and so hide a fault of Envoy's.
