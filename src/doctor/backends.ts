@@ -74,9 +74,9 @@ export function addBackends(backends: Backends, route: Route, paths: readonly st
 /** Envoy Gateway gives each rule a cluster of its own, so only their endpoints show that two lead to one Service. */
 export function shareByEndpoint(backends: Backends, { clusters, assignments }: EnvoyConfig): void {
   const byEndpoint = groupBy(clusters, ([name, cluster]) => {
-    const discovery = cluster.get("eds_cluster_config");
-    const assignment = assignments.get(discovery.get("service_name").text || name);
-    return discovery.isSet && assignment ? addressesIn(assignment) : [];
+    const assignment = assignments.get(cluster.get("eds_cluster_config.service_name").text || name);
+    // The dump also repeats the endpoints that a cluster lists itself, which `configuredBackends` has judged.
+    return assignment && !cluster.get("load_assignment").isSet ? addressesIn(assignment) : [];
   });
   const before = new Map(backends);
   const groups = new Map([...byEndpoint.values()].map((group) => [String(group.map(([name]) => name)), group]));

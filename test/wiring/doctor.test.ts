@@ -603,7 +603,8 @@ test.each([
   const endpoints = {};
   const bootstrap = changed(({ bootstrap, weather, routes }) => {
     Object.assign(endpoints, { [weather.route.cluster]: "10.0.0.1", second: address });
-    bootstrap.static_resources.clusters.push({ name: "second", type: "EDS" });
+    const others = bootstrap.static_resources.clusters.filter(({ name }) => name !== weather.route.cluster);
+    bootstrap.static_resources.clusters = [...others, ...Object.keys(endpoints).map((name) => ({ name, type: "EDS" }))];
     routes.unshift({ match: { prefix: "/side/" }, route: { cluster: "second", prefix_rewrite: "/" }, ...LABEL_OFF });
   });
   const dynamic_endpoint_configs = Object.entries(endpoints).map(([cluster_name, address]) => {
