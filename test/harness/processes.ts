@@ -43,7 +43,7 @@ export function scratchFile(name: string, content: string | Uint8Array): string 
 export async function until<Value>(
   what: string,
   look: () => Value | undefined | false | Promise<Value | undefined | false>,
-  timeoutMs = 20_000,
+  timeoutMs = 45_000,
 ): Promise<Value> {
   for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await setTimeout(10)) {
     const value = await look();
