@@ -4,7 +4,7 @@ import { Tree } from "../base/tree.js";
 import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
-import type { Answer, LocalReply, Pairs, Scalar } from "./exchange.js";
+import type { Answer, LocalReply, Pairs, Scalar, Scalars } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
 
 /** Under `unlisted: pass` clients choose label values, so the cache is bounded. It is emptied when it is full. */
@@ -16,8 +16,8 @@ export type Phase = `${"request" | "response"}${"Headers" | "Body" | "Trailers"}
 interface Encoded {
   readonly reply: Uint8Array;
   readonly labels: Uint8Array;
-  /** The whole message, if there are no notes. */
-  readonly whole: Buffer;
+  /** The whole message for an answer with no notes, once one has needed it. */
+  whole?: Buffer;
 }
 
 let cache = new Tree<Encoded>();
@@ -69,9 +69,7 @@ function withMetadata(reply: Uint8Array, struct: Uint8Array, namespace = METADAT
 
 function encode(phase: Phase, answer: Answer): Encoded {
   const message = answer.localReply ? { localReply: localReply(answer.localReply) } : proceed(phase, answer);
-  const reply = ToEnvoy.encode(message).finish();
-  const labels = struct(answer.labels ?? []);
-  return { reply, labels, whole: withMetadata(reply, labels) };
+  return { reply: ToEnvoy.encode(message).finish(), labels: struct(answer.labels ?? []) };
 }
 
 /** Caches the answers that hold nothing but labels, which are nearly all of them. */
@@ -88,9 +86,15 @@ function encodeOnce(phase: Phase, answer: Answer): Encoded {
   return branch.value;
 }
 
+function withNotes(encoded: Encoded, notes: Scalars = {}): Buffer {
+  const { reply, labels } = encoded;
+  const pairs = Object.entries(notes);
+  if (pairs.length > 0) return withMetadata(reply, Buffer.concat([labels, struct(pairs)]));
+  encoded.whole ??= withMetadata(reply, labels);
+  return encoded.whole;
+}
+
 export function encodeAnswer(phase: Phase, answer: Answer): Buffer {
-  const { reply, labels, whole } = encodeOnce(phase, answer);
-  const notes = Object.entries(answer.notes ?? {});
-  const noted = notes.length === 0 ? whole : withMetadata(reply, Buffer.concat([labels, struct(notes)]));
+  const noted = withNotes(encodeOnce(phase, answer), answer.notes);
   return answer.tokens ? withMetadata(noted, struct(answer.tokens), TOKEN_NAMESPACE) : noted;
 }

@@ -1,7 +1,6 @@
 // The life of `waybill serve`: start, reload, drain.
 
 import { setTimeout } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
 import type { Logger } from "pino";
 import { Registry } from "prom-client";
 import { formatAddress } from "../base/address.js";
@@ -19,6 +18,7 @@ import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import type { ControllerThread } from "./controller-thread.js";
+import { tuneHeap } from "./heap.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
@@ -79,8 +79,7 @@ async function controllerThread(
 
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
 export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
-  // V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies.
-  setFlagsFromString("--heap-growing-percent=200");
+  tuneHeap();
   const live = new LiveConfig(source);
   const registry = new Registry();
   const logOutput = new LogOutput(unblockedStdout(), registry);
