@@ -120,7 +120,13 @@ demo-up: build $(envoy) ## The demo, left running
 incident: build $(envoy) ## The incident demo. It waits for you to approve; ARGS=--approve does it by the API
 	@$(bin)/tsx deploy/demo/incident/main.ts $(ARGS)
 
-bench: build $(envoy) $(postgres) ## The benchmarks. Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
+# The benchmark's yardstick, built from this repository's own history.
+release := fb6f059
+.tools/release-$(release)/dist:
+	rm -rf $(@D) && mkdir -p $(@D) && git archive $(release) | tar --extract --directory $(@D)
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent build
+
+bench: build $(envoy) $(postgres) .tools/release-$(release)/dist ## The benchmarks. Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts
 	@$(bin)/tsx test/bench/label.ts $(ARGS)

@@ -1,5 +1,6 @@
 import { byteAt } from "./bytes.js";
 import type { Key } from "./keys.js";
+import { stringAt } from "./string-at.js";
 
 export type Kind = "object" | "array" | "string" | "number" | "boolean" | "null";
 
@@ -11,8 +12,6 @@ const KIND_BY_FIRST_CHARACTER: Readonly<Record<string, Kind>> = {
   f: "boolean",
   n: "null",
 };
-
-const utf8 = new TextDecoder();
 
 /** Where the value of a watched key lies in the body. Nothing is decoded until it is asked for. */
 export class Member {
@@ -27,7 +26,7 @@ export class Member {
 
   constructor(
     readonly key: Key,
-    private readonly bytes: Uint8Array,
+    private readonly bytes: Buffer,
   ) {}
 
   get(name: string): Member | undefined {
@@ -49,11 +48,11 @@ export class Member {
 
   /** The value as it was written. */
   json(): string {
-    return utf8.decode(this.bytes.subarray(this.start, this.end));
+    return this.bytes.toString("utf8", this.start, this.end);
   }
 
   /** The value, if it is a string. */
   string(): string | undefined {
-    return this.kind === "string" ? (JSON.parse(this.json()) as string) : undefined;
+    return this.kind === "string" ? stringAt(this.bytes, this.start, this.end) : undefined;
   }
 }

@@ -17,7 +17,8 @@ export interface Scan {
 
 /** Checks all of `bytes` against UTF-8 and the JSON grammar, and finds the keys inside `watched`. */
 export function* scan(bytes: Uint8Array, watched: Key, bytesPerStep: number = BYTES_PER_STEP): Sliced<Scan> {
-  const scanner = new Scanner(bytes, watched);
+  const buffer = Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  const scanner = new Scanner(buffer, watched);
   const { root, stepper } = scanner;
   if (!isUtf8(bytes)) return { root, fault: { kind: "encoding" } };
   for (;;) {
@@ -40,7 +41,7 @@ class Scanner {
   private member: Member | undefined;
 
   constructor(
-    private readonly bytes: Uint8Array,
+    private readonly bytes: Buffer,
     watched: Key,
   ) {
     const hasByteOrderMark = byteAt(bytes, 0) === 0xef && byteAt(bytes, 1) === 0xbb && byteAt(bytes, 2) === 0xbf;

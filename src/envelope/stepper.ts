@@ -45,14 +45,13 @@ export class Stepper {
   private maxDepth = MAX_DEPTH;
   /** For each open container, the state after a value in it. */
   private readonly open: number[] = [];
-  private readonly words: DataView;
+  /** Made for the first long string. Most envelopes have none. */
+  private words: DataView | undefined;
 
   constructor(
     private readonly bytes: Uint8Array,
     private readonly depthLimit: number = MAX_DEPTH,
-  ) {
-    this.words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  }
+  ) {}
 
   /** A value starts at `offset`, inside `depth` containers. */
   begin(depth: number): void {
@@ -66,7 +65,9 @@ export class Stepper {
     while (this.offset < end) {
       const progress = this.follow(Math.min(this.offset + STRETCH, end));
       if (progress !== "paused") return progress;
-      if (IN_STRING.has(this.state)) this.offset = skipText(this.words, this.state, this.offset, end);
+      if (!IN_STRING.has(this.state)) continue;
+      this.words ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, length);
+      this.offset = skipText(this.words, this.state, this.offset, end);
     }
     if (end < length) return "paused";
     return NEXT[this.state] === EVENT.doneBefore ? "done" : "syntax";

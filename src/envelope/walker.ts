@@ -1,6 +1,7 @@
 import { byteAt, CLOSE_ARRAY, CLOSE_OBJECT, COLON, COMMA, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from "./bytes.js";
 import { DEPTH_LIMIT } from "./json-text.js";
 import { Stepper } from "./stepper.js";
+import { stringAt } from "./string-at.js";
 
 /**
  * Goes through a JSON document once, into the containers that its user chooses and over all other values. It checks
@@ -39,9 +40,7 @@ export class Walker {
     const isString = this.peek() === QUOTE;
     const start = this.stepper.offset;
     this.skip();
-    if (!isString) return undefined;
-    const text = this.bytes.toString("utf8", start + 1, this.stepper.offset - 1);
-    return text.includes("\\") ? JSON.parse(`"${text}"`) : text;
+    return isString ? stringAt(this.bytes, start, this.stepper.offset) : undefined;
   }
 
   /** `visit` must take the member's value. */

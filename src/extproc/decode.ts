@@ -3,7 +3,7 @@ import { addHeader, type Forwarded, type Headers, type RequestHead, type Scalar 
 import { BUFFERED, FromEnvoy, Namespaces, STREAMED, Struct } from "./proto.js";
 
 interface Fields {
-  readonly list: { readonly fields: readonly { name: string; text: string; raw: Buffer }[] } | null;
+  readonly list: { readonly fields: readonly { name: string; text: string; raw: string }[] } | null;
   readonly endOfStream: boolean;
 }
 
@@ -46,9 +46,7 @@ export function bytesOf({ body }: Chunk): Uint8Array {
 
 export function headersOf({ list }: Fields): Headers {
   const headers = new Map<string, string>();
-  for (const { name, text, raw } of list?.fields ?? []) {
-    addHeader(headers, name, raw.length > 0 ? raw.toString() : text);
-  }
+  for (const { name, text, raw } of list?.fields ?? []) addHeader(headers, name, raw || text);
   return headers;
 }
 

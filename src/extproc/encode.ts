@@ -25,7 +25,7 @@ let cached = 0;
 
 function fieldChanges(set: Pairs, remove: readonly string[]): object | undefined {
   if (set.length + remove.length === 0) return undefined;
-  return { set: set.map(([name, value]) => ({ field: { name, raw: Buffer.from(value) }, action: OVERWRITE })), remove };
+  return { set: set.map(([name, raw]) => ({ field: { name, raw }, action: OVERWRITE })), remove };
 }
 
 function localReply({ reason, httpStatus, grpcStatus, contentType, body, headers = [] }: LocalReply): object {

@@ -1,8 +1,8 @@
 // The adapter for grpc-js, and the only file that imports it.
-// It reaches into two private fields, `stream` and `commonServerOptions`, so package.json pins the minor version.
+// It reaches into the private fields that `CallInside` and `ServerInside` name, so package.json pins the minor version.
 
 import { X509Certificate } from "node:crypto";
-import type { Http2Session, Http2Stream } from "node:http2";
+import type { ServerHttp2Stream } from "node:http2";
 import { createSecureContext } from "node:tls";
 import { promisify } from "node:util";
 import {
@@ -25,13 +25,13 @@ import type { TlsFiles } from "../config/config.js";
 import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
+import { beginResponse, expectReset, SERVER_OPTIONS, survivesResets, unlinkOnClose, widenConnection } from "./http2.js";
 import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
 import type { Status, Stream, StreamListener } from "./stream.js";
 
 const HEALTH_NAMES = ["", SERVICE_NAME];
 /** A gRPC message starts with a flag byte and its length in four bytes. */
 const PREFIX_BYTES = 5;
-const CONNECTION_WINDOW = 16 * 1024 * 1024;
 
 // grpc-js would repeat our errors as plain text among the JSON lines.
 setLogVerbosity(logVerbosity.NONE);
@@ -40,28 +40,21 @@ setLogVerbosity(logVerbosity.NONE);
 type Accept = (stream: Stream) => StreamListener;
 
 const ignore = (): void => {};
-const widened = new WeakSet<Http2Session>();
 
-function streamOf(call: ServerInterceptingCallInterface): Http2Stream {
-  return (call as unknown as { stream: Http2Stream }).stream;
+interface CallInside extends ServerInterceptingCallInterface {
+  readonly stream: ServerHttp2Stream;
+  metadataSent: boolean;
 }
 
-/**
- * By default all calls share a window of 64 KiB, so Envoy sends large bodies one after another, and small requests
- * wait behind them all. With a wide one, each call has its own 64 KiB and they take turns.
- */
-function widenConnection(call: ServerInterceptingCallInterface): void {
-  const { session } = streamOf(call);
-  if (!session || session.destroyed || widened.has(session)) return;
-  widened.add(session);
-  session.setLocalWindowSize(CONNECTION_WINDOW);
+interface ServerInside {
+  readonly commonServerOptions: object;
 }
 
 class GrpcStream implements Stream {
   private readonly listener: StreamListener;
 
   constructor(
-    private readonly call: ServerInterceptingCallInterface,
+    private readonly call: CallInside,
     accept: Accept,
   ) {
     this.listener = accept(this);
@@ -72,7 +65,7 @@ class GrpcStream implements Stream {
   }
 
   onNextSize(listener: (bytes: number) => void): void {
-    const stream = streamOf(this.call);
+    const { stream } = this.call;
     let seen: Buffer | undefined;
     stream.prependListener("data", function peek(chunk: Buffer) {
       seen = seen ? Buffer.concat([seen, chunk]) : chunk;
@@ -83,17 +76,20 @@ class GrpcStream implements Stream {
   }
 
   send(message: Buffer): void {
+    this.call.metadataSent ||= beginResponse(this.call.stream);
     this.call.sendMessage(message, ignore);
   }
 
   end(name: Status, details: string): void {
     this.call.sendStatus({ code: status[name], details });
+    expectReset(this.call.stream);
   }
 
   // grpc-js calls the methods below.
 
   onReceiveMetadata(): void {
-    widenConnection(this.call);
+    widenConnection(this.call.stream);
+    unlinkOnClose(this.call.stream);
     this.read();
   }
 
@@ -114,19 +110,8 @@ class GrpcStream implements Stream {
 function interceptor(accept: Accept): ServerInterceptor {
   return ({ path }, call) => {
     if (path !== PROCESS_PATH) return new ServerInterceptingCall(call);
-    return new ServerInterceptingCall(call, { start: () => call.start(new GrpcStream(call, accept)) });
+    return new ServerInterceptingCall(call, { start: () => call.start(new GrpcStream(call as CallInside, accept)) });
   };
-}
-
-/**
- * Envoy resets one stream for each request, and Node takes a thousand resets for an attack and drops the connection.
- * Returns whether this Node lets the limit be lifted.
- */
-function liftResetLimit(server: Server): boolean {
-  const { commonServerOptions } = server as unknown as { commonServerOptions: object };
-  Object.assign(commonServerOptions, { streamResetBurst: 2 ** 30, streamResetRate: 2 ** 30 });
-  const [major = 0, minor = 0] = process.versions.node.split(".").map(Number);
-  return major > 22 || (major === 22 && minor >= 10);
 }
 
 function credentials(tls: TlsFiles | undefined): ServerCredentials {
@@ -145,7 +130,7 @@ function credentials(tls: TlsFiles | undefined): ServerCredentials {
 
 /** Serves `Process` calls as streams, with gRPC health beside them. */
 export class GrpcServer {
-  readonly survivesResets: boolean;
+  readonly survivesResets: boolean = survivesResets();
   private readonly server: Server;
   /** Each ends one call of the access log, which Envoy would keep open for ever. */
   private readonly logCalls = new Set<() => void>();
@@ -157,7 +142,7 @@ export class GrpcServer {
       "grpc.max_receive_message_length": maxMessageBytes,
       interceptors: [interceptor(accept)],
     });
-    this.survivesResets = liftResetLimit(this.server);
+    Object.assign((this.server as unknown as ServerInside).commonServerOptions, SERVER_OPTIONS);
     const alreadyEncoded = (bytes: Buffer): Buffer => bytes;
     // The interceptor takes each call, so the handler never runs.
     this.server.register(PROCESS_PATH, ignore, alreadyEncoded, decodeMessage, "bidi");

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { cpus } from "node:os";
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) * share)];
@@ -33,17 +33,18 @@ export function printTargets(targets: [string, number, "at most" | "at least", n
   );
 }
 
-const TICK_MICROSECONDS = 10_000;
+/** From the scheduler, since `stat` counts in ticks of 10 ms, which is too coarse for a short turn. */
+const threadMicroseconds = (pid, thread) =>
+  Number.parseInt(readFileSync(`/proc/${pid}/task/${thread}/schedstat`, "utf8"), 10) / 1000;
 
-/** User and system time of all threads. Linux only, like `memoryMb`. */
+/** User and system time of all living threads. Linux only, like `memoryMb`. */
 export function cpuMicroseconds(pid) {
   if (!pid) return Number.NaN;
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").replace(/.*\) /, "").split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * TICK_MICROSECONDS;
+  return readdirSync(`/proc/${pid}/task`).reduce((sum, thread) => sum + threadMicroseconds(pid, thread), 0);
 }
 
 /** The same of the main thread alone, which is the label stage's. */
-export const mainThreadMicroseconds = (pid) => cpuMicroseconds(`${pid}/task/${pid}`);
+export const mainThreadMicroseconds = (pid) => threadMicroseconds(pid, pid);
 
 /** `VmHWM` is the peak since the process started, and `VmRSS` the present. */
 export function memoryMb(pid, field = "VmHWM") {

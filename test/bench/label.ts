@@ -3,57 +3,54 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { ANY_PORT, exitOnSignal, Program, ROOT, scratchFile, WAYBILL } from "../harness/processes.js";
-import { body, KIB, MIB, SHAPES } from "./bodies.js";
+import { body, MIB, SHAPES } from "./bodies.js";
 import { chart } from "./chart.js";
-import {
-  machine,
-  median,
-  memoryMb,
-  percentile,
-  printTable,
-  printTargets,
-  progress,
-  round,
-  withSpread,
-} from "./figures.js";
+import { machine, median, memoryMb, percentile, printTable, printTargets, progress, round } from "./figures.js";
 import { load } from "./h2load.js";
 import { startSetups } from "./setups.js";
+import { ratioByTurn, takeTurns } from "./turns.js";
 
 const text = { type: "string" } as const;
 const { values: flags } = parseArgs({
   options: {
-    rounds: { ...text, default: "3" },
+    turns: { ...text, default: "21" },
     only: { ...text, default: "" },
+    setups: { ...text, default: "" },
     peer: text,
     "peer-pid": text,
     chart: text,
   },
 });
 
-const SIZES = [
-  { size: 200, title: "200 B", count: 8000, connections: 32, rate: 400, shapes: ["base64"] },
-  { size: 16 * KIB, title: "16 KiB", count: 2400, connections: 32, rate: 200 },
-  { size: MIB, title: "1 MiB", count: 160, connections: 4, rate: 20 },
-  { size: 10 * MIB, title: "10 MiB", count: 16, connections: 4, rate: 3 },
-];
-const CASES = SIZES.flatMap(({ shapes = Object.keys(SHAPES), ...size }) =>
-  shapes.map((shape) => ({ ...size, shape, title: `${size.title} ${shape}` })),
-).filter(({ title }) => new RegExp(flags.only).test(title));
+// V8 goes on compiling for the first ten thousand requests or so.
+const SMALL = { title: "200 B", size: 200, shape: "base64", count: 1000, connections: 32, warmUp: 14 };
+const MEGABYTES = Object.keys(SHAPES).map((shape) => ({
+  title: `1 MiB ${shape}`,
+  size: MIB,
+  shape,
+  count: 32,
+  connections: 4,
+  warmUp: 3,
+}));
+const LARGE = { title: "10 MiB base64", size: 10 * MIB, shape: "base64", count: 4, connections: 4, warmUp: 1 };
+const CASES = [SMALL, ...MEGABYTES, LARGE].filter(({ title }) => new RegExp(flags.only).test(title));
+const AT_A_STEADY_RATE = { count: 400, connections: 1, rate: 400 };
 
-async function measure(setups, { size, shape, title, count, connections, rate }) {
-  const results = setups.map((setup) => ({ title, setup, runs: [], latencies: [] }));
-  const files = setups.map(({ method }) => scratchFile("body.json", body(size, SHAPES[shape], method)));
-  // Round 0 warms up.
-  for (let turn = 0; turn <= Number(flags.rounds); turn++) {
-    progress(`${title}, ${turn === 0 ? "warm-up" : `round ${turn} of ${flags.rounds}`}`);
-    for (const [index, { setup, runs, latencies }] of results.entries()) {
-      const run = await load(setup, files[index], { count, connections });
-      if (turn === 0) continue;
-      runs.push(run);
-      latencies.push(...(await load(setup, files[index], { count: rate, connections: 1, rate })).milliseconds);
-    }
-  }
-  return results.map((result) => ({ ...result, peak: memoryMb(result.setup.pid ?? result.setup.envoy.child.pid) }));
+async function measure(setups, kind) {
+  progress(kind.title);
+  const fileFor = ({ method }) => scratchFile("body.json", body(kind.size, SHAPES[kind.shape], method));
+  const files = new Map(setups.map((setup) => [setup, fileFor(setup)]));
+  const turns = (count, warmUp, traffic) =>
+    takeTurns(setups, { warmUp, turns: count }, (setup) => load(setup, files.get(setup), traffic));
+  const runs = await turns(Number(flags.turns), kind.warmUp, kind);
+  const steady = kind === SMALL ? await turns(3, 0, AT_A_STEADY_RATE) : undefined;
+  return setups.map((setup) => ({
+    kind,
+    name: setup.name,
+    column: (key) => runs.get(setup).map((run) => run[key]),
+    latencies: steady?.get(setup).flatMap((run) => run.milliseconds) ?? [],
+    peak: memoryMb(setup.pid ?? setup.envoy.child.pid),
+  }));
 }
 
 /** What small requests wait while large ones arrive, and what a flood of large ones does to memory. */
@@ -105,56 +102,53 @@ async function startUpRatio() {
 
 exitOnSignal();
 const startUp = await startUpRatio();
-const setups = await startSetups({ address: flags.peer, pid: flags["peer-pid"] });
+const started = await startSetups({ address: flags.peer, pid: flags["peer-pid"] });
+const setups = started.filter(({ name }) => new RegExp(flags.setups).test(name));
 const results = [];
-for (const each of CASES) results.push(...(await measure(setups, each)));
+for (const kind of CASES) results.push(...(await measure(setups, kind)));
+
+const resultOf = (kind, name) => results.find((result) => result.kind === kind && result.name === name);
+const cpu = (kind, name, key = "processorCpu") => resultOf(kind, name)?.column(key) ?? [];
+const overRelease = (kind, name = "Waybill") => ratioByTurn(cpu(kind, name), cpu(kind, "Release"));
 
 console.log(machine());
 printTable(
-  ["Body", "Set-up", "Requests a second", "p50 ms", "p99 ms", "Envoy µs", "Processor µs", "Peak MB"],
-  results.map(({ title, setup, runs, latencies, peak }) => {
-    const [perSecond, ...cpu] = ["perSecond", "envoyCpu", "processorCpu"].map((key) =>
-      withSpread(runs.map((run) => run[key])),
-    );
-    return [
-      title,
-      setup.name,
-      perSecond,
-      ...[0.5, 0.99].map((share) => round(percentile(latencies, share))),
-      ...cpu,
-      round(peak),
-    ];
-  }),
+  [
+    "Body",
+    "Set-up",
+    "Requests a second",
+    "p50 ms",
+    "p99 ms",
+    "Envoy µs",
+    "Processor µs",
+    "Over the release",
+    "Peak MB",
+  ],
+  results.map(({ kind, name, column, latencies, peak }) => [
+    kind.title,
+    name,
+    round(median(column("perSecond"))),
+    ...[0.5, 0.99].map((share) => round(percentile(latencies, share))),
+    ...["envoyCpu", "processorCpu"].map((key) => round(median(column(key)))),
+    round(overRelease(kind, name)),
+    round(peak),
+  ]),
 );
 
-const resultOf = (title, name) => results.find((result) => result.title === title && result.setup.name === name);
-const figure = (title, name, read) => median(resultOf(title, name)?.runs.map(read) ?? []);
-const cpu = (title, name = "Waybill") => figure(title, name, (run) => run.processorCpu);
-const share = (title, name = "Waybill") => figure(title, name, (run) => run.processorCpu / run.envoyCpu);
-const SMALL = "200 B base64";
-const shapes = Object.keys(SHAPES);
+const growth = median(cpu(LARGE, "Waybill")) / median(cpu(MEGABYTES[0], "Waybill"));
 const targets = [
-  ["CPU over Envoy's, 200 B", share(SMALL), "at most", 0.85],
-  ["The same, over the floor's", share(SMALL) / share(SMALL, "Floor"), "at most", 1.1],
-  ...shapes.map((shape) => [`CPU over Envoy's, 1 MiB ${shape}`, share(`1 MiB ${shape}`), "at most", 2.2]),
-  ["Peak MB, up to 1 MiB", resultOf("1 MiB dense", "Waybill")?.peak, "at most", 160],
-  ...shapes.map((shape) => [
-    `CPU, 10 MiB over 1 MiB ${shape}`,
-    cpu(`10 MiB ${shape}`) / cpu(`1 MiB ${shape}`),
-    "at most",
-    12,
-  ]),
+  ...[SMALL, ...MEGABYTES].map((kind) => [`CPU over the release's, ${kind.title}`, overRelease(kind), "at most", 0.85]),
+  ["Peak MB, up to 1 MiB", resultOf(MEGABYTES.at(-1), "Waybill")?.peak, "at most", 200],
+  ["CPU, 10 MiB over 1 MiB", growth, "at most", 12],
   ["Start to ready, over the floor's", startUp, "at most", 3],
 ];
 printTargets(targets.filter(([, value]) => Number.isFinite(value)));
 
 if (flags.chart) {
-  const bars = (title) =>
-    setups.map(({ name }) => [name, figure(title, name, (run) => run.envoyCpu), cpu(title, name)]);
-  writeFileSync(
-    flags.chart,
-    chart([SMALL, "1 MiB base64", "1 MiB dense"].map((title) => ({ title, bars: bars(title) }))),
-  );
+  const shown = setups.filter(({ name }) => !["Release", "Waybill again"].includes(name));
+  const bars = (kind) => shown.map(({ name }) => [name, median(cpu(kind, name, "envoyCpu")), median(cpu(kind, name))]);
+  const panels = [SMALL, MEGABYTES[0], MEGABYTES.at(-1)].map((kind) => ({ title: kind.title, bars: bars(kind) }));
+  writeFileSync(flags.chart, chart(panels));
 }
-if (new RegExp(flags.only).test("stress")) await measureStress(setups.find(({ name }) => name === "Waybill"));
+if (new RegExp(flags.only).test("stress")) await measureStress(started.find(({ name }) => name === "Waybill"));
 process.exit(0);

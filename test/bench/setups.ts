@@ -1,6 +1,6 @@
 // What is measured: one Envoy for each set-up, all in front of the same backend.
 import { parse, stringify } from "yaml";
-import { envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../harness/processes.js";
+import { ANY_PORT, envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../harness/processes.js";
 import { partsOf } from "../support/stack.js";
 import { withoutNameCheck } from "../wiring/doctor-parts.js";
 
@@ -47,8 +47,11 @@ function native(name, type, settings) {
   return inPlaceOfWaybill(filter(name, type, { max_request_body_size: 0, ...settings }), copy);
 }
 
-export async function startFloor() {
-  const program = new Program(process.execPath, [`${ROOT}test/bench/floor.mjs`]);
+/** `make bench` builds it. */
+const RELEASE = `${ROOT}.tools/release-fb6f059/dist/cli/main.js`;
+
+async function startProcessor(...args) {
+  const program = new Program(process.execPath, args, { WAYBILL_LISTEN: ANY_PORT, WAYBILL_ADMIN: ANY_PORT });
   return Object.assign(program, await program.line({ msg: "ready" }));
 }
 
@@ -56,8 +59,7 @@ export async function startSetups(peer) {
   const sink = await startSink();
   const servers = { bench: { url: `${sink.url}/mcp`, tools: { get_deploy: "read" } } };
   const config = ["--config", scratchFile("waybill.yaml", stringify({ mcp: { servers } }))];
-  const [floor, waybill] = [await startFloor(), await startWaybill(config)];
-  const processor = (name, listen, pid) => ({ name, pid, args: [...config, "--waybill", listen] });
+  const processor = (name, { listen, child }) => ({ name, pid: child.pid, args: [...config, "--waybill", listen] });
   const setups = [
     { name: "Envoy alone", change: inPlaceOfWaybill() },
     { name: "Native a2a filter", change: native("a2a", "A2a", { traffic_mode: "REJECT" }), method: "SendMessage" },
@@ -65,9 +67,11 @@ export async function startSetups(peer) {
       name: "Native mcp filter",
       change: native("mcp", "Mcp", { traffic_mode: "REJECT_NO_MCP", reject_duplicate_keys: true }),
     },
-    processor("Floor", floor.listen, floor.child.pid),
-    processor("Waybill", waybill.listen, waybill.child.pid),
-    ...(peer.address ? [processor("Peer", peer.address, peer.pid)] : []),
+    processor("Floor", await startProcessor(`${ROOT}test/bench/floor.mjs`)),
+    processor("Release", await startProcessor(RELEASE, "serve", ...config)),
+    processor("Waybill", await startWaybill(config)),
+    processor("Waybill again", await startWaybill(config)),
+    ...(peer.address ? [processor("Peer", { listen: peer.address, child: { pid: peer.pid } })] : []),
   ];
   return Promise.all(
     setups.map(async (each) => ({ ...each, envoy: await startProxy(each.args ?? config, each.change) })),

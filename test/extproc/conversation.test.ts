@@ -173,7 +173,7 @@ describe("room for bodies", () => {
 describe("trailers", () => {
   test("of a request reach the exchange, which was told that they follow the body", () => {
     const call = start({ body: vi.fn(() => MORE), trailers: vi.fn(() => LAST) });
-    const fields = [{ name: "x-sum", raw: Buffer.from("7") }];
+    const fields = [{ name: "x-sum", raw: "7" }];
     call.receive(HEADERS, { requestBody: { body: Buffer.from("{}") } }, { requestTrailers: { list: { fields } } });
     expect(call.exchange.body).toHaveBeenCalledWith(Buffer.from("{}"), true);
     expect(call.exchange.trailers).toHaveBeenCalledWith(new Map([["x-sum", "7"]]));

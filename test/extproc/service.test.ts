@@ -17,7 +17,7 @@ const HEADERS = {
   ":path": "/mcp/deploy",
   "content-type": "application/json",
 };
-const fields = Object.entries(HEADERS).map(([name, value]) => ({ name, raw: Buffer.from(value) }));
+const fields = Object.entries(HEADERS).map(([name, raw]) => ({ name, raw }));
 const head = { requestHeaders: { list: { fields } }, bodyModes: { request: "BUFFERED" } };
 const body = (text) => ({ requestBody: { body: Buffer.from(text), endOfStream: true } });
 
