@@ -5,12 +5,6 @@ export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Ma
 export const median = (values) => percentile(values, 0.5);
 export const round = (value) => (Number.isFinite(value) ? Number(value.toPrecision(3)).toLocaleString("en") : "");
 
-/** The median, and half the range as a share of it. */
-export function withSpread(values) {
-  const spread = (Math.max(...values) - Math.min(...values)) / 2 / median(values);
-  return Number.isFinite(spread) ? `${round(median(values))} ±${Math.round(spread * 100)}%` : "";
-}
-
 export function printTable(head, rows) {
   const lines = [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
   console.log(`\n${lines.join("\n")}`);
