@@ -22,12 +22,16 @@ export interface Processor {
   /** Printed too, but a config without them is still safe. */
   readonly advisedModes: Modes;
   readonly messageTimeout: string;
+  /** The longer time that it may ask for. An Envoy without this setting gives up after `messageTimeout`. */
+  readonly maxMessageTimeout?: string;
   /** The metadata namespaces that Envoy sends to the service. */
   readonly reads: readonly string[];
   /** The metadata namespaces that Envoy accepts from it. */
   readonly writes: readonly string[];
   /** Whether it sets `x-envoy-*` headers, which Envoy forbids by default. */
   readonly setsEnvoyHeaders: boolean;
+  /** Whether it tells Envoy which request bodies it does not need. An Envoy that sends them anyway is only slower. */
+  readonly skipsBodies: boolean;
   /** The headers on which its decisions depend. Envoy must show it all of them. */
   readonly judgedHeaders: readonly string[];
 }
@@ -41,6 +45,9 @@ export const METHOD_OVERRIDES: readonly string[] = [
 
 /** The gate sets this to 0, so that a call that it let through runs once. */
 export const MAX_RETRIES_HEADER = "x-envoy-max-retries";
+
+/** What the gate asks for when a reply has to wait for room. */
+export const MORE_TIME_SECONDS = 60;
 
 const REQUEST_LINE = [":authority", ":method", ":path"];
 const BODY_HEADERS = ["content-type", "content-encoding", "content-length"];
@@ -61,6 +68,7 @@ export const LABEL_PROCESSOR: Processor = {
   reads: [],
   writes: [METADATA_NAMESPACE],
   setsEnvoyHeaders: false,
+  skipsBodies: false,
   judgedHeaders: [...REQUEST_LINE, ...BODY_HEADERS, "upgrade", ...METHOD_OVERRIDES, ...PROTOCOL_HEADERS],
 };
 
@@ -70,8 +78,10 @@ export const GATE_PROCESSOR: Processor = {
   advisedModes: { response_trailer_mode: "SEND" },
   // The gate waits for its store.
   messageTimeout: "10s",
+  maxMessageTimeout: `${MORE_TIME_SECONDS}s`,
   reads: [METADATA_NAMESPACE, CALLER_NAMESPACE],
   writes: [METADATA_NAMESPACE],
   setsEnvoyHeaders: true,
+  skipsBodies: true,
   judgedHeaders: [...REQUEST_LINE, ":status", ...BODY_HEADERS, "mcp-session-id", "last-event-id"],
 };

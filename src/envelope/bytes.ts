@@ -31,3 +31,9 @@ export function skipSpace(bytes: Uint8Array, start: number): number {
   while (isSpace(byteAt(bytes, offset))) offset++;
   return offset;
 }
+
+/** Unlike `Buffer.concat`, it does not copy a part that is alone. */
+export function joined(parts: readonly Uint8Array[]): Buffer {
+  const [only] = parts;
+  return parts.length === 1 && only instanceof Buffer ? only : Buffer.concat(parts);
+}

@@ -41,7 +41,13 @@ export class Conversation implements StreamListener {
 
   onMessage(message: Message): void {
     this.owesReply = true;
+    this.expectsBody = false;
     this.work(() => this.receive(message));
+  }
+
+  onArriving(bytes: number): Promise<void> | undefined {
+    if (this.expectsBody) this.work(() => this.takeRoom(bytes));
+    return this.open ? this.exchange.makeRoom?.(bytes) : undefined;
   }
 
   onHalfClose(): void {
@@ -104,12 +110,11 @@ export class Conversation implements StreamListener {
       this.end("OK", "");
       return;
     }
-    if (this.expectsBody) this.stream.onNextSize((size) => this.work(() => this.makeRoom(size)));
-    this.expectsBody = false;
+    if (answer.skipsBody) this.expectsBody = false;
     this.stream.read();
   }
 
-  private makeRoom(size: number): void {
+  private takeRoom(size: number): void {
     const taken = this.surroundings.budget.take(size);
     if (taken === undefined) this.reply("requestBody", this.exchange.overloaded());
     else this.heldBytes = taken;

@@ -4,13 +4,17 @@ import { Tree } from "../base/tree.js";
 import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
+import { MORE_TIME_SECONDS } from "../contract/processors.js";
 import type { Answer, LocalReply, Pairs, Scalar, Scalars } from "./exchange.js";
-import { BUFFERED, OVERWRITE, SEND, Struct, ToEnvoy } from "./proto.js";
+import { BUFFERED, OVERWRITE, SEND, SKIP, STREAMED, Struct, ToEnvoy } from "./proto.js";
 
 /** Under `unlisted: pass` clients choose label values, so the cache is bounded. It is emptied when it is full. */
 const MAX_CACHED = 1024;
 
 export type Phase = `${"request" | "response"}${"Headers" | "Body" | "Trailers"}`;
+
+/** No answer, but a request to wait longer for one. */
+export const MORE_TIME: Buffer = Buffer.from(ToEnvoy.encode({ moreTime: { seconds: MORE_TIME_SECONDS } }).finish());
 
 /** All of an answer but its notes. */
 interface Encoded {
@@ -38,7 +42,16 @@ function localReply({ reason, httpStatus, grpcStatus, contentType, body, headers
   };
 }
 
-function proceed(phase: Phase, { labels, set = [], remove = [], body, last }: Answer): object {
+/** Envoy ignores it unless the filter allows overrides. */
+function modeOverride(phase: Phase, { labels, skipsBody, last }: Answer): object | null {
+  if (skipsBody) return { requestTrailers: SKIP, responseBody: STREAMED, responseTrailers: SEND };
+  // Envoy Gateway has no setting for trailers.
+  const asksForTrailers = labels && phase === "requestHeaders" && !last;
+  return asksForTrailers ? { requestBody: BUFFERED, requestTrailers: SEND } : null;
+}
+
+function proceed(phase: Phase, answer: Answer): object {
+  const { labels, set = [], remove = [], body } = answer;
   const headers = fieldChanges([...labelHeaders(labels ?? []), ...set], remove);
   if (phase.endsWith("Trailers")) return { [phase]: { trailers: headers } };
   const changes = {
@@ -47,12 +60,7 @@ function proceed(phase: Phase, { labels, set = [], remove = [], body, last }: An
     // Envoy picked its first route from the client's own headers.
     clearRouteCache: labels && headers && true,
   };
-  // Envoy Gateway has no setting for trailers. Envoy ignores this unless the filter allows overrides.
-  const asksForTrailers = labels && phase === "requestHeaders" && !last;
-  return {
-    [phase]: { changes },
-    modeOverride: asksForTrailers ? { requestBody: BUFFERED, requestTrailers: SEND } : null,
-  };
+  return { [phase]: { changes }, modeOverride: modeOverride(phase, answer) };
 }
 
 function struct(pairs: readonly (readonly [string, Scalar | undefined])[]): Uint8Array {
@@ -63,7 +71,9 @@ function struct(pairs: readonly (readonly [string, Scalar | undefined])[]): Uint
 }
 
 function withMetadata(reply: Uint8Array, struct: Uint8Array, namespace = METADATA_NAMESPACE): Buffer {
-  const metadata = struct.length > 0 ? { entries: [{ key: namespace, value: { struct } }] } : null;
+  // A reply can hold a large body, which is not copied for nothing.
+  if (struct.length === 0) return Buffer.from(reply.buffer, reply.byteOffset, reply.length);
+  const metadata = { entries: [{ key: namespace, value: { struct } }] };
   return Buffer.concat([reply, ToEnvoy.encode({ metadata }).finish()]);
 }
 
@@ -74,7 +84,8 @@ function encode(phase: Phase, answer: Answer): Encoded {
 
 /** Caches the answers that hold nothing but labels, which are nearly all of them. */
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
-  if (answer.localReply || answer.body || answer.set?.length || answer.remove?.length) return encode(phase, answer);
+  const { localReply, body, set, remove, skipsBody } = answer;
+  if (localReply || body || set?.length || remove?.length || skipsBody) return encode(phase, answer);
   if (cached === MAX_CACHED) {
     cache = new Tree();
     cached = 0;

@@ -51,6 +51,8 @@ export interface Answer {
   /** Replaces the body, or this chunk of it. */
   readonly body?: Uint8Array | undefined;
   readonly localReply?: LocalReply | undefined;
+  /** In the answer to a request's headers: asks Envoy to show the response next. Envoy may not allow that. */
+  readonly skipsBody?: boolean;
   /** Nothing more of this request needs to be seen. */
   readonly last: boolean;
 }
@@ -63,6 +65,8 @@ export interface Exchange {
   body(bytes: Uint8Array, trailersFollow: boolean): Answering;
   /** Answers a body for which there is no room, unread. */
   overloaded(): Answer;
+  /** The next message has begun to arrive, with this size. Envoy keeps the rest of it until the promise resolves. */
+  makeRoom?(bytes: number): Promise<void>;
   trailers(trailers: Headers): Answering;
   /** Absent for a stage that ends with the request. */
   readonly response?: ResponseExchange;

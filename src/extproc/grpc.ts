@@ -30,8 +30,6 @@ import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
 import type { Status, Stream, StreamListener } from "./stream.js";
 
 const HEALTH_NAMES = ["", SERVICE_NAME];
-/** A gRPC message starts with a flag byte and its length in four bytes. */
-const PREFIX_BYTES = 5;
 
 // grpc-js would repeat our errors as plain text among the JSON lines.
 setLogVerbosity(logVerbosity.NONE);
@@ -43,6 +41,10 @@ const ignore = (): void => {};
 
 interface CallInside extends ServerInterceptingCallInterface {
   readonly stream: ServerHttp2Stream;
+  /** It describes the message of which only a part has come. */
+  readonly decoder: { readonly readMessageSize: number; readonly readMessageRemaining: number };
+  /** Whole messages that have not been handed over. */
+  readonly readQueue: readonly unknown[];
   metadataSent: boolean;
 }
 
@@ -52,6 +54,7 @@ interface ServerInside {
 
 class GrpcStream implements Stream {
   private readonly listener: StreamListener;
+  private isAnnounced = false;
 
   constructor(
     private readonly call: CallInside,
@@ -61,18 +64,8 @@ class GrpcStream implements Stream {
   }
 
   read(): void {
+    this.isAnnounced = false;
     this.call.startRead();
-  }
-
-  onNextSize(listener: (bytes: number) => void): void {
-    const { stream } = this.call;
-    let seen: Buffer | undefined;
-    stream.prependListener("data", function peek(chunk: Buffer) {
-      seen = seen ? Buffer.concat([seen, chunk]) : chunk;
-      if (seen.length < PREFIX_BYTES) return;
-      stream.off("data", peek);
-      listener(seen.readUInt32BE(1));
-    });
   }
 
   send(message: Buffer): void {
@@ -85,11 +78,24 @@ class GrpcStream implements Stream {
     expectReset(this.call.stream);
   }
 
+  /** After grpc-js has taken some bytes. While the stream is paused its window closes, and Envoy keeps the rest. */
+  private announce(): void {
+    const { stream, decoder, readQueue } = this.call;
+    if (this.isAnnounced || readQueue.length > 0 || decoder.readMessageRemaining === 0) return;
+    this.isAnnounced = true;
+    const room = this.listener.onArriving(decoder.readMessageSize);
+    if (!room) return;
+    stream.pause();
+    room.then(() => stream.resume());
+  }
+
   // grpc-js calls the methods below.
 
   onReceiveMetadata(): void {
-    widenConnection(this.call.stream);
-    unlinkOnClose(this.call.stream);
+    const { stream } = this.call;
+    widenConnection(stream);
+    unlinkOnClose(stream);
+    stream.on("data", () => this.announce());
     this.read();
   }
 

@@ -13,4 +13,4 @@ export const Struct = schema.lookupType("Struct");
 
 export const { BUFFERED, STREAMED } = schema.lookupEnum("BodyMode").values;
 export const { OVERWRITE } = schema.lookupEnum("Action").values;
-export const { SEND } = schema.lookupEnum("FieldsMode").values;
+export const { SEND, SKIP } = schema.lookupEnum("FieldsMode").values;

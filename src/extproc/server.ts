@@ -4,6 +4,7 @@ import type { TlsFiles } from "../config/config.js";
 import type { LogEntry } from "./access-log.js";
 import type { BodyBudget } from "./body-budget.js";
 import { Conversation, type ConversationRef } from "./conversation.js";
+import { MORE_TIME } from "./encode.js";
 import type { Exchange } from "./exchange.js";
 import { GrpcServer } from "./grpc.js";
 
@@ -18,7 +19,8 @@ const FLUSH_MS = 500;
 export interface Stage {
   readonly maxBodyBytes: number;
   readonly budget: BodyBudget;
-  open(): Exchange;
+  /** `askForTime` extends Envoy's wait for the answer that is owed, if its filter allows that. It works once for each. */
+  open(askForTime: () => void): Exchange;
   onFault(error: unknown): void;
   /** With this, the same port also takes Envoy's gRPC access log. */
   onLogEntry?(entry: LogEntry): void;
@@ -35,7 +37,10 @@ export class ExtProcServer {
     // Above Envoy's limit, so that a body too large gets a 413 and not a gRPC error.
     const maxMessageBytes = Math.max(stage.maxBodyBytes, ENVOY_DEFAULT_BUFFER) + 2 * MIB;
     const surroundings = { budget: stage.budget, lasting: this.lasting, onFault: stage.onFault };
-    this.server = new GrpcServer(maxMessageBytes, (stream) => new Conversation(stream, stage.open(), surroundings));
+    this.server = new GrpcServer(maxMessageBytes, (stream) => {
+      const exchange = stage.open(() => stream.send(MORE_TIME));
+      return new Conversation(stream, exchange, surroundings);
+    });
     if (stage.onLogEntry) this.server.takeLogs(stage.onLogEntry);
     this.survivesResets = this.server.survivesResets;
   }

@@ -7,13 +7,16 @@ export type Status = "OK" | "ABORTED" | "FAILED_PRECONDITION" | "INTERNAL" | "UN
 export interface Stream {
   /** Asks for one more message. The first arrives unasked. */
   read(): void;
-  /** Calls `listener` once, with the size of the next message, before that message is received in full. */
-  onNextSize(listener: (bytes: number) => void): void;
   send(message: Buffer): void;
   end(status: Status, details: string): void;
 }
 
 export interface StreamListener {
+  /**
+   * The next message has begun to arrive, with this size. A small one can come whole, and unannounced. No more of it is
+   * received until the promise resolves.
+   */
+  onArriving(bytes: number): Promise<void> | undefined;
   onMessage(message: Message): void;
   /** Envoy will send nothing more. */
   onHalfClose(): void;

@@ -3,7 +3,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Target } from "../config/config.js";
 import { formsOf, type LockedServer, type LockSource } from "../config/lock.js";
-import { isListedAs, isSameJson, type ToolDefinition } from "../mcp/tool-definition.js";
+import { isListedAs, type ToolDefinition } from "../mcp/tool-definition.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
 import type { Entry } from "./mcp/lists/entry.js";
@@ -15,14 +15,22 @@ type Kind = (typeof KINDS)[number];
 const MAX_REMEMBERED = 10_000;
 const MAX_LOGGED_NAME = 200;
 const FIX = "review it with waybill tools diff, and accept it with waybill tools update";
+/** The server chooses the size of a tool that has drifted. */
+const MAX_KEPT_DRIFT_BYTES = 16 * 1024;
+
+/** The latest text of a listed tool, and whether that is what the lock says. */
+interface Comparison {
+  readonly json: Buffer;
+  readonly isMatch: boolean;
+}
 
 function keyCount(json: string): number {
   return [...json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g)].filter(([, colon]) => colon).length;
 }
 
 export class DriftWatch {
-  /** A server mostly sends the same bytes each time, and those need not be parsed again. */
-  private readonly matchedBytes = new WeakMap<ToolDefinition, Buffer>();
+  /** By locked tool and version of MCP. A server mostly sends the same bytes each time, and those are parsed once. */
+  private readonly comparisons = new Map<ToolDefinition, Map<string, Comparison>>();
   private readonly logged = new Set<string>();
   private readonly lines = new Throttle(100);
   private readonly drifted: Tally;
@@ -52,25 +60,31 @@ export class DriftWatch {
 
   private startAfresh(): void {
     this.logged.clear();
+    this.comparisons.clear();
     // An alert sees no rise in a series that is born at 1.
     for (const server of this.lock.current.keys()) for (const kind of KINDS) this.drifted.add([server, kind], 0);
   }
 
   private driftOf(server: LockedServer, { name, json }: Entry, version: string): Kind | undefined {
     const forms = name === undefined ? [] : formsOf(server, name);
-    if (forms.length === 0) return "new";
-    if (forms.some((form) => this.matchedBytes.get(form)?.equals(json))) return undefined;
-    return this.matches(forms, json, version) ? undefined : "changed";
+    const [tool] = forms;
+    if (!tool) return "new";
+    const byVersion = this.comparisons.get(tool) ?? new Map<string, Comparison>();
+    const last = byVersion.get(version);
+    if (last?.json.equals(json)) return last.isMatch ? undefined : "changed";
+
+    const isMatch = this.matches(forms, json, version);
+    if (isMatch || json.length <= MAX_KEPT_DRIFT_BYTES) byVersion.set(version, { json: Buffer.from(json), isMatch });
+    this.comparisons.set(tool, byVersion);
+    return isMatch ? undefined : "changed";
   }
 
   private matches(forms: readonly ToolDefinition[], json: Buffer, version: string): boolean {
     try {
       const listed = JSON.parse(String(json));
-      const form = forms.find((each) => isListedAs(each, listed, version));
+      if (!forms.some((form) => isListedAs(form, listed, version))) return false;
       // Of a repeated key only the last value was compared, and a client may read the first.
-      if (!form || keyCount(String(json)) !== keyCount(JSON.stringify(listed))) return false;
-      if (isSameJson(form, listed)) this.matchedBytes.set(form, Buffer.from(json));
-      return true;
+      return keyCount(String(json)) === keyCount(JSON.stringify(listed));
     } catch {
       // It nests too deep to be compared, which no locked tool does.
       return false;

@@ -26,6 +26,7 @@ import { Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
+import { Turn } from "./turn.js";
 
 const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunner; errorEvent: string }>> = {
   // `errorEvent` is the name of the SSE event in which that protocol's clients look for an error.
@@ -36,6 +37,9 @@ const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunne
 /** A retry by Envoy would run the call again, unseen. */
 const NO_RETRIES: Pairs = [[MAX_RETRIES_HEADER, "0"]];
 const UNCOMPRESSED: Pairs = [["accept-encoding", "identity"]];
+
+/** Once replies have waited this long for room, new calls are refused, since theirs might wait until Envoy gives up. */
+const MAX_DELAY_MS = 2000;
 
 const MISCONFIGURED = refuse(
   "misconfigured",
@@ -71,6 +75,7 @@ export class GateExchange implements Exchange {
   private runner: StepRunner | undefined;
   private isAdmitted = false;
   private reply: Reply | undefined;
+  private readonly turn: Turn;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
   /** The work on Envoy's latest message. */
   private working: Promise<unknown> = Promise.resolve();
@@ -78,8 +83,10 @@ export class GateExchange implements Exchange {
   constructor(
     private readonly config: Config,
     private readonly services: Services,
+    askForTime: () => void,
   ) {
     services.monitor.openCalls.inc();
+    this.turn = new Turn(services.reading, askForTime);
   }
 
   headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
@@ -89,7 +96,14 @@ export class GateExchange implements Exchange {
   }
 
   body(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
-    return this.answer(() => this.admit(bytes, trailersFollow));
+    // Admission can wait for the store or an issuer, and replies must not wait with it.
+    this.turn.end();
+    // An Envoy that allows no mode override also sends the bodies that no step reads.
+    return this.answer(async () => (this.isAdmitted ? { last: false } : this.admit(bytes, trailersFollow)));
+  }
+
+  makeRoom(bytes: number): Promise<void> {
+    return this.turn.begin(bytes, this.reply);
   }
 
   overloaded(): Answer {
@@ -106,6 +120,7 @@ export class GateExchange implements Exchange {
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
     this.services.monitor.openCalls.dec();
+    this.turn.close();
     const finish = async (): Promise<void> => {
       this.reply?.close();
       if (this.isAdmitted) await this.steps.finish();
@@ -118,6 +133,12 @@ export class GateExchange implements Exchange {
     throw new Error("Envoy sent no request headers; set request_header_mode: SEND on the gate's filter");
   }
 
+  private get isOverloaded(): boolean {
+    const { reading, budget } = this.services;
+    const { readsReply, holdsReply } = this.steps;
+    return (readsReply && reading.delayMs > MAX_DELAY_MS) || (holdsReply && budget.delayMs > MAX_DELAY_MS);
+  }
+
   private async checkHead({ continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer | Stop> {
     const { call } = this;
     if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
@@ -125,11 +146,14 @@ export class GateExchange implements Exchange {
     this.runner = PROTOCOLS[call.protocol].stepsFor(call);
     const refusal = await this.runner.checkHead();
     if (refusal) return refusal;
+    if (this.isOverloaded) return NO_ROOM;
 
-    const admission = continues ? { last: false } : await this.admit(NO_BODY, false);
+    const awaitsBody = continues && this.runner.readsBody;
+    const admission = awaitsBody ? { last: false } : await this.admit(NO_BODY, false);
     if (isStop(admission)) return admission;
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
-    return { set: set.concat(admission.set ?? []), tokens: admission.tokens, last: admission.last };
+    const skipsBody = continues && !awaitsBody;
+    return { set: set.concat(admission.set ?? []), tokens: admission.tokens, skipsBody, last: admission.last };
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
@@ -157,6 +181,7 @@ export class GateExchange implements Exchange {
     if (!this.reply) {
       throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
     }
+    await this.makeRoom(bytes.length);
     const decision = await this.reply.pass(bytes, ends);
     return decision?.kind === "refusal" ? decision : { body: decision?.body, last: ends };
   }
@@ -169,7 +194,8 @@ export class GateExchange implements Exchange {
     const answering = work()
       .catch((error) => this.storeFailed(error))
       .then((result) => (isStop(result) ? this.stop(result) : { notes: this.newNotes(), ...result }));
-    this.working = answering.catch(() => {});
+    const endTurn = (): void => this.turn.end();
+    this.working = answering.then(endTurn, endTurn);
     return answering;
   }
 

@@ -28,6 +28,8 @@ const SWEEP_EVERY_MS = 10 * 60_000;
 const OVERDUE_EVERY_MS = 5000;
 /** How long the rows of the last calls may take at shutdown. */
 const DRAIN_MS = 5000;
+/** The part of `maxHeldBytes` that may be read at a time. One thread reads it all, so more would be no faster. */
+const READING_SHARE = 1 / 8;
 
 const NO_TRAIL: Services["trail"] = {
   before: async () => {},
@@ -92,6 +94,7 @@ export async function start(
     store,
     monitor,
     budget,
+    reading: new BodyBudget(() => config().maxHeldBytes * READING_SHARE),
     trail: trail ?? NO_TRAIL,
     tokens,
     lock,
@@ -107,7 +110,7 @@ export async function start(
     maxBodyBytes,
     budget,
     onFault,
-    open: () => new GateExchange(config(), services),
+    open: (askForTime) => new GateExchange(config(), services, askForTime),
     onLogEntry: (entry) => monitor.tools.deniedByEnvoy(config(), entry),
   });
   return {

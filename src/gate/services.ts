@@ -12,6 +12,8 @@ export interface Services {
   readonly monitor: GateMonitor;
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
   readonly budget: BodyBudget;
+  /** For large messages, while they are received and read. */
+  readonly reading: BodyBudget;
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;

@@ -5,7 +5,9 @@ import type { Reader, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
 export class StepRunner<Request = unknown, Message = unknown> {
+  readonly readsBody: boolean;
   readonly readsReply: boolean;
+  readonly holdsReply: boolean;
   private readonly steps: readonly Step<Request, Message>[];
 
   /** A step that does not apply to the call is undefined. */
@@ -14,7 +16,9 @@ export class StepRunner<Request = unknown, Message = unknown> {
     steps: readonly (Step<Request, Message> | undefined)[],
   ) {
     this.steps = steps.filter((step) => step !== undefined);
+    this.readsBody = reader.readsBody || this.steps.some((step) => step.readsBody);
     this.readsReply = this.steps.some((step) => step.readsReply);
+    this.holdsReply = this.steps.some((step) => step.holdsReply);
   }
 
   async checkHead(): Promise<Refusal | undefined> {
@@ -47,6 +51,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
     return {
       watched: this.reader.watchedKeys(),
       demand: largestHold(demands),
+      holdsReply: this.holdsReply,
       mayPassEarly: (start) => this.mayPassEarly(this.reader.readMessage(start, status)),
       read: (document) => this.read(this.reader.readMessage(document, status)),
       beforePassing: async (eventIds, isLast) => {

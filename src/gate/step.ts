@@ -10,6 +10,10 @@ export type Deciding<Decision> = Decision | undefined | Promise<Decision | undef
  * needs. The first refusal ends a call, so later steps do not see it. A `StoreError` counts as a refusal.
  */
 export interface Step<Request, Message> {
+  /** Unless the reader or some step of the call sets this, Envoy keeps the body, and `admit` gets an empty one. */
+  readonly readsBody?: boolean;
+  /** It may need far more than `HOLD_BYTES` of a document held, so the reply waits for room and does not do without. */
+  readonly holdsReply?: boolean;
   /** The methods from `beginReply` to `mayLeave` are called only if some step of the call sets this. */
   readonly readsReply?: boolean;
   /** Judges the request by its labels, headers and path, before its body is sent. */
@@ -43,6 +47,8 @@ export interface Step<Request, Message> {
 
 /** Reads a call's request and each document of its response once, for all of its steps. */
 export interface Reader<Request, Message> {
+  /** As a step's. */
+  readonly readsBody: boolean;
   /** The body is empty if there is none. */
   readRequest(body: Uint8Array): Promise<Request>;
   /** The keys to pick out of each document. */

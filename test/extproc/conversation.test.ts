@@ -19,14 +19,10 @@ const CHUNK = { responseBody: { body: Buffer.from("data") } };
 /** A conversation on a fake stream. `events` lists what it did there: each reply by its phase, "read", and the status. */
 function start(answers = {}, budget = new BodyBudget(() => MIB)) {
   const events = [];
-  let sizeListener;
   const stream = {
     read: () => events.push("read"),
     send: (bytes) => events.push(ToEnvoy.decode(bytes).phase),
     end: (status) => events.push(status),
-    onNextSize(listener) {
-      sizeListener = listener;
-    },
   };
   const exchange = {
     headers: () => MORE,
@@ -43,7 +39,7 @@ function start(answers = {}, budget = new BodyBudget(() => MIB)) {
     conversation,
     exchange,
     events,
-    announce: (size) => sizeListener(size),
+    announce: (size) => conversation.onArriving(size),
     receive(...messages) {
       for (const message of messages) conversation.onMessage(decodeMessage(FromEnvoy.encode(message).finish()));
     },
@@ -157,6 +153,15 @@ describe("room for bodies", () => {
     expect(large.exchange.body).not.toHaveBeenCalled();
     expect(small.events.slice(2)).toEqual(["requestBody", "OK"]);
     expect(budget.held).toBe(MIB);
+  });
+
+  test("a message that is no request body is never refused, and may have to wait", () => {
+    const { budget } = announced(MIB);
+    const room = Promise.resolve();
+    const call = start({ ...watching(), headers: () => ({ ...MORE, skipsBody: true }), makeRoom: () => room }, budget);
+    call.receive(HEADERS);
+    expect(call.announce(MIB)).toBe(room);
+    expect(call.events).toEqual(["requestHeaders", "read"]);
   });
 
   test.each([

@@ -42,6 +42,7 @@ export async function gateWith(settings, Reader) {
     store,
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
     budget: new BodyBudget(() => config.maxHeldBytes),
+    reading: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
     lock,
     drift: new DriftWatch(lock, registry, pino({ level: "silent" })),

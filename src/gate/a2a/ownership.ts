@@ -40,6 +40,8 @@ export function ownership(a2a: A2aReader): A2aStep | undefined {
 }
 
 class Ownership implements A2aStep {
+  /** A reply's ids can come last. */
+  readonly holdsReply = true;
   /** Undefined while the request's ids are in doubt. Nothing is recorded then: it could have named the reply's task. */
   private owners: Owners | undefined;
   private readonly namedTasks = new Set<string>();

@@ -27,6 +27,7 @@ export interface A2aMessage {
 export type A2aStep = Step<A2aRequest, A2aMessage>;
 
 export class A2aReader implements Reader<A2aRequest, A2aMessage> {
+  readonly readsBody = true;
   /** False for gRPC, an extension and `other`, whose ids the gate cannot find. */
   readonly isKnownOperation: boolean;
   readonly isJsonRpc: boolean;

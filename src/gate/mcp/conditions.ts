@@ -19,6 +19,7 @@ export function conditions({ call, isOldTransport }: McpReader): McpStep | undef
   const { decision } = call;
   if (decision.result !== "conditional") return undefined;
   return {
+    readsBody: true,
     async admit({ body }) {
       const verdict = await finishInTurns(judgeRequest(decision.grants, body));
       if (verdict.result === "allowed") {

@@ -97,6 +97,10 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     return this.guarded !== undefined || this.locked !== undefined;
   }
 
+  get readsBody(): boolean {
+    return this.isAudited;
+  }
+
   async readRequest(body: Uint8Array): Promise<McpRequest> {
     const params = this.isAudited ? await paramsOf(body, this.toolRule?.audit ?? []) : undefined;
     if (params) this.call.correlation = withMetaContext(this.call.correlation, params);

@@ -50,6 +50,7 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
   }
 
   return {
+    holdsReply: true,
     async admit(): Promise<undefined> {
       const spend = spendOf(mcp.progress.pending);
       if (!spend) return;

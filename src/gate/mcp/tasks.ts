@@ -23,6 +23,7 @@ export function tasks({ call, guarded, toolRule }: McpReader): McpStep | undefin
   const open = new Owners(services.store, `mcp:${name}`, "anyone", config.gate.idleMs);
 
   const check: McpStep = {
+    readsBody: true,
     async admit({ body }) {
       const given = (await finishInTurns(scan(body, TASK_ID))).root.get("params")?.get("taskId");
       const id = given?.ambiguous ? undefined : given?.string();

@@ -3,11 +3,19 @@ import type { Transform } from "node:stream";
 import { createBrotliDecompress, createUnzip } from "node:zlib";
 import { type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
 
-const DECOMPRESSORS: ReadonlyMap<string, () => Transform> = new Map([
-  ["gzip", createUnzip],
-  ["x-gzip", createUnzip],
-  ["deflate", createUnzip],
-  ["br", createBrotliDecompress],
+interface Format {
+  open(): Transform;
+  /** The most bytes that one byte can stand for. */
+  readonly maxRatio: number;
+}
+
+const DEFLATE: Format = { open: createUnzip, maxRatio: 1032 };
+
+const FORMATS: ReadonlyMap<string, Format> = new Map([
+  ["gzip", DEFLATE],
+  ["x-gzip", DEFLATE],
+  ["deflate", DEFLATE],
+  ["br", { open: createBrotliDecompress, maxRatio: 2 ** 24 }],
 ]);
 
 /** Decompresses a response chunk by chunk. */
@@ -19,6 +27,7 @@ export class Decoder {
   /** `maxBytes` is the most that one chunk may grow to. */
   private constructor(
     private readonly stream: Transform,
+    private readonly maxRatio: number,
     private readonly maxBytes: number,
   ) {
     // After an error, zlib does not call back for the write that caused it.
@@ -28,20 +37,24 @@ export class Decoder {
 
   /** Undefined for a Content-Encoding that cannot be decoded. */
   static for(encoding: string, maxBytes: number): Decoder | undefined {
-    const decompressor = DECOMPRESSORS.get(encoding);
-    return decompressor && new Decoder(decompressor(), maxBytes);
+    const format = FORMATS.get(encoding);
+    return format && new Decoder(format.open(), format.maxRatio, maxBytes);
+  }
+
+  /** The most that a chunk of this size can grow to. */
+  mostFrom(bytes: number): number {
+    return Math.min(bytes * this.maxRatio, this.maxBytes);
   }
 
   async decode(chunk: Uint8Array): Promise<Uint8Array | Refusal> {
-    this.output = [];
     this.outputBytes = 0;
     const error = await new Promise((resolve) => {
       this.endWait = resolve;
       this.stream.write(chunk, resolve);
     });
+    const output = this.output.splice(0);
     if (this.outputBytes > this.maxBytes) return tooLargeReply(this.maxBytes);
-    if (error) return UNREADABLE_REPLY;
-    return Buffer.concat(this.output.splice(0));
+    return error ? UNREADABLE_REPLY : Buffer.concat(output);
   }
 
   close(): void {

@@ -34,10 +34,15 @@ const LINES: ReadonlyMap<string, Line> = new Map([
   ["", "frame"],
 ]);
 
-function endOfLine(bytes: Uint8Array, start: number): number {
-  let offset = start;
-  while (offset < bytes.length && bytes[offset] !== LF && bytes[offset] !== CR) offset++;
-  return offset;
+/** Finds each next `byte` in a chunk, and searches no stretch twice. With none left, it gives the chunk's length. */
+function finderOf(byte: number, chunk: Uint8Array): (start: number) => number {
+  let found = -1;
+  return (start) => {
+    if (found >= start) return found;
+    const index = chunk.indexOf(byte, start);
+    found = index < 0 ? chunk.length : index;
+    return found;
+  };
 }
 
 class EventLines {
@@ -50,8 +55,10 @@ class EventLines {
   constructor(private readonly unknownField: Line) {}
 
   *split(chunk: Uint8Array, isLast: boolean): Iterable<Piece> {
+    const nextLf = finderOf(LF, chunk);
+    const nextCr = finderOf(CR, chunk);
     for (let offset = 0; offset < chunk.length; ) {
-      const end = endOfLine(chunk, offset);
+      const end = Math.min(nextLf(offset), nextCr(offset));
       if (end > offset) yield* this.readLine(chunk.subarray(offset, end));
       if (end === chunk.length) break;
       yield this.endLine(chunk.subarray(end, end + 1));

@@ -43,6 +43,7 @@ export interface ReplyJudge {
   readonly watched: Key;
   /** With none, the response is only followed: nothing of it is held, edited or withheld. */
   readonly demand: Demand | undefined;
+  readonly holdsReply: boolean;
   mayPassEarly(start: Document): Promise<Refusal | boolean>;
   read(document: Document): Promise<Refusal | Edit | undefined>;
   beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void>;

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
+import { joined, OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { validJson } from "../../envelope/json-text.js";
 import { Outline } from "../../envelope/outline.js";
@@ -49,6 +49,13 @@ export class Relay {
     return this.held.isEmpty && !this.isSilenced;
   }
 
+  /** Waits for room to hold a chunk of this size, if it may have to be held. Gives the size of all that is then at hand. */
+  async makeRoom(bytes: number): Promise<number> {
+    const { demand, holdsReply } = this.judge;
+    if (demand && holdsReply && !this.isCleared && !this.isSilenced) await this.held.makeRoom(bytes);
+    return this.held.size + bytes;
+  }
+
   /** Undefined lets `chunk` go on as it is. */
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
     if (this.isSilenced) return { kind: "change", body: new Uint8Array() };
@@ -63,10 +70,11 @@ export class Relay {
     }
     const refusal = isLast ? this.endEvent() : await this.holdOrClear();
     if (refusal) return refusal;
+    this.held.keep();
 
     await this.judge.beforePassing(eventIds, isLast);
     const released = this.released.splice(0);
-    return this.isChanged || !this.held.isEmpty ? { kind: "change", body: Buffer.concat(released) } : undefined;
+    return this.isChanged || !this.held.isEmpty ? { kind: "change", body: joined(released) } : undefined;
   }
 
   /** After a refusal: the events that were sound, and then this one. Undefined if no event can follow. */
@@ -79,7 +87,7 @@ export class Relay {
   }
 
   close(): void {
-    this.held.takeAll();
+    this.held.close();
   }
 
   /** A document is judged at its closing bracket, since a response that ends in trailers has no last chunk. */
@@ -158,7 +166,7 @@ export class Relay {
   private async holdOrClear(): Promise<Refusal | undefined> {
     const { demand } = this.judge;
     if (!demand) return void this.release();
-    const hasRoom = !this.isCleared && this.held.keep();
+    const hasRoom = !this.isCleared && this.held.hasRoom;
     if (hasRoom && this.held.size <= demand.holdBytes) return undefined;
 
     // Asked again for each chunk, since each can bring another id.

@@ -61,6 +61,11 @@ export class Reply {
     return this.isReadable ? undefined : this.giveUp(UNREADABLE_REPLY);
   }
 
+  /** As `Relay.makeRoom`, for a chunk that may be compressed. */
+  makeRoom(bytes: number): Promise<number> {
+    return this.relay.makeRoom(Math.max(bytes, this.decoder?.mostFrom(bytes) ?? 0));
+  }
+
   /** Undefined lets `chunk` go on as it is. */
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
     if (!this.decoder || this.relay.isSilenced) return this.relay.pass(chunk, isLast);

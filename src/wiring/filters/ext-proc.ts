@@ -5,7 +5,9 @@ import { type EnvoyGrpc, type HttpFilter, TURNED_OFF, type Typed, typed } from "
 import { withFieldComments } from "../message.js";
 import type { Platform } from "./filter.js";
 
-type Comments = Partial<Record<"failure_mode_allow" | "processing_mode" | "mutation_rules", string>>;
+type Setting =
+  "failure_mode_allow" | "max_message_timeout" | "processing_mode" | "allow_mode_override" | "mutation_rules";
+type Comments = Partial<Record<Setting, string>>;
 
 const OPTED_IN = typed("extensions.filters.http.ext_proc.v3.ExtProcPerRoute", { overrides: {} });
 
@@ -20,7 +22,9 @@ export function extProcFilter(
     failure_mode_allow: false,
     status_on_error: { code: "ServiceUnavailable" },
     message_timeout: processor.messageTimeout,
+    max_message_timeout: processor.maxMessageTimeout,
     processing_mode: { ...processor.requiredModes, ...processor.advisedModes },
+    allow_mode_override: processor.skipsBodies ? true : undefined,
     mutation_rules: processor.setsEnvoyHeaders ? { allow_envoy: true } : undefined,
     metadata_options: {
       forwarding_namespaces: processor.reads.length > 0 ? { untyped: processor.reads } : undefined,

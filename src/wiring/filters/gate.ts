@@ -13,6 +13,8 @@ export function gateFilter(config: Config, platform: Platform): Filter | undefin
   const givesTokens = targetsOf(config).some(({ credential }) => credential && comesFromGate(credential));
   const writes = givesTokens ? [...GATE_PROCESSOR.writes, TOKEN_NAMESPACE] : GATE_PROCESSOR.writes;
   const http = extProcFilter({ ...GATE_PROCESSOR, writes }, platform.reach("gate"), platform, {
+    max_message_timeout: "Lets a large reply wait its turn in a busy gate.",
+    allow_mode_override: "Lets the gate do without the body of a call that it can judge by its labels.",
     mutation_rules: "Lets the gate turn Envoy's retries off, so that a call runs once.",
   });
   return {

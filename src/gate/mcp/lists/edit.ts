@@ -10,9 +10,12 @@ import type { View } from "./view.js";
 const LISTS: ReadonlyMap<string, ListKey> = new Map(Object.values(LIST_KEYS).map((name) => [looseKey(name), name]));
 const COMMA = Buffer.from(",");
 
+/** JSON in parts. They are joined only at the end, so that a long list is copied once. */
+type Json = Buffer | readonly Json[];
+
 interface Member {
   readonly key: string;
-  readonly value: Buffer;
+  readonly value: Json;
 }
 
 /** Not even the client's own cache may keep a list: the rules can change, and the server would not announce that. */
@@ -21,17 +24,23 @@ const UNCACHED: readonly Member[] = [
   { key: "ttlMs", value: Buffer.from("0") },
 ];
 
-function enclosed(opener: string, values: readonly Buffer[], closer: string): Buffer {
-  const parts: Buffer[] = [Buffer.from(opener)];
+function enclosed(opener: string, values: readonly Json[], closer: string): Json {
+  const parts: Json[] = [Buffer.from(opener)];
   for (const value of values) parts.push(value, COMMA);
   if (values.length > 0) parts.pop();
   parts.push(Buffer.from(closer));
-  return Buffer.concat(parts);
+  return parts;
 }
 
-function objectOf(members: readonly Member[]): Buffer {
-  const written = members.map(({ key, value }) => Buffer.concat([Buffer.from(`${JSON.stringify(key)}:`), value]));
+function objectOf(members: readonly Member[]): Json {
+  const written = members.map(({ key, value }) => [Buffer.from(`${JSON.stringify(key)}:`), value]);
   return enclosed("{", written, "}");
+}
+
+function partsOf(json: Json, parts: Buffer[] = []): Buffer[] {
+  if (Buffer.isBuffer(json)) parts.push(json);
+  else for (const part of json) partsOf(part, parts);
+  return parts;
 }
 
 function isNamed({ key }: Member, name: string): boolean {
@@ -51,14 +60,14 @@ class Editor {
   ) {}
 
   /** One message, or a batch of them. */
-  document(): Buffer {
+  document(): Json {
     if (this.walker.peek() !== OPEN_ARRAY) return this.message();
-    const messages: Buffer[] = [];
+    const messages: Json[] = [];
     this.walker.eachItem(() => messages.push(this.message()));
     return enclosed("[", messages, "]");
   }
 
-  private message(): Buffer {
+  private message(): Json {
     const members: Member[] = [];
     this.walker.eachMember((key) => {
       members.push({ key, value: looseKey(key) === "result" ? this.result() : this.walker.value() });
@@ -66,7 +75,7 @@ class Editor {
     return objectOf(members);
   }
 
-  private result(): Buffer {
+  private result(): Json {
     if (this.walker.peek() !== OPEN_OBJECT) return this.misshapen();
     const members: Member[] = [];
     const lists: ListKey[] = [];
@@ -87,7 +96,7 @@ class Editor {
     return this.view.hasCacheFields || members.some(isCacheField) ? [...kept, ...UNCACHED] : kept;
   }
 
-  private list(list: ListKey): Buffer {
+  private list(list: ListKey): Json {
     if (this.walker.peek() !== OPEN_ARRAY) return this.misshapen();
     const shown: Buffer[] = [];
     this.walker.eachItem(() => {
@@ -123,5 +132,5 @@ class Editor {
 export function editLists(document: Buffer, view: View): Buffer | undefined {
   const editor = new Editor(new Walker(document), view);
   const edited = editor.document();
-  return editor.isChanged ? edited : undefined;
+  return editor.isChanged ? Buffer.concat(partsOf(edited)) : undefined;
 }

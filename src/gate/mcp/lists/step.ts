@@ -22,6 +22,10 @@ class Lists implements McpStep {
 
   constructor(private readonly mcp: McpReader) {}
 
+  get holdsReply(): boolean {
+    return this.isListing || this.mcp.call.method === "stream";
+  }
+
   beginReply(status: number): Demand {
     return { ...this.termsFor(status), edits: true, isPrivate: this.mcp.filtersLists };
   }
