@@ -140,7 +140,7 @@ bench-access: build $(envoy) ## Only the benchmark of a large config with access
 	@command -v h2load > /dev/null || { echo "make bench-access needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/access.ts $(ARGS)
 
-soak: build $(envoy) ## Ten minutes of load; ARGS='--minutes 2' for less
+soak: build $(envoy) $(postgres) ## Ten minutes of load; ARGS='--minutes 2' for less
 	@$(bin)/tsx test/bench/soak.ts $(ARGS)
 
 $(packages): package-lock.json

@@ -6,14 +6,16 @@ import { newFolder, replaceFile } from "./files.js";
 
 export const FREE_PORTS = ["--listen", "--admin", "--listener", "--envoy-admin"].flatMap((flag) => [flag, ANY_PORT]);
 
-/** Resolves to the next line about Envoy's files. `edit` is what brings it about. */
-export async function published(program: Program, edit: () => unknown) {
+/** Resolves to the next line whose message fits `pattern`. `edit` is what brings it about. */
+export async function nextLine(program: Program, pattern: RegExp, edit: () => unknown) {
   const seen = program.lines.length;
   await edit();
-  return program.wait("the publication", () =>
-    program.lines.slice(seen).find(({ msg }) => /^(this config|Envoy('s| [hrd]))/.test(msg)),
-  );
+  return program.wait(`a line like ${pattern}`, () => program.lines.slice(seen).find(({ msg }) => pattern.test(msg)));
 }
+
+/** The same for a line about Envoy's files. */
+export const published = (program: Program, edit: () => unknown) =>
+  nextLine(program, /^(this config|Envoy('s| [hrd]))/, edit);
 
 export async function startUp(config: object, flags: string[] = [], env = {}) {
   const folder = newFolder();
