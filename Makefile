@@ -132,6 +132,10 @@ bench: build $(envoy) $(postgres) .tools/release-$(release)/dist ## The benchmar
 	@$(bin)/tsx test/bench/label.ts $(ARGS)
 	@$(bin)/tsx test/bench/discovery.ts
 	@$(bin)/tsx test/bench/gate.ts
+	@$(bin)/tsx test/bench/gate-rate.ts
+	@$(bin)/tsx test/bench/gate-lists.ts
+	@$(bin)/tsx test/bench/gate-memory.ts
+	@$(bin)/tsx test/bench/large-config.ts
 	@$(bin)/tsx test/bench/access.ts
 	@$(bin)/tsx test/bench/approvals.ts
 

@@ -1,4 +1,4 @@
-const MAX_LISTED = 8;
+import { aFew } from "./few.js";
 
 function pairsOf(text: string): Set<string> {
   const padded = ` ${text.toLowerCase()} `;
@@ -18,6 +18,5 @@ export function suggestion(written: string, known: Iterable<string>): string {
   const scored = names.map((name) => ({ name, score: likeness(pairs, pairsOf(name)) }));
   const [best] = scored.filter(({ score }) => score >= 0.5).sort((one, other) => other.score - one.score);
   if (best) return `did you mean ${best.name}?`;
-  const more = names.length > MAX_LISTED ? ` and ${names.length - MAX_LISTED} more` : "";
-  return `write one of: ${names.slice(0, MAX_LISTED).join(", ")}${more}`;
+  return `write one of: ${aFew(names)}`;
 }

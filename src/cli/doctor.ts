@@ -1,4 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
+import { counted } from "../base/counted.js";
+import { FEW } from "../base/few.js";
+import { groupBy } from "../base/group.js";
 import { loadConfig } from "../config/load.js";
 import type { Finding } from "../doctor/diagnose.js";
 import { type ConfigOptions, withConfigOptions } from "./options.js";
@@ -15,15 +18,22 @@ function parseAdmin(text: string): URL {
   throw new InvalidArgumentError("Write a URL such as http://127.0.0.1:9901.");
 }
 
+function findingAsText({ level, code, where, setting, suggestion, harm, fix }: Finding): string {
+  const written = suggestion ? `${setting}; ${suggestion}` : setting;
+  return `${level}: ${code}\n  where:   ${where}\n  setting: ${written}\n  harm:    ${harm}\n  fix:     ${fix}\n`;
+}
+
+/** One mistake can show on every route, so only the first few of a check's findings are written out. */
+function checkAsText([heading, found]: [string, Finding[]]): string[] {
+  const shown = found.slice(0, FEW).map(findingAsText);
+  const more = found.length - FEW;
+  return more > 0 ? [...shown, `${heading} is in ${counted(more, "more place")}; --json lists them all\n`] : shown;
+}
+
 function asText(findings: readonly Finding[]): string[] {
   const errors = findings.filter(({ level }) => level === "error").length;
-  return [
-    ...findings.map(({ level, code, where, setting, suggestion, harm, fix }) => {
-      const written = suggestion ? `${setting}; ${suggestion}` : setting;
-      return `${level}: ${code}\n  where:   ${where}\n  setting: ${written}\n  harm:    ${harm}\n  fix:     ${fix}\n`;
-    }),
-    `errors: ${errors}, warnings: ${findings.length - errors}`,
-  ];
+  const byCheck = groupBy(findings, ({ level, code }) => [`${level}: ${code}`]);
+  return [...[...byCheck].flatMap(checkAsText), `errors: ${errors}, warnings: ${findings.length - errors}`];
 }
 
 async function examine(file: string | undefined, options: Options, command: Command): Promise<void> {

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { InputError } from "../base/errors.js";
+import { aFewWarnings } from "../base/few.js";
 import { type Config, isBuiltIn, type KubernetesPlatform, PART_KEYS, targetsOf } from "../config/config.js";
 import { loadConfig, readSource } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
@@ -117,6 +118,6 @@ export function addEnvoyConfig(program: Command): void {
     const config = loadConfig(options.config, options);
     if (options.out === undefined) process.stdout.write(await PLATFORMS[options.for](config, options));
     else await writeOnce(config, options.out, options);
-    warn([...unroutedWarnings(config), ...registrationWarnings(config)]);
+    warn([...aFewWarnings(unroutedWarnings(config)), ...registrationWarnings(config)]);
   });
 }

@@ -13,11 +13,12 @@ export function addUp(program: Command): void {
   withEnvoyOptions(withServeOptions(withConfigOptions(command))).action(async (options: ServeOptions & EnvoyFlags) => {
     const { listenerUrl } = await import("../runtime/up/announce.js");
     const { Supervisor } = await import("../runtime/up/supervisor.js");
+    const { LiveConfig } = await import("../runtime/live-config.js");
     const { consoleLog } = await import("./console-log.js");
     const overrides = { ...options, localUrl: listenerUrl(options.listener)?.href };
-    const source = readSource(existingConfig(options.config), overrides);
+    const live = await LiveConfig.open(readSource(existingConfig(options.config), overrides));
     const { log, output, flush } = consoleLog(options.logLevel);
-    await new Supervisor({ source, flags: options, logLevel: options.logLevel, output, log }).run().finally(flush);
+    await new Supervisor({ live, flags: options, logLevel: options.logLevel, output, log }).run().finally(flush);
     process.exit(EXIT.fine);
   });
 }

@@ -245,6 +245,13 @@ export function targetsOf(config: Pick<Config, Protocol>): Target[] {
   return [config.a2a, config.mcp].flatMap(({ enabled, targets }) => (enabled ? [...targets.listed.values()] : []));
 }
 
+/** The MCP servers whose calls a limit can meet. */
+export function serversUnder({ mcp }: Config, { target }: Pick<Limit, "target">): Target[] {
+  if (!target) return [...mcp.targets.listed.values()];
+  const server = target.protocol === "mcp" ? mcp.targets.listed.get(target.name) : undefined;
+  return server ? [server] : [];
+}
+
 /** Such as `mcp.files`. An agent and a server may have the same name. */
 export function fullName({ protocol, name }: Pick<Target, "protocol" | "name">): string {
   return `${protocol}.${name}`;

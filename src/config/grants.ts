@@ -1,6 +1,7 @@
 // Writes each rule of `access` out as the very methods, tools and prompts that it allows. Nothing later needs to know
 // what is `read`, so a rule means the same to an Envoy whose Waybill has another idea of that.
 import { A2A_OPERATIONS, A2A_READS } from "../a2a/methods.js";
+import { memoized } from "../base/memo.js";
 import { suggestion } from "../base/suggest.js";
 import { itemNameOf, type Protocol } from "../contract/names.js";
 import { MCP_CONNECTING, MCP_METHODS } from "../mcp/methods.js";
@@ -12,6 +13,8 @@ import { type AccessSettings, type GrantSettings, resolveWho } from "./sections/
 type Report = (message: string) => void;
 type Written = AccessSettings[string]["mcp"][string];
 
+/** Each compares one name with all the others, and thousands of names can be wrong at once. */
+const MAX_SUGGESTIONS = 50;
 const OUTRIGHT: Conditions = new Map();
 const NOUNS: Readonly<Record<Protocol, string>> = { a2a: "agent", mcp: "server" };
 
@@ -91,15 +94,22 @@ export function resolveAccess(
   problems: Problem[],
 ): AccessRule[] {
   const methods = { a2a: grantableMethods("a2a", protocols.a2a), mcp: grantableMethods("mcp", protocols.mcp) };
+  // Many rules may grant `read` at each of thousands of servers, so they share it. It names nothing that could be wrong.
+  const shared = (level: Access) =>
+    memoized((target: Target) => grantOf(level, target, methods[target.protocol], () => {}));
+  const wholeLevel = { read: shared("read"), write: shared("write") };
 
   function grantsOf(rule: string, protocol: Protocol, written: Readonly<Record<string, Written>>): Map<string, Grant> {
     const { listed } = protocols[protocol].targets;
+    const adviceOn = (name: string): string =>
+      problems.length < MAX_SUGGESTIONS ? suggestion(name, listed.keys()) : "list it, or remove this grant";
     const grants = new Map<string, Grant>();
     for (const [name, grant] of Object.entries(written)) {
       const report: Report = (message) => void problems.push({ path: ["access", rule, protocol, name], message });
       const target = listed.get(name);
-      if (target) grants.set(name, grantOf(grant, target, methods[protocol], report));
-      else report(`the config lists no such ${NOUNS[protocol]}; ${suggestion(name, listed.keys())}`);
+      if (!target) report(`the config lists no such ${NOUNS[protocol]}; ${adviceOn(name)}`);
+      else if (typeof grant === "string") grants.set(name, wholeLevel[grant](target));
+      else grants.set(name, grantOf(grant, target, methods[protocol], report));
     }
     return grants;
   }

@@ -1,10 +1,12 @@
 // waybill.lock: the definition of each tool, as a person has accepted it.
-import { Document, parse, Scalar, visit } from "yaml";
+import { existsSync } from "node:fs";
+import { Document, parse, Scalar, visit, YAMLError } from "yaml";
 import * as z from "zod";
 import { InputError, messageOf } from "../base/errors.js";
-import { readTextIfAny } from "../base/read-text.js";
+import { readChunks } from "../base/read-text.js";
 import { isObject } from "../envelope/parsed.js";
 import { type ToolDefinition, withSortedKeys } from "../mcp/tool-definition.js";
+import { type Section, sectionsOf } from "./lock-sections.js";
 
 export const LOCK_FILE = "waybill.lock";
 
@@ -45,20 +47,41 @@ const lockSchema = z.object({
   complete: z.literal(true, "the file is cut short"),
 });
 
-export function parseLock(text: string, file: string): Lock {
-  try {
-    return new Map(Object.entries(lockSchema.parse(parse(text, { logLevel: "error" })).servers));
-  } catch (error) {
-    const issue = error instanceof z.ZodError ? error.issues.at(-1) : undefined;
-    const cause = issue ? `${issue.path.join(".")}: ${issue.message}` : messageOf(error).split("\n")[0];
-    throw new InputError(`${file}: not a lock file (${cause}); restore it, or delete it and run waybill tools update`);
+function causeOf(error: unknown, { linesLeftOut }: Section): string {
+  if (error instanceof YAMLError) {
+    return `${error.message.split(/ at line |\n/)[0]} at line ${(error.linePos?.[0].line ?? 1) + linesLeftOut}`;
   }
+  const issue = error instanceof z.ZodError ? error.issues.at(-1) : undefined;
+  return issue ? `${issue.path.join(".")}: ${issue.message}` : messageOf(error);
+}
+
+/** One server at a time, so that a caller need not hold a large lock whole. It is a lock only if this ends well. */
+export function* lockedServers(chunks: Iterable<string>, file: string): Generator<[string, LockedServer]> {
+  const names = new Set<string>();
+  for (const section of sectionsOf(chunks)) {
+    try {
+      const { servers } = lockSchema.parse(parse(section.text, { logLevel: "error" }));
+      for (const [name, server] of Object.entries(servers)) {
+        if (names.has(name)) throw new Error(`servers.${name} is there twice`);
+        names.add(name);
+        yield [name, server];
+      }
+    } catch (error) {
+      const cause = causeOf(error, section);
+      throw new InputError(
+        `${file}: not a lock file (${cause}); restore it, or delete it and run waybill tools update`,
+      );
+    }
+  }
+}
+
+export function parseLock(text: string, file: string): Lock {
+  return new Map(lockedServers([text], file));
 }
 
 /** With no file, no server is locked. */
 export function readLock(file: string): Lock {
-  const text = readTextIfAny(file);
-  return text === undefined ? new Map() : parseLock(text, file);
+  return new Map(existsSync(file) ? lockedServers(readChunks(file), file) : []);
 }
 
 const HEADER =

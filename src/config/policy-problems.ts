@@ -1,7 +1,7 @@
 // Settings of `auth`, `access`, `limits` and `credential` that could not do what they say.
 import { suggestion } from "../base/suggest.js";
 import { PROTOCOLS } from "../contract/names.js";
-import { type Config, targetsOf } from "./config.js";
+import { type Config, serversUnder, targetsOf } from "./config.js";
 import { grantableMethods } from "./grants.js";
 import { comesFromGate, type Limit } from "./policy.js";
 import { keyOf, type Problem } from "./problems.js";
@@ -60,9 +60,9 @@ function unknownNames(config: Config, { target, tool, method }: Limit): [key: st
   const listed = target && config[target.protocol].targets.listed;
   if (target && listed && !listed.has(target.name)) return [[target.protocol, suggestion(target.name, listed.keys())]];
   if (tool !== undefined) {
-    const servers = [...config.mcp.targets.listed.values()].filter(({ name }) => !target || name === target.name);
-    const tools = new Set(servers.flatMap((server) => [...server.tool.listed.keys()]));
-    return tools.has(tool) ? [] : [["tool", suggestion(tool, tools)]];
+    const servers = serversUnder(config, { target });
+    if (servers.some((server) => server.tool.listed.has(tool))) return [];
+    return [["tool", suggestion(tool, new Set(servers.flatMap((server) => [...server.tool.listed.keys()])))]];
   }
   const methods = protocols.flatMap((protocol) => [
     ...grantableMethods(protocol, config[protocol]).keys(),

@@ -1,8 +1,9 @@
+import { aFew, aFewWarnings } from "../base/few.js";
 import { itemNameOf } from "../contract/names.js";
-import { type Config, type ProtocolConfig, type Target, targetsOf } from "./config.js";
+import { type Config, type ProtocolConfig, serversUnder, type Target, targetsOf } from "./config.js";
 import { LOCK_FILE, type Lock } from "./lock.js";
 import { keyOf } from "./problems.js";
-import { matches } from "./teams/files.js";
+import { matcherFor } from "./teams/files.js";
 
 const nameOf = (target: Target): string => keyOf(target).join(".");
 
@@ -33,7 +34,7 @@ function openSetWarnings(config: Config): string[] {
   if (open.length === 0) return [];
   const fate = config.access ? "Access grants only listed names, but any name is labelled" : "Any name is accepted";
   return [
-    `${fate} for ${open.join(", ")}. Clients choose the values of those labels, so they are unfit ` +
+    `${fate} for ${aFew(open)}. Clients choose the values of those labels, so they are unfit ` +
       "for a metric tag. List the names to allow only those.",
   ];
 }
@@ -43,28 +44,35 @@ function sharedBackendWarnings(config: Config): string[] {
     .filter(({ hosts, foreignPaths }) => hosts.length > 0 && foreignPaths.length > 0)
     .map(
       (target) =>
-        `${nameOf(target)} has a host, and its backend serves another name at ${target.foreignPaths.join(", ")}. ` +
+        `${nameOf(target)} has a host, and its backend serves another name at ${aFew(target.foreignPaths)}. ` +
         "A caller of that host can reach both under one label. Give them urls that do not nest.",
     );
 }
 
-function accessWarnings({ auth, access, gate, mcp }: Config): string[] {
+function grantedServers({ access = [] }: Config): Set<string> {
+  return new Set(access.flatMap(({ grants }) => [...grants.mcp.keys()]));
+}
+
+function accessWarnings(config: Config): string[] {
+  const { auth, access, gate } = config;
   if (!access) return [];
   const warnings: string[] = [];
-  const granted = new Set(access.flatMap(({ grants }) => [...grants.mcp.keys()]));
   if (auth?.observe) {
     warnings.push("auth has mode: observe, so access denies nothing. Remove the setting when the roll-out is over.");
   }
-  if (!gate && granted.size > 0) {
+  if (!gate && grantedServers(config).size > 0) {
     warnings.push(
       "Lists of tools, prompts and resources are not filtered, so callers see what they may not call. Add gate: {}.",
     );
   }
-  for (const server of mcp.targets.listed.values()) {
-    if (!granted.has(server.name) || server.tool.listed.size > 0 || server.tool.unlisted !== "pass") continue;
-    warnings.push(`${nameOf(server)} lists no tools, so access grants none. List them.`);
-  }
   return warnings;
+}
+
+function unlistedToolWarnings(config: Config): string[] {
+  const granted = grantedServers(config);
+  return [...config.mcp.targets.listed.values()]
+    .filter(({ name, tool }) => granted.has(name) && tool.listed.size === 0 && tool.unlisted === "pass")
+    .map((server) => `${nameOf(server)} lists no tools, so access grants none. List them.`);
 }
 
 function credentialWarnings(config: Config): string[] {
@@ -75,12 +83,10 @@ function credentialWarnings(config: Config): string[] {
     );
 }
 
-function askingWarnings({ approvals, limits, mcp }: Config): string[] {
-  if (!approvals?.askOnCall) return [];
-  return limits.flatMap(({ target, tool }, index) => {
-    const servers = [...mcp.targets.listed.values()].filter(
-      ({ name }) => !target || (target.protocol === "mcp" && target.name === name),
-    );
+function askingWarnings(config: Config): string[] {
+  if (!config.approvals?.askOnCall) return [];
+  return config.limits.flatMap(({ target, tool }, index) => {
+    const servers = serversUnder(config, { target });
     if (tool === undefined || !servers.some(({ toolRules }) => toolRules.get(tool)?.approval)) return [];
     return [
       `limits.${index} counts each call of ${itemNameOf(tool)}, and under askOnCall that includes the calls that ask for an ` +
@@ -91,7 +97,7 @@ function askingWarnings({ approvals, limits, mcp }: Config): string[] {
 
 function includeWarnings({ include, included }: Config): string[] {
   return include
-    .filter((pattern) => !included.some(({ file }) => matches(pattern, file)))
+    .filter((pattern) => !included.map(({ file }) => file).some(matcherFor(pattern)))
     .map((pattern) => `include: no file matches ${pattern}. A pattern is relative to the config's folder.`);
 }
 
@@ -102,11 +108,12 @@ export function configWarnings(config: Config): string[] {
     sharedBackendWarnings,
     observeWarnings,
     accessWarnings,
+    unlistedToolWarnings,
     credentialWarnings,
     askingWarnings,
     includeWarnings,
   ];
-  return finders.flatMap((find) => find(config));
+  return finders.flatMap((find) => aFewWarnings(find(config)));
 }
 
 export function lockWarnings({ gate }: Config, lock: Lock): string[] {

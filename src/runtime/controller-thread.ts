@@ -5,8 +5,7 @@ import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
 import { connectThread } from "../base/threads.js";
 import type { ConfigSource } from "../config/load.js";
-import type { MainCalls, WorkerCalls } from "./controller-worker.js";
-import type { WorkerSettings } from "./parts-worker.js";
+import type { MainCalls, WorkerCalls, WorkerSettings } from "./controller-worker.js";
 
 const WAIT_MS = 2000;
 

@@ -6,7 +6,11 @@ import type { ConfigSource } from "../config/load.js";
 import type { Registered } from "../config/teams/resources.js";
 import { Controller } from "../controller/controller.js";
 import { createLog } from "../telemetry/log.js";
-import type { WorkerSettings } from "./parts-worker.js";
+
+export interface WorkerSettings {
+  readonly source: ConfigSource;
+  readonly logLevel: string;
+}
 
 export interface MainCalls {
   writeLog(line: string): void;

@@ -2,6 +2,8 @@
 import { type FSWatcher, statSync, watch } from "node:fs";
 import { dirname, join } from "node:path";
 import { messageOf } from "../base/errors.js";
+import { forEachPaced } from "../base/paced.js";
+import { readText } from "../base/read-text.js";
 import type { Config, IncludedFile } from "../config/config.js";
 import { filesMatching, readIncluded } from "../config/teams/files.js";
 
@@ -21,16 +23,25 @@ export class IncludedFiles {
   /** A new inode is not enough: a file can be created, and then written. */
   private readonly writtenInPlace = new Set<string>();
 
-  read(patterns: readonly string[]): IncludedText[] {
+  async read(patterns: readonly string[]): Promise<IncludedText[]> {
     this.patterns = patterns;
-    const files = readIncluded(patterns).map(({ file, text }) => {
+    const files: typeof this.last = new Map();
+    await forEachPaced(filesMatching(patterns), (file) => {
+      const text = readText(file);
       const before = this.last.get(file);
       const inode = inodeOf(file);
       const hasArrived = inode !== before?.inode && !this.writtenInPlace.has(file);
-      return { file, text, inode, isWhole: hasArrived || (before?.text === text && before.isWhole) };
+      const isSame = before?.text === text;
+      // Keeping the old string lets the new one die young.
+      files.set(file, {
+        file,
+        text: isSame ? before.text : text,
+        inode,
+        isWhole: hasArrived || (isSame && before.isWhole),
+      });
     });
-    this.last = new Map(files.map((each) => [each.file, each]));
-    return files;
+    this.last = files;
+    return [...files.values()];
   }
 
   /** Polls, so that it follows a swapped symlink. Calls `onChange` once the files have been still for one round. */

@@ -1,16 +1,21 @@
 // Follows waybill.lock, for the gate and for approvals.
-import { watchFile } from "node:fs";
+import { existsSync, statSync, watchFile } from "node:fs";
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { messageOf } from "../base/errors.js";
-import { readText, readTextIfAny } from "../base/read-text.js";
-import { type Lock, type LockSource, parseLock } from "../config/lock.js";
+import type { Lock, LockSource } from "../config/lock.js";
+import { type PackedLock, readPackedLock, unpackLock } from "../config/packed-lock.js";
+import { SideThread } from "./side-thread.js";
 
 const POLL_MS = 500;
+/** A larger lock would keep the gate from its calls while it is parsed. */
+const SMALL_BYTES = 128 * 1024;
 
 export class LiveLock implements LockSource {
   current: Lock = new Map();
-  private text: string | undefined;
+  private digest: string | undefined;
+  private readonly inTurn = pLimit(1);
   private readonly listeners: (() => void)[] = [];
   private readonly stale: Gauge;
 
@@ -26,7 +31,7 @@ export class LiveLock implements LockSource {
       registers: [registry],
     });
     watchFile(file, { interval: POLL_MS, persistent: false }, () => this.reload());
-    this.take(readTextIfAny(file));
+    if (existsSync(file)) this.take(readPackedLock(file, undefined));
   }
 
   onChange(listener: () => void): void {
@@ -35,19 +40,30 @@ export class LiveLock implements LockSource {
 
   /** A lock that vanishes stays in force, since a checkout or a deployment can remove a file for a moment. */
   reload(): void {
-    try {
-      this.take(this.text === undefined ? readTextIfAny(this.file) : readText(this.file));
-      this.stale.set(0);
-    } catch (error) {
-      this.stale.set(1);
-      this.log.error({ problem: messageOf(error) }, "the lock cannot be used, so the old one stays");
-    }
+    // A reading that waits for its turn will take this change along.
+    if (this.inTurn.pendingCount > 0) return;
+    void this.inTurn(async () => {
+      try {
+        if (this.digest !== undefined || existsSync(this.file)) this.take(await this.read());
+        this.stale.set(0);
+      } catch (error) {
+        this.stale.set(1);
+        this.log.error({ problem: messageOf(error) }, "the lock cannot be used, so the old one stays");
+      }
+    });
   }
 
-  private take(text: string | undefined): void {
-    if (text === undefined || text === this.text) return;
-    this.current = parseLock(text, this.file);
-    this.text = text;
+  private async read(): Promise<PackedLock | undefined> {
+    const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+    if (size <= SMALL_BYTES) return readPackedLock(this.file, this.digest);
+    const thread = new SideThread();
+    return thread.calls.readPackedLock(this.file, this.digest).finally(() => thread.end());
+  }
+
+  private take(packed: PackedLock | undefined): void {
+    if (!packed) return;
+    this.current = unpackLock(packed);
+    this.digest = packed.digest;
     for (const listener of this.listeners) listener();
     this.log.info({ servers: this.current.size }, "lock loaded");
   }

@@ -6,7 +6,7 @@ import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
 import type { Pages } from "../base/page.js";
 import { connectThread } from "../base/threads.js";
-import type { ConfigSource } from "../config/load.js";
+import type { PackedConfig } from "../config/packed.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
 const METRICS_WAIT_MS = 2000;
@@ -35,8 +35,8 @@ export class PartsThread {
     return { addresses: started.addresses, pages };
   }
 
-  reload(source: ConfigSource): Promise<void> {
-    return this.thread.reload(source);
+  reload(packed: PackedConfig): Promise<void> {
+    return this.thread.reload(packed);
   }
 
   ping(): Promise<void> {

@@ -1,16 +1,16 @@
 // The thread that runs the opt-in parts of `waybill serve`. The main thread's end of it is parts-thread.ts.
 import { parentPort, workerData } from "node:worker_threads";
+import pLimit from "p-limit";
 import { Registry } from "prom-client";
 import type { Page } from "../base/page.js";
 import { connectThread } from "../base/threads.js";
-import type { ConfigSource } from "../config/load.js";
+import { type PackedConfig, Unpacker } from "../config/packed.js";
 import { createLog } from "../telemetry/log.js";
 import { addThreadMetrics } from "../telemetry/runtime.js";
-import { LiveConfig } from "./live-config.js";
 import { Parts } from "./parts.js";
 
 export interface WorkerSettings {
-  readonly source: ConfigSource;
+  readonly packed: PackedConfig;
   readonly logLevel: string;
 }
 
@@ -25,12 +25,14 @@ export interface MainCalls {
   writeLog(line: string): void;
 }
 
-const { source, logLevel }: WorkerSettings = workerData;
-const live = new LiveConfig(source);
+const { packed, logLevel }: WorkerSettings = workerData;
+const unpacker = new Unpacker();
+const inTurn = pLimit(1);
+let config = await unpacker.unpack(packed);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
 addThreadMetrics(registry, "waybill_parts_");
-const parts = new Parts(() => live.current, registry, log);
+const parts = new Parts(() => config, registry, log);
 let starting: Promise<void> | undefined;
 
 const calls = {
@@ -39,14 +41,14 @@ const calls = {
     await starting;
     return { addresses: parts.addresses, paths: Object.keys(parts.pages) };
   },
-  /** Takes what the label stage took, since a file may have changed again. */
-  async reload(next: ConfigSource): Promise<void> {
-    // A part that is half started would miss the change.
-    await starting;
-    const outcome = live.follow(next);
-    if (outcome.result === "failed") throw new Error(`the parts cannot follow the label stage: ${outcome.message}`);
-    parts.reload();
-  },
+  /** Takes the very configs that the label stage took, in the same order. */
+  reload: (next: PackedConfig): Promise<void> =>
+    inTurn(async () => {
+      // A part that is half started would miss the change.
+      await starting;
+      config = await unpacker.unpack(next);
+      parts.reload();
+    }),
   ping(): void {},
   async page(path: string): Promise<Page> {
     const render = parts.pages[path];

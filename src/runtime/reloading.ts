@@ -1,11 +1,12 @@
 // Reloads the config of `waybill serve`, and says what came of it.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
+import { firstFew } from "../base/few.js";
 import type { ConfigSource } from "../config/load.js";
-import { configWarnings } from "../config/warnings.js";
 import { formatPublic, ownerOf } from "../routing/published.js";
 import { Tally } from "../telemetry/tally.js";
-import type { LiveConfig, Reload } from "./live-config.js";
+import type { Reload } from "./compiler.js";
+import type { LiveConfig } from "./live-config.js";
 
 export interface Followers {
   /** Gets the source of each config that is now in force. */
@@ -15,8 +16,8 @@ export interface Followers {
 }
 
 const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
-/** A large file that is cut short can lose thousands of protections. */
-const MAX_LOGGED_LOSSES = 50;
+/** One mistake can be repeated for each server. */
+const MAX_LOGGED_PROBLEMS = 50;
 
 const HELD =
   "the config was written in place and would lose protections, so the old one stays; " +
@@ -30,13 +31,20 @@ const ENVOY_IS_BEHIND =
   "Envoy enforces these keys, and does not reload with Waybill; print its config again with waybill envoy-config, " +
   "and apply it, unless envoy-config --watch does so";
 
+function firstProblems(message: string): string {
+  const lines = message.split("\n");
+  const more = lines.length - MAX_LOGGED_PROBLEMS;
+  if (more <= 0) return message;
+  return [...lines.slice(0, MAX_LOGGED_PROBLEMS), `and ${more} more, which waybill check lists`].join("\n");
+}
+
 function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void {
   if (outcome.result === "failed") {
-    log.error({ problem: outcome.message }, "the new config is invalid, so the old one stays");
+    log.error({ problem: firstProblems(outcome.message) }, "the new config is invalid, so the old one stays");
     return;
   }
   if (outcome.result === "held") {
-    log.error({ lost: outcome.lost.slice(0, MAX_LOGGED_LOSSES), count: outcome.lost.length }, HELD);
+    log.error({ lost: outcome.lost, count: outcome.count }, HELD);
     return;
   }
   log.info("config reloaded");
@@ -45,9 +53,10 @@ function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void
     log[envoyFollows ? "error" : "warn"]({ key }, `the change to ${key} needs a restart`);
   if (envoyFollows) return;
   if (outcome.needEnvoyConfig.length > 0) log.warn({ keys: outcome.needEnvoyConfig }, ENVOY_IS_BEHIND);
-  for (const address of outcome.retired) log.warn({ address: formatPublic(address), from: ownerOf(address) }, RETIRED);
-  for (const { address, from, to } of outcome.handovers) {
-    log.warn({ address, from: ownerOf(from), to: ownerOf(to) }, HANDED_OVER);
+  const retired = outcome.retired.map((address) => ({ address: formatPublic(address), from: ownerOf(address) }));
+  for (const fields of firstFew(retired)) log.warn(fields, RETIRED);
+  for (const { address, from, to, more } of firstFew(outcome.handovers)) {
+    log.warn({ address, from: ownerOf(from), to: ownerOf(to), more }, HANDED_OVER);
   }
 }
 
@@ -59,7 +68,7 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
 
   let warned: readonly string[] = [];
   const warnOnce = (): void => {
-    const warnings = configWarnings(live.current);
+    const { warnings } = live;
     for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
     warned = warnings;
   };
@@ -72,5 +81,5 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
   };
   warnOnce();
   live.watch(follow);
-  process.on("SIGHUP", () => follow(live.reload()));
+  process.on("SIGHUP", () => live.reload().then(follow));
 }

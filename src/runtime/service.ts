@@ -18,7 +18,7 @@ import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import type { ControllerThread } from "./controller-thread.js";
-import { tuneHeap } from "./heap.js";
+import { fitHeapToConfig } from "./heap.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
@@ -58,7 +58,7 @@ function pageFailures(log: Logger): (error: unknown, path: string) => void {
 async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
   if (enabledParts(live.current).length === 0) return undefined;
   const { PartsThread } = await import("./parts-thread.js");
-  return new PartsThread({ source: live.source, logLevel }, logOutput);
+  return new PartsThread({ packed: live.packed, logLevel }, logOutput);
 }
 
 /** Undefined without `registration`. Then neither the controller nor the Kubernetes client is loaded. */
@@ -71,16 +71,16 @@ async function controllerThread(
   if (!live.current.registration) return undefined;
   const { ControllerThread } = await import("./controller-thread.js");
   return new ControllerThread({ source: live.source, logLevel }, logOutput, async (registered) => {
-    const outcome = live.follow({ registered });
+    const outcome = await live.follow({ registered });
     if (outcome.result === "failed") throw new Error(outcome.message);
-    await parts?.reload(live.source);
+    await parts?.reload(live.packed);
   });
 }
 
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
 export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
-  tuneHeap();
-  const live = new LiveConfig(source);
+  const live = await LiveConfig.open(source);
+  fitHeapToConfig(live.packed.size);
   const registry = new Registry();
   const logOutput = new LogOutput(unblockedStdout(), registry);
   const log = createLog(logLevel, logOutput);
@@ -89,7 +89,8 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   const parts = await partsThread(live, logLevel, logOutput);
   const controller = await controllerThread(live, logLevel, logOutput, parts);
   async function onApplied(next: ConfigSource): Promise<void> {
-    await Promise.all([parts?.reload(next), controller?.reload(next)]);
+    fitHeapToConfig(live.packed.size);
+    await Promise.all([parts?.reload(live.packed), controller?.reload(next)]);
     supervisor?.applied(next);
   }
   keepReloading(live, registry, log, { onApplied, envoyFollows: Boolean(supervisor ?? controller) });

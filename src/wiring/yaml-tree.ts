@@ -1,5 +1,18 @@
 // Building and merging YAML as nodes, so that comments reach the output.
-import { Document, isMap, isSeq, type Node, Pair, Scalar, visit, YAMLMap, YAMLSeq } from "yaml";
+import {
+  Document,
+  isCollection,
+  isMap,
+  isPair,
+  isScalar,
+  isSeq,
+  type Node,
+  Pair,
+  Scalar,
+  visit,
+  YAMLMap,
+  YAMLSeq,
+} from "yaml";
 import { InputError } from "../base/errors.js";
 import { commentOf, fieldCommentOf, type Message, type Value } from "./message.js";
 
@@ -79,22 +92,52 @@ function hasComment(node: Node): boolean {
   return found;
 }
 
+/** What is left of `room` after the texts in a node, which its JSON has too. It stops once there is none. */
+function roomAfter(node: unknown, room: number): number {
+  if (isScalar(node)) return room - (typeof node.value === "string" ? node.value.length : 0);
+  // What a merge key brings may be overridden.
+  if (isPair(node)) return isMergeKey(node.key) ? room : roomAfter(node.value, roomAfter(node.key, room));
+  let left = room;
+  for (const item of isCollection(node) ? node.items : []) {
+    left = roomAfter(item, left);
+    if (left < 0) break;
+  }
+  return left;
+}
+
+const isMergeKey = (key: unknown): boolean => isScalar(key) && typeof key.value === "symbol";
+
+function fitsOneLine(node: YAMLMap | YAMLSeq): boolean {
+  // Making the JSON of every collection would go through each value once for each level above it.
+  if (roomAfter(node, ONE_LINE) < 0) return false;
+  const isNamed = [node, node.items[0]].some((each) => nameOf(each) !== undefined);
+  return !isNamed && JSON.stringify(node).length <= ONE_LINE && !hasComment(node);
+}
+
+function chooseQuotes(scalar: Scalar): void {
+  const text = String(scalar.value);
+  // Quotes come back wherever the value needs them.
+  if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(text)) scalar.type = "PLAIN";
+  // Envoy and kubectl also need them around a "?" between braces.
+  if (scalar.type === undefined && text.includes("?")) scalar.type = "QUOTE_DOUBLE";
+}
+
+/** The library's `visit` copies the path to each node, which takes seconds in a large config. */
+function layOut(node: unknown): void {
+  if (isScalar(node)) chooseQuotes(node);
+  if (isPair(node)) {
+    layOut(node.key);
+    layOut(node.value);
+  }
+  if (!isCollection(node)) return;
+  node.flow = fitsOneLine(node);
+  for (const item of node.items) layOut(item);
+}
+
 export function render(contents: Node, header?: string): string {
   const document = new Document(contents);
   document.commentBefore = header?.replace(/^/gm, " ") ?? null;
-  visit(document, {
-    Collection(_, node) {
-      const isNamed = [node, node.items[0]].some((each) => nameOf(each) !== undefined);
-      node.flow = !isNamed && JSON.stringify(node).length <= ONE_LINE && !hasComment(node);
-    },
-    Scalar(_, scalar) {
-      const text = String(scalar.value);
-      // Quotes come back wherever the value needs them.
-      if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(text)) scalar.type = "PLAIN";
-      // Envoy and kubectl also need them around a "?" between braces.
-      if (scalar.type === undefined && text.includes("?")) scalar.type = "QUOTE_DOUBLE";
-    },
-  });
+  layOut(contents);
   // Envoy's parser reads `on`, `yes` and `no` as booleans, as YAML 1.1 does.
   document.setSchema("1.1");
   return document.toString({ lineWidth: 0, directives: false });

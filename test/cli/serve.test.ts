@@ -7,17 +7,15 @@ import { setTimeout } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { ANY_PORT, freeAddress, scratchFile, until, WAYBILL } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
+import { replaceFile } from "../support/files.js";
 import { metricsOf } from "../support/stack.js";
 
-/** Logs a warning of about 250 bytes for each agent at start. */
-function noisyConfig(count) {
-  const agents = Array.from({ length: count }, (_, index) => `    a${index}: { mode: observe }\n`);
-  return `shutdown: { delay: 0s }\na2a:\n  agents:\n${agents.join("")}`;
-}
+/** Its refusal is a log line of about 15 kB. */
+const NOISY = Array.from({ length: 15 }, (_, index) => `${"k".repeat(1000)}${index}: 1\n`).join("");
 
-async function serveInto(stdout, config = "shutdown: { delay: 0s }") {
+async function serveInto(stdout) {
   const address = await freeAddress();
-  const file = scratchFile("waybill.yaml", config);
+  const file = scratchFile("waybill.yaml", "shutdown: { delay: 0s }");
   const args = [WAYBILL, "serve", "--config", file, "--listen", ANY_PORT, "--admin", address];
   const child = spawn(process.execPath, args, { stdio: ["ignore", stdout, "inherit"] });
   onTestFinished(() => void child.kill("SIGKILL"));
@@ -30,7 +28,15 @@ async function serveInto(stdout, config = "shutdown: { delay: 0s }") {
     );
   await until("readiness", () => isOk("/readyz"));
   const dropped = async () => (await metricsOf({ admin })).waybill_log_lines_dropped_total;
-  return { child, exited, isOk, dropped };
+  const refusals = async () => (await metricsOf({ admin }))['waybill_config_reloads_total{result="failed"}'];
+  async function makeNoise(lines) {
+    replaceFile(file, NOISY);
+    for (let line = 0; line < lines; line++) {
+      await until("a refusal", async () => (await refusals()) > line);
+      if (line < lines - 1) child.kill("SIGHUP");
+    }
+  }
+  return { child, exited, isOk, dropped, makeNoise };
 }
 
 async function expectUnharmed({ child, exited, isOk, dropped }) {
@@ -55,11 +61,14 @@ test("a closed pipe costs only log lines", async () => {
 });
 
 test("a pipe that nobody reads costs only log lines", async () => {
-  await expectUnharmed(await serveInto("pipe", noisyConfig(8000)));
+  const service = await serveInto("pipe");
+  await service.makeNoise(130);
+  await expectUnharmed(service);
 });
 
 test("a slow reader gets every line, the last ones too", async () => {
-  const { child, dropped } = await serveInto("pipe", noisyConfig(3000));
+  const { child, dropped, makeNoise } = await serveInto("pipe");
+  await makeNoise(50);
   expect(await dropped()).toBe(0);
   child.kill("SIGTERM");
   await setTimeout(300);
@@ -67,7 +76,7 @@ test("a slow reader gets every line, the last ones too", async () => {
     .trimEnd()
     .split("\n")
     .map((line) => JSON.parse(line).msg);
-  expect(messages.filter((message) => message.includes("mode: observe"))).toHaveLength(3000);
+  expect(messages.filter((message) => message.includes("is invalid"))).toHaveLength(50);
   expect(messages.slice(-2)).toEqual(["draining", "stopped"]);
 });
 

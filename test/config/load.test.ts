@@ -72,12 +72,12 @@ test("open name sets get one warning, and closed ones none", () => {
 
 test("a reload keeps what needs a restart, and says so", async () => {
   const file = scratchFile("waybill.yaml", "{}");
-  const live = new LiveConfig(readSource(file, {}));
+  const live = await LiveConfig.open(readSource(file, {}));
   await writeFile(file, "maxBodyBytes: 5\nkeepHeaders: []");
-  expect(live.reload()).toMatchObject({ result: "applied", needRestart: ["maxBodyBytes"] });
+  expect(await live.reload()).toMatchObject({ result: "applied", needRestart: ["maxBodyBytes"] });
   expect(live.current).toMatchObject({ maxBodyBytes: 16_777_216, keepHeaders: new Set() });
   await writeFile(file, "# only its first line so far\n");
-  expect(live.reload()).toMatchObject({ result: "failed", message: expect.stringContaining("empty") });
+  expect(await live.reload()).toMatchObject({ result: "failed", message: expect.stringContaining("empty") });
   expect(live.current.keepHeaders.size).toBe(0);
 });
 

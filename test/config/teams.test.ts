@@ -149,7 +149,7 @@ describe.concurrent("while Waybill runs", () => {
     ["a new team", (file) => replaceFile(file.replace("red.yaml", "blue.yaml"), CUT), "applied"],
   ])("$0 is $2", async ([, change, result], { expect }) => {
     const base = written({ red: WHOLE });
-    const live = new LiveConfig(readSource(base, {}));
+    const live = await LiveConfig.open(readSource(base, {}));
     const before = live.current;
     const outcomes = [];
     live.watch((outcome) => outcomes.push(outcome));
@@ -162,7 +162,8 @@ describe.concurrent("while Waybill runs", () => {
   test("an approval that a write in place added is not lost to the next one", async ({ expect }) => {
     const base = written({ red: CUT });
     const results = [];
-    new LiveConfig(readSource(base, {})).watch(({ result }) => results.push(result));
+    const live = await LiveConfig.open(readSource(base, {}));
+    live.watch(({ result }) => results.push(result));
     for (const [index, text] of [WHOLE, CUT].entries()) {
       writeFileSync(join(base, "../teams/red.yaml"), text);
       await until("a reload", () => results[index]);

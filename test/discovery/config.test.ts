@@ -37,11 +37,11 @@ test.each([
   ["switching it on", "{}", discovery(), "discovery", undefined],
   ["switching it off", discovery(), "{}", "discovery", [9003, 60_000]],
   ["its address", discovery(), discovery("listen: 'h:1', refresh: 5s"), "discovery.listen", [9003, 5000]],
-])("%s needs a restart", (_, before, after, key, inForce) => {
+])("%s needs a restart", async (_, before, after, key, inForce) => {
   const file = scratchFile("waybill.yaml", before);
-  const live = new LiveConfig(readSource(file, {}));
+  const live = await LiveConfig.open(readSource(file, {}));
   writeFileSync(file, after);
-  expect(live.reload()).toMatchObject({ result: "applied", needRestart: [key] });
+  expect(await live.reload()).toMatchObject({ result: "applied", needRestart: [key] });
   const { discovery } = live.current;
   expect(discovery && [discovery.listen.port, discovery.refreshMs]).toEqual(inForce);
 });

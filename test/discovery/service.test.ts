@@ -229,7 +229,7 @@ test("without its key, none of a part's modules or libraries is loaded", async (
   }
   const GATE = ["dist/gate", "dist/approvals", "dist/audit", "dist/store", "kysely", "dataloader", "pg", "libsql"];
   const CONTROLLER = ["dist/controller", "@kubernetes"];
-  const OWN = ["dist/discovery", "hono", "@hono", "undici", "jose", "@a2a-js", "p-limit", "canonicalize", "birpc"];
+  const OWN = ["dist/discovery", "hono", "@hono", "undici", "jose", "@a2a-js", "canonicalize", "birpc"];
   expect(await loadedBy((env) => startWaybill([], env))).toEqual([]);
   expect(await loadedBy((env) => startDiscovery({}, {}, env))).toEqual(OWN);
 });

@@ -94,7 +94,7 @@ test("after a cut that granted less, the rest of the file applies, but no more t
   const text = endingIn(BLOCKS.find((block) => block.startsWith("access:")));
   const cut = text.slice(0, text.indexOf("  ci:"));
   const file = scratchFile("waybill.yaml", text);
-  const live = new LiveConfig(readSource(file, {}));
+  const live = await LiveConfig.open(readSource(file, {}));
   const results = [];
   live.watch(({ result }) => results.push(result));
   // Past the check for a change during start-up.
@@ -111,5 +111,5 @@ test("after a cut that granted less, the rest of the file applies, but no more t
   // Once an edit has narrowed a rule, the older config excuses nothing.
   expect(await write(text.replace("[read_file, ", "["))).toBe("applied");
   expect(await write(text)).toBe("held");
-  expect(live.reload().result).toBe("applied");
+  expect((await live.reload()).result).toBe("applied");
 });

@@ -27,7 +27,7 @@ async function watching(which: "file" | "link") {
   const paths = { file: join(folder, "v1/waybill.yaml"), link: join(folder, "waybill.yaml") };
   writeFileSync(paths.file, WHOLE);
   symlinkSync(paths.file, paths.link);
-  const live = new LiveConfig(readSource(paths[which], {}));
+  const live = await LiveConfig.open(readSource(paths[which], {}));
   const results = [];
   live.watch(({ result }) => results.push(result));
   // Past the check for a change during start-up.
@@ -112,7 +112,7 @@ test.concurrent("a swapped symlink applies at once, and its new file is guarded 
 
 test.concurrent("a file that is completed during start-up is not missed", async ({ expect }) => {
   const file = scratchFile("waybill.yaml", START);
-  const live = new LiveConfig(readSource(file, {}));
+  const live = await LiveConfig.open(readSource(file, {}));
   appendFileSync(file, REST);
   const outcome = await new Promise((resolve) => live.watch(resolve));
   expect([outcome.result, live.source.text]).toEqual(["applied", WHOLE]);

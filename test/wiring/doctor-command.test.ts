@@ -81,3 +81,18 @@ test.each([[[]], [["envoy.yaml", "--envoy-admin", "127.0.0.1:0"]], [["--envoy-ad
   "%j is wrong usage",
   async (args) => expect(await waybill(["doctor", ...args])).toMatchObject({ code: 2, stdout: "" }),
 );
+
+test("the text has a few findings of a code and counts the rest, and --json has them all", async () => {
+  const bootstrap = parse(SOUND);
+  const manager = bootstrap.static_resources.listeners[0].filter_chains[0].filters[0].typed_config;
+  const { routes } = manager.route_config.virtual_hosts[0];
+  const forwarding = routes.find(({ route }) => route?.timeout === "0s");
+  const hasty = (_, index) => ({ ...forwarding, name: `r${index}`, route: { ...forwarding.route, timeout: "9s" } });
+  routes.unshift(...Array.from({ length: 30 }, hasty));
+  const input = JSON.stringify(bootstrap);
+  const { findings } = JSON.parse((await doctor(input, "--json")).stdout);
+  const timeouts = findings.filter(({ setting }) => setting === "timeout: 9s");
+  const { stdout } = await doctor(input);
+  expect([timeouts.length, stdout.match(/setting: timeout: 9s/g).length]).toEqual([30, 8]);
+  expect(stdout).toContain(`warning: ${timeouts[0].code} is in 22 more places; --json lists them all`);
+});

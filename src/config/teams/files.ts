@@ -28,11 +28,12 @@ const teamFile = section({
 });
 
 /** As in a shell, a `*` leaves out hidden files, such as an editor's. */
-export function matches(pattern: string, file: string): boolean {
+export function matcherFor(pattern: string): (file: string) => boolean {
   const name = basename(pattern)
     .replace(/[\\^$.+()|\]}]/g, "\\$&")
     .replaceAll("*", ".*");
-  return dirname(pattern) === dirname(file) && new RegExp(`^(?!\\.)${name}$`).test(basename(file));
+  const whole = new RegExp(`^(?!\\.)${name}$`);
+  return (file) => dirname(pattern) === dirname(file) && whole.test(basename(file));
 }
 
 function namesIn(folder: string): string[] {
@@ -47,7 +48,7 @@ export function filesMatching(patterns: readonly string[]): string[] {
   const files = patterns.flatMap((pattern) =>
     namesIn(dirname(pattern))
       .map((name) => join(dirname(pattern), name))
-      .filter((file) => matches(pattern, file)),
+      .filter(matcherFor(pattern)),
   );
   return [...new Set(files)];
 }

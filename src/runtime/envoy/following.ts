@@ -12,6 +12,8 @@ import { stopSignal } from "../signals.js";
 import { EnvoyAdmin } from "./admin.js";
 import { isFailure, meaningOf, type Publication, Publisher } from "./publisher.js";
 
+export const NOT_PUBLISHED = "Envoy did not get the new config, and keeps its old rules";
+
 function report(publication: Publication, log: Logger): void {
   const level = publication.result === "rewritten" ? "warn" : "info";
   log[isFailure(publication) ? "error" : level](publication, meaningOf(publication));
@@ -35,7 +37,7 @@ export function follower(
       report(publication, log);
       return publication.result === "applied" ? next : undefined;
     } catch (error) {
-      log.error({ problem: messageOf(error) }, "Envoy did not get the new config, and keeps its old rules");
+      log.error({ problem: messageOf(error) }, NOT_PUBLISHED);
       return undefined;
     }
   }
@@ -50,7 +52,7 @@ export async function keepPublishing(
   flags: EnvoyFlags,
   log: Logger,
 ): Promise<void> {
-  const live = new LiveConfig(source);
+  const live = await LiveConfig.open(source);
   const publisher = new Publisher(folder, flags);
   const admin = new EnvoyAdmin(flags.envoyAdmin);
   const stopping = stopSignal();

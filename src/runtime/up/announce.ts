@@ -1,6 +1,7 @@
 // Tells the person who ran `waybill up` where clients connect.
 import type { Logger } from "pino";
 import { type Address, formatAddress, reachable } from "../../base/address.js";
+import { firstFew } from "../../base/few.js";
 import { type Config, isBuiltIn, targetsOf } from "../../config/config.js";
 import { LOCAL_URL } from "../../contract/listener.js";
 import { locationsOf, urlOf } from "../../routing/resources.js";
@@ -13,13 +14,12 @@ export function listenerUrl(listener: Address | undefined): URL | undefined {
 
 /** Envoy has the environment with which `waybill up` was started, and a later change to a shell's does not reach it. */
 function reportMissingKeys(config: Config, log: Logger): void {
-  for (const { name, credential } of targetsOf(config)) {
+  const missing = targetsOf(config).flatMap(({ name, credential }) => {
     const variable = credential?.kind === "key" && "env" in credential.secret ? credential.secret.env : undefined;
-    if (variable === undefined || process.env[variable]) continue;
-    log.error(
-      { name, variable },
-      "its key is not set, so its calls fail; restart waybill up with it, or keep the key in a file",
-    );
+    return variable === undefined || process.env[variable] ? [] : [{ name, variable }];
+  });
+  for (const fields of firstFew(missing)) {
+    log.error(fields, "its key is not set, so its calls fail; restart waybill up with it, or keep the key in a file");
   }
 }
 

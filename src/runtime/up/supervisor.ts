@@ -15,9 +15,9 @@ import { PART_KEYS } from "../../config/config.js";
 import type { ConfigSource } from "../../config/load.js";
 import type { EnvoyFlags } from "../../wiring/envoy/options.js";
 import { EnvoyAdmin } from "../envoy/admin.js";
-import { follower } from "../envoy/following.js";
+import { follower, NOT_PUBLISHED } from "../envoy/following.js";
 import { Publisher } from "../envoy/publisher.js";
-import { LiveConfig } from "../live-config.js";
+import type { LiveConfig } from "../live-config.js";
 import { stopSignal } from "../signals.js";
 import { announcer, listenerUrl } from "./announce.js";
 import type { FromService, ToService } from "./messages.js";
@@ -27,7 +27,7 @@ const POLL_MS = 50;
 const STDOUT = 1;
 
 export interface UpSettings {
-  readonly source: ConfigSource;
+  readonly live: LiveConfig;
   readonly flags: EnvoyFlags;
   readonly logLevel: string;
   /** Gets the JSON lines of both programs. */
@@ -66,7 +66,7 @@ export class Supervisor {
   private onChange: () => void = () => {};
 
   constructor(private readonly settings: UpSettings) {
-    this.live = new LiveConfig(settings.source);
+    this.live = settings.live;
     if (this.live.current.registration) {
       throw new InputError("registration wires a Gateway on Kubernetes; run waybill serve there, or remove the key");
     }
@@ -132,14 +132,18 @@ export class Supervisor {
       this.service.child.on("message", (message: FromService) => {
         if (message.kind === "ready") resolve(message.addresses);
         if (message.kind === "failed") reject(new InputError(message.message));
-        if (message.kind === "applied") this.follow(message.source);
+        if (message.kind === "applied") void this.follow(message.source);
       });
     });
   }
 
   /** Takes only the text that Waybill took, so what Waybill holds back is never published. */
-  private follow(source: ConfigSource): void {
-    this.live.follow(source);
+  private async follow(source: ConfigSource): Promise<void> {
+    const outcome = await this.live.follow(source);
+    if (outcome.result === "failed") {
+      this.settings.log.error({ problem: outcome.message }, NOT_PUBLISHED);
+      return;
+    }
     if (!this.isStopping) this.onChange();
   }
 

@@ -1,0 +1,15 @@
+import { setImmediate } from "node:timers/promises";
+
+/** How long a loop may keep the thread from its requests. */
+const SLICE_MS = 3;
+
+/** As `forEach`, with a pause every few milliseconds. */
+export async function forEachPaced<Item>(items: Iterable<Item>, visit: (item: Item) => void): Promise<void> {
+  let pauseAt = performance.now() + SLICE_MS;
+  for (const item of items) {
+    visit(item);
+    if (performance.now() < pauseAt) continue;
+    await setImmediate();
+    pauseAt = performance.now() + SLICE_MS;
+  }
+}

@@ -1,0 +1,54 @@
+// Where one reading of the config is compiled. A small one is done at once, and a large one in a thread of its own.
+import type { ConfigSource } from "../config/load.js";
+import { type Compiled, Compiler, type Proposal, type Verdict } from "./compiler.js";
+import type { SideThread } from "./side-thread.js";
+
+/** Up to these sizes, the work takes less time than a request may wait, and much less than starting a thread. */
+const SMALL = { characters: 16 * 1024, resources: 16, packedBytes: 128 * 1024 };
+
+type Calls = Pick<Compiler, keyof Compiler>;
+
+function isLarge({ text, included = [], registered = [] }: ConfigSource): boolean {
+  const characters = included.reduce((sum, each) => sum + each.text.length, text.length);
+  return characters > SMALL.characters || registered.length > SMALL.resources;
+}
+
+export class Compilation implements Calls {
+  private readonly here = new Compiler();
+  private thread: SideThread | undefined;
+
+  private constructor(private readonly running: Compiled | undefined) {}
+
+  /** Resolves once any thread has ended, and has given its memory back. */
+  static async run<Result>(
+    running: Compiled | undefined,
+    work: (compiler: Compilation) => Promise<Result>,
+  ): Promise<Result> {
+    const compilation = new Compilation(running);
+    try {
+      return await work(compilation);
+    } finally {
+      await compilation.thread?.end();
+    }
+  }
+
+  async includeOf(source: ConfigSource): Promise<readonly string[]> {
+    return (await this.compilerFor(source)).includeOf(source);
+  }
+
+  async first(source: ConfigSource): Promise<Compiled> {
+    return (await this.compilerFor(source)).first(source);
+  }
+
+  async judge(proposal: Proposal): Promise<Verdict> {
+    return (await this.compilerFor(proposal.source)).judge(proposal);
+  }
+
+  private async compilerFor(source: ConfigSource): Promise<Calls> {
+    const runningBytes = this.running?.packed.size ?? 0;
+    if (!isLarge(source) && runningBytes <= SMALL.packedBytes) return this.here;
+    const { SideThread } = await import("./side-thread.js");
+    this.thread ??= new SideThread();
+    return this.thread.calls;
+  }
+}
