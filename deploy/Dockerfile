@@ -16,6 +16,8 @@ COPY package.json ./
 COPY proto proto
 COPY envoy envoy
 ENV NODE_ENV=production WAYBILL_LISTEN=0.0.0.0:9002 WAYBILL_ADMIN=0.0.0.0:9090
+# Node 24 would let each thread's young generation grow four times as large.
+ENV NODE_OPTIONS=--max-semi-space-size=16
 # By number, so that Kubernetes can check runAsNonRoot.
 USER 1000:1000
 EXPOSE 9002 9090

@@ -1,34 +1,42 @@
-// How far V8 lets a heap grow between two full collections. The setting holds for all threads.
+// How V8 collects garbage. Its settings hold for all threads. docs/performance.md has the figures behind them.
 import { setFlagsFromString } from "node:v8";
 
 const MB = 1e6;
-/** V8 counts body buffers as heap growth. At its own setting, it collects the whole heap after every 8 MB of bodies. */
-const GROWTH_BYTES = 40 * MB;
 const HEAP_WITHOUT_CONFIG = 20 * MB;
 /** A config takes about three times as much as objects as it does packed. */
 const HEAP_PER_PACKED_BYTE = 3;
 /** Parsing a large config takes hundreds of megabytes for a moment. */
 const PARSING_PERCENT = 15;
 
-/** V8's own choice. */
-let usualPercent = 0;
+/**
+ * V8 counts body buffers as heap growth, and frees the dead ones in a cheap collection once they add up to 32 MB. A
+ * heap that may not grow by more than that gets a full collection each time instead.
+ */
+const USUAL = { growthBytes: 40 * MB, flags: [] };
+/** Node 24 would wait for 128 MB of buffers. Its flag, which other versions lack or do not need, makes that 16 MB. */
+const ON_NODE_24 = { growthBytes: 24 * MB, flags: ["--scavenger-max-new-space-capacity-mb=4"] };
+const { growthBytes, flags } = process.versions.node.startsWith("24.") ? ON_NODE_24 : USUAL;
+
+/** With 0, V8 chooses. */
+let servingPercent = 0;
 let parsingThreads = 0;
 
-function apply(): void {
-  const percent = parsingThreads > 0 ? PARSING_PERCENT : usualPercent;
+function setGrowth(): void {
+  const percent = parsingThreads > 0 ? PARSING_PERCENT : servingPercent;
   setFlagsFromString(`--heap-growing-percent=${Math.ceil(percent)}`);
 }
 
 /** Allows about the same amount of garbage beside a config of any size. */
-export function fitHeapToConfig(packedBytes: number): void {
-  usualPercent = (100 * GROWTH_BYTES) / (HEAP_WITHOUT_CONFIG + HEAP_PER_PACKED_BYTE * packedBytes);
-  apply();
+export function tuneHeap(packedConfigBytes: number): void {
+  for (const flag of flags) setFlagsFromString(flag);
+  servingPercent = (100 * growthBytes) / (HEAP_WITHOUT_CONFIG + HEAP_PER_PACKED_BYTE * packedConfigBytes);
+  setGrowth();
 }
 
 export async function tightenHeapUntil(parsed: Promise<unknown>): Promise<void> {
   parsingThreads++;
-  apply();
+  setGrowth();
   await parsed;
   parsingThreads--;
-  apply();
+  setGrowth();
 }

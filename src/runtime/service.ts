@@ -18,7 +18,7 @@ import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import type { ControllerThread } from "./controller-thread.js";
-import { fitHeapToConfig } from "./heap.js";
+import { tuneHeap } from "./heap.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
 import { keepReloading } from "./reloading.js";
@@ -80,7 +80,7 @@ async function controllerThread(
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
 export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
   const live = await LiveConfig.open(source);
-  fitHeapToConfig(live.packed.size);
+  tuneHeap(live.packed.size);
   const registry = new Registry();
   const logOutput = new LogOutput(unblockedStdout(), registry);
   const log = createLog(logLevel, logOutput);
@@ -89,7 +89,7 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   const parts = await partsThread(live, logLevel, logOutput);
   const controller = await controllerThread(live, logLevel, logOutput, parts);
   async function onApplied(next: ConfigSource): Promise<void> {
-    fitHeapToConfig(live.packed.size);
+    tuneHeap(live.packed.size);
     await Promise.all([parts?.reload(live.packed), controller?.reload(next)]);
     supervisor?.applied(next);
   }

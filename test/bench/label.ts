@@ -8,6 +8,7 @@ import { chart } from "./chart.js";
 import { machine, median, memoryMb, percentile, printTable, printTargets, progress, round } from "./figures.js";
 import { load } from "./h2load.js";
 import { startSetups } from "./setups.js";
+import { measureStress } from "./stress.js";
 import { ratioByTurn, takeTurns } from "./turns.js";
 
 const text = { type: "string" } as const;
@@ -51,37 +52,6 @@ async function measure(setups, kind) {
     latencies: steady?.get(setup).flatMap((run) => run.milliseconds) ?? [],
     peak: memoryMb(setup.pid ?? setup.envoy.child.pid),
   }));
-}
-
-/** What small requests wait while large ones arrive, and what a flood of large ones does to memory. */
-async function measureStress(waybill) {
-  const small = scratchFile("small.json", body(200));
-  const large = scratchFile("large.json", body(16 * MIB, SHAPES.dense));
-  const rows = [];
-  for (const [title, flood] of [
-    ["Nothing else"],
-    ["One 16 MiB body after another", { count: 20, connections: 1 }],
-    ["32 bodies of 16 MiB at once", { count: 128, connections: 32, allowed: [200, 503, 504] }],
-  ]) {
-    progress(title);
-    const [{ milliseconds }, big] = await Promise.all([
-      load(waybill, small, { count: 400, connections: 4, rate: 100 }),
-      flood && load(waybill, large, flood),
-    ]);
-    const refused = big
-      ? [200, 503, 504].map((code) => big.statuses.filter((each) => each === code).length).join(" / ")
-      : "";
-    rows.push([
-      title,
-      ...[0.5, 0.99, 1].map((share) => round(percentile(milliseconds, share))),
-      refused,
-      round(memoryMb(waybill.pid)),
-    ]);
-  }
-  printTable(
-    ["Beside 100 small requests a second", "p50 ms", "p99 ms", "Worst ms", "Large ones: 200 / 503 / 504", "Peak MB"],
-    rows,
-  );
 }
 
 async function startUpRatio() {
@@ -145,10 +115,11 @@ const targets = [
 printTargets(targets.filter(([, value]) => Number.isFinite(value)));
 
 if (flags.chart) {
-  const shown = setups.filter(({ name }) => !["Release", "Waybill again"].includes(name));
+  const shown = setups.filter(({ name }) => !["Release", "Waybill, no options"].includes(name));
   const bars = (kind) => shown.map(({ name }) => [name, median(cpu(kind, name, "envoyCpu")), median(cpu(kind, name))]);
   const panels = [SMALL, MEGABYTES[0], MEGABYTES.at(-1)].map((kind) => ({ title: kind.title, bars: bars(kind) }));
   writeFileSync(flags.chart, chart(panels));
 }
-if (new RegExp(flags.only).test("stress")) await measureStress(started.find(({ name }) => name === "Waybill"));
+if (new RegExp(flags.only).test("stress"))
+  await measureStress(started.filter(({ name }) => ["Release", "Waybill"].includes(name)));
 process.exit(0);

@@ -50,8 +50,12 @@ function native(name, type, settings) {
 /** `make bench` builds it. */
 const RELEASE = `${ROOT}.tools/release-fb6f059/dist/cli/main.js`;
 
+/** `make bench` sets the options that today's image has. The release's had none. */
+const NO_OPTIONS = { NODE_OPTIONS: "" };
+
 async function startProcessor(...args) {
-  const program = new Program(process.execPath, args, { WAYBILL_LISTEN: ANY_PORT, WAYBILL_ADMIN: ANY_PORT });
+  const env = { ...NO_OPTIONS, WAYBILL_LISTEN: ANY_PORT, WAYBILL_ADMIN: ANY_PORT };
+  const program = new Program(process.execPath, args, env);
   return Object.assign(program, await program.line({ msg: "ready" }));
 }
 
@@ -70,7 +74,7 @@ export async function startSetups(peer) {
     processor("Floor", await startProcessor(`${ROOT}test/bench/floor.mjs`)),
     processor("Release", await startProcessor(RELEASE, "serve", ...config)),
     processor("Waybill", await startWaybill(config)),
-    processor("Waybill again", await startWaybill(config)),
+    processor("Waybill, no options", await startWaybill(config, NO_OPTIONS)),
     ...(peer.address ? [processor("Peer", { listen: peer.address, child: { pid: peer.pid } })] : []),
   ];
   return Promise.all(

@@ -58,7 +58,7 @@ spec:
             {{- end }}
           env: {{ toJson .Values.env }}
           envFrom: {{ toJson .Values.envFrom }}
-          startupProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 1, failureThreshold: 60 }
+          startupProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 1, failureThreshold: 300 }
           readinessProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 5, timeoutSeconds: 5 }
           livenessProbe: { httpGet: { path: /healthz, port: admin }, timeoutSeconds: 5 }
           resources: {{ toJson .Values.resources }}
