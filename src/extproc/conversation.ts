@@ -3,6 +3,7 @@ import { bytesOf, forwardedIn, headersOf, headOf, type Message } from "./decode.
 import { encodeAnswer, type Phase } from "./encode.js";
 import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
 import type { Status, Stream, StreamListener } from "./stream.js";
+import { Turn } from "./turn.js";
 
 /**
  * A reference that is cleared when its conversation ends. V8 keeps the removed entries of a busy Set in memory until
@@ -14,6 +15,7 @@ export interface ConversationRef {
 
 export interface Surroundings {
   readonly budget: BodyBudget;
+  readonly reading: BodyBudget;
   /** The open conversations that watch a response, which a shutdown has to end. */
   readonly lasting: Set<ConversationRef>;
   onFault(error: unknown): void;
@@ -28,6 +30,7 @@ export class Conversation implements StreamListener {
   private owesReply = false;
   private expectsBody = false;
   private heldBytes = 0;
+  private turn: Turn | undefined;
   private busyMs = 0;
   private readonly ref: ConversationRef = { conversation: this };
 
@@ -46,8 +49,14 @@ export class Conversation implements StreamListener {
   }
 
   onArriving(bytes: number): Promise<void> | undefined {
-    if (this.expectsBody) this.work(() => this.takeRoom(bytes));
-    return this.open ? this.exchange.makeRoom?.(bytes) : undefined;
+    if (!this.open) return undefined;
+    const admit = (): void => this.work(() => this.takeRoom(bytes));
+    // An exchange that makes a body wait also decides when it has waited too long. Until then the body takes no room.
+    if (this.exchange.makeRoom) return this.exchange.makeRoom(bytes).then(admit);
+    admit();
+    if (this.heldBytes === 0) return undefined;
+    this.turn = new Turn(this.surroundings.reading);
+    return this.turn.take(bytes);
   }
 
   onHalfClose(): void {
@@ -115,12 +124,14 @@ export class Conversation implements StreamListener {
   }
 
   private takeRoom(size: number): void {
+    if (!this.expectsBody) return;
     const taken = this.surroundings.budget.take(size);
     if (taken === undefined) this.reply("requestBody", this.exchange.overloaded());
     else this.heldBytes = taken;
   }
 
   private giveBack(): void {
+    this.turn?.end();
     this.surroundings.budget.giveBack(this.heldBytes);
     this.heldBytes = 0;
   }

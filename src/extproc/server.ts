@@ -18,7 +18,10 @@ const FLUSH_MS = 500;
 
 export interface Stage {
   readonly maxBodyBytes: number;
+  /** For the bodies that have been accepted. */
   readonly budget: BodyBudget;
+  /** For the messages whose turn it is. */
+  readonly reading: BodyBudget;
   /** `askForTime` extends Envoy's wait for the answer that is owed, if its filter allows that. It works once for each. */
   open(askForTime: () => void): Exchange;
   onFault(error: unknown): void;
@@ -36,7 +39,12 @@ export class ExtProcServer {
   constructor(stage: Stage) {
     // Above Envoy's limit, so that a body too large gets a 413 and not a gRPC error.
     const maxMessageBytes = Math.max(stage.maxBodyBytes, ENVOY_DEFAULT_BUFFER) + 2 * MIB;
-    const surroundings = { budget: stage.budget, lasting: this.lasting, onFault: stage.onFault };
+    const surroundings = {
+      budget: stage.budget,
+      reading: stage.reading,
+      lasting: this.lasting,
+      onFault: stage.onFault,
+    };
     this.server = new GrpcServer(maxMessageBytes, (stream) => {
       const exchange = stage.open(() => stream.send(MORE_TIME));
       return new Conversation(stream, exchange, surroundings);

@@ -21,12 +21,12 @@ import { StoreError } from "../store/engine.js";
 import { a2aSteps } from "./a2a/steps.js";
 import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
 import { NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
 import { Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
-import { Turn } from "./turn.js";
 
 const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunner; errorEvent: string }>> = {
   // `errorEvent` is the name of the SSE event in which that protocol's clients look for an error.
@@ -75,7 +75,7 @@ export class GateExchange implements Exchange {
   private runner: StepRunner | undefined;
   private isAdmitted = false;
   private reply: Reply | undefined;
-  private readonly turn: Turn;
+  private readonly intake: Intake;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
   /** The work on Envoy's latest message. */
   private working: Promise<unknown> = Promise.resolve();
@@ -86,7 +86,7 @@ export class GateExchange implements Exchange {
     askForTime: () => void,
   ) {
     services.monitor.openCalls.inc();
-    this.turn = new Turn(services.reading, askForTime);
+    this.intake = new Intake(services.reading, askForTime);
   }
 
   headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
@@ -97,13 +97,13 @@ export class GateExchange implements Exchange {
 
   body(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer> {
     // Admission can wait for the store or an issuer, and replies must not wait with it.
-    this.turn.end();
+    this.intake.end();
     // An Envoy that allows no mode override also sends the bodies that no step reads.
     return this.answer(async () => (this.isAdmitted ? { last: false } : this.admit(bytes, trailersFollow)));
   }
 
   makeRoom(bytes: number): Promise<void> {
-    return this.turn.begin(bytes, this.reply);
+    return this.intake.begin(bytes, this.reply);
   }
 
   overloaded(): Answer {
@@ -120,7 +120,7 @@ export class GateExchange implements Exchange {
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
     this.services.monitor.openCalls.dec();
-    this.turn.close();
+    this.intake.close();
     const finish = async (): Promise<void> => {
       this.reply?.close();
       if (this.isAdmitted) await this.steps.finish();
@@ -194,7 +194,7 @@ export class GateExchange implements Exchange {
     const answering = work()
       .catch((error) => this.storeFailed(error))
       .then((result) => (isStop(result) ? this.stop(result) : { notes: this.newNotes(), ...result }));
-    const endTurn = (): void => this.turn.end();
+    const endTurn = (): void => this.intake.end();
     this.working = answering.then(endTurn, endTurn);
     return answering;
   }

@@ -11,6 +11,7 @@ import type { LockSource } from "../config/lock.js";
 import { keyOf } from "../config/problems.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
+import { readingLimit } from "../extproc/turn.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
 import type { Store } from "../store/store.js";
@@ -22,14 +23,13 @@ import { GateExchange } from "./exchange.js";
 import { APPROVAL_REFUSALS } from "./mcp/approval-words.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { GateMonitor } from "./monitor.js";
+import { holdingLimit } from "./room.js";
 import type { Services } from "./services.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const OVERDUE_EVERY_MS = 5000;
 /** How long the rows of the last calls may take at shutdown. */
 const DRAIN_MS = 5000;
-/** The part of `maxHeldBytes` that may be read at a time. One thread reads it all, so more would be no faster. */
-const READING_SHARE = 1 / 8;
 
 const NO_TRAIL: Services["trail"] = {
   before: async () => {},
@@ -85,7 +85,8 @@ export async function start(
   await permitKey(approvals);
   checkClientSecrets(config());
 
-  const budget = new BodyBudget(() => config().maxHeldBytes);
+  const budget = new BodyBudget(() => holdingLimit(config()));
+  const reading = new BodyBudget(() => readingLimit(config().maxHeldBytes));
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
   const tokens = new TokenExchanger(registry, log);
@@ -94,7 +95,7 @@ export async function start(
     store,
     monitor,
     budget,
-    reading: new BodyBudget(() => config().maxHeldBytes * READING_SHARE),
+    reading,
     trail: trail ?? NO_TRAIL,
     tokens,
     lock,
@@ -109,6 +110,7 @@ export async function start(
   const server = new ExtProcServer({
     maxBodyBytes,
     budget,
+    reading,
     onFault,
     open: (askForTime) => new GateExchange(config(), services, askForTime),
     onLogEntry: (entry) => monitor.tools.deniedByEnvoy(config(), entry),

@@ -10,6 +10,7 @@ import type { ConfigSource } from "../config/load.js";
 import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../contract/limits.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
+import { readingLimit } from "../extproc/turn.js";
 import { REASONS } from "../label/refusal.js";
 import { LabelExchange } from "../label/stage.js";
 import { adminServer, standardPages, type Vitals } from "../telemetry/admin.js";
@@ -41,6 +42,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
   return new ExtProcServer({
     maxBodyBytes: live.current.maxBodyBytes,
     budget,
+    reading: new BodyBudget(() => readingLimit(live.current.maxHeldBytes)),
     open: () => new LabelExchange(live.current, live.retired, monitor),
     onFault: (error) => monitor.fault(error),
   });

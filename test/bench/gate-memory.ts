@@ -24,6 +24,9 @@ const resultOf = (size) =>
 const tools = toolDefinitions(20_000);
 const json = (text) => ({ headers: { "content-type": "application/json" }, bytes: Buffer.from(text) });
 
+/** Its ids come last, so all of it has to be held. */
+const taskOf = (size) => json(replyWith(`{"task":{"artifacts":[${SHAPES.text(size)}],"id":"t","contextId":"c"}}`));
+
 /** By the query of the call. */
 const REPLIES = {
   small: json(resultOf(100)),
@@ -35,19 +38,21 @@ const REPLIES = {
     bytes: gzipSync(resultOf(LARGE)),
   },
   list: json(replyWith(JSON.stringify({ tools }))),
-  // Its ids come last, so all of it has to be held.
-  task: json(replyWith(`{"task":{"artifacts":[${SHAPES.text(LARGE)}],"id":"t","contextId":"c"}}`)),
+  task: taskOf(LARGE),
+  largest: taskOf(62 * MIB),
 };
 const UPLOAD = body(14 * MIB);
 
 const calling = (reply, sent = toolCall("get_deploy")) => ({ path: `/mcp/bench?${reply}`, sent });
+const messaging = (reply) => ({ path: `/a2a/bench?${reply}`, sent: rpc("SendMessage", { message: {} }) });
 const CALLS = {
   results: async () => calling("result"),
   events: async () => calling("event"),
   gzipped: async () => calling("gzip"),
   uploads: async () => calling("small", UPLOAD),
   lists: async () => calling("list", rpc("tools/list")),
-  tasks: async () => ({ path: "/a2a/bench?task", sent: rpc("SendMessage", { message: {} }) }),
+  tasks: async () => messaging("task"),
+  "largest tasks": async () => messaging("largest"),
   approved: async (stack) => calling("approved", toolCall("rollback", await approve(stack))),
 };
 
@@ -57,6 +62,7 @@ const MIXES = [
   { results: 32, uploads: 24 },
   { events: 8, gzipped: 16, uploads: 6 },
   { lists: 12, tasks: 12, uploads: 6 },
+  { "largest tasks": 3, uploads: 12 },
   { results: 6, events: 6, gzipped: 6, lists: 6, tasks: 6, approved: 12, uploads: 12 },
 ];
 

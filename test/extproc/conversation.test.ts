@@ -1,6 +1,6 @@
 // Envoy reads a clean close as "carry on", so these tests watch how each call ends.
 import { setImmediate } from "node:timers/promises";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { BodyBudget } from "../../src/extproc/body-budget.js";
 import { Conversation } from "../../src/extproc/conversation.js";
 import { decodeMessage } from "../../src/extproc/decode.js";
@@ -17,7 +17,7 @@ const BODY = { requestBody: { body: Buffer.from("{}"), endOfStream: true } };
 const CHUNK = { responseBody: { body: Buffer.from("data") } };
 
 /** A conversation on a fake stream. `events` lists what it did there: each reply by its phase, "read", and the status. */
-function start(answers = {}, budget = new BodyBudget(() => MIB)) {
+function start(answers = {}, budget = new BodyBudget(() => MIB), reading = new BodyBudget(() => MIB)) {
   const events = [];
   const stream = {
     read: () => events.push("read"),
@@ -32,7 +32,7 @@ function start(answers = {}, budget = new BodyBudget(() => MIB)) {
     closed: vi.fn(),
     ...answers,
   };
-  const surroundings = { budget, lasting: new Set(), onFault: vi.fn() };
+  const surroundings = { budget, reading, lasting: new Set(), onFault: vi.fn() };
   const conversation = new Conversation(stream, exchange, surroundings);
   return {
     ...surroundings,
@@ -155,13 +155,41 @@ describe("room for bodies", () => {
     expect(budget.held).toBe(MIB);
   });
 
-  test("a message that is no request body is never refused, and may have to wait", () => {
-    const { budget } = announced(MIB);
-    const room = Promise.resolve();
-    const call = start({ ...watching(), headers: () => ({ ...MORE, skipsBody: true }), makeRoom: () => room }, budget);
+  test("a message that is no request body is never refused", () => {
+    const call = start({ ...watching(), headers: () => ({ ...MORE, skipsBody: true }) }, announced(MIB).budget);
     call.receive(HEADERS);
-    expect(call.announce(MIB)).toBe(room);
+    call.announce(MIB);
     expect(call.events).toEqual(["requestHeaders", "read"]);
+  });
+
+  test.each([
+    ["is answered", (call) => call.receive(BODY)],
+    ["is cancelled", (call) => call.conversation.onCancel()],
+    ["has stalled for long", () => vi.advanceTimersByTime(5000)],
+  ])("a large body waits until the one before it %s", async (_, finish) => {
+    vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
+    onTestFinished(() => void vi.useRealTimers());
+    const first = start({}, new BodyBudget(() => 8 * MIB));
+    const second = start({}, first.budget, first.reading);
+    const begun = [];
+    for (const call of [first, second]) {
+      call.receive(HEADERS);
+      call.announce(2 * MIB).then(() => begun.push(call === first ? "first" : "second"));
+    }
+    await setImmediate();
+    expect(begun).toEqual(["first"]);
+    finish(first);
+    await setImmediate();
+    expect(begun).toEqual(["first", "second"]);
+  });
+
+  test("a body that its exchange keeps waiting takes room only afterwards", async () => {
+    const call = start({ makeRoom: () => Promise.resolve() });
+    call.receive(HEADERS);
+    const turn = call.announce(MIB);
+    expect(call.budget.held).toBe(0);
+    await turn;
+    expect(call.budget.held).toBe(MIB);
   });
 
   test.each([

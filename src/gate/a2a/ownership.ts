@@ -1,4 +1,5 @@
 // A task belongs to the caller who started it: what a request may name, and what a reply makes the caller's.
+
 import { needsTask } from "../../a2a/methods.js";
 import type { Facts } from "../../a2a/reply-facts.js";
 import type { IdProblem } from "../../a2a/request-ids.js";
@@ -7,6 +8,7 @@ import type { Owners, Thing } from "../../store/owners.js";
 import { noCaller } from "../call.js";
 import { asUnknownMethod, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
 import { type Demand, HOLD_BYTES } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
 import { observing } from "./observing.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
 
@@ -79,7 +81,7 @@ class Ownership implements A2aStep {
     if (method === "ListTasks") return undefined;
     // An error page is no task, and a deletion has no result, so agents answer it with `null` or a word.
     const mayBeText = status >= 300 || method === "DeleteTaskPushNotificationConfig";
-    return { holdBytes: HOLD_BYTES, maxBytes: config.maxHeldBytes, text: mayBeText ? "pass" : "withhold" };
+    return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: mayBeText ? "pass" : "withhold" };
   }
 
   /** The start of a large reply passes once its task and its context are known to be the caller's. */

@@ -1,6 +1,8 @@
 // The rows of an MCP call: one before a write, and one when a call ends.
+
 import type { Database } from "../../store/tables.js";
 import { HOLD_BYTES } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
 import { auditedResult } from "./audited.js";
 import { detailsOf, outcomeEntry, resultDemand } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -42,7 +44,7 @@ export function recordOutcome(mcp: McpReader): McpStep {
 
   return {
     beginReply: (status) =>
-      mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined,
+      mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined,
     async read({ answer }): Promise<undefined> {
       if (answer) await record(auditedResult(answer.reply, mcp.progress.pending?.fields ?? []));
     },

@@ -1,10 +1,12 @@
 // HTTP+SSE: the stream's first event tells the client where to post, by an address of the backend.
+
 import { isUnder, withoutFinalSlash } from "../../base/paths.js";
 import { publicMessageAddress } from "../../routing/message-paths.js";
 import { placeOf } from "../../routing/place.js";
 import { publicPrefix } from "../../routing/public-url.js";
 import type { GateCall } from "../call.js";
 import { HOLD_BYTES } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 /** Undefined leaves the address as it is. */
@@ -39,7 +41,7 @@ export function endpoint({ call }: McpReader): McpStep | undefined {
     readsReply: true,
     beginReply: () => ({
       holdBytes: HOLD_BYTES,
-      maxBytes: call.config.maxHeldBytes,
+      maxBytes: holdingLimit(call.config),
       text: "pass",
       edits: true,
       mapAddress,

@@ -1,9 +1,11 @@
 // Keeps what a retry of an approved call is told: that the call still runs, and then its result.
 // If the call provably did not run, the retry gets the approval instead.
+
 import { giveBack, RENEW_EVERY_MS, renewLease, type Spend, settle } from "../../approvals/ending.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { itemsOf, membersOf } from "../../envelope/json-text.js";
 import type { Document } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
 import { resultDemand, spendOf } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 
@@ -57,7 +59,7 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
       renewing = setInterval(() => renew(spend), RENEW_EVERY_MS);
       if (mcp.isResuming) await renew(spend);
     },
-    beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, config.maxHeldBytes) : undefined),
+    beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined),
     async read({ answer, document }): Promise<undefined> {
       if (answer && renewing) end(answer.outcome, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
     },

@@ -1,7 +1,9 @@
 // Gives the caller its own copy of each list that a server sends. It is one step, since only one may edit a document.
+
 import { isListMethod, LIST_KEYS } from "../../../mcp/lists.js";
 import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
 import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
+import { holdingLimit } from "../../room.js";
 import { resultDemand } from "../pending-call.js";
 import type { McpMessage, McpReader, McpStep } from "../reader.js";
 import { editLists } from "./edit.js";
@@ -60,8 +62,8 @@ class Lists implements McpStep {
   private termsFor(status: number): Demand {
     const { config, method } = this.mcp.call;
     if (this.isListing) return resultDemand(status, config.maxBodyBytes, config.maxBodyBytes);
-    if (method === "stream") return resultDemand(status, config.maxBodyBytes, config.maxHeldBytes);
-    return { holdBytes: HOLD_BYTES, maxBytes: config.maxHeldBytes, text: "pass" };
+    if (method === "stream") return resultDemand(status, config.maxBodyBytes, holdingLimit(config));
+    return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: "pass" };
   }
 
   /** The request asks for a list, or resumes one that did. */
