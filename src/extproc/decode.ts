@@ -71,7 +71,10 @@ function plainValue(value: Value): unknown {
 }
 
 function plainObject(struct: Entries | undefined): Record<string, unknown> {
-  return Object.fromEntries((struct?.entries ?? []).map(({ key, value }) => [key, plainValue(value)]));
+  const object: Record<string, unknown> = {};
+  // Assigning to this key would give the object other claims to inherit. No rule can name it.
+  for (const { key, value } of struct?.entries ?? []) if (key !== "__proto__") object[key] = plainValue(value);
+  return object;
 }
 
 export function forwardedIn({ metadata, bodyModes }: Message): Forwarded {

@@ -4,7 +4,7 @@ import { Tree } from "../base/tree.js";
 import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
-import { MORE_TIME_SECONDS } from "../contract/processors.js";
+import { MAX_RETRIES_HEADER, MORE_TIME_SECONDS } from "../contract/processors.js";
 import type { Answer, LocalReply, Pairs, Scalar, Scalars } from "./exchange.js";
 import { BUFFERED, OVERWRITE, SEND, SKIP, STREAMED, Struct, ToEnvoy } from "./proto.js";
 
@@ -23,6 +23,10 @@ interface Encoded {
   /** The whole message for an answer with no notes, once one has needed it. */
   whole?: Buffer;
 }
+
+/** What the gate does to most calls, always with the same values. */
+const OFTEN_SET: ReadonlySet<string> = new Set([MAX_RETRIES_HEADER, "accept-encoding", "cache-control"]);
+const OFTEN_REMOVED = "content-length";
 
 let cache = new Tree<Encoded>();
 let cached = 0;
@@ -82,16 +86,18 @@ function encode(phase: Phase, answer: Answer): Encoded {
   return { reply: ToEnvoy.encode(message).finish(), labels: struct(answer.labels ?? []) };
 }
 
-/** Caches the answers that hold nothing but labels, which are nearly all of them. */
+/** Caches the answers that hold nothing but labels and recurring headers, which are nearly all of them. */
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
-  const { localReply, body, set, remove, skipsBody } = answer;
-  if (localReply || body || set?.length || remove?.length || skipsBody) return encode(phase, answer);
+  const { localReply, body, labels, set = [], remove = [], skipsBody } = answer;
+  const isRecurring = set.every(([name]) => OFTEN_SET.has(name)) && remove.every((name) => name === OFTEN_REMOVED);
+  if (localReply || body || !isRecurring) return encode(phase, answer);
   if (cached === MAX_CACHED) {
     cache = new Tree();
     cached = 0;
   }
-  let branch = cache.below(phase).below(answer.last).below(answer.labels?.length);
-  for (const [label, value] of answer.labels ?? []) branch = branch.below(label).below(value);
+  let branch = cache.below(phase).below(answer.last).below(skipsBody).below(remove.length).below(labels?.length);
+  for (const [label, value] of labels ?? []) branch = branch.below(label).below(value);
+  for (const [name, value] of set) branch = branch.below(name).below(value);
   if (!branch.value) cached++;
   branch.value ??= encode(phase, answer);
   return branch.value;

@@ -233,8 +233,12 @@ export class GateExchange implements Exchange {
 
   /** Envoy merges them into what it has. */
   private newNotes(): Scalars {
-    const changed = Object.entries(this.call?.notes ?? {}).filter(([key, value]) => this.sentNotes.get(key) !== value);
-    for (const [key, value] of changed) this.sentNotes.set(key, value);
-    return Object.fromEntries(changed);
+    const changed: Record<string, Scalar | undefined> = {};
+    for (const [key, value] of Object.entries(this.call?.notes ?? {})) {
+      if (this.sentNotes.get(key) === value) continue;
+      this.sentNotes.set(key, value);
+      changed[key] = value;
+    }
+    return changed;
   }
 }

@@ -11,12 +11,12 @@ import {
   startWaybill,
 } from "../harness/processes.js";
 import { withAuth } from "../support/access-stack.js";
-import { diceFor } from "../support/dice.js";
 import { toolCall } from "../support/http.js";
 import { startSigner } from "../support/tokens.js";
 import { machine, median, memoryMb, percentile, printTable, printTargets, progress, round } from "./figures.js";
 import { load } from "./h2load.js";
 import { startSink } from "./setups.js";
+import { takeTurns } from "./turns.js";
 
 const { values: flags } = parseArgs({ options: { turns: { type: "string", default: "40" } } });
 
@@ -80,7 +80,6 @@ async function startSetup(title, size, sink, signer) {
     target: { envoy, path, headers: [`authorization: ${authorization}`] },
     body: scratchFile("call.json", toolCall(tool)),
     costs: [bootstrap.length / 1e6, printSeconds, startSeconds],
-    cpu: [],
   };
 }
 
@@ -89,16 +88,11 @@ const [sink, signer] = await Promise.all([startSink(), startSigner()]);
 const setups = [];
 for (const [title, size] of Object.entries(SIZES)) setups.push(await startSetup(title, size, sink, signer));
 
-const dice = diceFor("order of turns");
 progress(`${flags.turns} turns`);
-for (let turn = -WARM_UP_TURNS; turn < Number(flags.turns); turn++) {
-  for (const { target, body, cpu } of dice.some(setups, setups.length, setups.length)) {
-    const { envoyCpu } = await load(target, body, TURN);
-    if (turn >= 0) cpu.push(envoyCpu);
-  }
-}
+const envoyCpuOf = async ({ target, body }) => (await load(target, body, TURN)).envoyCpu;
+const cpu = await takeTurns(setups, { warmUp: WARM_UP_TURNS, turns: Number(flags.turns) }, envoyCpuOf);
 
-const ratiosOf = ({ cpu }) => cpu.map((each, turn) => each / setups[0].cpu[turn]);
+const ratiosOf = (setup) => cpu.get(setup).map((each, turn) => each / cpu.get(setups[0])[turn]);
 console.log(machine());
 printTable(
   [
@@ -113,7 +107,7 @@ printTable(
   ],
   setups.map((setup) => [
     setup.title,
-    round(median(setup.cpu)),
+    round(median(cpu.get(setup))),
     round(median(ratiosOf(setup))),
     [0.25, 0.75].map((share) => round(percentile(ratiosOf(setup), share))).join(" to "),
     ...setup.costs.map(round),

@@ -9,10 +9,10 @@ import { encodeAnswer } from "../../dist/extproc/encode.js";
 import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateExchange } from "../../dist/gate/exchange.js";
 import { GateMonitor } from "../../dist/gate/monitor.js";
-import { diceFor } from "../support/dice.js";
 import { KIB } from "./bodies.js";
 import { machine, median, printTable, printTargets, round } from "./figures.js";
 import { toolDefinitions } from "./tools.js";
+import { ratioByTurn, takeTurns } from "./turns.js";
 
 const ISSUER = "https://id.example";
 const CHUNK_BYTES = 64 * KIB;
@@ -79,14 +79,14 @@ async function setupFor(title, { sub = "reader", type = "application/json", lock
   const reply = Buffer.from(FORMS[type](listOf(tools)));
   const run = () => filter(services, sub, type, reply);
   if (String(Buffer.concat(await run())) !== FORMS[type](listOf(shown))) throw new Error(`wrong list: ${title}`);
-  return { title, run, times: [] };
+  return { title, run };
 }
 
 const readTools = tools.filter(isRead);
 const hasDrifted = (tool) => tools.indexOf(tool) % 10 === 0;
 const text = Buffer.from(listOf(tools));
 const decoded = String(text);
-const parsing = { title: "JSON.parse of the decoded text", run: () => JSON.parse(decoded), times: [] };
+const parsing = { title: "JSON.parse of the decoded text", run: () => JSON.parse(decoded) };
 const filters = [
   await setupFor("Half of the tools shown", { shown: readTools }),
   await setupFor("All shown", { sub: "writer", shown: tools }),
@@ -103,20 +103,17 @@ const filters = [
 ];
 
 const setups = [parsing, ...filters];
-const dice = diceFor("order of turns");
-for (let turn = -WARM_UP_TURNS; turn < TURNS; turn++) {
-  for (const { run, times } of dice.some(setups, setups.length, setups.length)) {
-    const before = process.cpuUsage();
-    for (let repeat = 0; repeat < 3; repeat++) await run();
-    const { user, system } = process.cpuUsage(before);
-    if (turn >= 0) times.push((user + system) / 3000);
-  }
-}
+const times = await takeTurns(setups, { warmUp: WARM_UP_TURNS, turns: TURNS }, async ({ run }) => {
+  const before = process.cpuUsage();
+  for (let repeat = 0; repeat < 3; repeat++) await run();
+  const { user, system } = process.cpuUsage(before);
+  return (user + system) / 3000;
+});
 
-const ratioOf = ({ times }) => median(times.map((time, turn) => time / parsing.times[turn]));
+const ratioOf = (setup) => ratioByTurn(times.get(setup), times.get(parsing));
 console.log(`${machine()}, a list of ${round(text.length / 1000)} kB`);
 printTable(
   ["Work", "CPU ms", "Ratio"],
-  setups.map((setup) => [setup.title, round(median(setup.times)), round(ratioOf(setup))]),
+  setups.map((setup) => [setup.title, round(median(times.get(setup))), round(ratioOf(setup))]),
 );
 printTargets([["Filtering 1,000 tools over JSON.parse, at worst", Math.max(...filters.map(ratioOf)), "at most", 3]]);

@@ -2,19 +2,25 @@
 import { parseArgs } from "node:util";
 import { exitOnSignal, scratchFile, scratchPath } from "../harness/processes.js";
 import { startAccessStack } from "../support/access-stack.js";
-import { diceFor } from "../support/dice.js";
 import { toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
 import { machine, median, percentile, printTable, printTargets, progress, round } from "./figures.js";
 import { load } from "./h2load.js";
 import { startSink } from "./setups.js";
+import { takeTurns } from "./turns.js";
 
 const { values: flags } = parseArgs({ options: { turns: { type: "string", default: "31" } } });
 
 const PATH = "/mcp/bench";
 const RESULT = { jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "Deploy 17 is healthy." }] } };
 const TURN = { count: 1500, connections: 32 };
-const WARM_UP_TURNS = 6;
+const WARM_UP_TURNS = 10;
+
+/** Envoy writes its usual line for each call, and the benchmark does not spend time on reading it. */
+function logToFile({ typed_config }) {
+  const type = "type.googleapis.com/envoy.extensions.access_loggers.file.v3.FileAccessLog";
+  Object.assign(typed_config, { "@type": type, path: "/dev/null" });
+}
 
 async function startSetup(title, sink, more) {
   const stack = await startAccessStack({
@@ -23,14 +29,11 @@ async function startSetup(title, sink, more) {
       access: { staff: { who: { roles: "staff" }, mcp: { bench: "read" } } },
       ...more,
     }),
-    patch: ({ manager }) => {
-      // The line for each request would cost both set-ups the same, and bring the ratio closer to 1.
-      manager.access_log = manager.access_log.filter(({ name }) => name !== "waybill.log");
-    },
+    patch: ({ manager }) => logToFile(manager.access_log.find(({ name }) => name === "waybill.log")),
   });
   const { authorization } = await stack.signer.bearer(PATH, { sub: "bench", roles: ["staff"] });
   const headers = [`authorization: ${authorization}`];
-  return { title, stack, target: { envoy: stack.envoy, pid: stack.waybill.child.pid, path: PATH, headers }, turns: [] };
+  return { title, stack, target: { envoy: stack.envoy, pid: stack.waybill.child.pid, path: PATH, headers } };
 }
 
 /** Some refusals have status 200 too. */
@@ -47,25 +50,21 @@ const gated = await startSetup("auth, access and the gate", sink, { gate: {}, st
 const setups = [plain, gated];
 const body = scratchFile("call.json", toolCall("get_deploy", { deployId: "deploy-17" }));
 
-const dice = diceFor("order of turns");
 const turnCount = Number(flags.turns);
 progress(`${turnCount} turns`);
-for (let turn = -WARM_UP_TURNS; turn < turnCount; turn++) {
-  for (const { target, turns } of dice.some(setups, setups.length, setups.length)) {
-    const { perSecond, envoyCpu, processorCpu } = await load(target, body, TURN);
-    if (turn >= 0) turns.push({ perSecond, envoyCpu, processorCpu });
-  }
-}
+const runs = await takeTurns(setups, { warmUp: WARM_UP_TURNS, turns: turnCount }, ({ target }) =>
+  load(target, body, TURN),
+);
 await checkOutcomes(gated, (WARM_UP_TURNS + turnCount) * TURN.count);
 
-const ratiosOf = ({ turns }) => turns.map(({ perSecond }, turn) => perSecond / plain.turns[turn].perSecond);
+const ratiosOf = (setup) => runs.get(setup).map(({ perSecond }, turn) => perSecond / runs.get(plain)[turn].perSecond);
 console.log(machine());
 printTable(
   ["Config", "Calls a second", "Envoy µs", "Waybill µs", "Ratio", "Middle half of the turns"],
   setups.map((setup) => [
     setup.title,
     ...["perSecond", "envoyCpu", "processorCpu"].map((figure) =>
-      round(median(setup.turns.map((turn) => turn[figure]))),
+      round(median(runs.get(setup).map((turn) => turn[figure]))),
     ),
     round(median(ratiosOf(setup))),
     [0.25, 0.75].map((share) => round(percentile(ratiosOf(setup), share))).join(" to "),

@@ -62,6 +62,9 @@ function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
   return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
 }
 
+const KEYS_OF_OUTCOME = replyKeys([], false);
+const KEYS_WITH_LISTS = replyKeys([], true);
+
 export class McpReader implements Reader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
   readonly guarded: Target | undefined;
@@ -109,7 +112,9 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
 
   watchedKeys(): Key {
     const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
-    return replyKeys(fields, this.filtersLists || this.editsTools);
+    const watchesLists = this.filtersLists || this.editsTools;
+    if (fields.length === 0) return watchesLists ? KEYS_WITH_LISTS : KEYS_OF_OUTCOME;
+    return replyKeys(fields, watchesLists);
   }
 
   readMessage(document: Document, status: number): McpMessage {

@@ -26,7 +26,7 @@ export class Reply {
 
   constructor(
     private readonly call: GateCall,
-    headers: Headers,
+    private readonly headers: Headers,
     private readonly judge: ReplyJudge,
   ) {
     const encoding = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
@@ -41,11 +41,13 @@ export class Reply {
   /** The response headers that are no longer true of what the client gets. */
   get staleHeaders(): readonly string[] {
     const { demand } = this.judge;
-    return [
+    const stale = [
       ...(this.isDecoded || demand?.edits ? DIGESTS : []),
       ...(this.isDecoded ? ["content-encoding"] : []),
       ...(demand?.isPrivate ? CACHE_ORDERS : []),
     ];
+    // Envoy spends time on each name. Where a list is expected it gets all, in case it hides some headers from the gate.
+    return this.judge.holdsReply ? stale : stale.filter((name) => this.headers.has(name));
   }
 
   get newHeaders(): Pairs {

@@ -29,7 +29,8 @@ class Lists implements McpStep {
   }
 
   beginReply(status: number): Demand {
-    return { ...this.termsFor(status), edits: true, isPrivate: this.mcp.filtersLists };
+    // The spread is last: for an object that starts with one and then grows, V8 builds a new class each time.
+    return { edits: true, isPrivate: this.mcp.filtersLists, ...this.termsFor(status) };
   }
 
   mayPassEarly({ document }: McpMessage): Refusal | boolean {
