@@ -12,7 +12,7 @@ spec:
           ports: [{ name: waybill-admin, containerPort: 9090 }]
           startupProbe: { httpGet: { path: /readyz, port: 9090 }, periodSeconds: 1, failureThreshold: 60 }
           livenessProbe: { httpGet: { path: /healthz, port: 9090 }, timeoutSeconds: 5 }
-          resources: { requests: { cpu: 250m, memory: 128Mi }, limits: { memory: 768Mi } }
+          resources: { requests: { cpu: 250m, memory: 192Mi }, limits: { memory: 768Mi } }
           securityContext:
             runAsNonRoot: true
             readOnlyRootFilesystem: true

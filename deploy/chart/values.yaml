@@ -15,7 +15,7 @@ disruptionBudget: { enabled: true, maxUnavailable: 1 }
 
 # No CPU limit: a throttled replica delays every request. Raise the memory limit with maxHeldBytes.
 resources:
-  requests: { cpu: 250m, memory: 128Mi }
+  requests: { cpu: 250m, memory: 192Mi }
   limits: { memory: 768Mi }
 
 # Longer than the config's shutdown.delay and shutdown.timeout together.

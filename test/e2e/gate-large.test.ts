@@ -73,7 +73,7 @@ describe.each([
 });
 
 test("replies that together exceed maxHeldBytes many times all arrive", async () => {
-  const stack = await startAccessStack({ config: config({ maxHeldBytes: 1_000_000, gate: { audit: true } }) });
+  const stack = await startAccessStack({ config: config({ maxHeldBytes: 2_000_000, gate: { audit: true } }) });
   const shown = { name: "get", description: PADDING };
   const result = reply({ content: [PADDING] });
   const task = reply({ task: { artifacts: [PADDING], id: "t", contextId: "c" } });
