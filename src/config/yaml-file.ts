@@ -1,8 +1,9 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, visit } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
 import { aliasPastLimit, MAX_REPEATED_VALUES } from "./aliases.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
+import { parseYaml } from "./yaml-document.js";
 
 /** Causes that the parser's own message hides. */
 function hintFor(line: string): string {
@@ -23,17 +24,12 @@ export class YamlFile {
     text: string,
   ) {
     // The parser takes no lone CR for a line end, so such a file would be one long comment.
-    this.document = parseDocument(text.replace(/\r\n?/g, "\n"), {
-      lineCounter: this.lines,
-      prettyErrors: false,
-      merge: true,
-      stringKeys: true,
-    });
-    const [error] = [...this.document.errors, ...this.document.warnings];
-    if (!error) return;
-    const [offset] = error.pos;
+    const { document, problem } = parseYaml(text.replace(/\r\n?/g, "\n"), this.lines);
+    this.document = document;
+    if (!problem) return;
+    const [offset] = problem.pos;
     const line = text.split(/\r\n?|\n/)[this.lines.linePos(offset).line - 1] ?? "";
-    throw new InputError(`${this.place(offset)}: not valid YAML: ${error.message}${hintFor(line)}`);
+    throw new InputError(`${this.place(offset)}: not valid YAML: ${problem.message}${hintFor(line)}`);
   }
 
   value(): unknown {
