@@ -127,7 +127,8 @@ release := fb6f059
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund && npm run --silent build
 
 # As in the image.
-bench: export NODE_OPTIONS := --max-semi-space-size=16
+bench soak: export NODE_OPTIONS := --max-semi-space-size=16
+bench soak: export MALLOC_ARENA_MAX := 2
 bench: build $(envoy) $(postgres) .tools/release-$(release)/dist ## The benchmarks. Flags go in ARGS, such as ARGS='--peer 127.0.0.1:50051'
 	@command -v h2load > /dev/null || { echo "make bench needs h2load: apt-get install nghttp2-client" >&2; exit 1; }
 	@$(bin)/tsx test/bench/scanner.ts

@@ -18,6 +18,8 @@ COPY envoy envoy
 ENV NODE_ENV=production WAYBILL_LISTEN=0.0.0.0:9002 WAYBILL_ADMIN=0.0.0.0:9090
 # Node 24 would let each thread's young generation grow four times as large.
 ENV NODE_OPTIONS=--max-semi-space-size=16
+# The C library would give each thread a pool of its own, and keep what a reload of a large config left in each.
+ENV MALLOC_ARENA_MAX=2
 # By number, so that Kubernetes can check runAsNonRoot.
 USER 1000:1000
 EXPOSE 9002 9090

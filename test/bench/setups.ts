@@ -51,7 +51,7 @@ function native(name, type, settings) {
 const RELEASE = `${ROOT}.tools/release-fb6f059/dist/cli/main.js`;
 
 /** `make bench` sets the options that today's image has. The release's had none. */
-const NO_OPTIONS = { NODE_OPTIONS: "" };
+const NO_OPTIONS = { NODE_OPTIONS: "", MALLOC_ARENA_MAX: "" };
 
 async function startProcessor(...args) {
   const env = { ...NO_OPTIONS, WAYBILL_LISTEN: ANY_PORT, WAYBILL_ADMIN: ANY_PORT };
