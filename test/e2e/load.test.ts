@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { Agent, get } from "node:http";
 import { afterEach, expect, test } from "vitest";
-import { until } from "../harness/processes.js";
+import { ANY_PORT, freeAddress, until } from "../harness/processes.js";
 import { type Request, rpc, send, sizedBody, toolCall } from "../support/http.js";
 import { metricsOf, type Stack, standardConfig, startStack } from "../support/stack.js";
 
@@ -105,4 +105,12 @@ test("load spreads evenly over two replicas, and moves off one that drains", asy
   await until("Envoy to notice", async () => (await (await fetch(health)).text()).endsWith(": 1\n"));
   expect(await flood(400, () => GET_TASK)).toEqual({ 200: 400 });
   expect([await labelledBy(leaving), await labelledBy(staying)]).toEqual([200, 600]);
+});
+
+test("a replica that has stopped costs an opt-in part no request, however many come at once", async () => {
+  stack = await startStack({
+    config: () => ({ discovery: { listen: ANY_PORT, publicUrl: "https://agents.example" } }),
+    flags: ["--discovery", await freeAddress()],
+  });
+  expect(await flood(400, () => ({ verb: "GET", path: "/.well-known/api-catalog" }))).toEqual({ 200: 400 });
 });

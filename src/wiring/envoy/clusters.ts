@@ -129,7 +129,9 @@ const WHY_RENEWED = `Node drops a connection after about ${RESETS_PER_CONNECTION
 
 export function serviceCluster({ name, isProcessor }: PlannedService, replicas: readonly Address[]): Cluster {
   const plain = cluster(clusterNameOf(name), replicas);
-  if (!isProcessor) return plain;
+  // Envoy would retry only three requests at a time, and fail the others that met a stopped replica.
+  if (!isProcessor)
+    return { ...plain, circuit_breakers: { thresholds: [{ ...THRESHOLDS, max_retries: OPEN_REQUESTS }] } };
   const processor = {
     ...plain,
     typed_extension_protocol_options: http2({ max_requests_per_connection: REQUESTS_PER_CONNECTION }),

@@ -2,7 +2,7 @@
 import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { DOCUMENT_HEADERS } from "../../routing/resources.js";
-import { type FilterConfigs, overwriting } from "../envoy-api.js";
+import { type FilterConfigs, overwriting, typed } from "../envoy-api.js";
 import { publicCallMatcher } from "../matchers.js";
 import { commented, type Message } from "../message.js";
 import type { Plan, PlannedRoute, PlannedSite } from "../plan.js";
@@ -28,15 +28,21 @@ type VirtualHost = {
 
 export type RouteConfig = { readonly virtual_hosts: readonly VirtualHost[] };
 
+/** A replica that has stopped costs a retry, and no request. Among other requests, a plain retry can land on it again. */
+const TRY_ANOTHER_REPLICA = {
+  retry_on: "connect-failure",
+  num_retries: 2,
+  retry_host_predicate: [
+    {
+      name: "envoy.retry_host_predicates.previous_hosts",
+      typed_config: typed("extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate", {}),
+    },
+  ],
+  host_selection_retry_max_attempts: 5,
+};
+
 function actionOf({ backend, part, rewrite }: PlannedRoute): EnvoyRoute["route"] {
-  if (part) {
-    return {
-      cluster: clusterNameOf(part),
-      prefix_rewrite: rewrite,
-      // A replica that has stopped costs a retry, and no request.
-      retry_policy: { retry_on: "connect-failure", num_retries: 2 },
-    };
-  }
+  if (part) return { cluster: clusterNameOf(part), prefix_rewrite: rewrite, retry_policy: TRY_ANOTHER_REPLICA };
   if (!backend) return undefined;
   return {
     cluster: backend.cluster,
