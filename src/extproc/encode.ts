@@ -1,27 +1,31 @@
 // Answers, as Envoy's messages. Encoded protobuf messages merge when joined, so the labels are encoded only once.
 
+import protobuf from "protobufjs";
 import { Tree } from "../base/tree.js";
 import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import { MAX_RETRIES_HEADER, MORE_TIME_SECONDS } from "../contract/processors.js";
 import type { Answer, LocalReply, Pairs, Scalar, Scalars } from "./exchange.js";
-import { BUFFERED, OVERWRITE, SEND, SKIP, STREAMED, Struct, ToEnvoy } from "./proto.js";
+import { BodyChange, BUFFERED, Changes, OVERWRITE, Proceed, SEND, SKIP, STREAMED, Struct, ToEnvoy } from "./proto.js";
+import { lengthOf, type Pieces } from "./stream.js";
 
 /** Under `unlisted: pass` clients choose label values, so the cache is bounded. It is emptied when it is full. */
 const MAX_CACHED = 1024;
+/** Protobuf's wire type for bytes and messages. */
+const WITH_LENGTH = 2;
 
 export type Phase = `${"request" | "response"}${"Headers" | "Body" | "Trailers"}`;
 
 /** No answer, but a request to wait longer for one. */
-export const MORE_TIME: Buffer = Buffer.from(ToEnvoy.encode({ moreTime: { seconds: MORE_TIME_SECONDS } }).finish());
+export const MORE_TIME: Pieces = [ToEnvoy.encode({ moreTime: { seconds: MORE_TIME_SECONDS } }).finish()];
 
-/** All of an answer but its notes. */
+/** All of an answer but its notes and its new body. */
 interface Encoded {
   readonly reply: Uint8Array;
   readonly labels: Uint8Array;
   /** The whole message for an answer with no notes, once one has needed it. */
-  whole?: Buffer;
+  whole?: Uint8Array;
 }
 
 /** What the gate does to most calls, always with the same values. */
@@ -60,7 +64,7 @@ function proceed(phase: Phase, answer: Answer): object {
   if (phase.endsWith("Trailers")) return { [phase]: { trailers: headers } };
   const changes = {
     headers,
-    body: body && (body.length > 0 ? { replace: body } : { clear: true }),
+    body: body?.length === 0 ? { clear: true } : undefined,
     // Envoy picked its first route from the client's own headers.
     clearRouteCache: labels && headers && true,
   };
@@ -74,9 +78,8 @@ function struct(pairs: readonly (readonly [string, Scalar | undefined])[]): Uint
   return Struct.encode({ entries }).finish();
 }
 
-function withMetadata(reply: Uint8Array, struct: Uint8Array, namespace = METADATA_NAMESPACE): Buffer {
-  // A reply can hold a large body, which is not copied for nothing.
-  if (struct.length === 0) return Buffer.from(reply.buffer, reply.byteOffset, reply.length);
+function withMetadata(reply: Uint8Array, struct: Uint8Array, namespace = METADATA_NAMESPACE): Uint8Array {
+  if (struct.length === 0) return reply;
   const metadata = { entries: [{ key: namespace, value: { struct } }] };
   return Buffer.concat([reply, ToEnvoy.encode({ metadata }).finish()]);
 }
@@ -103,7 +106,7 @@ function encodeOnce(phase: Phase, answer: Answer): Encoded {
   return branch.value;
 }
 
-function withNotes(encoded: Encoded, notes: Scalars = {}): Buffer {
+function withNotes(encoded: Encoded, notes: Scalars = {}): Uint8Array {
   const { reply, labels } = encoded;
   const pairs = Object.entries(notes);
   if (pairs.length > 0) return withMetadata(reply, Buffer.concat([labels, struct(pairs)]));
@@ -111,7 +114,21 @@ function withNotes(encoded: Encoded, notes: Scalars = {}): Buffer {
   return encoded.whole;
 }
 
-export function encodeAnswer(phase: Phase, answer: Answer): Buffer {
-  const noted = withNotes(encodeOnce(phase, answer), answer.notes);
-  return answer.tokens ? withMetadata(noted, struct(answer.tokens), TOKEN_NAMESPACE) : noted;
+function field(type: protobuf.Type, name: string, value: Pieces): Pieces {
+  const tag = ((type.get(name) as protobuf.Field).id << 3) | WITH_LENGTH;
+  return [protobuf.Writer.create().uint32(tag).uint32(lengthOf(value)).finish(), ...value];
+}
+
+/** A held reply can be half of `maxHeldBytes`, and each copy of it would stay until the next collection. */
+function replacement(phase: Phase, body: Uint8Array): Pieces {
+  const change = field(BodyChange, "replace", [body]);
+  return field(ToEnvoy, phase, field(Proceed, "changes", field(Changes, "body", change)));
+}
+
+export function encodeAnswer(phase: Phase, answer: Answer): Pieces {
+  const { notes, tokens, body, localReply } = answer;
+  const noted = withNotes(encodeOnce(phase, answer), notes);
+  const message = tokens ? withMetadata(noted, struct(tokens), TOKEN_NAMESPACE) : noted;
+  const replaces = body?.length && !localReply && phase.endsWith("Body");
+  return replaces ? [message, ...replacement(phase, body)] : [message];
 }

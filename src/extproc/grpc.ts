@@ -27,7 +27,7 @@ import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
 import { beginResponse, expectReset, SERVER_OPTIONS, survivesResets, unlinkOnClose, widenConnection } from "./http2.js";
 import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
-import type { Status, Stream, StreamListener } from "./stream.js";
+import { lengthOf, type Pieces, type Status, type Stream, type StreamListener } from "./stream.js";
 
 const HEALTH_NAMES = ["", SERVICE_NAME];
 
@@ -52,6 +52,16 @@ interface ServerInside {
   readonly commonServerOptions: object;
 }
 
+/** grpc-js would copy the whole message to put its prefix in front: a zero for "not compressed", and the length. */
+function writeUncopied(stream: ServerHttp2Stream, message: Pieces): void {
+  if (!stream.writable) return;
+  const prefix = Buffer.alloc(5);
+  prefix.writeUInt32BE(lengthOf(message), 1);
+  stream.cork();
+  for (const piece of [prefix, ...message]) stream.write(piece);
+  stream.uncork();
+}
+
 class GrpcStream implements Stream {
   private readonly listener: StreamListener;
   private isAnnounced = false;
@@ -68,9 +78,11 @@ class GrpcStream implements Stream {
     this.call.startRead();
   }
 
-  send(message: Buffer): void {
-    this.call.metadataSent ||= beginResponse(this.call.stream);
-    this.call.sendMessage(message, ignore);
+  send(message: Pieces): void {
+    const { call } = this;
+    call.metadataSent ||= beginResponse(call.stream);
+    if (message.length === 1) call.sendMessage(message[0], ignore);
+    else writeUncopied(call.stream, message);
   }
 
   end(name: Status, details: string): void {

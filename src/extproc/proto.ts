@@ -8,6 +8,9 @@ const schema = protobuf.loadSync(fileURLToPath(new URL("../../proto/ext_proc.pro
 
 export const FromEnvoy = schema.lookupType("FromEnvoy");
 export const ToEnvoy = schema.lookupType("ToEnvoy");
+export const Proceed = schema.lookupType("Proceed");
+export const Changes = schema.lookupType("Changes");
+export const BodyChange = schema.lookupType("BodyChange");
 export const Namespaces = schema.lookupType("Namespaces");
 export const Struct = schema.lookupType("Struct");
 

@@ -4,10 +4,15 @@ import type { Message } from "./decode.js";
 /** The gRPC statuses with which Waybill ends a call. */
 export type Status = "OK" | "ABORTED" | "FAILED_PRECONDITION" | "INTERNAL" | "UNAVAILABLE";
 
+/** One encoded message, which is these bytes in a row. */
+export type Pieces = readonly Uint8Array[];
+
+export const lengthOf = (pieces: Pieces): number => pieces.reduce((sum, { length }) => sum + length, 0);
+
 export interface Stream {
   /** Asks for one more message. The first arrives unasked. */
   read(): void;
-  send(message: Buffer): void;
+  send(message: Pieces): void;
   end(status: Status, details: string): void;
 }
 

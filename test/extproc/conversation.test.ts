@@ -21,7 +21,7 @@ function start(answers = {}, budget = new BodyBudget(() => MIB), reading = new B
   const events = [];
   const stream = {
     read: () => events.push("read"),
-    send: (bytes) => events.push(ToEnvoy.decode(bytes).phase),
+    send: (pieces) => events.push(ToEnvoy.decode(Buffer.concat(pieces)).phase),
     end: (status) => events.push(status),
   };
   const exchange = {
