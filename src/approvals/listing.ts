@@ -23,6 +23,12 @@ export interface Selection {
 
 type Condition = (now: number) => Expression<SqlBool>;
 
+/**
+ * Keeps the database from using an index for this condition. PostgreSQL guesses that half of the rows meet it. If it
+ * guessed few, it would read and sort all of a viewer's rows, where it can stop after a page.
+ */
+const unindexed = (condition: Expression<SqlBool>): Expression<SqlBool> => sql`coalesce(${condition}, false)`;
+
 const isRunning: Condition = (now) => sql`running_until > ${now}`;
 
 /** By the expiry that is stored. A shorter `ttl` can bring it forward, so `expired` includes all that are approved. */
@@ -30,16 +36,16 @@ const CONDITIONS: Readonly<Record<Kind, Condition>> = {
   pending: (now) => sql`status = 'pending' and expires_at > ${now}`,
   approved: (now) => sql`status = 'approved' and expires_at > ${now}`,
   running: isRunning,
-  denied: () => sql`status || '' = 'denied'`,
-  revoked: () => sql`status || '' = 'revoked'`,
-  spent: () => sql`status || '' = 'spent'`,
-  expired: (now) => sql`(status || '' = 'approved' or (status || '' = 'pending' and expires_at <= ${now}))`,
-  failed: () => sql`status || '' = 'spent' and (outcome is null or outcome in (${sql.join([...FAILURES, "lost"])}))`,
+  denied: () => sql`status = 'denied'`,
+  revoked: () => sql`status = 'revoked'`,
+  spent: () => sql`status = 'spent'`,
+  expired: (now) => sql`status = 'approved' or (status = 'pending' and expires_at <= ${now})`,
+  failed: () => sql`status = 'spent' and (outcome is null or outcome in (${sql.join([...FAILURES, "lost"])}))`,
   ended: (now) =>
     sql`not (status in ('pending', 'approved') and expires_at > ${now}) and coalesce(running_until, 0) <= ${now}`,
 };
 
-/** These are few, and have indexes of their own. For the others, `|| ''` keeps the database to the viewer's indexes. */
+/** These are few, and have indexes of their own. The others are found by the viewer's indexes. */
 const LIVE: readonly unknown[] = ["pending", "approved", "running"];
 
 function hasWord(word: string): Expression<SqlBool> {
@@ -99,8 +105,11 @@ export class Listing {
   private async selected({ kind, search = "" }: Selection): Promise<Summaries> {
     const { issuer, tenant } = this.viewer;
     let query = summaries(await this.store.ready()).where("issuer", "=", issuer);
-    if (tenant !== undefined) query = query.where(sql`tenant || ''`, "=", tenant);
-    if (kind) query = query.where(CONDITIONS[kind](Date.now()));
+    if (tenant !== undefined) query = query.where(unindexed(sql`tenant = ${tenant}`));
+    if (kind) {
+      const condition = CONDITIONS[kind](Date.now());
+      query = query.where(LIVE.includes(kind) ? condition : unindexed(condition));
+    }
     for (const word of search.split(/[\s\0]+/).filter(Boolean)) query = query.where(hasWord(word));
     return query;
   }
