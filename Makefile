@@ -35,7 +35,7 @@ test: lint types $(envoy) $(postgres) $(pgbouncer) ## The linter, the type check
 unit: build ## The tests that need neither Envoy nor PostgreSQL
 	@$(bin)/vitest run --project unit
 
-slow-test: build $(envoy) $(postgres) $(pgbouncer) ## Crashes, outages, load and config drift
+slow-test: build $(envoy) $(postgres) $(pgbouncer) ## Crashes, outages, restarts, load, config drift and doctor
 	@$(bin)/vitest run --project slow
 
 help: ## Lists the targets

@@ -8,13 +8,17 @@ const INTEGRATION = [
   "test/wiring/kubernetes-istio*.test.ts",
 ];
 
-/** Crashes, outages, bursts and matrices. They run in `make slow-test`, which keeps `make test` under five minutes. */
+/** Crashes, outages, restarts, bursts and matrices. They run in `make slow-test`, which keeps `make test` short. */
 const SLOW = [
   "test/e2e/access-{differential,lists,skew}.test.ts",
+  "test/e2e/approvals-notices.test.ts",
   "test/e2e/config-drift.test.ts",
-  "test/e2e/gate-durability.test.ts",
-  "test/e2e/{load,live-load}.test.ts",
+  "test/e2e/doctor{,-gate,-policy}.test.ts",
+  "test/e2e/gate-{durability,large}.test.ts",
+  "test/e2e/{load,live,live-load,up}.test.ts",
+  "test/e2e/{operating,parts-thread}.test.ts",
   "test/e2e/trail.test.ts",
+  "test/runtime/large-config.test.ts",
   "test/store/failures.test.ts",
 ];
 
