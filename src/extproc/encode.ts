@@ -93,7 +93,7 @@ function encode(phase: Phase, answer: Answer): Encoded {
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
   const { localReply, body, labels, set = [], remove = [], skipsBody } = answer;
   const isRecurring = set.every(([name]) => OFTEN_SET.has(name)) && remove.every((name) => name === OFTEN_REMOVED);
-  if (localReply || body || !isRecurring) return encode(phase, answer);
+  if (localReply || body?.length === 0 || !isRecurring) return encode(phase, answer);
   if (cached === MAX_CACHED) {
     cache = new Tree();
     cached = 0;
