@@ -10,6 +10,7 @@ const INTEGRATION = [
 
 /** Crashes, outages, restarts, bursts and matrices. They run in `make slow-test`, which keeps `make test` short. */
 const SLOW = [
+  "test/**/*.slow.test.ts",
   "test/e2e/access-{differential,lists,skew}.test.ts",
   "test/e2e/approvals-notices.test.ts",
   "test/e2e/config-drift.test.ts",
