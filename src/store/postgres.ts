@@ -7,6 +7,8 @@ import { loan, type RunQuery } from "./loan.js";
 import { checkUrl, connectionProblem } from "./postgres-url.js";
 
 const MAX_CONNECTIONS = 10;
+/** Few, so that searches leave the server, and a pooler, room for writes. */
+const MAX_READ_ONLY_CONNECTIONS = 3;
 
 /**
  * The SQLSTATE classes that blame the query: cardinality, data, constraints, syntax, size limits and triggers. A
@@ -68,7 +70,7 @@ function poolOf(url: string, access: Access): PostgresPool {
   const clients = new pg.Pool({
     connectionString: url,
     connectionTimeoutMillis: STORE_TIMEOUT_MS,
-    max: MAX_CONNECTIONS,
+    max: access.readOnly ? MAX_READ_ONLY_CONNECTIONS : MAX_CONNECTIONS,
     pipeline: true,
     types,
   });
@@ -116,6 +118,11 @@ export function postgres(url: string): Engine {
       `create trigger ${table}_is_only_pruned before delete on ${table} for each row
         execute function check_${table}_deletion()`,
     ],
+    onInsert: (table, name, condition, statement) => [
+      `create function ${name}() returns trigger language plpgsql as $$ begin ${statement}; return null; end $$`,
+      `create trigger ${name} after insert on ${table} for each row when (${condition}) execute function ${name}()`,
+    ],
+    skipLocked: sql`for update skip locked`,
     async openWriters(db, table) {
       const { rows } = await sql<{ virtualtransaction: string }>`
         select virtualtransaction from pg_locks where relation = to_regclass(${table}) and mode = 'RowExclusiveLock'

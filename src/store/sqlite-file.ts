@@ -10,6 +10,8 @@ export function openToWrite(file: string, lockWaitMs: number): Database.Database
   accessSync(file, constants.W_OK);
   const database = new Database(file);
   database.exec(`pragma busy_timeout = ${lockWaitMs}; pragma journal_mode = wal; pragma synchronous = full`);
+  // A new database gets its log and its index at the first read.
+  database.exec("pragma schema_version");
   return database;
 }
 

@@ -1,9 +1,10 @@
 // SQLite waits for the disk and for locks. In a thread of its own, that delays no call that does not need it.
 
 import { parentPort, workerData } from "node:worker_threads";
-import type Database from "libsql";
 import { connectThread } from "../base/threads.js";
+import { Connection } from "./sqlite-connection.js";
 import { openToRead, openToWrite } from "./sqlite-file.js";
+import { Presence } from "./sqlite-presence.js";
 
 export interface SqliteSettings {
   readonly file: string;
@@ -12,27 +13,32 @@ export interface SqliteSettings {
 }
 
 const { file, readOnly, lockWaitMs }: SqliteSettings = workerData;
-const MAX_STATEMENTS = 256;
-const statements = new Map<string, Database.Statement<unknown[]>>();
-let connection: Database.Database | undefined;
 
-function statementFor(text: string): Database.Statement<unknown[]> {
-  connection ??= (readOnly ? openToRead : openToWrite)(file, lockWaitMs);
-  if (statements.size === MAX_STATEMENTS) statements.clear();
-  // A deferred transaction fails, and does not wait, when another process writes after it has read.
-  const statement = statements.get(text) ?? connection.prepare(text === "begin" ? "begin immediate" : text);
-  statements.set(text, statement);
-  return statement;
+interface Opened {
+  readonly connection: Connection;
+  /** Only for a connection that writes. */
+  readonly presence: Presence | undefined;
+}
+
+let opened: Opened | undefined;
+
+function open(): Opened {
+  const database = (readOnly ? openToRead : openToWrite)(file, lockWaitMs);
+  return {
+    connection: new Connection(database, readOnly),
+    presence: readOnly ? undefined : new Presence(file, database),
+  };
 }
 
 const calls = {
-  run: (text: string, values: unknown[]): unknown[] => statementFor(text).all(values),
-  /** After a failure. SQLite has already rolled back after some, such as a full disk. */
-  reset(): void {
-    // A failed statement keeps its state, and with it perhaps a lock.
-    statements.clear();
-    if (connection?.inTransaction) connection.exec("rollback");
+  run(text: string, values: unknown[]): unknown[] {
+    opened ??= open();
+    const { connection, presence } = opened;
+    const run = (): unknown[] => connection.run(text, values);
+    return presence ? presence.during(run) : run();
   },
+  /** After a failure. */
+  reset: (): void => opened?.connection.rollBack(),
 };
 
 export type SqliteCalls = typeof calls;

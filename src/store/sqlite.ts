@@ -76,6 +76,10 @@ export function sqlite(file: string): Engine {
       `create trigger ${table}_has_no_delete before delete on ${table} when not (${condition})
         begin select raise(abort, '${table} is append-only'); end`,
     ],
+    onInsert: (table, name, condition, statement) => [
+      `create trigger ${name} after insert on ${table} when ${condition} begin ${statement}; end`,
+    ],
+    skipLocked: sql``,
     // One transaction writes at a time, so ids appear in their order.
     openWriters: async () => [],
   };

@@ -10,6 +10,8 @@ import { type OwnerReader, ownerReader } from "./owner-reader.js";
 import type { Database } from "./tables.js";
 
 const SERVING: Access = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
+/** A search may pass over a whole table. */
+const BROWSING: Access = { limitMs: 10_000, readOnly: true };
 /** A new index reads its whole table. */
 const MIGRATING: Access = { limitMs: 30 * 60_000, readOnly: false };
 const SCHEMA_WAIT_MS = 2 * STORE_TIMEOUT_MS;
@@ -19,6 +21,7 @@ export class Store {
   /** Shared by all callers, so that their lookups share queries. */
   readonly readOwner: OwnerReader = ownerReader(() => this.ready());
   private readonly db: Database;
+  private reader: Database | undefined;
   private upgrading: Promise<void> | undefined;
   private isUpToDate = false;
   private isClosed = false;
@@ -42,6 +45,16 @@ export class Store {
     if (this.isClosed) throw new StoreError("Waybill has closed it, and is stopping");
     if (!this.isUpToDate) await withDeadline(this.upgrade(), SCHEMA_WAIT_MS, "its schema is not up to date yet");
     return this.db;
+  }
+
+  /**
+   * For a read whose cost grows with the store, such as a search or a count. It has connections of its own, so it holds
+   * up no write. It sees every write that has been acknowledged.
+   */
+  async reading(): Promise<Database> {
+    await this.ready();
+    this.reader ??= new Kysely({ dialect: this.engine.dialect(BROWSING) });
+    return this.reader;
   }
 
   /** Transactions with the same `lock` run one after another, on all replicas. */
@@ -70,9 +83,11 @@ export class Store {
     return secret;
   }
 
-  close(): Promise<void> {
+  async close(): Promise<void> {
     this.isClosed = true;
-    return this.db.destroy();
+    // SQLite's last connection moves the log into the file, which one that only reads cannot do.
+    await this.reader?.destroy();
+    await this.db.destroy();
   }
 
   private async migrateIfBehind(): Promise<void> {
