@@ -59,6 +59,7 @@ function rowFor(config: Settings, asker: Asker, request: ApprovalRequest): Appro
     decision_reason: null,
     revoker: null,
     revoked_at: null,
+    decided_with: null,
     spend_id: null,
     spent_at: null,
     running_until: null,

@@ -70,6 +70,15 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     ...appendOnly("prunings"),
     ...deletableIf("audit", "old.id <= (select coalesce(max(through_id), 0) from prunings)"),
   ],
+  () => [
+    ...["decided_with", "search_text"].map((column) => `alter table approvals add column ${column} text`),
+    "create index approvals_unfolded on approvals (expires_at) where search_text is null",
+    `create table sign_outs (id text primary key, keep_until ${TIME} not null)`,
+    `create table drafts (
+      approval_id text not null, account text not null, reason text not null, saved_at ${TIME} not null,
+      primary key (approval_id, account))`,
+    `create table receivers (id text primary key, paused_until ${TIME} not null, gone_at ${TIME})`,
+  ],
 ];
 
 export const LATEST_VERSION = MIGRATIONS.length;

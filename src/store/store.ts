@@ -62,6 +62,11 @@ export class Store {
     return this.locked(await this.ready(), lock, work);
   }
 
+  /** Takes a further lock in a transaction. Those who take the same further locks must share their first one. */
+  async lockAlso(transaction: Database, lock: string): Promise<void> {
+    await this.engine.lock(transaction, lock);
+  }
+
   /** Like SQL's `in`, for a list of any length: it is sent as one parameter. */
   isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool> {
     return this.engine.isOneOf(text, values);

@@ -48,6 +48,32 @@ export interface ApprovalRow {
   decision_reason: string | null;
   /** JSON: what the issuer calls each person or program here, by subject. */
   names: string | null;
+  /** The request for the same call whose denial or revocation ended this one too. */
+  decided_with: string | null;
+}
+
+/** A sign-in that its person has ended, for as long as a copy of its cookie could be valid. */
+export interface SignOutRow {
+  id: string;
+  keep_until: number;
+}
+
+/** A reason that someone typed on an approval's page, for a decision that was not recorded. */
+export interface DraftRow {
+  approval_id: string;
+  /** A digest of the issuer, the subject and the tenant. */
+  account: string;
+  reason: string;
+  saved_at: number;
+}
+
+/** What a receiver of notices has asked of all replicas. */
+export interface ReceiverRow {
+  /** A digest of its URL. */
+  id: string;
+  paused_until: number;
+  /** When it answered 410. */
+  gone_at: number | null;
 }
 
 /** A notice that has yet to be delivered. */
@@ -106,8 +132,12 @@ export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
   owners: OwnerRow;
-  approvals: ApprovalRow;
+  /** `search_text` is filled in some time after the approval has ended. */
+  approvals: ApprovalRow & { search_text: string | null };
+  sign_outs: SignOutRow;
+  drafts: DraftRow;
   notices: NoticeRow;
+  receivers: ReceiverRow;
   audit: AuditRow;
   /** The database lets audit rows be deleted up to the highest id here. */
   prunings: { through_id: number };
