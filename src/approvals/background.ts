@@ -22,7 +22,7 @@ export interface Background {
 }
 
 async function countPending(store: Store): Promise<number> {
-  const { count } = await (await store.ready())
+  const { count } = await (await store.reading())
     .selectFrom("approvals")
     .select(sql<number>`count(*)`.as("count"))
     .where("status", "=", "pending")

@@ -86,7 +86,7 @@ export class Ledger {
   }
 
   async history(id: string): Promise<Happening[]> {
-    const db = await this.store.ready();
+    const db = await this.store.reading();
     return historyOf(db, await this.visible(db, id));
   }
 

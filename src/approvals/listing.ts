@@ -90,7 +90,7 @@ export class Listing {
       .orderBy("id", "desc")
       .limit(PAGE_SIZE);
     const found = new Map<string, ApprovalRow>();
-    // One after another, so that a gate which shares the connection gets its turns.
+    // One after another, so that other viewers get their turns.
     for (const part of isLive ? [this.isVisible()] : this.visibleParts()) {
       for (const row of await ordered.where(part).execute()) found.set(row.id, row);
     }
@@ -104,7 +104,7 @@ export class Listing {
 
   private async selected({ kind, search = "" }: Selection): Promise<Summaries> {
     const { issuer, tenant } = this.viewer;
-    let query = summaries(await this.store.ready()).where("issuer", "=", issuer);
+    let query = summaries(await this.store.reading()).where("issuer", "=", issuer);
     if (tenant !== undefined) query = query.where(unindexed(sql`tenant = ${tenant}`));
     if (kind) {
       const condition = CONDITIONS[kind](Date.now());
