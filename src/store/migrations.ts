@@ -78,6 +78,9 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       approval_id text not null, account text not null, reason text not null, saved_at ${TIME} not null,
       primary key (approval_id, account))`,
     `create table receivers (id text primary key, paused_until ${TIME} not null, gone_at ${TIME})`,
+    `create table drifted_tools (
+      server text not null, tool text not null, witness text not null, seen_at ${TIME} not null,
+      primary key (server, tool))`,
   ],
 ];
 

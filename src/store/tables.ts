@@ -128,6 +128,16 @@ export interface StreamEventRow {
   call_id: string;
 }
 
+/** A tool that a server has listed in other words than waybill.lock. */
+export interface DriftedToolRow {
+  server: string;
+  /** Names the tool and what the lock says of it, so that replicas with different locks share no row. */
+  tool: string;
+  /** A digest of the one caller who has met the drift, or `*` once two have. */
+  witness: string;
+  seen_at: number;
+}
+
 export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
@@ -143,6 +153,7 @@ export interface Tables {
   prunings: { through_id: number };
   resumable_calls: ResumableCallRow;
   stream_events: StreamEventRow;
+  drifted_tools: DriftedToolRow;
 }
 
 export type Database = Kysely<Tables>;
