@@ -19,11 +19,20 @@ import { GROUP, type Kind, type Metadata, type Stored, VERSION } from "./kinds.j
 const CALL_MS = 20_000;
 /** The server ends a watch after this long. One that lasts longer has lost its connection without a word. */
 const WATCH_SECONDS = 300;
+const PAGE_ITEMS = 500;
 const FIELD_MANAGER = "waybill";
 
 export interface Scope {
   readonly namespace?: string;
   readonly labelSelector?: string;
+}
+
+/** A list, or one page of it. */
+interface Listed<Item> {
+  readonly items: Item[];
+  readonly version: string;
+  /** The token for the next page. */
+  readonly next?: string | undefined;
 }
 
 export function statusOf(error: unknown): number | undefined {
@@ -60,13 +69,16 @@ export class Api {
     this.objects = KubernetesObjectApi.makeApiClient(this.config);
   }
 
-  async list<Item extends Stored>(
-    { apiVersion, kind }: Kind,
-    scope: Scope,
-  ): Promise<{ items: Item[]; version: string }> {
-    const unset = [undefined, undefined, undefined, undefined] as const;
-    const list = await inTime(this.objects.list(apiVersion, kind, scope.namespace, ...unset, scope.labelSelector));
-    return { items: list.items as Item[], version: list.metadata?.resourceVersion ?? "" };
+  /** All its pages show the cluster at one moment. */
+  async list<Item extends Stored>(kind: Kind, scope: Scope): Promise<Listed<Item>> {
+    const items: Item[] = [];
+    let page: Listed<unknown> | undefined;
+    do {
+      const isCore = !kind.apiVersion.includes("/");
+      page = await inTime(isCore ? this.corePage(kind, scope, page?.next) : this.customPage(kind, scope, page?.next));
+      for (const item of page.items) items.push(item as Item);
+    } while (page.next);
+    return { items, version: page.version };
   }
 
   /** Reports each change after `resourceVersion`, and resolves when the server ends the watch. */
@@ -130,5 +142,24 @@ export class Api {
     const client = this.config.makeApiClient(CoordinationV1Api);
     if (!body.metadata?.resourceVersion) return inTime(client.createNamespacedLease({ namespace, body }));
     return inTime(client.replaceNamespacedLease({ namespace, name, body }));
+  }
+
+  private async corePage({ apiVersion, kind }: Kind, scope: Scope, token?: string): Promise<Listed<unknown>> {
+    const unset = [undefined, undefined, undefined, undefined] as const;
+    const query = [...unset, scope.labelSelector, PAGE_ITEMS, token] as const;
+    const { items, metadata } = await this.objects.list(apiVersion, kind, scope.namespace, ...query);
+    return { items, version: metadata?.resourceVersion ?? "", next: metadata?._continue };
+  }
+
+  /** For these kinds the library's general client drops the token, so a list would end after its first page. */
+  private async customPage({ apiVersion, plural }: Kind, scope: Scope, token?: string): Promise<Listed<unknown>> {
+    const [group = "", version = ""] = apiVersion.split("/");
+    const { namespace, labelSelector } = scope;
+    const request = { group, version, plural, labelSelector, limit: PAGE_ITEMS, _continue: token };
+    const client = this.config.makeApiClient(CustomObjectsApi);
+    const { items, metadata } = await (namespace
+      ? client.listNamespacedCustomObject({ ...request, namespace })
+      : client.listClusterCustomObject(request));
+    return { items, version: metadata.resourceVersion, next: metadata.continue };
   }
 }

@@ -49,22 +49,28 @@ export class Applier {
 
   /**
    * Applies them in order, and then removes what is left over. It stops once `mayWrite` is false. Resolves to the
-   * objects that the API server would not take, each with its cause.
+   * objects that the API server would not take or remove, each with its cause. While `isPausing`, one that it has
+   * rejected is sent again only if it has changed.
    */
-  async apply(resources: readonly Resource[], mayWrite: () => boolean): Promise<string[]> {
+  async apply(resources: readonly Resource[], mayWrite: () => boolean, isPausing: boolean): Promise<string[]> {
     const attempts = new Map<string, Attempt>();
     for (const resource of resources) {
       if (!mayWrite()) return [];
-      attempts.set(this.idOf(resource), await this.applyOne(resource));
+      attempts.set(this.idOf(resource), await this.applyOne(resource, isPausing));
     }
     this.attempts = attempts;
+    const rejected = [...attempts].flatMap(([id, { rejection }]) => (rejection ? `${id}: ${rejection}` : []));
     for (const { kind, items } of this.mirrors.values()) {
       for (const [key, { metadata }] of [...items]) {
         const isLeftOver = metadata.labels?.[OWNER_LABEL] === this.owner && !attempts.has(`${kind.kind} ${key}`);
-        if (isLeftOver && mayWrite()) await this.api.remove(kind, metadata);
+        if (!isLeftOver || !mayWrite()) continue;
+        await this.api.remove(kind, metadata).catch((error) => {
+          if (statusOf(error) === undefined) throw error;
+          rejected.push(`${kind.kind} ${key}: ${causeOf(error)}`);
+        });
       }
     }
-    return [...attempts].flatMap(([id, { rejection }]) => (rejection ? `${id}: ${rejection}` : []));
+    return rejected;
   }
 
   /** For a resource of the last `apply`. */
@@ -92,7 +98,7 @@ export class Applier {
     return `${resource.kind} ${this.keyOf(resource)}`;
   }
 
-  private async applyOne(resource: Resource): Promise<Attempt> {
+  private async applyOne(resource: Resource, isPausing: boolean): Promise<Attempt> {
     const labels = { ...resource.labels, [OWNER_LABEL]: this.owner };
     const manifest = manifestOf(this.installation, { ...resource, labels });
     const digest = createHash("sha256").update(JSON.stringify(manifest)).digest("hex");
@@ -102,7 +108,8 @@ export class Applier {
     const hasLabels = Object.entries(manifest.metadata.labels).every(
       ([name, value]) => stored?.labels?.[name] === value,
     );
-    if (last?.digest === digest && hasLabels && stored?.generation === last.generation) return last;
+    const isSettled = last?.rejection ? isPausing : hasLabels && stored?.generation === last?.generation;
+    if (last?.digest === digest && isSettled) return last;
     try {
       return { digest, generation: await this.api.apply(manifest) };
     } catch (error) {

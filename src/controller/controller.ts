@@ -18,8 +18,9 @@ import { RENDERERS } from "../wiring/kubernetes/platforms.js";
 import type { Installation, Resource } from "../wiring/kubernetes/resource.js";
 import { Api, causeOf } from "./api.js";
 import { Applier } from "./applier.js";
+import { Chore } from "./chore.js";
 import { Election } from "./election.js";
-import { GRANT, type Kind, NAMESPACE, REGISTRATIONS, SERVICE } from "./kinds.js";
+import { GRANT, type Kind, keyOf, NAMESPACE, REGISTRATIONS, SERVICE } from "./kinds.js";
 import { Mirror } from "./mirror.js";
 import type { Grant, StoredService } from "./references.js";
 import { type Candidate, review, type Verdict } from "./review.js";
@@ -28,7 +29,7 @@ import { type Registration, type Standing, statusFor } from "./status.js";
 
 /** Changes that come together, as from one `kubectl apply`, make one round. */
 const GATHER_MS = 100;
-const RETRY_MS = 2000;
+const BEHIND = "the wiring is behind the resources; trying again";
 
 /** The result of one review. */
 interface Round {
@@ -54,10 +55,9 @@ export class Controller {
   private base: Base;
   private registered: readonly Registered[] | undefined;
   private round: Round | undefined;
-  private needsReview = true;
-  private needsWriting = true;
-  /** Why the last round did not finish. */
-  private failure: string | undefined;
+  /** They fail apart, so that an object which the API server rejects is sent again, and nothing is compiled again. */
+  private readonly reviewing = new Chore((cause) => this.log.error({ cause }, BEHIND));
+  private readonly writing = new Chore((cause) => this.log.error({ cause }, BEHIND));
 
   constructor(
     private source: ConfigSource,
@@ -88,19 +88,18 @@ export class Controller {
       if (cause) this.log.warn({ kind, cause }, "this kind cannot be watched, so what was last seen of it stays");
       else this.log.info({ kind }, "this kind is watched again");
     };
-    const marking = (flag: "needsReview" | "needsWriting") => (): void => {
-      this[flag] = true;
-    };
-    const outputs = this.applier.ownMirrors.map((each) => each.start({ failing, changed: marking("needsWriting") }));
-    await Promise.all(this.inputs.map((each) => each.start({ failing, changed: marking("needsReview") })));
-    void Promise.all(outputs).then(() => this.election.run(marking("needsWriting")));
+    const write = (): void => this.writing.ask();
+    const changed = (inSubstance: boolean): void => (inSubstance ? this.reviewing : this.writing).ask();
+    const outputs = this.applier.ownMirrors.map((each) => each.start({ failing, changed: write }));
+    await Promise.all(this.inputs.map((each) => each.start({ failing, changed })));
+    void Promise.all(outputs).then(() => this.election.run(write));
     return new Promise((registered) => void this.keepReconciling(registered));
   }
 
   reload(source: ConfigSource): void {
     this.source = source;
     this.base = baseOf(source);
-    this.needsReview = true;
+    this.reviewing.ask();
   }
 
   stop(): Promise<void> {
@@ -108,18 +107,13 @@ export class Controller {
   }
 
   private async keepReconciling(registered: () => void): Promise<never> {
-    for (; ; await setTimeout(this.failure ? RETRY_MS : GATHER_MS)) {
-      try {
-        if (this.needsReview || this.secrets.isDue) await this.review();
-        registered();
-        if (this.needsWriting && this.election.isLeader && this.round) await this.write(this.round);
-        this.failure = undefined;
-      } catch (error) {
-        const cause = causeOf(error);
-        if (cause !== this.failure) this.log.error({ cause }, "the wiring is behind the resources; trying again");
-        this.failure = cause;
-        this.needsReview = true;
-      }
+    for (; ; await setTimeout(GATHER_MS)) {
+      if (await this.secrets.refresh()) this.reviewing.ask();
+      await this.reviewing.runIfDue(() => this.review());
+      const { round } = this;
+      if (!round) continue;
+      registered();
+      if (this.election.isLeader) await this.writing.runIfDue((isPausing) => this.write(round, isPausing));
     }
   }
 
@@ -134,7 +128,6 @@ export class Controller {
   }
 
   private async review(): Promise<void> {
-    this.needsReview = false;
     const admission = this.admission();
     const candidates = PROTOCOLS.flatMap((protocol) =>
       [...this.resources[protocol].items.values()].map((stored) => ({ protocol, stored })),
@@ -161,12 +154,11 @@ export class Controller {
     }
     const config = admission.config();
     this.round = { config, verdicts, wiring: this.wiringOf(config) };
-    this.needsWriting = true;
+    this.writing.ask();
   }
 
-  private async write({ config, verdicts, wiring }: Round): Promise<void> {
-    this.needsWriting = false;
-    const rejected = await this.applier.apply(wiring, () => this.election.isLeader);
+  private async write({ config, verdicts, wiring }: Round, isPausing: boolean): Promise<void> {
+    const rejected = await this.applier.apply(wiring, () => this.election.isLeader, isPausing);
     const byOwner = groupBy(wiring, ({ owner, kind }) => (owner || kind !== "HTTPRoute" ? [owner] : []));
     const obstaclesOf = (owner: string | undefined) =>
       (byOwner.get(owner) ?? []).flatMap((resource) => this.applier.obstacleTo(resource) ?? []);
@@ -178,7 +170,10 @@ export class Controller {
       return { label, url, obstacles: [...obstaclesOf(fullName({ protocol, name: label })), ...shared] };
     };
     const gateway = `${this.installation.namespace}/${this.installation.gateway}`;
-    for (const [{ protocol, stored }, verdict] of verdicts) {
+    for (const [{ protocol, stored: reviewed }, verdict] of verdicts) {
+      // Its status may have been written since. If its spec has changed, another round follows.
+      const latest = this.resources[protocol].items.get(keyOf(reviewed.metadata));
+      const stored = { ...reviewed, status: latest?.status };
       const status = statusFor(stored, "reason" in verdict ? verdict : standingOf(verdict.registered), gateway);
       if (!status || isDeepStrictEqual(status, stored.status) || !this.election.isLeader) continue;
       await this.api
@@ -190,12 +185,15 @@ export class Controller {
 
   private addMetrics(registry: Registry): void {
     const accepted = (): number => this.registered?.length ?? 0;
-    const isBehind = (): boolean => [...this.inputs, ...this.applier.ownMirrors].some(({ cause }) => cause);
+    const isBehind = (): boolean =>
+      [...this.inputs, ...this.applier.ownMirrors].some(({ cause }) => cause) ||
+      this.reviewing.failure !== undefined ||
+      (this.election.isLeader && this.writing.failure !== undefined);
     const gauges: [name: string, help: string, value: () => number | boolean][] = [
       ["accepted", "Resources that are published.", accepted],
       ["refused", "Resources that are refused.", () => (this.round?.verdicts.size ?? accepted()) - accepted()],
       ["leader", "1 on the replica that applies the wiring.", () => this.election.isLeader],
-      ["stale", "1 while the cluster cannot be read or written.", () => isBehind() || this.failure !== undefined],
+      ["stale", "1 while the cluster cannot be read or written.", isBehind],
     ];
     for (const [name, help, value] of gauges) {
       const collect = (): void => gauge.set(Number(value()));

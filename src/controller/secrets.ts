@@ -1,4 +1,5 @@
 // Reads the Secrets that resources name, one by one. A watch would need the right to list every Secret in the cluster.
+import { isDeepStrictEqual } from "node:util";
 import { MAX_CREDENTIAL_BYTES } from "../contract/credentials.js";
 import { type Api, statusOf } from "./api.js";
 
@@ -15,35 +16,46 @@ function readingOf(base64: string | undefined): Reading {
   return isUsable ? { value } : { problem: `must hold one line of ASCII, of 1 to ${MAX_CREDENTIAL_BYTES} bytes` };
 }
 
+interface Known {
+  readonly place: readonly [namespace: string, name: string, key: string];
+  readonly reading: Reading;
+  readonly until: number;
+}
+
 export class Secrets {
-  private known = new Map<string, { readonly reading: Reading; readonly until: number }>();
+  private known = new Map<string, Known>();
   private readonly used = new Set<string>();
 
   constructor(private readonly api: Pick<Api, "readSecret">) {}
 
-  /** While the API server is away, it gives the last reading, and throws if there is none. */
-  async read(namespace: string, name: string, key: string): Promise<Reading> {
-    const id = `${namespace}/${name}/${key}`;
-    const last = this.known.get(id);
+  /** The last reading. If there is none, and the API server is away, it throws. */
+  async read(...place: Known["place"]): Promise<Reading> {
+    const id = place.join("/");
     this.used.add(id);
-    if (last && performance.now() < last.until) return last.reading;
-    const reading = await this.fetch(namespace, name, key).catch((error) => last?.reading ?? Promise.reject(error));
-    this.known.set(id, {
-      reading,
-      until: performance.now() + ("value" in reading ? SECRET_REFRESH_MS : SECRET_RETRY_MS),
-    });
-    return reading;
+    return this.known.get(id)?.reading ?? this.keep(place, await this.fetch(...place));
   }
 
-  /** Whether a reading is due again. */
-  get isDue(): boolean {
-    return [...this.known.values()].some(({ until }) => performance.now() >= until);
+  /** Reads again those that are due, and resolves to whether any has changed. One that cannot be read stays. */
+  async refresh(): Promise<boolean> {
+    let hasChanged = false;
+    for (const { place, reading, until } of [...this.known.values()]) {
+      if (performance.now() < until) continue;
+      const latest = this.keep(place, await this.fetch(...place).catch(() => reading));
+      hasChanged ||= !isDeepStrictEqual(latest, reading);
+    }
+    return hasChanged;
   }
 
   /** Forgets those that nobody has asked for since the last time. */
   sweep(): void {
     this.known = new Map([...this.known].filter(([id]) => this.used.has(id)));
     this.used.clear();
+  }
+
+  private keep(place: Known["place"], reading: Reading): Reading {
+    const until = performance.now() + ("value" in reading ? SECRET_REFRESH_MS : SECRET_RETRY_MS);
+    this.known.set(place.join("/"), { place, reading, until });
+    return reading;
   }
 
   private async fetch(namespace: string, name: string, key: string): Promise<Reading> {
