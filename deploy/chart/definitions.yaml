@@ -154,12 +154,14 @@ spec:
                     - http
                     - in-band
                 ownership:
-                  type: string
                   description: Whether the gate keeps a task to its owner.
+                  x-kubernetes-preserve-unknown-fields: true
                   enum:
                     - enforce
+                    - auto
                     - observe
-                    - off
+                    - "off"
+                    - false
                 clientContexts:
                   type: boolean
                   description: "false: a caller may use only context ids that the agent gave it."

@@ -63,7 +63,7 @@ export function toolOf({ tool, toolRules }: NameRules, name: string): Tool {
 }
 
 const UNLISTED_STRENGTH: Readonly<Record<Unlisted, number>> = { pass: 0, other: 1, refuse: 2 };
-const OWNERSHIP_STRENGTH: Readonly<Record<Ownership, number>> = { off: 0, observe: 1, enforce: 2 };
+const OWNERSHIP_STRENGTH: Readonly<Record<Ownership, number>> = { off: 0, observe: 1, auto: 2, enforce: 3 };
 
 function opens(was: { unlisted: Unlisted }, now: { unlisted: Unlisted }): boolean {
   return UNLISTED_STRENGTH[now.unlisted] < UNLISTED_STRENGTH[was.unlisted];

@@ -12,7 +12,8 @@ export type Unlisted = "other" | "refuse" | "pass";
 /** Under `in-band`, a JSON-RPC caller gets refusals and denials with HTTP 200. */
 export type ErrorStyle = "http" | "in-band";
 export type DriftPolicy = "hide" | "warn";
-export type Ownership = "enforce" | "observe" | "off";
+/** `auto` is `enforce` where callers need no identity: those who have none are then one caller. */
+export type Ownership = "enforce" | "auto" | "observe" | "off";
 
 /** The names that the config lists, and what becomes of the rest. */
 export interface NameSet<Entry> {

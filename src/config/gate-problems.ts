@@ -32,7 +32,7 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
     }
   }
   for (const [name, agent] of Object.entries(settings.a2a.agents ?? {})) {
-    if (agent?.ownership && agent.ownership !== "off" && !hasStore) {
+    if ((agent?.ownership === "enforce" || agent?.ownership === "observe") && !hasStore) {
       report(
         ["a2a", "agents", name, "ownership"],
         "ownership needs the gate and a store; add the key gate, and do not set store: none",

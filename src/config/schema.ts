@@ -92,6 +92,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     enabled: { a2a: overrides.enableA2a ?? settings.a2a.enabled, mcp: overrides.enableMcp ?? settings.mcp.enabled },
     folder,
     ownership: settings.gate && settings.store !== "none" ? "enforce" : "off",
+    hasAuth: settings.auth !== undefined,
     errors: settings.errors,
     onDrift: settings.onDrift,
     hasApprovals,

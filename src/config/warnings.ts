@@ -83,6 +83,15 @@ function credentialWarnings(config: Config): string[] {
     );
 }
 
+function ownershipWarnings(config: Config): string[] {
+  if (!config.auth) return [];
+  const canEnforce = config.gate && config.store.kind !== "none";
+  const fix = canEnforce ? "Remove the setting." : "Add gate: {} with a store, and remove any ownership: off.";
+  return targetsOf(config)
+    .filter(({ protocol, ownership }) => protocol === "a2a" && ownership === "off")
+    .map((agent) => `${nameOf(agent)} has ownership: off, so callers can read and cancel each other's tasks. ${fix}`);
+}
+
 function askingWarnings(config: Config): string[] {
   if (!config.approvals?.askOnCall) return [];
   return config.limits.flatMap(({ target, tool }, index) => {
@@ -110,6 +119,7 @@ export function configWarnings(config: Config): string[] {
     accessWarnings,
     unlistedToolWarnings,
     credentialWarnings,
+    ownershipWarnings,
     askingWarnings,
     includeWarnings,
   ];

@@ -38,6 +38,8 @@ function union(forms: readonly JsonSchema[]): Schema {
     );
     if (form.properties) merged.anyOf = onlyKeys(Object.keys(form.properties));
   }
+  const choices = forms.map((form) => form.enum ?? (form.const === undefined ? undefined : [form.const]));
+  if (choices.length > 0 && choices.every(Boolean)) merged.enum = choices.flat();
   return merged;
 }
 
@@ -101,6 +103,8 @@ function definitionOf(protocol: Protocol): object {
 }
 
 export function definitions(): string {
-  const documents = PROTOCOLS.map((protocol) => stringify(definitionOf(protocol), { aliasDuplicateObjects: false }));
+  // kubectl and Helm read YAML 1.1, in which a word such as `off` needs quotes.
+  const options = { aliasDuplicateObjects: false, compat: "yaml-1.1" } as const;
+  const documents = PROTOCOLS.map((protocol) => stringify(definitionOf(protocol), options));
   return `# Written by \`make generate\`.\n${documents.join("---\n")}`;
 }

@@ -38,6 +38,8 @@ export interface GateCall {
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
   readonly caller: Caller | undefined;
+  /** Whether Envoy has verified a token, even one that names no caller. */
+  readonly hasToken: boolean;
   /** All the claims of the caller's token. Undefined unless Envoy has verified one that `auth` accepts. */
   readonly claims: Claims | undefined;
   /** What this config's `auth` and `access` say of the call. The `accessRules` step enforces it. */
@@ -82,6 +84,7 @@ export function gateCallOf(
     isWrite,
     hasTrail: config.gate?.audit === true,
     caller,
+    hasToken: payloads.some(({ iss, sub }) => iss !== undefined || sub !== undefined),
     claims,
     decision: decide(config, claims, labelled),
     target,

@@ -37,9 +37,9 @@ function serverEntry(server: McpServer): Entries {
   };
 }
 
-/** A task's owner is known by a token, and with no `auth` nobody has one. */
+/** A task's owner is known by a token, and with no `auth` nobody has one yet. */
 function agentEntry({ auth }: Config): Entries {
-  return auth ? {} : { ownership: "off" };
+  return auth ? {} : { ownership: "auto" };
 }
 
 export function entryFor(found: McpServer | A2aAgent, config: Config, credential: Entries | undefined): Entries {

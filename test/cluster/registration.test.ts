@@ -91,7 +91,7 @@ beforeAll(async () => {
     discovery: { listen: "0.0.0.0:9003" },
     approvals: { listen: "0.0.0.0:9005", askOnCall: true, audience: "approvals" },
     mcp: { servers: { files: {} } },
-    teams: { hosts: ["*.teams.example"] },
+    teams: { hosts: ["*.teams.example"], allow: ["ownership"] },
     registration: {
       platform: PLATFORM,
       namespace: "edge",
@@ -192,6 +192,14 @@ test("a registered agent has its card, its place in the catalog, and owners for 
   await statusOf({ sub: "ann" }, { path, body: rpc("SendMessage", { message }) }).toBe(200);
   const getAs = async (sub) => (await issuer.call({ sub }, { path, body: rpc("GetTask", { id: "t1" }) })).json.result;
   expect([await getAs("ann"), await getAs("bo")]).toEqual([task, undefined]);
+});
+
+test.each(["off", '"off"'])("ownership: %s is accepted, though kubectl reads YAML 1.1", async (written) => {
+  const shared = object(API, "A2AAgent", "shop/shared");
+  const yaml = `apiVersion: ${API}\nkind: A2AAgent\nmetadata: { namespace: shop, name: shared }\n`;
+  await kubectl("apply -f -", `${yaml}spec: { service: { name: agent, port: 7000 }, ownership: ${written} }\n`);
+  await eventually(() => readiness(shared)).toMatch(/^Ready/);
+  await remove(shared);
 });
 
 test("a resource that reaches for what is another's is refused in its status, and changes nothing", async () => {

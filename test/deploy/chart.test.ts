@@ -1,5 +1,6 @@
 import { renameSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { parseConfig } from "../../src/config/load.js";
 import { lockText } from "../../src/config/lock.js";
 import { scratchFile, startWaybill } from "../harness/processes.js";
 import { documents, helm, schemaErrors } from "./tools.js";
@@ -102,6 +103,13 @@ test("a config with a byte order mark and CRLF arrives as it is", () => {
   const { ConfigMap, Service } = withConfig(text);
   expect(ConfigMap.data["waybill.yaml"]).toBe(text);
   expect(Service.spec.ports).toHaveLength(3);
+});
+
+test.each(["off", '"off"'])("ownership: %s in the values is off, though Helm reads YAML 1.1", (written) => {
+  const values = `config: ${JSON.stringify(SQLITE.config).slice(0, -1)}, a2a: { agents: { weather: { ownership: ${written} } } } }`;
+  const { ConfigMap } = byKind(["--set", "replicas=1", "--values", scratchFile("values.yaml", values)]);
+  const { a2a } = parseConfig(ConfigMap.data["waybill.yaml"], "waybill.yaml");
+  expect(a2a.targets.listed.get("weather").ownership).toBe("off");
 });
 
 test("a new agent is reloaded by the same pods, and a new body limit replaces them", async () => {

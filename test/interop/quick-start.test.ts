@@ -60,7 +60,7 @@ test("with no gate, add says that HTTP+SSE needs one", async () => {
 
 test("an agent that is added while it runs is found by its card, and answers", async () => {
   const agent = await startWeatherAgent();
-  await published(up, async () => expect(await waybill("add", "weather", agent.url)).toContain("ownership: off"));
+  await published(up, async () => expect(await waybill("add", "weather", agent.url)).toContain("ownership: auto"));
   const client = await until("its card", () =>
     new ClientFactory().createFromUrl(`${gateway}/a2a/weather/`).catch(() => undefined),
   );

@@ -104,8 +104,8 @@ describe("add", () => {
   test.each(["/a2a", "/a2a/.well-known/agent-card.json"])("finds an agent at %s", async (path) => {
     const agent = await startWeatherAgent();
     agent.server.unref();
-    expect((await run(["add", "weather", new URL(path, agent.url).href])).stdout).toContain("ownership: off");
-    expect(parse(read()).a2a.agents).toEqual({ weather: { url: agent.url, ownership: "off" } });
+    expect((await run(["add", "weather", new URL(path, agent.url).href])).stdout).toContain("ownership: auto");
+    expect(parse(read()).a2a.agents).toEqual({ weather: { url: agent.url, ownership: "auto" } });
     expect(readdirSync(cwd)).toEqual(["waybill.yaml"]);
   });
 

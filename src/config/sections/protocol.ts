@@ -50,6 +50,7 @@ export interface ProtocolContext {
   readonly enabled: Readonly<Record<Protocol, boolean>>;
   readonly folder: string;
   readonly ownership: Ownership;
+  readonly hasAuth: boolean;
   readonly errors: ErrorStyle;
   readonly onDrift: DriftPolicy;
   readonly hasApprovals: boolean;
@@ -63,12 +64,13 @@ const APPROVALS_TOOLS: TargetSettings = {
 
 export function resolveProtocol(settings: BothSettings, protocol: Protocol, context: ProtocolContext): ProtocolConfig {
   const { prefix, methods, unlisted } = settings[protocol];
-  const { folder, ownership, errors, onDrift } = context;
+  const { folder, ownership, hasAuth, errors, onDrift } = context;
   const targetContext: TargetContext = {
     protocol,
     prefix,
     folder,
     ownership,
+    hasAuth,
     errors,
     onDrift,
     backends: basePathsByOrigin(settings),

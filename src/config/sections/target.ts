@@ -31,9 +31,15 @@ const targetKeys = {
   errors: errorStyle.optional().describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
 };
 
+/** kubectl and Helm read YAML 1.1, where a bare `off` is false. */
+const ownershipSetting = z.union(
+  [z.enum(["enforce", "auto", "observe", "off"]), z.literal(false).transform(() => "off" as const)],
+  "write one of: enforce, auto, observe, off",
+);
+
 export const agentSection = section({
   ...targetKeys,
-  ownership: choice("enforce", "observe", "off").optional().describe("Whether the gate keeps a task to its owner."),
+  ownership: ownershipSetting.optional().describe("Whether the gate keeps a task to its owner."),
   clientContexts: flag.optional().describe("false: a caller may use only context ids that the agent gave it."),
   grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
   card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
@@ -58,6 +64,7 @@ export interface TargetContext {
   readonly folder: string;
   /** The default for an agent that does not set it. */
   readonly ownership: Ownership;
+  readonly hasAuth: boolean;
   readonly errors: ErrorStyle;
   readonly onDrift: DriftPolicy;
   /** The lower-case paths at which each origin serves a target. */
@@ -75,8 +82,14 @@ function usualMessagePaths(basePath: string, neighbours: readonly string[]): str
   return ["message", "messages"].map((last) => basePath.replace(/sse$/, last));
 }
 
+/** `auto` stands only where the default would refuse every caller who has no identity, and `auth` gives them none. */
+function ownershipOf(written: Ownership | undefined, { ownership: usual, hasAuth }: TargetContext): Ownership {
+  return written === "auto" && (hasAuth || usual === "off") ? usual : (written ?? usual);
+}
+
 export function resolveTarget(name: string, entry: TargetSettings, context: TargetContext): Target {
-  const { url, tools, prompts, ownership = context.ownership } = entry;
+  const { url, tools, prompts } = entry;
+  const ownership = ownershipOf(entry.ownership, context);
   const basePath = url ? withoutFinalSlash(url.pathname) : "";
   const neighbours = context.backends.get(url?.origin ?? "") ?? [];
   return {
@@ -87,7 +100,7 @@ export function resolveTarget(name: string, entry: TargetSettings, context: Targ
     url,
     grpcUrl: entry.grpcUrl,
     // The gate cannot read protobuf.
-    grpcCarried: entry.host !== undefined && ownership !== "enforce",
+    grpcCarried: entry.host !== undefined && ownership !== "enforce" && ownership !== "auto",
     card: entry.card,
     discovery: resolveAgentDiscovery(entry.discovery, context.folder),
     basePath,

@@ -1,5 +1,5 @@
 // The gate's filter.
-import { needsApprovals, targetsOf } from "../../config/config.js";
+import { needsApprovals, type Ownership, targetsOf } from "../../config/config.js";
 import { GUARD_TYPES } from "../../contract/filters.js";
 import { OPEN_REQUESTS } from "../../contract/limits.js";
 import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE } from "../../contract/metadata.js";
@@ -24,13 +24,17 @@ function tooEarly({ filter, later }: Use): Spot[] {
   return missed.map(({ name }) => ({ where: filter.config.where, setting: `runs before ${JSON.stringify(name)}` }));
 }
 
+const NEED_CALLERS: readonly Ownership[] = ["enforce", "observe"];
+
 /** Outcomes and the audit trail need no caller. An agent whose name passes unlisted has its ownership enforced. */
 function needsCaller({ config, knowsScope, labelled }: Survey): boolean {
   const { enabled, prefix, targets } = config.a2a;
   const passesUnlisted = enabled && targets.unlisted === "pass" && config.store.kind !== "none";
   return (
     !knowsScope ||
-    targetsOf(config).some((each) => (each.protocol === "a2a" ? each.ownership !== "off" : needsApprovals(each))) ||
+    targetsOf(config).some((each) =>
+      each.protocol === "a2a" ? NEED_CALLERS.includes(each.ownership) : needsApprovals(each),
+    ) ||
     (passesUnlisted && labelled.some((route) => carriesCalls(route) && canGetTo(route, `${prefix}/x`)))
   );
 }

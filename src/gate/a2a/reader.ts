@@ -47,7 +47,8 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
     this.isKnownOperation = labels.a2a_binding !== "grpc" && A2A_JSONRPC_METHODS.has(method);
     this.isJsonRpc = labels.a2a_binding === "jsonrpc";
     this.isSend = A2A_SENDS.has(method);
-    this.ownership = services.store && method !== "GetExtendedAgentCard" ? (target?.ownership ?? "enforce") : "off";
+    const ownership = services.store && method !== "GetExtendedAgentCard" ? (target?.ownership ?? "enforce") : "off";
+    this.ownership = ownership === "auto" ? "enforce" : ownership;
     this.owners = ownersOf(call);
     this.ids = new RequestIds(method);
     this.headProblem = this.isKnownOperation ? this.readHead() : undefined;
@@ -80,9 +81,19 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
   }
 }
 
-function ownersOf({ caller, name, config: { gate }, services: { store } }: GateCall): Owners | undefined {
-  if (!caller || !store || !gate) return undefined;
+function ownerOf({ caller, hasToken, target }: GateCall): object | undefined {
+  if (!caller) return target?.ownership === "auto" && !hasToken ? { anonymous: true } : undefined;
   const { issuer, subject, tenant } = caller;
-  const owner = JSON.stringify(tenant === undefined ? { issuer, subject } : { issuer, tenant });
-  return new Owners(store, name, owner, gate.idleMs);
+  return tenant === undefined ? { issuer, subject } : { issuer, tenant };
+}
+
+function ownersOf(call: GateCall): Owners | undefined {
+  const { name, config, services } = call;
+  const owner = ownerOf(call);
+  return (
+    owner &&
+    services.store &&
+    config.gate &&
+    new Owners(services.store, name, JSON.stringify(owner), config.gate.idleMs)
+  );
 }
