@@ -12,6 +12,8 @@ export interface Spelling {
   appendOnly(table: string): string[];
   /** Statements that let an append-only table lose the rows for which `condition`, on the row `old`, holds. */
   deletableIf(table: string, condition: string): string[];
+  /** Statements that make `statement` part of each insert into `table` for which `condition`, on the row `new`, holds. */
+  onInsert(table: string, name: string, condition: string, statement: string): string[];
 }
 
 const TIME = "double precision";
@@ -70,7 +72,18 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     ...appendOnly("prunings"),
     ...deletableIf("audit", "old.id <= (select coalesce(max(through_id), 0) from prunings)"),
   ],
-  () => [
+  ({ onInsert }) => [
+    ...["opens_call", "ends_call"].map((column) => `alter table audit add column ${column} text`),
+    `create table leases (
+      call_id text primary key, audit_id bigint not null, renewed_at ${TIME} not null, doubted_at ${TIME})`,
+    // Triggers, so that a lease costs a call no further trip to the database.
+    ...onInsert(
+      "audit",
+      "open_lease",
+      "new.opens_call is not null",
+      "insert into leases (call_id, audit_id, renewed_at) values (new.opens_call, new.id, new.time)",
+    ),
+    ...onInsert("audit", "end_lease", "new.ends_call is not null", "delete from leases where call_id = new.ends_call"),
     ...["decided_with", "search_text"].map((column) => `alter table approvals add column ${column} text`),
     "create index approvals_unfolded on approvals (expires_at) where search_text is null",
     `create table sign_outs (id text primary key, keep_until ${TIME} not null)`,

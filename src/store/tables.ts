@@ -109,6 +109,20 @@ export interface AuditRow {
   details: string | null;
   /** Unique, so that a row which is sent twice is written once. */
   idempotency_key: string | null;
+  /** The id of the call that this row precedes. The database gives that call a lease. */
+  opens_call: string | null;
+  /** The id of the call whose ending this row is. The database deletes its lease. */
+  ends_call: string | null;
+}
+
+/** A call that has a row in the trail, and no ending yet. */
+export interface LeaseRow {
+  call_id: string;
+  audit_id: number;
+  /** The gate that forwarded the call moves this on until the ending is stored. */
+  renewed_at: number;
+  /** When some gate found that the lease had run out. */
+  doubted_at: number | null;
 }
 
 /** An MCP call whose result may arrive on another stream, and on another replica. */
@@ -151,6 +165,7 @@ export interface Tables {
   audit: AuditRow;
   /** The database lets audit rows be deleted up to the highest id here. */
   prunings: { through_id: number };
+  leases: LeaseRow;
   resumable_calls: ResumableCallRow;
   stream_events: StreamEventRow;
   drifted_tools: DriftedToolRow;
