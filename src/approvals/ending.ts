@@ -3,17 +3,17 @@
 import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
+import { LEASE_MS, notResumable, RENEW_EVERY_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database, Tables } from "../store/tables.js";
 import { announce } from "./notices/queue.js";
 import { outcomeInReply } from "./outcome.js";
 import { summaries } from "./rows.js";
 
-/** A call counts as running for this long after its gate last said so. */
-export const LEASE_MS = 6000;
-export const RENEW_EVERY_MS = 2000;
+export { RENEW_EVERY_MS };
+
 /** Time for a gate that was cut off from the store to say that its call still runs. */
-const LAPSE_GRACE_MS = 30_000;
+const LAPSE_GRACE_MS = 15_000;
 /** A loss that is older than this is no news, as in a store of an earlier release. */
 const NEWS_MS = 86_400_000;
 const BATCH = 25;
@@ -75,13 +75,18 @@ export async function giveBack(db: Database, spend: Spend, call: Correlation, pr
   await append(db, { ...call, event: "approval_returned", outcome: proof, details: JSON.stringify(returned) });
 }
 
-/** A background job: settles as `lost` the calls whose gate has died, so that somebody is told. */
+/**
+ * A background job: settles as `lost` the calls whose gate has died, so that somebody is told. It leaves out those
+ * that the gate settles together with their ending in the trail.
+ */
 export async function settleLapsed(store: Store, config: Config): Promise<void> {
   const now = Date.now();
-  const lapsed = await (await store.ready())
+  const reader = await store.ready();
+  const lapsed = await reader
     .selectFrom("approvals")
     .select("id")
     .where("running_until", "<", now - LAPSE_GRACE_MS)
+    .where(sql`coalesce(spend_id, '')`, "not in", notResumable(reader).select("call_id"))
     .limit(BATCH)
     .execute();
   for (const { id } of lapsed) {
@@ -96,6 +101,7 @@ export async function settleLapsed(store: Store, config: Config): Promise<void> 
       if (lost && now - Number(lost.ended_at) < NEWS_MS) await announce(db, config, lost, "ran");
     });
   }
+  if (lapsed.length === BATCH) await settleLapsed(store, config);
 }
 
 /** `approvals.keepRepliesFor`. The outcome stays, so a retry is still told that the call has run. */

@@ -5,10 +5,10 @@ import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { objectText } from "../envelope/json-text.js";
 import type { Caller } from "../identity/caller.js";
+import { LEASE_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow } from "../store/tables.js";
 import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
-import { LEASE_MS } from "./ending.js";
 import { outcomeOf } from "./outcome.js";
 import { findApproval } from "./rows.js";
 
@@ -62,6 +62,7 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
       ...withApproval(call, row),
       event: "approval_spent",
       details: objectText([["arguments", row.arguments]]),
+      opens: change.spend_id,
     });
     return { result: "spent", row: { ...row, ...change } };
   });

@@ -37,6 +37,10 @@ export interface Entry extends Correlation {
   readonly outcome?: string | undefined;
   /** A JSON object, as text: parsing it would round large numbers. */
   readonly details?: string | undefined;
+  /** The id of the call that is about to be forwarded. Unless its lease is held, it will be recorded as lost. */
+  readonly opens?: string | undefined;
+  /** The id of the call whose ending this is. */
+  readonly ends?: string | undefined;
 }
 
 export interface RecordedEntry extends Entry {
@@ -73,6 +77,16 @@ export function storable(text: string): string {
 
 export type NewRow = Insertable<AuditRow>;
 
+/** Whoever records a call as lost uses this key, so that it is recorded once. Its result may still follow. */
+export const keyOfLoss = (callId: string): string => `${callId} lost`;
+/** Of the row which says that a call was not forwarded. */
+export const keyOfRefusal = (callId: string): string => `${callId} refused`;
+
+/** A key is stored as this, because it can be of any length and hold any character. */
+export function digestOf(key: string): string {
+  return hash("sha256", JSON.stringify(key), "base64url");
+}
+
 /** The row for something that happens at this moment. */
 export function rowOf(entry: Entry, key?: string): NewRow {
   const fields = Object.fromEntries(
@@ -84,8 +98,9 @@ export function rowOf(entry: Entry, key?: string): NewRow {
     target: storable(entry.target),
     operation: storable(entry.operation),
     details: entry.details ?? null,
-    // A digest, because a key can be of any length and hold any character.
-    idempotency_key: key === undefined ? null : hash("sha256", JSON.stringify(key), "base64url"),
+    idempotency_key: key === undefined ? null : digestOf(key),
+    opens_call: entry.opens ?? null,
+    ends_call: entry.ends ?? null,
     ...fields,
   };
 }

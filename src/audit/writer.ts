@@ -5,6 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import type { Registry } from "prom-client";
 import type { ErrorCode } from "../base/errors.js";
 import { StoreError } from "../store/engine.js";
+import { renewLeases } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import { Tally } from "../telemetry/tally.js";
 import { Backlog } from "./backlog.js";
@@ -40,6 +41,8 @@ interface Queued extends Write {
 export class TrailWriter {
   private readonly backlog: Backlog<Queued>;
   private readonly dropped: Tally;
+  /** The calls whose endings this writer owes. */
+  private readonly held = new Set<string>();
   /** The loop that writes the backlog, while it runs. */
   private writing: Promise<void> | undefined;
   /** Attempts that have failed in a row. */
@@ -84,6 +87,21 @@ export class TrailWriter {
     if (this.backlog.isFull && DROPPABLE_EVENTS.has(entry.event)) return this.dropped.add(["backlog_full"]);
     const answered = this.enqueue(entry, options, true);
     if (this.failures === 0) await answered;
+  }
+
+  /** Keeps a forwarded call from being recorded as lost, until a row that `ends` it is stored. */
+  hold(callId: string): void {
+    this.held.add(callId);
+  }
+
+  /** For a call that this gate will not end. */
+  release(callId: string): void {
+    this.held.delete(callId);
+  }
+
+  /** Must be called several times in each lease. */
+  async renew(): Promise<void> {
+    if (this.held.size > 0) await renewLeases(this.store, [...this.held]);
   }
 
   /** Waits this long for the backlog to empty. Rows that are left go to `onError`, as `UnwrittenRows`. */
@@ -187,6 +205,7 @@ export class TrailWriter {
 
   private finish(queued: Queued, failure?: unknown): void {
     this.backlog.delete(queued);
+    if (queued.row.ends_call) this.release(queued.row.ends_call);
     queued.answer(failure);
   }
 

@@ -1,4 +1,5 @@
 // What the gate knows of a request. It comes from metadata that the label stage and jwt_authn wrote, never from headers.
+import { randomUUID } from "node:crypto";
 import { a2aError } from "../a2a/errors.js";
 import type { A2aVersion } from "../a2a/methods.js";
 import type { A2aBinding } from "../a2a/routes.js";
@@ -21,6 +22,8 @@ import type { Services } from "./services.js";
 type Written = Labels & Notes & { readonly a2a_binding?: A2aBinding; readonly a2a_version?: A2aVersion };
 
 export interface GateCall {
+  /** Ties the call's first row in the trail to its ending. */
+  readonly id: string;
   readonly config: Config;
   readonly services: Services;
   readonly headers: Headers;
@@ -71,6 +74,7 @@ export function gateCallOf(
     payloads.find(({ iss, aud }) => iss === config.auth?.issuer && namesAudience(aud, audiencesOf(config, target)));
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
+    id: randomUUID(),
     config,
     services,
     headers,

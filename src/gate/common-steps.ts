@@ -1,4 +1,5 @@
 // The steps that both protocols have.
+import { keyOfRefusal } from "../audit/trail.js";
 import { OTHER } from "../contract/names.js";
 import type { GateCall } from "./call.js";
 import { refuse, STORE_DOWN } from "./decision.js";
@@ -20,7 +21,12 @@ export function listedName({ name, target, config }: GateCall): AnyStep | undefi
 export function auditStops(call: GateCall): AnyStep | undefined {
   if (!call.hasTrail) return undefined;
   const { trail } = call.services;
+  let key: string | undefined = keyOfRefusal(call.id);
   return {
+    // This step is the last, so the call is forwarded.
+    admit(): undefined {
+      key = undefined;
+    },
     async stopped(stop) {
       if (stop.kind === "replay") return trail.after({ ...call.correlation, event: "replayed" });
       if (stop.isRoutine) return;
@@ -28,7 +34,7 @@ export function auditStops(call: GateCall): AnyStep | undefined {
       if (stop !== STORE_DOWN) return trail.after(entry);
       // A write's "call" row may have been stored though the store reported a failure. This row says that the call
       // did not run. The writer keeps it until the store is back, and the refusal does not wait for that.
-      if (call.isWrite) void trail.after(entry);
+      if (call.isWrite) void trail.after(entry, { key });
     },
   };
 }

@@ -30,10 +30,7 @@ export interface Engine extends Spelling {
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;
   isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool>;
-  /** Ends a `select` so that it locks its rows, and leaves out those that another transaction has locked. */
   readonly skipLocked: RawBuilder<unknown>;
-  /** Statements that make `statement` part of each insert into `table` for which `condition`, on the row `new`, holds. */
-  onInsert(table: string, name: string, condition: string, statement: string): string[];
   /** Names the transactions that may yet commit a row of this table with a lower id than one that is visible. */
   openWriters(db: Database, table: string): Promise<string[]>;
 }

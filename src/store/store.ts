@@ -72,6 +72,11 @@ export class Store {
     return this.engine.isOneOf(text, values);
   }
 
+  /** Ends a `select` so that it locks its rows, and leaves out those that another transaction has locked. */
+  get skipLocked(): RawBuilder<unknown> {
+    return this.engine.skipLocked;
+  }
+
   /** 32 random bytes that all replicas share. */
   async secret(name: string): Promise<Buffer> {
     const known = this.secrets.get(name);

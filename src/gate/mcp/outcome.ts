@@ -1,5 +1,4 @@
 // Waits for the result of an MCP call, and says how it ended: in the access log, in the metrics, and to later steps.
-import { randomUUID } from "node:crypto";
 import { errorCodeOf } from "../../envelope/error-reply.js";
 import { toolInMetrics } from "../tool-monitor.js";
 import type { PendingCall } from "./pending-call.js";
@@ -8,7 +7,7 @@ import type { McpReader, McpRequest, McpStep } from "./reader.js";
 function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): PendingCall {
   const { call } = mcp;
   return {
-    id: randomUUID(),
+    id: mcp.progress.spend?.spendId ?? call.id,
     name: call.metricName,
     method: call.method,
     tool: toolInMetrics(call.target, call.labels.mcp_toolname),

@@ -1,5 +1,6 @@
 // A background job: records as `lost` the calls that nobody has resumed in time, whichever replica forwarded them.
 import { settle } from "../../approvals/ending.js";
+import { keyOfLoss } from "../../audit/trail.js";
 import type { Config } from "../../config/config.js";
 import { endCall, isOverdue, overdueCalls } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
@@ -20,7 +21,7 @@ async function giveUp(pending: PendingCall, store: Store, config: Config, { trai
   // Another replica may have given up first, or seen the result.
   const unless = async (db: Database): Promise<boolean> => !(await isOverdue(db, pending.id));
   if (pending.isAudited) {
-    await trail.after(outcomeEntry(pending, "lost"), { key: `${pending.id} lost`, change, unless });
+    await trail.after(outcomeEntry(pending, "lost"), { key: keyOfLoss(pending.id), change, unless });
   } else {
     await store.transaction(pending.id, async (db) => (await unless(db)) || change(db));
   }

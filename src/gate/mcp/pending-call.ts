@@ -43,8 +43,8 @@ export function detailsOf(values: string | undefined, result?: string): string |
 
 /** A read has one row, when it ends. A write had its first row, with the arguments, before it was forwarded. */
 export function outcomeEntry(call: PendingCall, outcome: string, result?: string): Entry {
-  if (call.isWrite) return { ...call.correlation, event: "outcome", outcome, details: detailsOf(undefined, result) };
-  return { ...call.correlation, event: "call", outcome, details: detailsOf(call.arguments, result) };
+  const details = detailsOf(call.isWrite ? undefined : call.arguments, result);
+  return { ...call.correlation, event: call.isWrite ? "outcome" : "call", outcome, details, ends: call.id };
 }
 
 /** Only a 200 carries a result. A 202, or an error, may come with a word of plain text. */
