@@ -1,9 +1,10 @@
 // Keeps what a retry of an approved call is told: that the call still runs, and then its result.
 // If the call provably did not run, the retry gets the approval instead.
 
-import { giveBack, RENEW_EVERY_MS, renewLease, type Spend, settle } from "../../approvals/ending.js";
+import { giveBack, renewLease, type Spend, settle } from "../../approvals/ending.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { itemsOf, membersOf } from "../../envelope/json-text.js";
+import { RENEW_EVERY_MS } from "../../store/leases.js";
 import type { Document } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import { resultDemand, spendOf } from "./pending-call.js";
