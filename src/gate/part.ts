@@ -12,6 +12,7 @@ import { keyOf } from "../config/problems.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { readingLimit } from "../extproc/turn.js";
+import { RENEW_EVERY_MS } from "../store/leases.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
 import type { Store } from "../store/store.js";
@@ -20,6 +21,7 @@ import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
 import { DriftWatch } from "./drift.js";
 import { GateExchange } from "./exchange.js";
+import { endLostCalls } from "./lost-calls.js";
 import { APPROVAL_REFUSALS } from "./mcp/approval-words.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { GateMonitor } from "./monitor.js";
@@ -34,6 +36,8 @@ const DRAIN_MS = 5000;
 const NO_TRAIL: Services["trail"] = {
   before: async () => {},
   after: async () => {},
+  hold: () => {},
+  release: () => {},
   checkRoom: () => {},
   isBehind: false,
 };
@@ -43,7 +47,7 @@ async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
   await sweepEndedCalls(await store.ready());
 }
 
-function jobsOf(store: Store, services: Services, config: () => ConfigWith<"gate">): Job[] {
+function jobsOf(store: Store, trail: TrailWriter, services: Services, config: () => ConfigWith<"gate">): Job[] {
   const settings = (): GateConfig => config().gate;
   const onFault = (error: unknown): void => services.monitor.failed(error);
   return [
@@ -55,6 +59,8 @@ function jobsOf(store: Store, services: Services, config: () => ConfigWith<"gate
       pauseMs: () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
       run: () => giveUpOverdueCalls(store, config(), services).catch(onFault),
     },
+    { pauseMs: () => RENEW_EVERY_MS, run: () => trail.renew().catch(onFault) },
+    { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLostCalls(store, config()).catch(onFault) },
     retentionJob(
       () => settings().keepAuditMs,
       (keepMs) => pruneTrail(store, keepMs).catch(onFault),
@@ -117,7 +123,7 @@ export async function start(
   });
   return {
     address: await server.listen("gate.listen", gate.listen, tls),
-    jobs: store ? jobsOf(store, services, config) : [],
+    jobs: store && trail ? jobsOf(store, trail, services, config) : [],
     storeIsDown: onFault,
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {

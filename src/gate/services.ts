@@ -15,7 +15,7 @@ export interface Services {
   /** For large messages, while they are received and read. */
   readonly reading: BodyBudget;
   /** With no store it writes nothing. */
-  readonly trail: Pick<TrailWriter, "before" | "after" | "checkRoom" | "isBehind">;
+  readonly trail: Pick<TrailWriter, "before" | "after" | "hold" | "release" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
   readonly lock: LockSource;
   readonly drift: Pick<DriftWatch, "covers" | "hides">;
