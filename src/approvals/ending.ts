@@ -3,14 +3,12 @@
 import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
-import { LEASE_MS, notResumable, RENEW_EVERY_MS } from "../store/leases.js";
+import { LEASE_MS, notResumable } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database, Tables } from "../store/tables.js";
 import { announce } from "./notices/queue.js";
 import { outcomeInReply } from "./outcome.js";
 import { summaries } from "./rows.js";
-
-export { RENEW_EVERY_MS };
 
 /** Time for a gate that was cut off from the store to say that its call still runs. */
 const LAPSE_GRACE_MS = 15_000;

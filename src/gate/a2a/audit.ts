@@ -30,7 +30,8 @@ export function audit(a2a: A2aReader): A2aStep | undefined {
       // A read has no row now, but its reply may need one.
       if (!call.isWrite) return void trail.checkRoom();
       const outcome = call.notes.a2a_duplicate ? "duplicate" : undefined;
-      await trail.before({ ...call.correlation, event: a2a.isSend ? "handoff" : "call", outcome });
+      await trail.before({ ...call.correlation, event: a2a.isSend ? "handoff" : "call", outcome, opens: call.id });
+      trail.hold(call.id);
     },
     async read({ isError, facts: [facts] = [] }): Promise<undefined> {
       if (isError || facts?.state === undefined || facts.state === lastSeen) return;
@@ -38,7 +39,8 @@ export function audit(a2a: A2aReader): A2aStep | undefined {
       await auditState(call, facts.taskId ?? "", facts.state);
     },
     async finish() {
-      if (call.isWrite) await trail.after({ ...call.correlation, event: "outcome", outcome: a2a.outcome });
+      if (call.isWrite)
+        await trail.after({ ...call.correlation, event: "outcome", outcome: a2a.outcome, ends: call.id });
     },
   };
 }

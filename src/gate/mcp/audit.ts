@@ -1,5 +1,6 @@
 // The rows of an MCP call: one before a write, and one when a call ends.
 
+import { keyOfLoss } from "../../audit/trail.js";
 import type { Database } from "../../store/tables.js";
 import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
@@ -15,7 +16,7 @@ export function auditCall({ call, isAudited, toolRule }: McpReader): McpStep | u
       trail.checkRoom();
       // An approved call's row is written when its approval is spent.
       if (!call.isWrite || toolRule?.approval) return;
-      await trail.before({ ...call.correlation, event: "call", details: detailsOf(auditedArguments) });
+      await trail.before({ ...call.correlation, event: "call", details: detailsOf(auditedArguments), opens: call.id });
     },
   };
 }
@@ -36,13 +37,19 @@ export function recordOutcome(mcp: McpReader): McpStep {
     const change = outcomeWrites.length > 0 ? writeAll : undefined;
     if (pending.isAudited) {
       const bytes = outcomeWrites.reduce((sum, write) => sum + (write.bytes ?? 0), 0);
-      await services.trail.after(outcomeEntry(pending, outcome, result), { key: pending.id, change, bytes });
+      const key = outcome === "lost" ? keyOfLoss(pending.id) : pending.id;
+      await services.trail.after(outcomeEntry(pending, outcome, result), { key, change, bytes });
     } else if (change && services.store) {
       await services.attempt(services.store.ready().then(change));
     }
   }
 
   return {
+    admit(): undefined {
+      const { pending, spend } = mcp.progress;
+      // A call that is being resumed waits in the store, and needs no lease.
+      if (pending?.isAudited && !mcp.isResuming && (pending.isWrite || spend)) services.trail.hold(pending.id);
+    },
     beginReply: (status) =>
       mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined,
     async read({ answer }): Promise<undefined> {
@@ -50,6 +57,10 @@ export function recordOutcome(mcp: McpReader): McpStep {
     },
     beforePassing: () => record(),
     mayLeave: (lastChance) => lastChance || !mcp.progress.pending?.isAudited || mcp.progress.outcome !== undefined,
-    finish: () => record(),
+    async finish() {
+      const { pending, suspendedMs } = mcp.progress;
+      if (pending && suspendedMs !== undefined) services.trail.release(pending.id);
+      await record();
+    },
   };
 }
