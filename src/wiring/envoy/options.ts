@@ -16,11 +16,13 @@ export interface BootstrapOptions {
   readonly hostname?: readonly string[] | undefined;
   /** Recipe files. */
   readonly with: readonly string[];
+  /** What a printed config tells Waybill that it runs. */
+  readonly planDigest?: string;
 }
 
 /** The same as a person gives them. The config supplies what is left out. */
 export interface EnvoyFlags
-  extends Omit<BootstrapOptions, "waybill" | "with" | "parts">,
+  extends Omit<BootstrapOptions, "waybill" | "with" | "parts" | "planDigest">,
     Partial<Record<PartKey | "waybill", readonly Address[]>> {
   readonly with?: readonly string[];
 }
