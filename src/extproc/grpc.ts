@@ -8,6 +8,7 @@ import { promisify } from "node:util";
 import {
   type handleClientStreamingCall,
   logVerbosity,
+  type Metadata,
   Server,
   ServerCredentials,
   ServerInterceptingCall,
@@ -22,6 +23,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { cannotListen, clearStaleSocket } from "../base/listen.js";
 import { readText } from "../base/read-text.js";
 import type { TlsFiles } from "../config/config.js";
+import { PLAN_HEADER } from "../contract/plan.js";
 import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
@@ -36,6 +38,9 @@ setLogVerbosity(logVerbosity.NONE);
 
 /** Called for each new call. */
 type Accept = (stream: Stream) => StreamListener;
+
+/** Gets the digest that Envoy sends with a health check. */
+type OnPlan = (digest: string) => void;
 
 const ignore = (): void => {};
 
@@ -124,10 +129,18 @@ class GrpcStream implements Stream {
   }
 }
 
+function notingPlan(call: ServerInterceptingCallInterface, onPlan: OnPlan): ServerInterceptingCall {
+  const onReceiveMetadata = (metadata: Metadata, next: (metadata: Metadata) => void): void => {
+    for (const digest of metadata.get(PLAN_HEADER)) onPlan(String(digest));
+    next(metadata);
+  };
+  return new ServerInterceptingCall(call, { start: (next) => next({ onReceiveMetadata }) });
+}
+
 /** Takes over `Process` calls ahead of grpc-js's Duplex stream, which costs more than the labelling does. */
-function interceptor(accept: Accept): ServerInterceptor {
+function interceptor(accept: Accept, onPlan: OnPlan): ServerInterceptor {
   return ({ path }, call) => {
-    if (path !== PROCESS_PATH) return new ServerInterceptingCall(call);
+    if (path !== PROCESS_PATH) return notingPlan(call, onPlan);
     return new ServerInterceptingCall(call, { start: () => call.start(new GrpcStream(call as CallInside, accept)) });
   };
 }
@@ -154,11 +167,11 @@ export class GrpcServer {
   private readonly logCalls = new Set<() => void>();
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
 
-  constructor(maxMessageBytes: number, accept: Accept) {
+  constructor(maxMessageBytes: number, accept: Accept, onPlan: OnPlan = ignore) {
     this.server = new Server({
       "grpc.enable_channelz": 0,
       "grpc.max_receive_message_length": maxMessageBytes,
-      interceptors: [interceptor(accept)],
+      interceptors: [interceptor(accept, onPlan)],
     });
     Object.assign((this.server as unknown as ServerInside).commonServerOptions, SERVER_OPTIONS);
     const alreadyEncoded = (bytes: Buffer): Buffer => bytes;

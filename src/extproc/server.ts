@@ -7,6 +7,7 @@ import { Conversation, type ConversationRef } from "./conversation.js";
 import { MORE_TIME } from "./encode.js";
 import type { Exchange } from "./exchange.js";
 import { GrpcServer } from "./grpc.js";
+import type { Stream } from "./stream.js";
 
 const MIB = 1024 * 1024;
 /** What Envoy buffers for an HTTP/2 client when nobody has set a limit. */
@@ -27,6 +28,8 @@ export interface Stage {
   onFault(error: unknown): void;
   /** With this, the same port also takes Envoy's gRPC access log. */
   onLogEntry?(entry: LogEntry): void;
+  /** Gets the digest of its plan that Envoy sends with each health check. */
+  onPlan?(digest: string): void;
 }
 
 /** An ext_proc service, with gRPC health beside it. */
@@ -45,10 +48,11 @@ export class ExtProcServer {
       lasting: this.lasting,
       onFault: stage.onFault,
     };
-    this.server = new GrpcServer(maxMessageBytes, (stream) => {
+    const accept = (stream: Stream): Conversation => {
       const exchange = stage.open(() => stream.send(MORE_TIME));
       return new Conversation(stream, exchange, surroundings);
-    });
+    };
+    this.server = new GrpcServer(maxMessageBytes, accept, stage.onPlan);
     if (stage.onLogEntry) this.server.takeLogs(stage.onLogEntry);
     this.survivesResets = this.server.survivesResets;
   }

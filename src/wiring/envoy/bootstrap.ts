@@ -9,6 +9,7 @@ import { mapAt, mapOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
 import type { BootstrapOptions } from "./options.js";
+import { reportPlan } from "./plan-report.js";
 import { leaveCorsToDiscovery } from "./public-cards.js";
 import { refuseForeignPages } from "./rebinding.js";
 import { type Recipe, readRecipe, type Slots, slotsIn, spliceRecipes } from "./recipe.js";
@@ -57,6 +58,7 @@ export function assemble(config: Config, plan: Plan, options: BootstrapOptions, 
 
 export function printBootstrap(config: Config, plan: Plan, options: BootstrapOptions): string {
   const slots = assemble(config, plan, options, options.with.map(readRecipe));
+  if (options.planDigest) reportPlan(slots, options.planDigest);
   // `auth` doubles the routes. Without it, programs that edit the printed config can count on a plain list.
   if (config.auth) indexLongRouteLists(slots.virtualHosts);
   return render(slots.bootstrap, HEADER);
