@@ -3,6 +3,19 @@
 # Change: id.example (your issuer), approvals.example (a name of your gateway that is only for approvers),
 # and `resources`, which must be approvals.audience.
 http_filters:
+  # A browser drops the cookies once they expire. Its decision then goes on with no token, and Waybill keeps the reason.
+  - name: approver-lapsed
+    typed_config:
+      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+      default_source_code:
+        inline_string: |
+          function envoy_on_request(handle)
+            local headers = handle:headers()
+            local isDecision = headers:get(":method") == "POST" and headers:get(":path"):find("^/approvals/apr_")
+            if isDecision and not (headers:get("cookie") or ""):find("OauthHMAC=") then
+              headers:replace("x-approver-lapsed", "true")
+            end
+          end
   - name: approver-sign-in
     typed_config:
       "@type": type.googleapis.com/envoy.extensions.filters.http.oauth2.v3.OAuth2
@@ -15,7 +28,8 @@ http_filters:
         resources: ["https://agents.example/approvals"]
         redirect_uri: https://approvals.example/approvals/callback
         redirect_path_matcher: { path: { exact: /approvals/callback } }
-        signout_path: { path: { exact: /approvals/sign-out } }
+        # Waybill ends the token at /approvals/sign-out, and then sends the browser here.
+        signout_path: { path: { exact: /approvals/signed-out } }
         forward_bearer_token: true
         # A role that is withdrawn ends with the access token.
         use_refresh_token: false
@@ -42,6 +56,7 @@ http_filters:
               treat_missing_header_as_empty: true,
             }
           - { name: authorization, present_match: true }
+          - { name: x-approver-lapsed, present_match: true }
           # An agent with a host of its own may have an /approvals too.
           - { name: x-a2a-agent, present_match: true }
           - { name: x-mcp-servername, present_match: true }
