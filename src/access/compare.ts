@@ -2,6 +2,7 @@
 import type { Config } from "../config/config.js";
 import { type GainedGrant, gainedGrants } from "./gained-grants.js";
 import { loosenedSettings } from "./loosened-settings.js";
+import type { Loosening } from "./safeguards.js";
 
 export interface Changes {
   readonly settings: readonly { readonly key: string; readonly effect: string }[];
@@ -12,15 +13,18 @@ export function isEmpty({ settings, grants }: Changes): boolean {
   return settings.length === 0 && grants.length === 0;
 }
 
+const gainedSettings = (was: Config, now: Config): Loosening[] =>
+  loosenedSettings(was, now).filter(({ isNoGain }) => !isNoGain);
+
 /** Empty only if it is certain that `now` lets nothing more run. */
 export function gainsOf(was: Config, now: Config): Changes {
-  const settings = loosenedSettings(was, now).map(({ key, effect }) => ({ key, effect }));
+  const settings = gainedSettings(was, now).map(({ key, effect }) => ({ key, effect }));
   return { settings, grants: gainedGrants(was, now) };
 }
 
 /** What going back would gain. Its rules and names are those of `was`. */
 export function lossesOf(was: Config, now: Config): Changes {
-  const settings = loosenedSettings(now, was).flatMap(({ key, opposite }) =>
+  const settings = gainedSettings(now, was).flatMap(({ key, opposite }) =>
     opposite === undefined ? [] : [{ key, effect: opposite }],
   );
   return { settings, grants: gainedGrants(now, was) };

@@ -1,20 +1,26 @@
-// The settings of one config that let more run than those of another, whatever their rules say.
+// The settings of one config that protect less than those of another, whatever their rules say.
 import { isUnder } from "../base/paths.js";
 import type { Config, ProtocolConfig, Target } from "../config/config.js";
 import type { AuthConfig } from "../config/policy.js";
 import { keyOf } from "../config/problems.js";
-import { PROTOCOLS } from "../contract/names.js";
-import { enforcesRules, isForwarded, listedTargets, namesake } from "./items.js";
+import { PROTOCOLS, type Protocol } from "../contract/names.js";
+import { type Handover, handovers, ownerOf } from "../routing/published.js";
+import { enforcesRules, listedTargets, namesake } from "./items.js";
 import { loosenedLimits } from "./loosened-limits.js";
 import {
+  ADDRESSES,
   APPROVALS,
-  approvalLoosenings,
+  APPROVERS_ADDRESS,
   CARD,
+  CARDS_ADDRESS,
+  DISCOVERY,
+  DRIFT,
   GATE,
   HEADERS,
   type Loosening,
   loosenings,
   MODE,
+  type NameRules,
   NEIGHBOURS,
   PROTOCOL,
   type Safeguard,
@@ -22,6 +28,7 @@ import {
   TOKENS,
   TOOL_LABEL,
   toolOf,
+  toolRuleLoosenings,
   UNLISTED_ITEMS,
   UNLISTED_NAMES,
 } from "./safeguards.js";
@@ -86,44 +93,82 @@ function reachTable(backends: ReadonlySet<string | undefined>): Safeguard<Target
   ];
 }
 
-function toolLoosenings(config: Config, was: Target, now: Target): Loosening[] {
-  const isEnforced = enforcesRules(config);
+const noGain = (found: readonly Loosening[]): Loosening[] => found.map((each) => ({ ...each, isNoGain: true }));
+const gainIf = (isGain: boolean, found: Loosening[]): Loosening[] => (isGain ? found : noGain(found));
+
+function toolLoosenings(config: Config, key: readonly string[], was: NameRules, now: NameRules): Loosening[] {
   const canRun = (name: string): boolean =>
-    isEnforced ? now.tool.listed.has(name) : isForwarded(now, { kind: "tool", name });
-  const keyFor = (name: string): string[] => [...keyOf(now), "tools", name];
-  // Without `access`, hand-written rules may go by the label.
-  const labelled = config.access ? [] : [...was.tool.listed.keys()];
+    now.tool.listed.has(name) || (!enforcesRules(config) && (now.observe || now.tool.unlisted !== "refuse"));
+  return [...was.tool.listed.keys()].filter(canRun).flatMap((name) => {
+    const pair = [[...key, "tools", name], toolOf(was, name), toolOf(now, name)] as const;
+    // Without `access`, hand-written rules may go by the label.
+    return [...gainIf(!config.access, loosenings(TOOL_LABEL, ...pair)), ...toolRuleLoosenings(...pair)];
+  });
+}
+
+function ruleLoosenings(config: Config, was: Target, now: NameRules): Loosening[] {
+  const key = keyOf(was);
+  if (was.protocol === "a2a") return loosenings([...MODE, ...TASKS], key, was, now);
   return [
-    ...labelled.flatMap((name) => loosenings(TOOL_LABEL, keyFor(name), toolOf(was, name), toolOf(now, name))),
-    ...[...was.toolRules.keys()]
-      .filter(canRun)
-      .flatMap((name) => approvalLoosenings(keyFor(name), toolOf(was, name), toolOf(now, name))),
+    ...loosenings(MODE, key, was, now),
+    // No rule grants what is not listed.
+    ...gainIf(!enforcesRules(config), loosenings(UNLISTED_ITEMS, key, was, now)),
+    ...toolLoosenings(config, key, was, now),
   ];
 }
 
-export function loosenedSettings(was: Config, now: Config): Loosening[] {
-  // No rule grants what is not listed, so `unlisted` matters only while no rules are enforced.
-  const isOpen = !enforcesRules(now);
-  const protocolTable = [...PROTOCOL, ...SWITCHED_ON, ...(isOpen ? UNLISTED_NAMES : [])];
-  const nameTable = [...MODE, ...reachTable(new Set(listedTargets(was).map(backendOf)))];
-  const tables = { a2a: [...nameTable, ...TASKS], mcp: [...nameTable, ...(isOpen ? UNLISTED_ITEMS : [])] };
+function rulesForUnlisted(config: Config, protocol: Protocol): NameRules {
+  const items = { listed: new Map(), unlisted: config[protocol].targets.unlisted };
+  const ownership = config.gate && config.store.kind !== "none" ? "enforce" : "off";
+  return { observe: false, ownership, clientContexts: true, tool: items, prompt: items, toolRules: new Map() };
+}
 
-  const atName = (target: Target): Loosening[] => {
-    const before = namesake(was, target);
-    if (!before) return [];
+function nameLoosenings(was: Config, now: Config): Loosening[] {
+  const reach = reachTable(new Set(listedTargets(was).map(backendOf)));
+  return listedTargets(was).flatMap((before) => {
+    const key = keyOf(before);
+    const after = namesake(now, before);
+    // Envoy may still route a name that has left.
+    if (!after)
+      return enforcesRules(now) ? [] : noGain(ruleLoosenings(now, before, rulesForUnlisted(now, before.protocol)));
     return [
-      ...loosenings(tables[target.protocol], keyOf(target), before, target),
-      ...loosenings(CARD, [...keyOf(target), "discovery"], before.discovery, target.discovery),
-      ...toolLoosenings(now, before, target),
+      ...ruleLoosenings(now, before, after),
+      ...loosenings(before.protocol === "mcp" ? [...reach, ...DRIFT] : reach, key, before, after),
+      ...noGain(loosenings(ADDRESSES, key, before, after)),
+      ...loosenings(CARD, [...key, "discovery"], before.discovery, after.discovery),
     ];
-  };
+  });
+}
+
+/** Envoy may still route such an address to the old name's backend, where the new name's rules would apply. */
+function handedOver(was: Config, now: Config): Loosening[] {
+  // A name that is only removed needs no line here: its rules are compared with those for unlisted names.
+  const isRemoval = ({ from, to }: Handover): boolean =>
+    from.protocol === to.protocol && to.name === undefined && !now[from.protocol].targets.listed.has(from.name ?? "");
+  return handovers({ config: was, retired: [] }, now)
+    .filter((handover) => !isRemoval(handover))
+    .map(({ address, from, to }) => ({
+      key: ownerOf(from),
+      effect: `${address} would fall under the rules of ${ownerOf(to)}`,
+      opposite: undefined,
+    }));
+}
+
+export function loosenedSettings(was: Config, now: Config): Loosening[] {
   return [
     ...loosenings(TOP, [], was, now),
     ...loosenings(AUTH, ["auth"], was.auth, now.auth),
     ...loosenings(GATE, ["gate"], was.gate, now.gate),
     ...loosenings(APPROVALS, ["approvals"], was.approvals, now.approvals),
-    ...PROTOCOLS.flatMap((protocol) => loosenings(protocolTable, [protocol], was[protocol], now[protocol])),
-    ...listedTargets(now).flatMap(atName),
+    ...noGain(loosenings(APPROVERS_ADDRESS, ["approvals"], was.approvals, now.approvals)),
+    ...loosenings(DISCOVERY, ["discovery"], was.discovery, now.discovery),
+    ...noGain(loosenings(CARDS_ADDRESS, ["discovery"], was.discovery, now.discovery)),
+    ...PROTOCOLS.flatMap((protocol) => [
+      ...loosenings([...PROTOCOL, ...SWITCHED_ON], [protocol], was[protocol], now[protocol]),
+      ...gainIf(!enforcesRules(now), loosenings(UNLISTED_NAMES, [protocol], was[protocol], now[protocol])),
+    ]),
+    ...nameLoosenings(was, now),
+    ...noGain(handedOver(was, now)),
     ...newlySentSecrets(was, now),
     ...loosenedLimits(was, now),
   ];

@@ -1,18 +1,22 @@
-// The settings, besides the rules, that keep calls from running, and what it means to loosen each. `waybill access diff`
-// and the check of a file that is written in place both read these tables. A new key of this kind needs a row here.
+// The settings, besides the rules, that protect something, and what it means to loosen each. A new key of this kind needs
+// a row here. loosened-settings.ts applies the rows, for `waybill access diff` and for a file that is written in place.
 import { isDeepStrictEqual } from "node:util";
+import { digestOf } from "../base/digest.js";
+import { withoutFinalSlash } from "../base/paths.js";
 import type {
   Access,
   AgentDiscovery,
   ApprovalRule,
   ApprovalsConfig,
   Config,
+  DiscoveryConfig,
   GateConfig,
   Ownership,
   ProtocolConfig,
   Target,
   Unlisted,
 } from "../config/config.js";
+import type { Secret } from "../config/policy.js";
 import { A2A_OWN_HEADERS } from "../contract/labels.js";
 
 /** `opposite` words the reverse change. A row has none if any change counts, or if the reverse takes nothing away. */
@@ -28,6 +32,8 @@ export interface Loosening {
   readonly key: string;
   readonly effect: string;
   readonly opposite: string | undefined;
+  /** Callers gain nothing by it. It still must not come of a file that is cut short. */
+  readonly isNoGain?: boolean;
 }
 
 /** Nothing if either side is missing: the table of the parent key reports a subject that is gone. */
@@ -43,7 +49,7 @@ export function loosenings<Subject>(
     .map(([key, effect, , opposite]) => ({ key: [...parent, key].join("."), effect, opposite }));
 }
 
-export function lacksAny(wanted: Iterable<string>, given: Iterable<string>): boolean {
+function lacksAny(wanted: Iterable<string>, given: Iterable<string>): boolean {
   const present = new Set(given);
   return [...wanted].some((each) => !present.has(each));
 }
@@ -69,6 +75,24 @@ function opens(was: { unlisted: Unlisted }, now: { unlisted: Unlisted }): boolea
   return UNLISTED_STRENGTH[now.unlisted] < UNLISTED_STRENGTH[was.unlisted];
 }
 
+function textOf(value: URL | Secret | undefined): string {
+  if (value === undefined) return "";
+  if (value instanceof URL) return withoutFinalSlash(value.href);
+  if ("value" in value) return value.name;
+  return "env" in value ? value.env : value.file;
+}
+
+/** Whether the value is gone, or only its start is left. Any other value was written on purpose. */
+function isCut(was: URL | Secret | undefined, now: URL | Secret | undefined): boolean {
+  return textOf(was) !== textOf(now) && textOf(was).startsWith(textOf(now));
+}
+
+function isPathCut(path: string, paths: readonly string[]): boolean {
+  return !paths.includes(path) && paths.some((each) => path.startsWith(each));
+}
+
+const isShorter = (was: number | undefined, now: number | undefined): boolean => (now ?? Infinity) < (was ?? Infinity);
+
 export const HEADERS: readonly Safeguard<Config>[] = [
   ["keepHeaders", "clients could send more headers", (was, now) => lacksAny(now.keepHeaders, was.keepHeaders)],
   [
@@ -81,6 +105,8 @@ export const HEADERS: readonly Safeguard<Config>[] = [
 export const GATE: readonly Safeguard<GateConfig>[] = [
   ["tenantClaim", "callers would be grouped differently", (was, now) => was.tenantClaim !== now.tenantClaim],
   ["expireAfter", "owners would be forgotten sooner", (was, now) => now.idleMs < was.idleMs],
+  ["audit", "the audit trail would stop", (was, now) => was.audit && !now.audit, "an audit trail would be kept"],
+  ["keepAuditFor", "more of the trail would be deleted", (was, now) => isShorter(was.keepAuditMs, now.keepAuditMs)],
 ];
 
 /** For `auth`, and for `approvals`. */
@@ -99,6 +125,26 @@ export const APPROVALS: readonly Safeguard<ApprovalsConfig>[] = [
   ],
   ["pendingFor", "requests would stay open for longer", (was, now) => now.pendingMs > was.pendingMs],
   ["maxPending", "a requester could open more requests", (was, now) => now.maxPending > was.maxPending],
+  ["keepRepliesFor", "more replies would be deleted", (was, now) => isShorter(was.keepRepliesMs, now.keepRepliesMs)],
+  [
+    "notify",
+    "a receiver would get no notices, or other ones",
+    (was, now) => lacksAny(was.notify.map(digestOf), now.notify.map(digestOf)),
+  ],
+  ["signingKey", "permits would lose their key", (was, now) => isCut(was.signingKey, now.signingKey)],
+];
+
+export const APPROVERS_ADDRESS: readonly Safeguard<ApprovalsConfig>[] = [
+  ["signIn", "approvers could not sign in", (was, now) => was.signIn !== undefined && !now.signIn],
+  ["publicUrl", "the address for approvers would be cut", (was, now) => isCut(was.publicUrl, now.publicUrl)],
+];
+
+export const DISCOVERY: readonly Safeguard<DiscoveryConfig>[] = [
+  ["signingKey", "cards would lose their key", (was, now) => isCut(was.signingKey, now.signingKey)],
+];
+
+export const CARDS_ADDRESS: readonly Safeguard<DiscoveryConfig>[] = [
+  ["publicUrl", "the address in cards would be cut", (was, now) => isCut(was.publicUrl, now.publicUrl)],
 ];
 
 export const PROTOCOL: readonly Safeguard<ProtocolConfig>[] = [
@@ -161,6 +207,21 @@ export const NEIGHBOURS: readonly Safeguard<Target>[] = [
   ],
 ];
 
+export const ADDRESSES: readonly Safeguard<Target>[] = [
+  ["url", "the backend's address would be cut", (was, now) => isCut(was.url, now.url)],
+  ["path", "its path would be cut", (was, now) => was.paths.some((path) => isPathCut(path, now.paths))],
+  ["card", "the card's address would be cut", (was, now) => isCut(was.card, now.card)],
+];
+
+export const DRIFT: readonly Safeguard<Target>[] = [
+  [
+    "onDrift",
+    "tools that differ from the lock would be shown, and would run",
+    (was, now) => was.onDrift === "hide" && now.onDrift === "warn",
+    "tools that differ from the lock would be hidden",
+  ],
+];
+
 export const CARD: readonly Safeguard<AgentDiscovery>[] = [
   ["enabled", "a private card would be served", (was, now) => !was.enabled && now.enabled, "its card would be private"],
   ["catalog", "a hidden agent would be in the catalog", (was, now) => !was.catalog && now.catalog && now.enabled],
@@ -178,6 +239,12 @@ const TOOL: readonly Safeguard<Tool>[] = [
     (was, now) => was.approval !== undefined && now.approval === undefined,
     "calls would need an approval",
   ],
+  [
+    "audit",
+    "fields would leave the audit trail",
+    (was, now) => lacksAny(was.audit, now.audit),
+    "more fields would be in the audit trail",
+  ],
 ];
 
 const APPROVAL: readonly Safeguard<ApprovalRule>[] = [
@@ -185,7 +252,7 @@ const APPROVAL: readonly Safeguard<ApprovalRule>[] = [
   ["ttl", "an approval would last longer", (was, now) => now.ttlMs > was.ttlMs, "an approval would end sooner"],
 ];
 
-export function approvalLoosenings(key: readonly string[], was: Tool, now: Tool): Loosening[] {
+export function toolRuleLoosenings(key: readonly string[], was: Tool, now: Tool): Loosening[] {
   return [
     ...loosenings(TOOL, key, was, now),
     ...loosenings(APPROVAL, [...key, "approval"], was.approval, now.approval),

@@ -188,9 +188,19 @@ export interface RegistrationConfig extends Placement {
 export const TEAM_PRIVILEGES = ["path", "mode", "ownership", "forwardToken", "exchange", "secrets"] as const;
 export type TeamPrivilege = (typeof TEAM_PRIVILEGES)[number];
 
-export interface IncludedFile {
-  readonly file: string;
+/** The text of a file that is in force, with what a running process has to remember of its other texts. */
+export interface Version {
   readonly text: string;
+  /** Later texts that are held back, oldest first. What they take away is taken away. */
+  readonly held?: readonly string[];
+  /** If `text` was written in place, and so may be the start of a longer file: the texts before that write. */
+  readonly before?: readonly string[];
+}
+
+export interface IncludedFile extends Version {
+  readonly file: string;
+  /** The entries that are left out since they do not fit the rest, as in `mcp.ledger`. */
+  readonly without?: readonly string[];
 }
 
 /** A checked config with its defaults filled in. It never changes: a reload makes a new one. */

@@ -1,5 +1,5 @@
 import { readText } from "../base/read-text.js";
-import type { Config, IncludedFile } from "./config.js";
+import type { Config, IncludedFile, Version } from "./config.js";
 import { type Base, parseBase } from "./resolve.js";
 import type { Overrides } from "./schema.js";
 import { Admission } from "./teams/admission.js";
@@ -7,14 +7,15 @@ import { admitFiles, readIncluded } from "./teams/files.js";
 import { entryOf, type Registered } from "./teams/resources.js";
 
 /** All that a config is made from. */
-export interface ConfigSource {
+export interface ConfigSource extends Version {
   readonly file: string | undefined;
   readonly overrides: Overrides;
-  readonly text: string;
   /** If missing, they are read from the disk. */
   readonly included?: readonly IncludedFile[];
   /** The Kubernetes resources that the controller has accepted, oldest first. */
   readonly registered?: readonly Registered[];
+  /** The last good text of the file that `auth.jwks` names, or else empty. */
+  readonly keySet?: string;
 }
 
 /** With no file, the defaults. */
@@ -28,15 +29,21 @@ export function baseOf({ file = "defaults", overrides, text }: ConfigSource): Ba
 
 /** Throws an `InputError` that lists every problem of a file with its line. `base` spares parsing the same text again. */
 export function parseSource(source: ConfigSource, base: Base = baseOf(source)): Config {
-  const { included = readIncluded(base.config.include), registered = [] } = source;
+  const { included = readIncluded(base.config.include) } = source;
+  return joined(base, { ...source, included }, (admission) => admitFiles(admission, included));
+}
+
+/** The base with the source's teams. `addFiles` adds the entries of their files. */
+export function joined(base: Base, source: ConfigSource, addFiles: (admission: Admission) => void): Config {
+  const { included = [], registered = [] } = source;
   if (included.length === 0 && registered.length === 0) return base.config;
   const admission = new Admission(base);
-  admitFiles(admission, included);
+  addFiles(admission);
   // The base may have changed since the controller accepted a resource. One that no longer fits is left out.
   for (const entry of registered.map(entryOf)) {
     if (admission.examine(entry).problems.length === 0) admission.add(entry);
   }
-  return { ...admission.config(), included };
+  return { ...admission.config(), included: included.map(({ file, text }) => ({ file, text })) };
 }
 
 export function parseConfig(text: string, file: string, overrides: Overrides = {}): Config {

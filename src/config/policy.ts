@@ -14,6 +14,8 @@ export interface AuthConfig {
   readonly issuer: string;
   /** A URL, or the path of a file. */
   readonly jwks: URL | string;
+  /** The last good text of that file, in a process that follows it and can read it. */
+  readonly keySet?: string;
   /** One audience for the whole gateway. Without it, each name's audience is its public URL. */
   readonly audience: string | undefined;
   /** What `access` would deny is logged, and goes on. A token is still needed. */

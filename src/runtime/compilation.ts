@@ -1,15 +1,18 @@
 // Where one reading of the config is compiled. A small one is done at once, and a large one in a thread of its own.
 import type { ConfigSource } from "../config/load.js";
-import { type Compiled, Compiler, type Proposal, type Verdict } from "./compiler.js";
+import { type BaseVerdict, type Compiled, Compiler, type Proposal, type Verdict } from "./compiler.js";
 import type { SideThread } from "./side-thread.js";
+import type { FileText } from "./watched-files.js";
 
 /** Up to these sizes, the work takes less time than a request may wait, and much less than starting a thread. */
 const SMALL = { characters: 16 * 1024, resources: 16, packedBytes: 128 * 1024 };
 
 type Calls = Pick<Compiler, keyof Compiler>;
 
-function isLarge({ text, included = [], registered = [] }: ConfigSource): boolean {
-  const characters = included.reduce((sum, each) => sum + each.text.length, text.length);
+function isLarge({ source, teams }: Proposal): boolean {
+  const { text, held = [], included = [], registered = [] } = source;
+  const texts = [text, ...held, ...(teams ?? included).map((each) => ("text" in each ? each.text : ""))];
+  const characters = texts.reduce((sum, each) => sum + each.length, 0);
   return characters > SMALL.characters || registered.length > SMALL.resources;
 }
 
@@ -33,20 +36,24 @@ export class Compilation implements Calls {
   }
 
   async includeOf(source: ConfigSource): Promise<readonly string[]> {
-    return (await this.compilerFor(source)).includeOf(source);
+    return (await this.compilerFor({ source })).includeOf(source);
   }
 
-  async first(source: ConfigSource): Promise<Compiled> {
-    return (await this.compilerFor(source)).first(source);
+  async first(proposal: Proposal): ReturnType<Compiler["first"]> {
+    return (await this.compilerFor(proposal)).first(proposal);
   }
 
-  async judge(proposal: Proposal): Promise<Verdict> {
-    return (await this.compilerFor(proposal.source)).judge(proposal);
+  async judgeBase(source: ConfigSource, running: Compiled, reading: FileText): Promise<BaseVerdict> {
+    return (await this.compilerFor({ source: { ...source, text: reading.text } })).judgeBase(source, running, reading);
   }
 
-  private async compilerFor(source: ConfigSource): Promise<Calls> {
+  async compile(proposal: Proposal, running: Compiled): Promise<Verdict> {
+    return (await this.compilerFor(proposal)).compile(proposal, running);
+  }
+
+  private async compilerFor(proposal: Proposal): Promise<Calls> {
     const runningBytes = this.running?.packed.size ?? 0;
-    if (!isLarge(source) && runningBytes <= SMALL.packedBytes) return this.here;
+    if (!isLarge(proposal) && runningBytes <= SMALL.packedBytes) return this.here;
     const { SideThread } = await import("./side-thread.js");
     this.thread ??= new SideThread();
     return this.thread.calls;

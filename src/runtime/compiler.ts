@@ -1,44 +1,24 @@
 // The heavy work of a reload: parse, check, compare with the running config, and pack. It reads no file, and takes and
 // gives plain data, so it can run in any thread.
 import { isDeepStrictEqual } from "node:util";
-import { type Config, PART_KEYS } from "../config/config.js";
-import { baseOf, type ConfigSource, parseSource } from "../config/load.js";
+import { withdrawn } from "../access/withdrawn.js";
+import { memoized } from "../base/memo.js";
+import { type Config, type IncludedFile, PART_KEYS, type Version } from "../config/config.js";
+import { baseOf, type ConfigSource } from "../config/load.js";
 import { type PackedConfig, pack, Unpacker } from "../config/packed.js";
-import type { Base } from "../config/resolve.js";
+import { configSchema } from "../config/schema.js";
+import { matcherFor } from "../config/teams/files.js";
 import { configWarnings } from "../config/warnings.js";
-import { type Handover, handovers, type PublicAddress, retiredBy } from "../routing/published.js";
+import { handovers, type PublicAddress, retiredBy } from "../routing/published.js";
 import { changedForEnvoy } from "./envoy-keys.js";
-import { lostProtections } from "./protections.js";
+import { type Applied, heldBack, type Setback } from "./outcomes.js";
+import type { Reader } from "./protections.js";
+import { TeamFiles } from "./team-files.js";
+import { holding, nextVersion } from "./versions.js";
+import type { FileText, Reading } from "./watched-files.js";
 
 /** Settings that listeners were built with. */
 const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store", "registration"] as const;
-
-/** A large file that is cut short can lose thousands of protections. */
-const MAX_NAMED_LOSSES = 50;
-
-interface Applied {
-  readonly result: "applied";
-  readonly needRestart: readonly string[];
-  /** The changed keys that Envoy enforces, and learns of only from a new config of its own. */
-  readonly needEnvoyConfig: readonly string[];
-  /** What this reload took out of scope. */
-  readonly retired: readonly PublicAddress[];
-  readonly handovers: readonly Handover[];
-}
-
-interface Held {
-  readonly result: "held";
-  /** The first of `count`. */
-  readonly lost: readonly string[];
-  readonly count: number;
-}
-
-interface Failed {
-  readonly result: "failed";
-  readonly message: string;
-}
-
-export type Reload = Applied | Held | Failed;
 
 export interface Compiled {
   readonly packed: PackedConfig;
@@ -49,14 +29,24 @@ export interface Compiled {
 
 export interface Proposal {
   readonly source: ConfigSource;
-  readonly running: Compiled;
-  /** No file that changed can be a write in progress. */
-  readonly isWhole: boolean;
-  /** If `source` goes on with a write in place that has been applied in part: the config before that write. */
-  readonly beforeWrite: PackedConfig | undefined;
+  /** The teams' files as they are on the disk. Without them, those of `source` stay. */
+  readonly teams?: readonly Reading[] | undefined;
 }
 
-export type Verdict = { readonly outcome: Applied; readonly next: Compiled } | { readonly outcome: Held | Failed };
+export interface BaseVerdict {
+  readonly version: Version;
+  /** The patterns of `include`, if the new text is in force. */
+  readonly include?: readonly string[];
+  readonly setback?: Setback;
+}
+
+export interface Verdict {
+  readonly outcome: Applied;
+  readonly next: Compiled;
+  /** The teams' files that are in force, and why others are not. */
+  readonly included: readonly IncludedFile[];
+  readonly setbacks: readonly Setback[];
+}
 
 /** The changes that need a restart, by key. Each comes with the part of `running` that undoes it. */
 function fixedSettings(running: Config, next: Config): Map<string, Partial<Config>> {
@@ -77,47 +67,64 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
 }
 
 /**
- * A change to one of these keys fails the whole reload. The rest of such a file may count on a protection that is not
- * running, or drop one that is.
+ * A change to one of these keys fails the whole file. The rest of it may count on a protection that is not running, or
+ * drop one that is.
  */
-function vitalKeys({ gate }: Config): string[] {
-  return ["gate", "approvals", "registration", ...(gate ? ["store"] : [])];
+function vitalChange(running: Config, next: Config): Setback | undefined {
+  const fixed = fixedSettings(running, next);
+  const key = ["gate", "approvals", "registration", ...(next.gate ? ["store"] : [])].find((each) => fixed.has(each));
+  return key === undefined ? undefined : { result: "failed", message: `the change to ${key} needs a restart` };
 }
 
 function compiled(config: Config, retired: readonly PublicAddress[]): Compiled {
   return { packed: pack(config), warnings: configWarnings(config), retired };
 }
 
-/** For one reading of the files. Each method throws an `InputError` if the source is invalid. */
+/** For one reading of the files. Each method throws an `InputError` if the config's own file is invalid. */
 export class Compiler {
   private readonly unpacker = new Unpacker();
-  private parsed: { readonly text: string; readonly base: Base } | undefined;
+  private readonly baseFor = memoized(baseOf, ({ text }: ConfigSource) => text);
 
   /** The patterns of `include`. */
   async includeOf(source: ConfigSource): Promise<readonly string[]> {
     return this.baseFor(source).config.include;
   }
 
-  async first(source: ConfigSource): Promise<Compiled> {
-    return compiled(parseSource(source, this.baseFor(source)), []);
+  async first({ source, teams }: Proposal): Promise<Pick<Verdict, "next" | "included">> {
+    const files = new TeamFiles(this.baseFor(source));
+    const { included = [] } = teams ? files.first(teams) : source;
+    return { next: compiled(this.configOf({ ...source, included }, files), []), included };
   }
 
-  async judge(proposal: Proposal): Promise<Verdict> {
-    const { source, isWhole } = proposal;
-    const written = parseSource(source, this.baseFor(source));
-    const running = await this.unpacker.unpack(proposal.running.packed);
+  /** What becomes of a new text of the config's own file. `source` is the one in force. */
+  async judgeBase(source: ConfigSource, running: Compiled, reading: FileText): Promise<BaseVerdict> {
+    const base = this.baseFor({ ...source, text: reading.text });
+    const reader: Reader = {
+      ofText: (text) => this.baseFor({ ...source, text }).config,
+      ofValue(value) {
+        const { data } = configSchema.safeParse(value ?? {});
+        return data && base.resolve(data).config;
+      },
+    };
+    const setback = vitalChange(await this.unpacker.unpack(running.packed), base.config);
+    if (setback) return { version: holding(reader, source, reading.text), setback };
+    const { version, lost } = nextVersion(reader, source, reading);
+    return lost.length > 0
+      ? { version, setback: heldBack(reading.file, lost) }
+      : { version, include: base.config.include };
+  }
+
+  async compile({ source, teams }: Proposal, { packed, retired: retiredBefore }: Compiled): Promise<Verdict> {
+    const files = new TeamFiles(this.baseFor(source));
+    const inForce = source.included ?? [];
+    const { included, setbacks } = teams ? files.next(inForce, teams) : { included: inForce, setbacks: [] };
+    const written = this.configOf({ ...source, included }, files);
+    const running = await this.unpacker.unpack(packed);
     const fixed = fixedSettings(running, written);
-    const vitalKey = vitalKeys(written).find((key) => fixed.has(key));
-    if (vitalKey) return { outcome: { result: "failed", message: `the change to ${vitalKey} needs a restart` } };
-
     const next: Config = Object.assign({}, written, ...fixed.values());
-    const lost = isWhole ? [] : await this.lossesOf(running, next, proposal);
-    if (lost.length > 0) {
-      return { outcome: { result: "held", lost: lost.slice(0, MAX_NAMED_LOSSES), count: lost.length } };
-    }
 
-    const before = { config: running, retired: proposal.running.retired };
-    const alreadyRetired = new Set(before.retired);
+    const before = { config: running, retired: retiredBefore };
+    const alreadyRetired = new Set(retiredBefore);
     const retired = retiredBy(before, next);
     const outcome: Applied = {
       result: "applied",
@@ -126,20 +133,20 @@ export class Compiler {
       retired: retired.filter((address) => !alreadyRetired.has(address)),
       handovers: handovers(before, next),
     };
-    return { outcome, next: compiled(next, retired) };
+    return { outcome, next: compiled(next, retired), included, setbacks };
   }
 
-  /** A file that is cut between two rules grants less, and is applied. The rest of it must not then count as a gain. */
-  private async lossesOf(running: Config, next: Config, proposal: Proposal): Promise<string[]> {
-    const { retired } = proposal.running;
-    const lost = lostProtections(running, next, retired);
-    if (lost.length === 0 || !proposal.beforeWrite) return lost;
-    const beforeWrite = await this.unpacker.unpack(proposal.beforeWrite);
-    return lostProtections(beforeWrite, next, retired).length === 0 ? [] : lost;
+  private configOf(source: ConfigSource, files: TeamFiles): Config {
+    const { held = [] } = source;
+    return held.map((text) => this.asHeld({ ...source, text })).reduce(withdrawn, files.config(source));
   }
 
-  private baseFor(source: ConfigSource): Base {
-    if (this.parsed?.text !== source.text) this.parsed = { text: source.text, base: baseOf(source) };
-    return this.parsed.base;
+  /** The config that a held text would give, with what it leaves to the teams. */
+  private asHeld(source: ConfigSource): Config {
+    const base = this.baseFor(source);
+    const matchers = base.config.include.map(matcherFor);
+    const matched = (source.included ?? []).filter(({ file }) => matchers.some((matches) => matches(file)));
+    const files = new TeamFiles(base);
+    return files.config({ ...source, included: files.stillAllowed(matched) });
   }
 }

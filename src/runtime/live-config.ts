@@ -1,50 +1,70 @@
-import { setImmediate } from "node:timers/promises";
 import pLimit from "p-limit";
 import { InputError, messageOf } from "../base/errors.js";
 import type { Config } from "../config/config.js";
 import type { ConfigSource } from "../config/load.js";
 import { type PackedConfig, Unpacker } from "../config/packed.js";
-import { readIncluded } from "../config/teams/files.js";
 import type { PublicAddress } from "../routing/published.js";
 import { Compilation } from "./compilation.js";
-import type { Compiled, Proposal, Reload } from "./compiler.js";
-import { IncludedFiles } from "./included-files.js";
-import { type FileText, WatchedFile } from "./watched-file.js";
+import type { BaseVerdict, Compiled, Verdict } from "./compiler.js";
+import { NamedFiles, withKeySet } from "./named-files.js";
+import type { Applied, Outcome, Reload, Setback } from "./outcomes.js";
+import { type FileText, type Reading, WatchedFiles } from "./watched-files.js";
 
-type Reading = Pick<Proposal, "source" | "isWhole">;
+const failure = (error: unknown): Setback => ({ result: "failed", message: messageOf(error) });
 
-/** Whether each file of `before` has at most grown, as under a write that is still going on. */
-function continues(source: ConfigSource, before: ConfigSource): boolean {
-  const texts = new Map(source.included?.map(({ file, text }) => [file, text]));
-  const { text, included = [] } = before;
-  return source.text.startsWith(text) && included.every((each) => texts.get(each.file)?.startsWith(each.text));
+function configText(reading: Reading): FileText {
+  if ("problem" in reading) throw new InputError(reading.problem);
+  // An empty config is valid, and accepts any name. But on a reload it is far likelier a write in progress.
+  if (/^[ \t]*[^#\s]/m.test(reading.text)) return reading;
+  throw new InputError(`${reading.file}: the file is empty; write {} to mean the defaults`);
 }
 
-/** The config in force. A reload swaps it whole, or not at all. Reloads take turns, in the order in which they came. */
+const ownFile = ({ file }: ConfigSource): string[] => (file === undefined ? [] : [file]);
+
+function isInForce(
+  { text, included = [] }: ConfigSource,
+  own: Reading | undefined,
+  teams: readonly Reading[],
+): boolean {
+  const texts = new Map(included.filter(({ without }) => !without?.length).map((each) => [each.file, each.text]));
+  const hasEveryTeam = teams.every((each) => "text" in each && texts.get(each.file) === each.text);
+  // A pipe gives its text only once.
+  return hasEveryTeam && teams.length === included.length && (!own || "problem" in own || own.text === text);
+}
+
+/** The config in force. A reload swaps it in one step. Reloads take turns, in the order in which they came. */
 export class LiveConfig {
-  private readonly file: WatchedFile | undefined;
-  private readonly included = new IncludedFiles();
+  /** Some file is not in force as it stands. */
+  isStale = false;
   private readonly inTurn = pLimit(1);
-  /** If `current` was written in place, and so may be the start of a longer file: the config before that write. */
-  private beforeWrite: PackedConfig | undefined;
 
   private constructor(
     public current: Config,
     public source: ConfigSource,
     private compiled: Compiled,
     private readonly unpacker: Unpacker,
-  ) {
-    this.file = source.file === undefined ? undefined : new WatchedFile(source.file);
-  }
+    private readonly files: WatchedFiles,
+    private readonly named: NamedFiles,
+    private readonly startedBehind: boolean,
+  ) {}
 
-  /** Throws an error with the code `bad_input` if the source is invalid. */
+  /** Throws an error with the code `bad_input` if the config's own file is invalid. A team's file stops no start. */
   static async open(given: ConfigSource): Promise<LiveConfig> {
-    const { source, compiled } = await Compilation.run(undefined, async (compiler) => {
-      const source = { ...given, included: given.included ?? readIncluded(await compiler.includeOf(given)) };
-      return { source, compiled: await compiler.first(source) };
+    const files = new WatchedFiles();
+    const { next, included, teams } = await Compilation.run(undefined, async (compiler) => {
+      const teams = await files.readMatching(await compiler.includeOf(given), false);
+      return { teams, ...(await compiler.first({ source: given, teams: given.included ? undefined : teams })) };
     });
     const unpacker = new Unpacker();
-    return new LiveConfig(await unpacker.unpack(compiled.packed), source, compiled, unpacker);
+    const config = await unpacker.unpack(next.packed);
+    const named = new NamedFiles(files);
+    const { paths, keySet } = await named.read(config, given.keySet ?? "", false);
+    const [own] = await files.read(ownFile(given), false);
+    files.follow([...ownFile(given), ...paths], config.include);
+    const source = { ...given, included, keySet };
+    // Whoever gave the source may have read it some time ago, or half written.
+    const isBehind = !isInForce(source, own, teams) || keySet !== (given.keySet ?? keySet);
+    return new LiveConfig(withKeySet(config, keySet), source, next, unpacker, files, named, isBehind);
   }
 
   get retired(): readonly PublicAddress[] {
@@ -62,72 +82,84 @@ export class LiveConfig {
 
   /** A reload that was asked for, so nothing is held back. It reads the files again. */
   reload(): Promise<Reload> {
-    return this.attempt(async (compiler) => ({ ...(await this.reading(compiler)), isWhole: true }));
+    return this.inTurn(() => this.takeFiles(true));
   }
 
-  /** Takes these parts of a source in place of its own, and reads nothing. */
+  /** Takes these parts of a source that another has judged, in place of its own, and reads nothing. */
   follow(changes: Partial<ConfigSource>): Promise<Reload> {
-    return this.attempt(async () => ({ source: { ...this.source, ...changes }, isWhole: true }));
+    return this.inTurn(async () => {
+      const source = { ...this.source, ...changes };
+      const running = this.compiled;
+      const { next, outcome } = await Compilation.run(running, (compiler) => compiler.compile({ source }, running));
+      this.swap(await this.unpacker.unpack(next.packed), source, next);
+      return outcome;
+    }).catch(failure);
   }
 
-  /** Reloads whenever a file changes. A file that may be half written is held back if it protects less. */
+  /** Reloads whenever a file changes. A file that may be cut short is held back if that could be why it protects less. */
   watch(onReload: (outcome: Reload) => void): void {
     let isWaiting = false;
     const onChange = async (): Promise<void> => {
       // A reload that waits for its turn has read nothing yet, and will take this change along.
       if (isWaiting) return;
       isWaiting = true;
-      const outcome = await this.attempt((compiler) => {
+      const outcome = await this.inTurn(() => {
         isWaiting = false;
-        return this.reading(compiler);
+        return this.takeFiles(false);
       });
       onReload(outcome);
     };
-    this.file?.watch(this.source.text, onChange);
-    this.included.watch(this.current, onChange);
+    void this.files.watch(onChange);
+    if (this.startedBehind) void onChange();
   }
 
-  private attempt(read: (compiler: Compilation) => Promise<Reading>): Promise<Reload> {
-    return this.inTurn(() => this.take(read)).catch((error) => ({ result: "failed", message: messageOf(error) }));
+  private async takeFiles(isAsked: boolean): Promise<Reload> {
+    const [first, ...besides] = await this.outcomesOfFiles(isAsked).catch((error): [Outcome] => [failure(error)]);
+    this.isStale = [first, ...besides].some(({ result }) => result !== "applied");
+    return besides.length > 0 ? { ...first, besides } : first;
   }
 
-  private async reading(compiler: Compilation): Promise<Reading> {
-    // The folder's pending events say whether a file was written in place.
-    await setImmediate();
-    const { text, isWhole } = this.read();
-    const isSameText = text === this.source.text;
-    const patterns = isSameText ? this.current.include : await compiler.includeOf({ ...this.source, text });
-    const included = await this.included.read(patterns);
-    const running = new Map(this.current.included.map(({ file, text }) => [file, text]));
-    const changed = included.filter(({ file, text }) => running.get(file) !== text);
-    const onlyTeamsChanged = isSameText && (changed.length > 0 || included.length !== running.size);
-    return {
-      source: { ...this.source, text, included: included.map(({ file, text }) => ({ file, text })) },
-      isWhole: (isWhole || onlyTeamsChanged) && changed.every((each) => each.isWhole),
-    };
+  private async outcomesOfFiles(isAsked: boolean): Promise<[Outcome, ...Outcome[]]> {
+    const { current, source: before, compiled: running } = this;
+    const { base, verdict } = await Compilation.run(running, (compiler) => this.judge(compiler, isAsked));
+    const config = await this.unpacker.unpack(verdict.next.packed);
+    const named = await this.named.read(config, before.keySet ?? "", isAsked);
+    const { included, next } = verdict;
+    this.swap(config, { ...before, ...base.version, included, keySet: named.keySet }, next);
+    this.files.follow([...ownFile(before), ...named.paths], config.include);
+
+    const hasNewKeys = this.current.auth?.keySet !== current.auth?.keySet;
+    const needEnvoyConfig = [...verdict.outcome.needEnvoyConfig, ...(hasNewKeys ? ["auth.jwks"] : [])];
+    const applied: Applied = { ...verdict.outcome, needEnvoyConfig };
+    const hasChanged =
+      named.hasChanged ||
+      this.source.text !== before.text ||
+      Buffer.compare(next.packed.bytes, running.packed.bytes) !== 0;
+    const others = [
+      ...verdict.setbacks,
+      ...named.problems.map((message): Setback => ({ result: "failed", of: "named", message })),
+    ];
+    if (base.setback) return [base.setback, ...others, ...(hasChanged ? [applied] : [])];
+    const [setback, ...rest] = others;
+    return setback && !hasChanged && !isAsked ? [setback, ...rest] : [applied, ...others];
   }
 
-  private async take(read: (compiler: Compilation) => Promise<Reading>): Promise<Reload> {
-    const running = this.compiled;
-    const { proposal, verdict } = await Compilation.run(running, async (compiler) => {
-      const reading = await read(compiler);
-      const beforeWrite = continues(reading.source, this.source) ? this.beforeWrite : undefined;
-      const proposal = { ...reading, running, beforeWrite };
-      return { proposal, verdict: await compiler.judge(proposal) };
-    });
-    if (!("next" in verdict)) return verdict.outcome;
-    this.current = await this.unpacker.unpack(verdict.next.packed);
-    this.compiled = verdict.next;
-    this.source = proposal.source;
-    this.beforeWrite = proposal.isWhole ? undefined : (proposal.beforeWrite ?? running.packed);
-    return verdict.outcome;
+  /** The teams' changes apply even if the config's own file does not. */
+  private async judge(compiler: Compilation, isAsked: boolean): Promise<{ base: BaseVerdict; verdict: Verdict }> {
+    const { source, compiled: running } = this;
+    const { text, held = [], before = [] } = source;
+    const inForce = { version: { text, held, before } };
+    const [own] = await this.files.read(ownFile(source), isAsked);
+    const judgeOwn = async (): Promise<BaseVerdict> =>
+      own ? compiler.judgeBase(source, running, configText(own)) : inForce;
+    const base = await judgeOwn().catch((error): BaseVerdict => ({ ...inForce, setback: failure(error) }));
+    const teams = await this.files.readMatching(base.include ?? this.current.include, isAsked);
+    return { base, verdict: await compiler.compile({ source: { ...source, ...base.version }, teams }, running) };
   }
 
-  private read(): FileText {
-    if (!this.file) return { text: this.source.text, isWhole: true };
-    const reading = this.file.read();
-    // An empty config is valid, and accepts any name. But on a reload it is far likelier a write in progress.
-    if (/^[ \t]*[^#\s]/m.test(reading.text)) return reading;
-    throw new InputError(`${this.file.path}: the file is empty; write {} to mean the defaults`);
+  private swap(config: Config, source: ConfigSource, compiled: Compiled): void {
+    this.current = withKeySet(config, source.keySet);
+    this.source = source;
+    this.compiled = compiled;
   }
 }

@@ -5,8 +5,8 @@ import { firstFew } from "../base/few.js";
 import type { ConfigSource } from "../config/load.js";
 import { formatPublic, ownerOf } from "../routing/published.js";
 import { Tally } from "../telemetry/tally.js";
-import type { Reload } from "./compiler.js";
 import type { LiveConfig } from "./live-config.js";
+import { type Applied, outcomesOf, type Reload, type Setback } from "./outcomes.js";
 
 export interface Followers {
   /** Gets the source of each config that is now in force. */
@@ -20,8 +20,13 @@ const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
 const MAX_LOGGED_PROBLEMS = 50;
 
 const HELD =
-  "the config was written in place and would lose protections, so the old one stays; " +
-  "if the file is complete, send SIGHUP or replace it by rename";
+  "this file was written in place, and lacks protections that a cut at its end could have removed, so only what it " +
+  "takes away applies; if the file is complete, send SIGHUP or replace it by rename";
+const INVALID = {
+  config: "the new config is invalid, so the old one stays",
+  team: "a team's file is invalid, so it keeps its last good entries",
+  named: "a file that the config names cannot be used, so its last good contents stay",
+};
 const RETIRED =
   "this address left the config, and Envoy may still route it, so it is refused until the next start; " +
   "update Envoy's routes, then restart Waybill";
@@ -38,16 +43,13 @@ function firstProblems(message: string): string {
   return [...lines.slice(0, MAX_LOGGED_PROBLEMS), `and ${more} more, which waybill check lists`].join("\n");
 }
 
-function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void {
-  if (outcome.result === "failed") {
-    log.error({ problem: firstProblems(outcome.message) }, "the new config is invalid, so the old one stays");
-    return;
-  }
-  if (outcome.result === "held") {
-    log.error({ lost: outcome.lost, count: outcome.count }, HELD);
-    return;
-  }
-  log.info("config reloaded");
+function reportSetback(setback: Setback, more: number | undefined, log: Logger): void {
+  if (setback.result === "held")
+    log.error({ file: setback.file, lost: setback.lost, count: setback.count, more }, HELD);
+  else log.error({ problem: firstProblems(setback.message), more }, INVALID[setback.of ?? "config"]);
+}
+
+function reportChange(outcome: Applied, log: Logger, { envoyFollows }: Followers): void {
   // Whoever counts on every change being followed must not miss one that is not.
   for (const key of outcome.needRestart)
     log[envoyFollows ? "error" : "warn"]({ key }, `the change to ${key} needs a restart`);
@@ -63,7 +65,7 @@ function report(outcome: Reload, log: Logger, { envoyFollows }: Followers): void
 export function keepReloading(live: LiveConfig, registry: Registry, log: Logger, followers: Followers): void {
   const reloads = new Tally(registry, "waybill_config_reloads_total", "Reloads of the config.", ["result"]);
   for (const result of RESULTS) reloads.add([result], 0);
-  const help = "1 while the config file is invalid or held back, and an older one is in force.";
+  const help = "1 while the config, a team's file or a file that they name is invalid or held back.";
   const stale = new Gauge({ name: "waybill_config_stale", help, registers: [registry] });
 
   let warned: readonly string[] = [];
@@ -72,11 +74,17 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
     for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
     warned = warnings;
   };
-  const follow = async (outcome: Reload): Promise<void> => {
-    stale.set(Number(outcome.result !== "applied"));
-    if (outcome.result === "applied") await followers.onApplied(live.source);
-    reloads.add([outcome.result]);
-    report(outcome, log, followers);
+  const follow = async (reload: Reload): Promise<void> => {
+    const outcomes = outcomesOf(reload);
+    const applied = outcomes.find((each) => each.result === "applied");
+    const setbacks = outcomes.filter((each) => each.result !== "applied");
+    if (setbacks.length > 0) stale.set(1);
+    if (applied) await followers.onApplied(live.source);
+    stale.set(Number(live.isStale));
+    reloads.add([reload.result]);
+    for (const { more, ...setback } of firstFew(setbacks)) reportSetback(setback, more, log);
+    if (applied) log.info(applied === outcomes[0] ? "config reloaded" : "the other changes apply");
+    if (applied) reportChange(applied, log, followers);
     warnOnce();
   };
   warnOnce();

@@ -9,7 +9,8 @@ const compiler = new Compiler();
 const calls = {
   includeOf: compiler.includeOf.bind(compiler),
   first: compiler.first.bind(compiler),
-  judge: compiler.judge.bind(compiler),
+  judgeBase: compiler.judgeBase.bind(compiler),
+  compile: compiler.compile.bind(compiler),
   readPackedLock,
 };
 

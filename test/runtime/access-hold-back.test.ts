@@ -1,14 +1,12 @@
-import { readFileSync, writeFileSync } from "node:fs";
-import { setTimeout } from "node:timers/promises";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { judgeArguments } from "../../src/access/conditions.js";
 import { decide } from "../../src/access/decision.js";
 import { callOf, offersOf } from "../../src/access/items.js";
-import { parseConfig, readSource } from "../../src/config/load.js";
+import { parseConfig } from "../../src/config/load.js";
 import { changedForEnvoy } from "../../src/runtime/envoy-keys.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
 import { lostProtections } from "../../src/runtime/protections.js";
-import { ROOT, scratchFile, until } from "../harness/processes.js";
+import { ROOT } from "../harness/processes.js";
 
 const EXAMPLE = readFileSync(`${ROOT}test/access/example.yaml`, "utf8");
 const BLOCKS = EXAMPLE.split(/^(?=\w)/m);
@@ -71,7 +69,7 @@ test.each([
   expect(lostProtections(whole, load(gateFirst))).toContain(loss);
 });
 
-test("a wider grant is held back, and the log names its rule", () => {
+test("a grant that a cut would widen is named by its rule", () => {
   expect(lostProtections(whole, edited("[add_comment]", "[add_comment, purge]"))).toEqual([
     "access.support.mcp.tickets: would grant more: purge",
   ]);
@@ -88,28 +86,4 @@ test.each([
 ])("%j to %j is harmless, and Envoy needs %j anew", (from, to, keys) => {
   expect(lostProtections(whole, edited(from, to))).toEqual([]);
   expect(changedForEnvoy(whole, edited(from, to))).toEqual(keys);
-});
-
-test("after a cut that granted less, the rest of the file applies, but no more than there was", async () => {
-  const text = endingIn(BLOCKS.find((block) => block.startsWith("access:")));
-  const cut = text.slice(0, text.indexOf("  ci:"));
-  const file = scratchFile("waybill.yaml", text);
-  const live = await LiveConfig.open(readSource(file, {}));
-  const results = [];
-  live.watch(({ result }) => results.push(result));
-  // Past the check for a change during start-up.
-  await setTimeout(200);
-  const write = (content) => {
-    results.length = 0;
-    writeFileSync(file, content);
-    return until("a reload", () => results[0]);
-  };
-
-  expect(await write(cut)).toBe("applied");
-  expect(await write(text.replace("ci-bot", "ci"))).toBe("held");
-  expect(await write(text)).toBe("applied");
-  // Once an edit has narrowed a rule, the older config excuses nothing.
-  expect(await write(text.replace("[read_file, ", "["))).toBe("applied");
-  expect(await write(text)).toBe("held");
-  expect((await live.reload()).result).toBe("applied");
 });

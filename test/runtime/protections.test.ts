@@ -102,7 +102,7 @@ test.each([
 
 test.each([
   ["gate: { audit: true }", "gate: {}", ["gate.audit"]],
-  ["gate: {}", "gate: {}\na2a: { unlisted: pass, agents: { a: { ownership: off } } }", ["a2a.agents.a.ownership"]],
+  ["mcp: { servers: { a: {} } }", "onDrift: warn\nmcp: { servers: { a: {} } }", ["mcp.servers.a.onDrift"]],
   [
     "mcp: { servers: { a: {}, b: { unlisted: refuse } } }",
     "mcp: { servers: { a: {} } }",

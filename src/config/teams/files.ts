@@ -5,7 +5,7 @@ import * as z from "zod";
 import { InputError } from "../../base/errors.js";
 import { cannotRead, readText } from "../../base/read-text.js";
 import { isKubernetesName, type Protocol } from "../../contract/names.js";
-import type { IncludedFile } from "../config.js";
+import { fullName, type IncludedFile } from "../config.js";
 import { keyOf, type Problem, schemaProblems } from "../problems.js";
 import { ownAccess } from "../sections/access.js";
 import { ownLimits } from "../sections/limits.js";
@@ -57,42 +57,71 @@ export function readIncluded(patterns: readonly string[]): IncludedFile[] {
   return filesMatching(patterns).map((file) => ({ file, text: readText(file) }));
 }
 
-function entriesIn(yaml: YamlFile): Entry[] {
-  const team = parse(yaml.name).name;
-  if (!isKubernetesName(team)) {
+function entriesOf(file: string, { a2a, mcp }: z.output<typeof teamFile>): Entry[] {
+  const team = parse(file).name;
+  const listed = (protocol: Protocol, written: Readonly<Record<string, z.output<typeof server>>>): Entry[] =>
+    Object.entries(written).map(([name, { access, limits, ...settings }]) => {
+      return { protocol, team, name, settings, access, limits };
+    });
+  return [...listed("a2a", a2a.agents), ...listed("mcp", mcp.servers)];
+}
+
+/** Throws an `InputError` if the text is no team's file. */
+export function entriesIn({ file, text }: IncludedFile): Entry[] {
+  const yaml = new YamlFile(file, text);
+  if (!isKubernetesName(parse(file).name)) {
     const message = "a file is named after its team; use up to 63 lower-case letters, digits and inner hyphens";
     throw yaml.error([{ path: [], message }]);
   }
   const parsed = teamFile.safeParse(yaml.value() ?? {});
   if (!parsed.success) throw yaml.error(schemaProblems(parsed.error.issues));
-  const listed = (protocol: Protocol, written: Readonly<Record<string, z.output<typeof server>>>): Entry[] =>
-    Object.entries(written).map(([name, { access, limits, ...settings }]) => {
-      return { protocol, team, name, settings, access, limits };
-    });
-  return [...listed("a2a", parsed.data.a2a.agents), ...listed("mcp", parsed.data.mcp.servers)];
+  return entriesOf(file, parsed.data);
 }
 
-function admitFile(admission: Admission, { file, text }: IncludedFile): void {
-  const yaml = new YamlFile(file, text);
+/** The same for parsed YAML, or undefined. */
+export function entriesInValue(file: string, value: unknown): Entry[] | undefined {
+  const { data } = teamFile.safeParse(value ?? {});
+  return data && entriesOf(file, data);
+}
+
+export interface Examination {
+  readonly refused: readonly Entry[];
+  /** Every problem, each with its line. */
+  readonly problem: string | undefined;
+}
+
+/** `onFit` gets each entry that has no problem, before the next one is examined. */
+export function examineEntries(
+  admission: Admission,
+  { file, text }: IncludedFile,
+  entries: readonly Entry[],
+  onFit: (entry: Entry) => void = () => {},
+): Examination {
   const found: Problem[] = [];
-  for (const entry of entriesIn(yaml)) {
+  const refused = entries.filter((entry) => {
     const { problems } = admission.examine(entry);
-    if (problems.length === 0) admission.add(entry);
-    found.push(...problems.map(({ path, message }) => ({ path: [...keyOf(entry), ...path], message })));
-  }
-  if (found.length > 0) throw yaml.error(found);
+    if (problems.length === 0) onFit(entry);
+    for (const { path, message } of problems) found.push({ path: [...keyOf(entry), ...path], message });
+    return problems.length > 0;
+  });
+  return { refused, problem: found.length > 0 ? new YamlFile(file, text).error(found).message : undefined };
+}
+
+export function entriesInForce({ without = [] }: IncludedFile, entries: readonly Entry[]): Entry[] {
+  const leftOut = new Set(without);
+  return entries.filter((entry) => !leftOut.has(fullName(entry)));
 }
 
 /** Throws an `InputError` that lists the problems of every file, each with its line. */
 export function admitFiles(admission: Admission, files: readonly IncludedFile[]): void {
-  const messages: string[] = [];
-  for (const file of files) {
+  const messages = files.flatMap((file) => {
     try {
-      admitFile(admission, file);
+      const entries = entriesInForce(file, entriesIn(file));
+      return examineEntries(admission, file, entries, (entry) => admission.add(entry)).problem ?? [];
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      messages.push(error.message);
+      return error.message;
     }
-  }
+  });
   if (messages.length > 0) throw new InputError(messages.join("\n"));
 }

@@ -1,4 +1,5 @@
 // `auth` as Envoy's jwt_authn filter. Each route, or else each label, has the audiences that it accepts.
+import { createHash } from "node:crypto";
 import { type Config, fullName, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
@@ -6,6 +7,7 @@ import { AUTH_FILTER } from "../../contract/filters.js";
 import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
 import { NO_AUDIENCE, OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
 import { audiencesOf } from "../../identity/audiences.js";
+import { keysIn } from "../../identity/key-set.js";
 import { typed } from "../envoy-api.js";
 import { labelIs, METHOD_LABELS } from "../matchers.js";
 import { commented, type Message, withFieldComments } from "../message.js";
@@ -16,7 +18,21 @@ const JWKS_CLUSTER = "waybill.jwks";
 /** The requirement of the routes that no agent or server owns. */
 const ANY_NAME = "any-name";
 
-function keySource(jwks: URL | string): Message {
+/**
+ * Envoy rejects a set with no key that it can use, and would go on trusting the old ones. So each set gets this one.
+ * Its public half is a hash, so nobody has a private half.
+ */
+const NOBODYS_KEY = {
+  kty: "OKP",
+  crv: "Ed25519",
+  alg: "EdDSA",
+  kid: "waybill-nobody",
+  x: createHash("sha256").update("waybill-nobody").digest("base64url"),
+};
+
+/** Envoy reads a file only when its filter changes, so the keys of a file that is followed are written out. */
+function keySource({ jwks, keySet }: AuthConfig): Message {
+  if (keySet) return { local_jwks: { inline_string: JSON.stringify({ keys: [...keysIn(keySet), NOBODYS_KEY] }) } };
   if (typeof jwks === "string") return { local_jwks: { filename: jwks } };
   return {
     remote_jwks: {
@@ -27,10 +43,10 @@ function keySource(jwks: URL | string): Message {
   };
 }
 
-function providerFor({ issuer, jwks }: AuthConfig, callerKey: string): Message {
+function providerFor(auth: AuthConfig, callerKey: string): Message {
   const provider = {
-    issuer,
-    ...keySource(jwks),
+    issuer: auth.issuer,
+    ...keySource(auth),
     from_headers: ["Bearer ", "bearer "].map((value_prefix) => ({ name: "authorization", value_prefix })),
     require_expiration: true,
     forward: true,

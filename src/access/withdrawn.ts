@@ -1,0 +1,114 @@
+// A config without the grants and keys that another one takes away, and with no grant that the other one adds.
+import { groupBy } from "../base/group.js";
+import type { Config } from "../config/config.js";
+import type { AccessRule, ClaimMatch, Grant } from "../config/policy.js";
+import { type GainedGrant, gainedGrants } from "./gained-grants.js";
+import { type Allowance, allowanceOf, type GrantedItem, indexRules, itemKey, listedTargets } from "./items.js";
+
+type Callers = readonly ClaimMatch[];
+
+/** No written rule has such a name. */
+const HELD_SUFFIX = " (held)";
+
+const placeOf = ({ target }: Allowance, item: GrantedItem): string =>
+  `${target.protocol} ${target.name} ${itemKey(item)}`;
+const grantOf = (allowance: Allowance, item: GrantedItem): string => `${allowance.rule} ${placeOf(allowance, item)}`;
+
+function namesIn(grants: readonly GainedGrant[], nameOf: typeof placeOf): Set<string> {
+  return new Set(grants.flatMap((grant) => grant.items.map((item) => nameOf(grant, item))));
+}
+
+/** What `rules` grant at the names of `config`, as far as `isKept`. */
+function allowancesOf(
+  config: Config,
+  rules: readonly AccessRule[],
+  isKept: (allowance: Allowance, item: GrantedItem) => boolean,
+): Allowance[] {
+  const rulesAt = indexRules(rules);
+  return listedTargets(config)
+    .flatMap((target) => rulesAt(target).map((rule) => allowanceOf(rule, target)))
+    .map((allowance) => ({ ...allowance, items: allowance.items.filter((item) => isKept(allowance, item)) }))
+    .filter(({ items }) => items.length > 0);
+}
+
+function asGrant(items: readonly GrantedItem[]): Grant {
+  const ofKind = (kind: GrantedItem["kind"]): GrantedItem[] => items.filter((item) => item.kind === kind);
+  return {
+    methods: new Set(ofKind("method").map(({ name }) => name)),
+    tools: new Map(ofKind("tool").map(({ name, conditions }) => [name, conditions])),
+    prompts: new Set(ofKind("prompt").map(({ name }) => name)),
+  };
+}
+
+export const byName = (one: AccessRule, other: AccessRule): number => (one.name < other.name ? -1 : 1);
+
+function asRules(allowances: readonly Allowance[]): AccessRule[] {
+  return Array.from(
+    groupBy(allowances, ({ rule }) => [rule ?? ""]),
+    ([name, own]) => {
+      const grants = { a2a: new Map<string, Grant>(), mcp: new Map<string, Grant>() };
+      for (const { target, items } of own) grants[target.protocol].set(target.name, asGrant(items));
+      return { name, who: own[0]?.who ?? [], grants };
+    },
+  );
+}
+
+/** `now` without the values that it adds to a claim of `was`. Undefined if that leaves nobody. */
+function withoutNewValues(was: Callers, now: Callers): Callers | undefined {
+  const who = now.map((match) => {
+    const known = was.find(({ name }) => name === match.name)?.values;
+    return { ...match, values: match.values.filter((value) => known?.includes(value) ?? true) };
+  });
+  return who.every(({ values }) => values.length > 0) ? who : undefined;
+}
+
+/** Each rule loses the items that `next` denies to any of its calls. Those are then granted as far as both configs do. */
+function withdrawnRules(config: Config, next: Config): Config["access"] {
+  if (!next.access || !config.auth) return config.access;
+  const lost = gainedGrants(next, config);
+  if (config.access && lost.length === 0) return config.access;
+  const [lostGrants, lostPlaces] = [namesIn(lost, grantOf), namesIn(lost, placeOf)];
+  const kept = asRules(allowancesOf(config, config.access ?? [], (...each) => !lostGrants.has(grantOf(...each))));
+
+  const callersOf = new Map(config.access?.map(({ name, who }) => [name, who]));
+  const offered = next.access.flatMap((rule) => {
+    const who = withoutNewValues(callersOf.get(rule.name) ?? [], rule.who);
+    return who ? [{ ...rule, who }] : [];
+  });
+  const gained = namesIn(gainedGrants(config, { ...config, access: offered }), grantOf);
+  const isCommon = (allowance: Allowance, item: GrantedItem): boolean =>
+    (config.access === undefined || lostPlaces.has(placeOf(allowance, item))) &&
+    (item.kind === "method" || allowance.target[item.kind].listed.has(item.name)) &&
+    !gained.has(grantOf(allowance, item)) &&
+    // Only the gate can judge a condition.
+    (item.conditions.size === 0 || config.gate !== undefined);
+  const taken = new Set(kept.map(({ name }) => name));
+  const freeName = (name: string): string => (taken.has(name) ? freeName(name + HELD_SUFFIX) : name);
+  const common = asRules(allowancesOf(config, offered, isCommon)).map((rule) => ({
+    ...rule,
+    name: freeName(rule.name),
+  }));
+  return [...kept, ...common].sort(byName);
+}
+
+/** Another issuer, or its keys from another place. A value that is only the start of the old one may have been cut. */
+function withKeysOf<Issuer extends { readonly issuer: string; readonly jwks: URL | string }>(
+  was: Issuer | undefined,
+  now: Issuer | undefined,
+): Issuer | undefined {
+  if (!was || !now) return was;
+  const isCut = (old: unknown, value: unknown): boolean =>
+    String(old) !== String(value) && String(old).startsWith(String(value));
+  const isSame = String(was.jwks) === String(now.jwks) && was.issuer === now.issuer;
+  if (isSame || isCut(was.jwks, now.jwks) || isCut(was.issuer, now.issuer)) return was;
+  return { ...was, issuer: now.issuer, jwks: now.jwks };
+}
+
+/** `config` itself if `next` takes nothing away. */
+export function withdrawn(config: Config, next: Config): Config {
+  const access = withdrawnRules(config, next);
+  const auth = withKeysOf(config.auth, next.auth);
+  const approvals = withKeysOf(config.approvals, next.approvals);
+  const isSame = access === config.access && auth === config.auth && approvals === config.approvals;
+  return isSame ? config : { ...config, access, auth, approvals };
+}

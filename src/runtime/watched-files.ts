@@ -1,0 +1,166 @@
+// Keeps the text of the config's files. Each is read on its own, so one that is being written delays no other.
+import { lstatSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { setImmediate, setTimeout } from "node:timers/promises";
+import pLimit from "p-limit";
+import { messageOf } from "../base/errors.js";
+import { forEachPaced } from "../base/paced.js";
+import { cannotRead, readText } from "../base/read-text.js";
+import { filesMatching, matcherFor } from "../config/teams/files.js";
+import { Arrivals, realPathOf, type Sighting, sightingOf } from "./arrivals.js";
+
+/** Polling follows a swapped symlink, which a watch on an inode would not. */
+const POLL_MS = 250;
+/** How long a file that is written in place must stay as it is before it is read. */
+const STILL_MS = 1000;
+
+export interface FileText {
+  readonly file: string;
+  readonly text: string;
+  /** This text cannot be a write in progress: it came by a rename or a symlink swap, or somebody vouched for it. */
+  readonly isWhole: boolean;
+}
+
+export interface Unreadable {
+  readonly file: string;
+  readonly problem: string;
+  readonly isGone?: boolean;
+}
+
+export type Reading = FileText | Unreadable;
+
+/** Which files are read: those that are `new` to us, also those that have `changed`, or all, as `asked` for. */
+type Occasion = "new" | "changed" | "asked";
+
+interface Watched {
+  realPath: string;
+  seen: Sighting;
+  seenSince: number;
+  last?: { readonly sighting: Sighting; readonly reading: Reading };
+}
+
+function readingOf(file: string, isWhole: boolean, before: Reading | undefined): Reading {
+  let isGone = false;
+  try {
+    isGone = !lstatSync(file, { throwIfNoEntry: false });
+    // A pipe would keep this thread waiting for its writer.
+    if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw cannotRead(file, "not a regular file");
+    const text = readText(file);
+    if (!before || !("text" in before) || before.text !== text) return { file, text, isWhole };
+    // Keeping the old string lets the new one die young.
+    return { ...before, isWhole: isWhole || before.isWhole };
+  } catch (error) {
+    return { file, problem: messageOf(error), isGone };
+  }
+}
+
+function isStill({ seen, seenSince }: Watched): boolean {
+  return performance.now() - seenSince >= STILL_MS || Date.now() - seen.writtenAt >= STILL_MS;
+}
+
+export class WatchedFiles {
+  private readonly files = new Map<string, Watched>();
+  private readonly inTurn = pLimit(1);
+  private patterns: readonly string[] = [];
+  private isWanted: (realPath: string) => boolean = () => false;
+  private readonly arrivals = new Arrivals((realPath) => this.isWanted(realPath));
+
+  /** The last reading of each file. With `isAsked`, they are all read now, and count as whole. */
+  async read(paths: readonly string[], isAsked: boolean): Promise<Reading[]> {
+    await this.refresh(paths, isAsked ? "asked" : "new");
+    return paths.flatMap((path) => this.files.get(path)?.last?.reading ?? []);
+  }
+
+  /** The same for the files that the patterns match. One that an editor has moved away for a moment is still among them. */
+  async readMatching(patterns: readonly string[], isAsked: boolean): Promise<Reading[]> {
+    const matchers = patterns.map(matcherFor);
+    const known = [...this.files.keys()].filter((path) => matchers.some((matches) => matches(path)));
+    const { listed, unlisted } = listingOf(patterns);
+    const readings = await this.read([...new Set([...listed, ...known])], isAsked);
+    return [...readings.filter((each) => "text" in each || !each.isGone), ...unlisted];
+  }
+
+  /** From here on, follows these files and those that the patterns match, and no others. */
+  follow(paths: readonly string[], patterns: readonly string[]): void {
+    const kept = new Set(paths);
+    const matchers = patterns.map(matcherFor);
+    for (const [path, { last }] of this.files) {
+      const isGone = last && "problem" in last.reading && last.reading.isGone;
+      if (!kept.has(path) && (isGone || !matchers.some((matches) => matches(path)))) this.files.delete(path);
+    }
+    this.patterns = patterns;
+    this.listen();
+  }
+
+  /** Calls `onChange` whenever a file has a new reading. */
+  async watch(onChange: () => void): Promise<never> {
+    for (;;) {
+      await setTimeout(POLL_MS, undefined, { ref: false });
+      const paths = new Set([...this.files.keys(), ...listingOf(this.patterns).listed]);
+      if (await this.refresh([...paths], "changed")) onChange();
+    }
+  }
+
+  /** Resolves to whether any file was read. */
+  private refresh(paths: readonly string[], occasion: Occasion): Promise<boolean> {
+    return this.inTurn(async () => {
+      const due: [string, Watched][] = [];
+      await forEachPaced(paths, (path) => {
+        if (occasion === "new" && this.files.has(path)) return;
+        const file = this.look(path);
+        if (occasion === "asked" || file.seen.state !== file.last?.sighting.state) due.push([path, file]);
+      });
+      if (due.length === 0) return false;
+      this.listen();
+      // The events of all that was seen are delivered between two turns of the loop.
+      await setImmediate();
+      await setImmediate();
+      let hasRead = false;
+      await forEachPaced(due, ([path, file]) => {
+        hasRead = this.take(path, file, occasion) || hasRead;
+      });
+      return hasRead;
+    });
+  }
+
+  private look(path: string): Watched {
+    const seen = sightingOf(path);
+    const known = this.files.get(path);
+    if (known?.seen.state === seen.state) return known;
+    const file = { ...known, realPath: realPathOf(path), seen, seenSince: performance.now() };
+    this.files.set(path, file);
+    return file;
+  }
+
+  private take(path: string, file: Watched, occasion: Occasion): boolean {
+    const { realPath, seen, last } = file;
+    const hasArrived = occasion === "changed" && this.arrivals.hasArrived(realPath, last?.sighting, seen);
+    if (occasion === "changed" && !hasArrived && !isStill(file)) return false;
+    const reading = readingOf(path, hasArrived || occasion === "asked", last?.reading);
+    if (occasion === "changed" && sightingOf(path).state !== seen.state) return false;
+    file.last = { sighting: seen, reading };
+    this.arrivals.forget(realPath);
+    return true;
+  }
+
+  private listen(): void {
+    const paths = new Set(Array.from(this.files.values(), ({ realPath }) => realPath));
+    const patterns = this.patterns.map((pattern) => join(realPathOf(dirname(pattern)), basename(pattern)));
+    const matchers = patterns.map(matcherFor);
+    this.isWanted = (path) => paths.has(path) || matchers.some((matches) => matches(path));
+    this.arrivals.listenAround([...paths, ...patterns]);
+  }
+}
+
+function listingOf(patterns: readonly string[]): { listed: string[]; unlisted: Unreadable[] } {
+  const unlisted: Unreadable[] = [];
+  const listed = patterns.flatMap((pattern) => {
+    try {
+      return filesMatching([pattern]);
+    } catch (error) {
+      unlisted.push({ file: dirname(pattern), problem: messageOf(error) });
+      return [];
+    }
+  });
+  return { listed, unlisted };
+}
