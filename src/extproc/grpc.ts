@@ -1,10 +1,8 @@
 // The adapter for grpc-js, and the only file that imports it.
 // It reaches into the private fields that `CallInside` and `ServerInside` name, so package.json pins the minor version.
 
-import { X509Certificate } from "node:crypto";
-import type { ServerHttp2Stream } from "node:http2";
-import { createSecureContext } from "node:tls";
-import { promisify } from "node:util";
+import type { Http2SecureServer, ServerHttp2Session, ServerHttp2Stream } from "node:http2";
+import { isDeepStrictEqual, promisify } from "node:util";
 import {
   type handleClientStreamingCall,
   logVerbosity,
@@ -19,10 +17,9 @@ import {
 } from "@grpc/grpc-js";
 import { HealthImplementation } from "grpc-health-check";
 import { type Address, formatAddress } from "../base/address.js";
-import { InputError, messageOf } from "../base/errors.js";
 import { cannotListen, clearStaleSocket } from "../base/listen.js";
-import { readText } from "../base/read-text.js";
 import type { TlsFiles } from "../config/config.js";
+import { readTls, type TlsContents, usableTls } from "../config/tls-contents.js";
 import { PLAN_HEADER } from "../contract/plan.js";
 import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
@@ -55,6 +52,7 @@ interface CallInside extends ServerInterceptingCallInterface {
 
 interface ServerInside {
   readonly commonServerOptions: object;
+  readonly http2Servers: ReadonlyMap<Http2SecureServer, { readonly sessions: ReadonlySet<ServerHttp2Session> }>;
 }
 
 /** grpc-js would copy the whole message to put its prefix in front: a zero for "not compressed", and the length. */
@@ -145,24 +143,17 @@ function interceptor(accept: Accept, onPlan: OnPlan): ServerInterceptor {
   };
 }
 
-function credentials(tls: TlsFiles | undefined): ServerCredentials {
+function credentials(tls: TlsContents | undefined): ServerCredentials {
   if (!tls) return ServerCredentials.createInsecure();
-  const read = (file: string): Buffer => Buffer.from(readText(file));
-  const pair = { cert_chain: read(tls.cert), private_key: read(tls.key) };
-  const clientCa = tls.clientCa === undefined ? null : read(tls.clientCa);
-  try {
-    createSecureContext({ cert: pair.cert_chain, key: pair.private_key });
-    if (clientCa) new X509Certificate(clientCa);
-  } catch (error) {
-    throw new InputError(`tls: ${messageOf(error)}; give PEM certificates, and the private key that matches cert`);
-  }
-  return ServerCredentials.createSsl(clientCa, [pair], clientCa !== null);
+  const pair = { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) };
+  return ServerCredentials.createSsl(tls.ca === undefined ? null : Buffer.from(tls.ca), [pair], tls.ca !== undefined);
 }
 
 /** Serves `Process` calls as streams, with gRPC health beside them. */
 export class GrpcServer {
   readonly survivesResets: boolean = survivesResets();
   private readonly server: Server;
+  private tls: { readonly files: TlsFiles; readonly contents: TlsContents } | undefined;
   /** Each ends one call of the access log, which Envoy would keep open for ever. */
   private readonly logCalls = new Set<() => void>();
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
@@ -193,10 +184,23 @@ export class GrpcServer {
 
   async listen(key: string, address: Address, tls: TlsFiles | undefined): Promise<Address> {
     const bind = promisify(this.server.bindAsync.bind(this.server));
-    const security = credentials(tls);
+    this.tls = tls && { files: tls, contents: readTls(tls) };
+    const security = credentials(this.tls?.contents);
     await clearStaleSocket(address);
     const port = await bind(formatAddress(address), security).catch(cannotListen(key, address));
     return "path" in address ? address : { ...address, port };
+  }
+
+  /** Reads the TLS files again. Open calls go on, and each client has to connect anew for its next one. */
+  renewTls(): void {
+    const contents = this.tls && usableTls(this.tls.files);
+    if (!this.tls || !contents || isDeepStrictEqual(contents, this.tls.contents)) return;
+    this.tls = { ...this.tls, contents };
+    for (const end of this.logCalls) end();
+    for (const [server, { sessions }] of (this.server as unknown as ServerInside).http2Servers) {
+      server.setSecureContext(contents);
+      for (const session of sessions) session.close();
+    }
   }
 
   failHealthChecks(): void {

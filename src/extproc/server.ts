@@ -62,6 +62,11 @@ export class ExtProcServer {
     return this.server.listen(key, address, tls);
   }
 
+  /** Takes the TLS files as they are now, if they can be used. */
+  renewTls(): void {
+    this.server.renewTls();
+  }
+
   /** Fails health checks, and goes on serving. */
   drain(): void {
     this.server.failHealthChecks();

@@ -125,6 +125,7 @@ export async function start(
     address: await server.listen("gate.listen", gate.listen, tls),
     jobs: store && trail ? jobsOf(store, trail, services, config) : [],
     storeIsDown: onFault,
+    reload: (): void => server.renewTls(),
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);

@@ -90,8 +90,10 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   const stopping = stopSignal();
   const parts = await partsThread(live, logLevel, logOutput);
   const controller = await controllerThread(live, logLevel, logOutput, parts);
+  const stage = labelStage(live, registry, log);
   async function onApplied(next: ConfigSource): Promise<void> {
     tuneHeap(live.packed.size);
+    stage.renewTls();
     await Promise.all([parts?.reload(live.packed), controller?.reload(next)]);
     supervisor?.applied(next);
   }
@@ -106,7 +108,6 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   };
   const admin = adminServer({ ...standardPages(vitals), ...listening?.pages }, pageFailures(log));
   const addresses = { ...listening?.addresses };
-  const stage = labelStage(live, registry, log);
   addresses.admin = formatAddress(await listenOn(admin, "admin", live.current.admin));
   if (controller) {
     // Until it knows every resource, this replica would label a team's name as unlisted.

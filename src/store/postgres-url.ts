@@ -8,7 +8,7 @@ const ADVICE =
 /** An "@" after the host, where it ends up if the password holds a "/", "?" or "#". */
 const LATE_AT_SIGN = /^\w+:\/\/[^/?#]*:[^/?#]*[/?#](?:[^?]*|[^=]*|.*#.*)@/;
 
-export function checkUrl(url: string): void {
+function checkUrl(url: string): void {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new InputError("store: the secret must be a postgres:// URL");
   try {
     // This reads the URL, and any certificate that it names. It does not connect.
@@ -21,6 +21,23 @@ export function checkUrl(url: string): void {
     }
     throw new InputError(`store: the URL is malformed; ${ADVICE}`);
   }
+}
+
+const withoutSignIn = (url: string): string => url.replace(/\/\/[^/?#]*@/, "//").replace(/(?<=[?&]password=)[^&]*/, "");
+
+/** Follows a rotated user or password. Another database needs a restart, so any other URL is ignored. */
+export function withCurrentSignIn(readUrl: () => string): () => string {
+  let url = readUrl();
+  checkUrl(url);
+  return () => {
+    try {
+      const next = readUrl();
+      if (withoutSignIn(next) === withoutSignIn(url)) url = next;
+    } catch {
+      // The file may be gone for a moment while it is replaced.
+    }
+    return url;
+  };
 }
 
 /** Why a connection failed. `cause` names the host or the database, which in a misread URL is part of the password. */

@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../base/errors.js";
 import { withDeadline } from "./deadline.js";
 import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan, type RunQuery } from "./loan.js";
-import { checkUrl, connectionProblem } from "./postgres-url.js";
+import { connectionProblem, withCurrentSignIn } from "./postgres-url.js";
 
 const MAX_CONNECTIONS = 10;
 /** Few, so that searches leave the server, and a pooler, room for writes. */
@@ -64,11 +64,15 @@ function limitedQueries(client: pg.PoolClient, access: Access): RunQuery {
     withDeadline(send(text, values).catch(classified), access.limitMs + GRACE_MS, "PostgreSQL did not answer in time");
 }
 
-function poolOf(url: string, access: Access): PostgresPool {
+function poolOf(url: () => string, access: Access): PostgresPool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const clients = new pg.Pool({
-    connectionString: url,
+    Client: class extends pg.Client {
+      constructor(settings?: pg.ClientConfig) {
+        super({ ...settings, connectionString: url() });
+      }
+    },
     connectionTimeoutMillis: STORE_TIMEOUT_MS,
     max: access.readOnly ? MAX_READ_ONLY_CONNECTIONS : MAX_CONNECTIONS,
     pipeline: true,
@@ -79,7 +83,7 @@ function poolOf(url: string, access: Access): PostgresPool {
   return {
     async connect() {
       const client = await clients.connect().catch((error) => {
-        throw new StoreError(connectionProblem(url, causeOf(error)));
+        throw new StoreError(connectionProblem(url(), causeOf(error)));
       });
       return loan(limitedQueries(client, access), (hasFailed) => {
         // Dropping the socket ends any open transaction. An orderly close would wait for a server that may be silent.
@@ -91,8 +95,9 @@ function poolOf(url: string, access: Access): PostgresPool {
   };
 }
 
-export function postgres(url: string): Engine {
-  checkUrl(url);
+/** `readUrl` is asked again for each connection. */
+export function postgres(readUrl: () => string): Engine {
+  const url = withCurrentSignIn(readUrl);
   return {
     dialect: (access) => new PostgresDialect({ pool: poolOf(url, access) }),
     lock(transaction, name) {

@@ -126,7 +126,7 @@ export async function engineOf(config: StoreConfig): Promise<Engine> {
   }
   const { postgres } = await import("./postgres.js");
   const { url } = config;
-  return postgres(typeof url === "string" ? url : readSecret(url, "store"));
+  return postgres(() => (typeof url === "string" ? url : readSecret(url, "store")));
 }
 
 /**
