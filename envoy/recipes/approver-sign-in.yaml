@@ -3,19 +3,6 @@
 # Change: id.example (your issuer), approvals.example (a name of your gateway that is only for approvers),
 # and `resources`, which must be approvals.audience.
 http_filters:
-  # A browser drops the cookies once they expire. Its decision then goes on with no token, and Waybill keeps the reason.
-  - name: approver-lapsed
-    typed_config:
-      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
-      default_source_code:
-        inline_string: |
-          function envoy_on_request(handle)
-            local headers = handle:headers()
-            local isDecision = headers:get(":method") == "POST" and headers:get(":path"):find("^/approvals/apr_")
-            if isDecision and not (headers:get("cookie") or ""):find("OauthHMAC=") then
-              headers:replace("x-approver-lapsed", "true")
-            end
-          end
   - name: approver-sign-in
     typed_config:
       "@type": type.googleapis.com/envoy.extensions.filters.http.oauth2.v3.OAuth2
@@ -56,7 +43,6 @@ http_filters:
               treat_missing_header_as_empty: true,
             }
           - { name: authorization, present_match: true }
-          - { name: x-approver-lapsed, present_match: true }
           # An agent with a host of its own may have an /approvals too.
           - { name: x-a2a-agent, present_match: true }
           - { name: x-mcp-servername, present_match: true }
@@ -114,7 +100,9 @@ http_connection_manager:
               <!doctype html><html lang="en"><meta name="viewport" content="width=device-width">
               <meta name="color-scheme" content="light dark"><title>Sign in again</title>
               <style>body { max-width: 40rem; margin: 0 auto; padding: 1rem; font: 1rem/1.45 system-ui, sans-serif }</style>
-              <main><h1>Nothing was decided</h1><p>Your sign-in has expired or failed. <a href=".">Sign in again</a>.</main>
+              <main><h1>Nothing was decided</h1><p>Your sign-in has expired or failed. <a href=".">Sign in again</a>.
+              <p>To keep a reason that you typed, <a href="." target="_blank">sign in in a new tab</a> and then reload
+              this one, which sends your decision once more.</main>
 bootstrap:
   static_resources:
     secrets:
