@@ -21,3 +21,12 @@ export function readTls({ cert, key, clientCa }: TlsFiles): TlsContents {
   }
   return contents;
 }
+
+/** Undefined if they cannot be used. A reload reports that. */
+export function usableTls(files: TlsFiles): TlsContents | undefined {
+  try {
+    return readTls(files);
+  } catch {
+    return undefined;
+  }
+}
