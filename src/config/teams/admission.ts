@@ -1,39 +1,17 @@
 // A team's entry is not trusted. It joins the config only if it is valid, is allowed, and takes nothing from another.
 import { isKubernetesName, TARGET_NAME } from "../../contract/names.js";
-import { type Config, TEAM_PRIVILEGES, type TeamPrivilege } from "../config.js";
+import type { Config } from "../config.js";
 import { keyOf, type Problem } from "../problems.js";
 import type { Base, Resolved } from "../resolve.js";
-import type { TargetSettings } from "../sections/target.js";
+import { closedKeys } from "./allowed-keys.js";
 import { Claims } from "./claims.js";
 import { type Entry, labelOf, rulePrefix, withEntries } from "./entry.js";
 
-function keyNamingSecret({ credential, discovery }: TargetSettings): string[] | undefined {
-  if (credential?.env ?? credential?.file) return ["credential"];
-  const clientSecret = credential?.exchange?.clientSecret;
-  if (clientSecret && !("value" in clientSecret)) return ["credential", "exchange", "clientSecret"];
-  if (discovery?.credential && !("value" in discovery.credential)) return ["discovery", "credential"];
-  return discovery?.keys ? ["discovery", "keys"] : undefined;
-}
-
-/** Each gives the key with which an entry uses the privilege. */
-const USES: Readonly<Record<TeamPrivilege, (settings: TargetSettings) => string[] | undefined>> = {
-  path: ({ path }) => path && ["path"],
-  mode: ({ mode }) => mode && ["mode"],
-  ownership: ({ ownership }) => ownership && ["ownership"],
-  forwardToken: ({ forwardToken }) => (forwardToken ? ["forwardToken"] : undefined),
-  exchange: ({ credential }) => credential?.exchange && ["credential", "exchange"],
-  secrets: keyNamingSecret,
-};
-
 function forbidden({ settings: { teams }, config }: Base, entry: Entry): Problem[] {
-  const problems: Problem[] = [];
+  const problems = closedKeys(entry.written, teams.allow);
   if (!config[entry.protocol].enabled) problems.push({ path: [], message: "the base config has this protocol off" });
   if (!TARGET_NAME.test(labelOf(entry))) {
     problems.push({ path: [], message: "the label TEAM.NAME would be over 128 characters; choose a shorter name" });
-  }
-  for (const privilege of TEAM_PRIVILEGES.filter((each) => !teams.allow.includes(each))) {
-    const path = USES[privilege](entry.settings);
-    if (path) problems.push({ path, message: `teams.allow in the base config lacks ${privilege}; remove this key` });
   }
   const allows = (host: string, pattern: string): boolean =>
     pattern.startsWith("*") ? host.endsWith(pattern.slice(1)) : host === pattern;

@@ -12,6 +12,8 @@ export interface Entry {
   /** A namespace, or a file's name. */
   readonly team: string;
   readonly name: string;
+  /** The entry in the file, or the resource's spec. */
+  readonly written: unknown;
   readonly settings: TargetSettings;
   readonly access: z.output<typeof ownAccess.mcp>;
   readonly limits: z.output<typeof ownLimits.mcp>;

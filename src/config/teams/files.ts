@@ -22,7 +22,7 @@ function byName<Written extends z.ZodType>(entry: Written) {
 const agent = section({ ...agentSection.shape, access: ownAccess.a2a, limits: ownLimits.a2a });
 const server = section({ ...serverSection.shape, access: ownAccess.mcp, limits: ownLimits.mcp });
 
-const teamFile = section({
+export const teamFile = section({
   a2a: section({ agents: byName(agent) }).prefault({}),
   mcp: section({ servers: byName(server) }).prefault({}),
 });
@@ -57,13 +57,15 @@ export function readIncluded(patterns: readonly string[]): IncludedFile[] {
   return filesMatching(patterns).map((file) => ({ file, text: readText(file) }));
 }
 
-function entriesOf(file: string, { a2a, mcp }: z.output<typeof teamFile>): Entry[] {
+/** `parsed` is what the schema made of `value`. */
+function entriesOf(file: string, value: unknown, parsed: z.output<typeof teamFile>): Entry[] {
   const team = parse(file).name;
-  const listed = (protocol: Protocol, written: Readonly<Record<string, z.output<typeof server>>>): Entry[] =>
-    Object.entries(written).map(([name, { access, limits, ...settings }]) => {
-      return { protocol, team, name, settings, access, limits };
+  const listed = (protocol: Protocol, entries: Readonly<Record<string, z.output<typeof server>>>): Entry[] =>
+    Object.entries(entries).map(([name, { access, limits, ...settings }]) => {
+      const written = keyOf({ protocol, name }).reduce((parent, key) => Object(parent)[key], value);
+      return { protocol, team, name, written, settings, access, limits };
     });
-  return [...listed("a2a", a2a.agents), ...listed("mcp", mcp.servers)];
+  return [...listed("a2a", parsed.a2a.agents), ...listed("mcp", parsed.mcp.servers)];
 }
 
 /** Throws an `InputError` if the text is no team's file. */
@@ -73,15 +75,16 @@ export function entriesIn({ file, text }: IncludedFile): Entry[] {
     const message = "a file is named after its team; use up to 63 lower-case letters, digits and inner hyphens";
     throw yaml.error([{ path: [], message }]);
   }
-  const parsed = teamFile.safeParse(yaml.value() ?? {});
+  const value = yaml.value();
+  const parsed = teamFile.safeParse(value ?? {});
   if (!parsed.success) throw yaml.error(schemaProblems(parsed.error.issues));
-  return entriesOf(file, parsed.data);
+  return entriesOf(file, value, parsed.data);
 }
 
 /** The same for parsed YAML, or undefined. */
 export function entriesInValue(file: string, value: unknown): Entry[] | undefined {
   const { data } = teamFile.safeParse(value ?? {});
-  return data && entriesOf(file, data);
+  return data && entriesOf(file, value, data);
 }
 
 export interface Examination {

@@ -129,5 +129,5 @@ export function entryOf({ protocol, namespace, name, spec, secrets }: Registered
     credential: credentialOf(credential, held),
     discovery: discovery && { ...discovery, credential: discovery.credential && held(discovery.credential) },
   };
-  return { protocol, team: namespace, name, settings, access, limits };
+  return { protocol, team: namespace, name, written: spec, settings, access, limits };
 }

@@ -1,0 +1,69 @@
+// The keys that a team may write in an entry, whether in a file or in a resource. Any other key is closed, at any depth,
+// so a key that joins the schema is not a team's until it is listed here. A `*` stands for a name that the team chooses.
+import type { TeamPrivilege } from "../config.js";
+import type { Problem } from "../problems.js";
+
+const below = (parent: string, keys: readonly string[]): string[] => [parent, ...keys.map((key) => `${parent}.${key}`)];
+
+/** A resource's way to name a Secret, which the controller checks. */
+const SECRET_REF = ["name", "namespace", "key"];
+const CONDITION = ["in", "matches", "under", "min", "max"];
+
+/** They touch only the team's own name. */
+const OPEN: readonly string[] = [
+  ...["url", "grpcUrl", "card", "host", "errors", "clientContexts", "prompts", "unlisted", "messages", "onDrift"],
+  ...below("service", ["name", "namespace", "port", "path", "grpcPort", "cardPath"]),
+  ...below("tools", below("*", ["access", "forwardId", "audit", ...below("approval", ["role", "ttl"])])),
+  ...below("credential", ["header", "prefix", ...below("secretRef", SECRET_REF)]),
+  ...["tokenUrl", "clientId", "audience", ...below("clientSecret", SECRET_REF)].map(
+    (key) => `credential.exchange.${key}`,
+  ),
+  ...below("discovery", ["enabled", "catalog", "credentialHeader", ...below("credential", SECRET_REF)]),
+  ...below("access", below("*", ["access", "methods", "prompts", ...below("who", ["*"])])),
+  ...below("access.*.tools", below("*", below("*", CONDITION))),
+  ...below("limits", ["tool", "method", "per", "rate"]),
+];
+
+/** Each needs this word in `teams.allow`. */
+const PRIVILEGED: Readonly<Record<string, TeamPrivilege>> = {
+  path: "path",
+  mode: "mode",
+  ownership: "ownership",
+  forwardToken: "forwardToken",
+  "credential.exchange": "exchange",
+  "credential.env": "secrets",
+  "credential.file": "secrets",
+  "credential.exchange.clientSecret.env": "secrets",
+  "credential.exchange.clientSecret.file": "secrets",
+  "discovery.credential.env": "secrets",
+  "discovery.credential.file": "secrets",
+  "discovery.keys": "secrets",
+};
+
+export const TEAM_KEYS: ReadonlyMap<string, TeamPrivilege | undefined> = new Map([
+  ...OPEN.map((key) => [key, undefined] as const),
+  ...Object.entries(PRIVILEGED),
+]);
+
+function refusalOf(key: string, value: unknown, allowed: readonly TeamPrivilege[]): string | undefined {
+  if (!TEAM_KEYS.has(key)) return "only the base config may set this key; remove it";
+  const privilege = TEAM_KEYS.get(key);
+  const isDefault = key === "forwardToken" && value === false;
+  if (privilege === undefined || isDefault || allowed.includes(privilege)) return undefined;
+  return `teams.allow in the base config lacks ${privilege}; remove this key`;
+}
+
+/** `written` is an entry as the team wrote it, with no default filled in. */
+export function closedKeys(written: unknown, allowed: readonly TeamPrivilege[]): Problem[] {
+  function problemsIn(value: unknown, prefix: string, parent: Problem["path"]): Problem[] {
+    if (typeof value !== "object" || value === null) return [];
+    if (Array.isArray(value)) return value.flatMap((item, index) => problemsIn(item, prefix, [...parent, index]));
+    return Object.entries(value).flatMap(([name, each]) => {
+      const key = prefix + (TEAM_KEYS.has(`${prefix}*`) ? "*" : name);
+      const path = [...parent, name];
+      const message = refusalOf(key, each, allowed);
+      return message ? [{ path, message }] : problemsIn(each, `${key}.`, path);
+    });
+  }
+  return problemsIn(written, "", []);
+}
