@@ -69,7 +69,7 @@ describe("a call with no approvalId", () => {
 
     await step.decide(approvalId, "approve");
     expect(textIn(await call({ approvalReason: "Other words." }))).toBe("Done.");
-    expect(textIn(await call())).toMatch(/^Done.\napproval_replayed: This is a replay/);
+    expect(textIn(await call())).toMatch(/^approval_replayed: This is a replay.*\nDone.$/);
     expect(puppet.requests.map(({ body }) => JSON.parse(body).params.arguments)).toEqual([values]);
     expect(await events(approvalId)).toEqual([
       "approval_requested",

@@ -151,7 +151,7 @@ test("after kill -9 at any step of asking by call, being given back and running,
         1,
       ]);
       expect(runsOf(values)).toBeLessThanOrEqual(1);
-      ends.add(whileLeased(json.result.content.at(-1).text.replace(/[:.].*/, "")));
+      ends.add(whileLeased(json.result.content[0].text.replace(/[:.].*/, "")));
       return body.includes("Done.");
     },
     ASKING_BY_CALL,

@@ -58,7 +58,8 @@ describe.each(Object.keys(CALLS))("%s", (name) => {
 
     const result = await call({ ...values, approvalReason: reason });
     expect(result).toContain(`from ${client}`);
-    expect(await call(values)).toContain(`${result}\napproval_replayed`);
+    const replay = await call(values);
+    expect([replay.startsWith("approval_replayed"), replay.endsWith(result)]).toEqual([true, true]);
     await receiver.next("approval.ran", { approvalId, outcome: "ok" });
     await up.line({ approval_id: approvalId, response_code_details: "approval_replayed" });
     const forwarded = up.lines.filter((line) => line.approval_id === approvalId && line.mcp_outcome);

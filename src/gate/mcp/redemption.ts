@@ -63,7 +63,7 @@ async function redeem(mcp: McpReader, store: Store, params: Member): Promise<Sto
   // A refusal's log line and row name the approval too.
   call.notes.approval_id = row?.id;
   if (row) call.correlation = withApproval(correlation, row);
-  if (result === "replay") return replay(call, row, asked !== undefined);
+  if (result === "replay") return replay(call, row);
   if (result !== "spent") {
     const isOwn = row && result !== "approval_unknown" && result !== "approval_mismatch";
     return isOwn ? refusalAbout(call, store, caller, result, row, asked) : toolRefusal(call, result);

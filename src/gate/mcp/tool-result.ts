@@ -40,13 +40,13 @@ export function toolRefusal(call: GateCall, reason: ApprovalRefusal, detail?: st
 
 function replayNote({ id, spent_at }: ApprovalRow): string {
   const time = new Date(spent_at ?? 0).toISOString();
-  return `approval_replayed: This is a replay of the result from ${time}, under approval ${id}. The call did not run again.`;
+  return `approval_replayed: This is a replay, and nothing ran this time. What follows is the result from ${time}, under approval ${id}.`;
 }
 
 function resultWithNote(result: string, row: ApprovalRow): string {
   const content = [
-    ...itemsOf(membersOf(result).get("content") ?? ""),
     JSON.stringify({ type: "text", text: replayNote(row) }),
+    ...itemsOf(membersOf(result).get("content") ?? ""),
   ];
   const meta = JSON.stringify({ approvalId: row.id, status: row.status, replayed: true });
   return withMember(withMember(result, ["content"], arrayText(content)), ["_meta", APPROVAL_META], meta);
@@ -54,14 +54,15 @@ function resultWithNote(result: string, row: ApprovalRow): string {
 
 function errorWithNote(error: string, row: ApprovalRow): string {
   const message = JSON.parse(membersOf(error).get("message") ?? '""');
-  return withMember(error, ["message"], JSON.stringify(`${message} (${replayNote(row)})`));
+  return withMember(error, ["message"], JSON.stringify(`${replayNote(row)} ${message}`));
 }
 
 /**
- * The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. A call that names no
- * approval may be meant as a new one, so it is told that this is a replay.
+ * The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. Under `askOnCall` a
+ * call may be meant as a new one, so it is told first of all that this is a replay.
  */
-export function replay(call: GateCall, row: ApprovalRow, isTold: boolean): Replay {
+export function replay(call: GateCall, row: ApprovalRow): Replay {
+  const isTold = call.config.approvals?.askOnCall === true;
   const members = membersOf(String(row.reply));
   const stored = members.get("result");
   if (!stored?.startsWith("{")) {
