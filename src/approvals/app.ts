@@ -11,11 +11,13 @@ import { DECISION_PATH, type Environment, rulingIn, selectionIn } from "./http.j
 import type { Ledger } from "./ledger.js";
 import { answerMcp } from "./mcp-server.js";
 import { errorPage } from "./page/error-page.js";
+import type { Forms } from "./page/forms.js";
 import { pathOf } from "./page/frame.js";
-import { pages, wantsPage } from "./page/routes.js";
+import { keepingReasons, pages, wantsPage } from "./page/routes.js";
 import { invalid, readRequest } from "./request.js";
 import type { SignIn } from "./sign-in/flow.js";
 import { signInRoutes } from "./sign-in/routes.js";
+import { type SignOuts, tokenCredential } from "./sign-in/sign-outs.js";
 
 const MCP_PATH = "/mcp";
 
@@ -24,6 +26,8 @@ export interface Services {
   verify(authorization: string | undefined, surface: "mcp" | "api"): Promise<Viewer>;
   signInFor(context: Context): Promise<SignIn | undefined>;
   ledgerFor(viewer: Viewer, headers: Headers): Ledger;
+  readonly signOuts: SignOuts;
+  readonly forms: Forms;
   permitKeys(): Promise<JWK[]>;
   /** Logs and counts an error, and gives what the client may be told. */
   explain(error: unknown): ApprovalError;
@@ -61,7 +65,7 @@ function api(): Hono<Environment> {
 }
 
 /** Finds out who is asking, by a token or else by a browser's session. */
-function identify({ verify, ledgerFor }: Services): MiddlewareHandler<Environment> {
+function identify({ verify, ledgerFor, signOuts }: Services): MiddlewareHandler<Environment> {
   return async (context, next) => {
     const {
       req,
@@ -70,18 +74,26 @@ function identify({ verify, ledgerFor }: Services): MiddlewareHandler<Environmen
     const authorization = req.header("authorization");
     const surface = req.path === MCP_PATH ? "mcp" : "api";
     const viewer = signIn && !authorization ? await signIn.viewer() : await verify(authorization, surface);
+    if (
+      authorization &&
+      surface === "api" &&
+      (await signOuts.has(tokenCredential(authorization, viewer?.claims?.exp)))
+    ) {
+      throw new ApprovalError(401, "signed_out", "This sign-in was ended by signing out.");
+    }
     if (viewer) {
       context.set("ledger", ledgerFor(viewer, req.raw.headers));
       return next();
     }
     // A decision would not survive the trip to the issuer.
-    if (!signIn || req.method !== "GET") throw new ApprovalError(401, "unauthenticated", "Your sign-in has expired.");
+    if (!signIn || req.method !== "GET")
+      throw new ApprovalError(401, "unauthenticated", "Your sign-in has expired or was ended.");
     return context.redirect(signIn.entrance(pathOf(context)));
   };
 }
 
 export function approvalsApp(services: Services): Hono<Environment> {
-  const { verify, signInFor, permitKeys, explain } = services;
+  const { verify, signInFor, signOuts, forms, permitKeys, explain } = services;
   const tooLarge = (): never => {
     throw new ApprovalError(
       413,
@@ -101,14 +113,15 @@ export function approvalsApp(services: Services): Hono<Environment> {
     .get("/", (context) => context.redirect("/approvals"))
     .route(
       "/approvals",
-      signInRoutes((token) => verify(`Bearer ${token}`, "api")),
+      signInRoutes((authorization) => verify(authorization, "api"), signOuts),
     )
-    .use(identify(services))
     .use(bodyLimit({ maxSize: MAX_CALL_BYTES, onError: tooLarge }))
+    .post(`/approvals${DECISION_PATH}`, keepingReasons(forms))
+    .use(identify(services))
     .all(MCP_PATH, async ({ req, var: { ledger } }) =>
       answerMcp(req.raw, new Uint8Array(await req.raw.clone().arrayBuffer()), ledger, explain),
     )
-    .route("/approvals", pages())
+    .route("/approvals", pages(forms))
     .route("/approvals", api())
     .notFound(() => {
       throw new ApprovalError(404, "not_found", "There is nothing here. Try /approvals or /mcp.");

@@ -1,4 +1,4 @@
-// The work that approvals do between requests: notices, lost calls, retention, and the gauge of pending requests.
+// The work that approvals do between requests: notices, lost calls, retention, the text for searches, and the gauge of pending requests.
 import { sql } from "kysely";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
@@ -10,15 +10,20 @@ import type { Store } from "../store/store.js";
 import { Throttle } from "../telemetry/log.js";
 import { dropReplies, settleLapsed } from "./ending.js";
 import { Courier } from "./notices/courier.js";
+import { Forms } from "./page/forms.js";
+import { foldEnded } from "./search.js";
+import { SignOuts } from "./sign-in/sign-outs.js";
 
 const NOTICES_EVERY_MS = 250;
 const TIDY_EVERY_MS = 10_000;
+/** Lets other writes in between the batches of a long job. */
+const BREATH_MS = 5;
 /** A scrape must not wait for a store that is down. The gauge then keeps its last value. */
 const COUNT_WAIT_MS = 500;
 
 export interface Background {
   readonly jobs: readonly Job[];
-  close(): Promise<void>;
+  close(timeoutMs: number): Promise<void>;
 }
 
 async function countPending(store: Store): Promise<number> {
@@ -56,9 +61,17 @@ export function startBackground(
   async function tidy(): Promise<void> {
     await settleLapsed(store, config());
     await courier.abandonOld();
+    await new SignOuts(store).forgetExpired();
+    await new Forms(store).dropOldDrafts();
+  }
+  let hasMoreToFold = true;
+  async function fold(): Promise<void> {
+    hasMoreToFold = false;
+    hasMoreToFold = await foldEnded(store);
   }
   return {
     jobs: [
+      { pauseMs: () => (hasMoreToFold ? BREATH_MS : TIDY_EVERY_MS), run: () => fold().catch(onError) },
       { pauseMs: () => NOTICES_EVERY_MS, run: async () => courier.setOut(config().approvals.notify) },
       { pauseMs: () => TIDY_EVERY_MS, run: () => tidy().catch(onError) },
       retentionJob(
@@ -66,6 +79,6 @@ export function startBackground(
         (keepMs) => dropReplies(store, keepMs).catch(onError),
       ),
     ],
-    close: () => courier.close(),
+    close: (timeoutMs) => courier.close(timeoutMs),
   };
 }

@@ -1,12 +1,25 @@
-// Approving, denying and revoking. The caller holds the approval's lock.
+// Approving, denying and revoking.
 import { sql, type UpdateObject } from "kysely";
 import { append } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { callerFields } from "../identity/caller.js";
+import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database, Tables } from "../store/tables.js";
-import { ApprovalError, correlationOf, isOpen, isParty, ruleFor, statusOf, withName } from "./approval.js";
+import {
+  ApprovalError,
+  correlationOf,
+  isOpen,
+  isParty,
+  maySee,
+  ruleFor,
+  statusOf,
+  type Viewer,
+  withName,
+} from "./approval.js";
 import type { Asker } from "./asking.js";
 import { announce } from "./notices/queue.js";
+import { findApproval } from "./rows.js";
+import { callKey, liveRequests } from "./twins.js";
 
 /** What each decision makes of an approval. */
 export const DECISIONS = { approve: "approved", deny: "denied", revoke: "revoked" } as const;
@@ -52,34 +65,73 @@ function changeFor(
   return rule ? { ...decided, role: rule.role, ttl_ms: rule.ttlMs, expires_at: now + rule.ttlMs } : decided;
 }
 
-/** The first decision wins. */
-export async function decide(
+/** `decidedWith` is the twin on which the decision was made. */
+async function record(
   db: Database,
   config: Config,
   row: ApprovalRow,
   actor: Asker,
   ruling: Ruling,
+  decidedWith?: string,
 ): Promise<ApprovalRow> {
-  const { decision } = ruling;
-  if (isParty(row, actor) && decision !== "revoke") {
-    throw new ApprovalError(403, "self_approval", "Whoever asks for a call, or will make it, cannot decide on it.");
-  }
-  const now = Date.now();
-  refuseIfLate(config, row, decision, now);
+  const { decision, reason } = ruling;
+  const change = changeFor(config, row, actor, ruling, Date.now());
   const decided = await db
     .updateTable("approvals")
-    .set({ ...changeFor(config, row, actor, ruling, now), names: withName(row.names, actor) })
+    .set({ ...change, names: withName(row.names, actor), decided_with: decidedWith })
     .where("id", "=", row.id)
     .returningAll()
     .executeTakeFirstOrThrow();
-  const reason = decided.decision_reason;
   await append(db, {
     ...correlationOf(decided),
     ...callerFields(actor),
     traceId: actor.traceId,
     event: `approval_${DECISIONS[decision]}`,
-    details: reason === null ? undefined : JSON.stringify({ reason }),
+    details: (reason ?? decidedWith) && JSON.stringify({ reason, decidedWith }),
   });
   await announce(db, config, decided, DECISIONS[decision]);
   return decided;
+}
+
+/** Whether this decision is an approver's no to the call itself. A party only withdraws its own request. */
+export function coversTwins(
+  row: Pick<ApprovalRow, "requester" | "executor">,
+  actor: Viewer,
+  decision: Decision,
+): boolean {
+  return decision !== "approve" && !isParty(row, actor);
+}
+
+/**
+ * The first decision wins. `seen` is an approval that the actor may see. Decisions on twins take turns, and the lock
+ * of each approval keeps the gate from spending it meanwhile.
+ */
+export function decide(
+  store: Store,
+  config: Config,
+  seen: ApprovalRow,
+  actor: Asker & Viewer,
+  ruling: Ruling,
+): Promise<ApprovalRow> {
+  const { decision } = ruling;
+  if (isParty(seen, actor) && decision !== "revoke") {
+    throw new ApprovalError(403, "self_approval", "Whoever asks for a call, or will make it, cannot decide on it.");
+  }
+  return store.transaction(callKey(seen), async (db) => {
+    async function locked(row: ApprovalRow): Promise<ApprovalRow> {
+      await store.lockAlso(db, row.id);
+      return (await findApproval(db, row.id)) ?? row;
+    }
+    const row = await locked(seen);
+    refuseIfLate(config, row, decision, Date.now());
+    const decided = await record(db, config, row, actor, ruling);
+    const live = coversTwins(row, actor, decision) ? await liveRequests(db, [row], Date.now()) : [];
+    for (const found of live.filter((each) => maySee(config, each, actor))) {
+      const twin = await locked(found);
+      if (!mayBeRevoked(twin, Date.now())) continue;
+      const mayBeDenied = twin.status === "pending" && !isParty(twin, actor);
+      await record(db, config, twin, actor, { ...ruling, decision: mayBeDenied ? decision : "revoke" }, row.id);
+    }
+    return decided;
+  });
 }

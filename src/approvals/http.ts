@@ -4,11 +4,18 @@ import { isObject } from "../envelope/parsed.js";
 import { DECISIONS, type Decision, type Ruling } from "./deciding.js";
 import type { Ledger } from "./ledger.js";
 import { KINDS, type Selection } from "./listing.js";
+import type { Form } from "./page/forms.js";
 import { invalid, readReason } from "./request.js";
 import type { SignIn } from "./sign-in/flow.js";
 
+/** What a form of the page has sent. There is no `form` unless its stamp is ours. */
+interface Posted {
+  readonly reason: string | undefined;
+  readonly form?: Form | undefined;
+}
+
 /** There is no `ledger` until the viewer is known, and no `signIn` but for a browser. */
-export type Environment = { Variables: { ledger: Ledger; signIn: SignIn | undefined } };
+export type Environment = { Variables: { ledger: Ledger; signIn: SignIn | undefined; posted: Posted | undefined } };
 
 export const DECISION_PATH = `/:id/:decision{(?:${Object.keys(DECISIONS).join("|")})}`;
 

@@ -3,7 +3,7 @@ import type { Entry } from "../audit/trail.js";
 import type { ConfigWith } from "../config/config.js";
 import type { Lock } from "../config/lock.js";
 import type { Store } from "../store/store.js";
-import type { ApprovalRow, Database } from "../store/tables.js";
+import type { ApprovalRow } from "../store/tables.js";
 import { ApprovalError, maySee, ruleFor, STATUSES, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
 import { decide, type Ruling } from "./deciding.js";
@@ -14,7 +14,10 @@ import { FAILURES } from "./outcome.js";
 import { type ApprovalRequest, invalid } from "./request.js";
 import { endedBefore, findApproval } from "./rows.js";
 import { whyItCannotRun } from "./runnable.js";
-import { type Approval, viewOf } from "./view.js";
+import { type Call, callKey, endedWith, liveRequests } from "./twins.js";
+import { type Approval, isLive, viewOf } from "./view.js";
+
+const MAX_TWINS = 20;
 
 export interface Answer extends Approval {
   /** The claims of this request that the one which was already pending does not have. */
@@ -32,6 +35,13 @@ export interface Listed {
 function isOfKind({ status, outcome }: Approval, kind: Kind | undefined): boolean {
   if (kind === "failed") return [...FAILURES, "lost"].includes(String(outcome));
   return status === kind || !STATUSES.some((each) => each === kind);
+}
+
+const ifAny = <Item>(items: Item[]): Item[] | undefined => (items.length > 0 ? items : undefined);
+
+function twinsAmong(live: readonly Approval[], approval: Approval): Approval[] {
+  const key = callKey(approval);
+  return live.filter((each) => each.approvalId !== approval.approvalId && callKey(each) === key);
 }
 
 export class Ledger {
@@ -52,13 +62,13 @@ export class Ledger {
   async ask(request: ApprovalRequest): Promise<{ approval: Answer; isNew: boolean }> {
     this.refuseIfFutile(request);
     const { row, isNew, dropped } = await ask(this.store, this.config, { ...this.viewer, ...this.context }, request);
-    const approval = await this.withEarlier(row);
+    const approval = await this.inFull(row);
     const note = "This call was already pending, and keeps its first claims. To change them, revoke it and ask again.";
     return { approval: dropped.length > 0 ? { ...approval, droppedClaims: dropped, note } : approval, isNew };
   }
 
   async get(id: string): Promise<Approval> {
-    return this.withEarlier(await this.visible(await this.store.ready(), id));
+    return this.inFull(await this.visible(id));
   }
 
   /** The newest first. `before` is what the page before gave. */
@@ -69,25 +79,28 @@ export class Ledger {
 
   /** With those that a shorter `ttl` has since moved from `approved` to `expired`. */
   async listAsStored(selection: Selection, before?: string): Promise<Listed> {
-    const last = before ? await this.visible(await this.store.ready(), before) : undefined;
+    const last = before ? await this.visible(before) : undefined;
     const rows = await this.listing.page(selection, last);
-    return { approvals: rows.map((row) => this.view(row)), before: rows[PAGE_SIZE - 1]?.id };
+    const approvals = rows.map((row) => this.view(row));
+    const live = await this.liveFor(approvals.filter(isLive));
+    const counted = (approval: Approval): Approval => {
+      const twins = isLive(approval) ? twinsAmong(live, approval) : [];
+      return { ...approval, twinCount: twins.length || undefined };
+    };
+    return { approvals: approvals.map(counted), before: rows[PAGE_SIZE - 1]?.id };
   }
 
   countPending(search: string | undefined): Promise<number> {
     return this.listing.count({ kind: "pending", search });
   }
 
-  decide(id: string, ruling: Ruling): Promise<Approval> {
+  async decide(id: string, ruling: Ruling): Promise<Approval> {
     const actor = { ...this.viewer, ...this.context };
-    return this.store.transaction(id, async (db) =>
-      this.view(await decide(db, this.config, await this.visible(db, id), actor, ruling)),
-    );
+    return this.inFull(await decide(this.store, this.config, await this.visible(id), actor, ruling));
   }
 
   async history(id: string): Promise<Happening[]> {
-    const db = await this.store.reading();
-    return historyOf(db, await this.visible(db, id));
+    return historyOf(await this.store.reading(), await this.visible(id));
   }
 
   private refuseIfFutile(request: ApprovalRequest): void {
@@ -101,15 +114,35 @@ export class Ledger {
     if (obstacle) throw obstacle;
   }
 
-  private async visible(db: Database, id: string): Promise<ApprovalRow> {
-    const row = await findApproval(db, id);
+  private async visible(id: string): Promise<ApprovalRow> {
+    const row = await findApproval(await this.store.ready(), id);
     if (row && maySee(this.config, row, this.viewer)) return row;
     throw new ApprovalError(404, "not_found", "There is no such approval, or you lack the role or tenant to see it.");
   }
 
-  private async withEarlier(row: ApprovalRow): Promise<Approval> {
-    const earlier = await endedBefore(await this.store.ready(), this.config, row, this.viewer);
-    return { ...this.view(row), earlier: earlier.length > 0 ? earlier.map((each) => this.view(each)) : undefined };
+  /** With what the viewer may know of the other requests for its call. */
+  private async inFull(row: ApprovalRow): Promise<Approval> {
+    const db = await this.store.reading();
+    const approval = this.view(row);
+    const alsoEnded = this.seenOf(await endedWith(db, row)).map(({ approvalId }) => approvalId);
+    const earlier = this.seenOf(await endedBefore(db, this.config, row, this.viewer));
+    const twins = twinsAmong(await this.liveFor([row]), approval);
+    twins.sort((one, other) => Number(one.status === "pending") - Number(other.status === "pending"));
+    return {
+      ...approval,
+      earlier: ifAny(earlier),
+      twinCount: twins.length || undefined,
+      twins: ifAny(twins.slice(0, MAX_TWINS)),
+      alsoEnded: ifAny(alsoEnded),
+    };
+  }
+
+  private async liveFor(calls: readonly Call[]): Promise<Approval[]> {
+    return this.seenOf(await liveRequests(await this.store.reading(), calls, Date.now())).filter(isLive);
+  }
+
+  private seenOf(rows: readonly ApprovalRow[]): Approval[] {
+    return rows.filter((row) => maySee(this.config, row, this.viewer)).map((row) => this.view(row));
   }
 
   private view(row: ApprovalRow): Approval {

@@ -3,10 +3,11 @@ import { type Expression, type SqlBool, sql } from "kysely";
 import type { Config } from "../config/config.js";
 import { itemNameOf } from "../contract/names.js";
 import type { Store } from "../store/store.js";
-import type { ApprovalRow } from "../store/tables.js";
+import type { ApprovalRow, Database } from "../store/tables.js";
 import { STATUSES, type Viewer } from "./approval.js";
 import { FAILURES } from "./outcome.js";
 import { type Summaries, summaries } from "./rows.js";
+import { withWords, wordsIn } from "./search.js";
 
 export const PAGE_SIZE = 100;
 /** An approver of more tools than this sees much of the table anyway, so one walk through it is cheaper. */
@@ -17,7 +18,7 @@ export type Kind = (typeof KINDS)[number];
 
 export interface Selection {
   readonly kind?: Kind | undefined;
-  /** Each word must be in the id, the names, the arguments or the claims. */
+  /** Each word must be in the id, the names, the arguments, the claims or the decision's reason. */
   readonly search?: string | undefined;
 }
 
@@ -48,12 +49,6 @@ const CONDITIONS: Readonly<Record<Kind, Condition>> = {
 /** These are few, and have indexes of their own. The others are found by the viewer's indexes. */
 const LIVE: readonly unknown[] = ["pending", "approved", "running"];
 
-function hasWord(word: string): Expression<SqlBool> {
-  const text = sql`lower(id || ' ' || server || ' ' || tool || ' ' || requester || ' ' || executor || ' ' || arguments
-    || ' ' || claims || ' ' || coalesce(approver, '') || ' ' || coalesce(names, ''))`;
-  return sql`${text} like lower(${`%${word.replace(/[!%_]/g, "!$&")}%`}) escape '!'`;
-}
-
 /** Each as its server and its name. */
 function decidableTools(config: Config, roles: readonly string[]): [server: string, tool: string][] {
   const tools: [string, string][] = [];
@@ -68,6 +63,12 @@ function decidableTools(config: Config, roles: readonly string[]): [server: stri
 const newestFirst = (one: ApprovalRow, other: ApprovalRow): number =>
   other.created_at - one.created_at || (one.id < other.id ? 1 : -1);
 
+async function firstPage(db: Database, query: Summaries, words: readonly string[]): Promise<ApprovalRow[]> {
+  if (words.length === 0) return query.limit(PAGE_SIZE).execute();
+  const ids = await withWords(db, query.clearSelect().select("id"), words, PAGE_SIZE);
+  return ids.length > 0 ? summaries(db).where("id", "in", ids).execute() : [];
+}
+
 export class Listing {
   private readonly tools: readonly [server: string, tool: string][];
 
@@ -80,38 +81,37 @@ export class Listing {
   }
 
   /** The newest first. `last` ended the page before. */
-  async page(selection: Selection, last: ApprovalRow | undefined): Promise<ApprovalRow[]> {
-    let query = await this.selected(selection);
+  async page({ kind, search }: Selection, last: ApprovalRow | undefined): Promise<ApprovalRow[]> {
+    const db = await this.store.reading();
+    let query = this.selected(db, kind);
     if (last)
       query = query.where((row) => row(row.refTuple("created_at", "id"), "<", row.tuple(last.created_at, last.id)));
-    const isLive = LIVE.includes(selection.kind);
-    const ordered = query
-      .orderBy(isLive ? sql`created_at + 0` : "created_at", "desc")
-      .orderBy("id", "desc")
-      .limit(PAGE_SIZE);
+    const isLive = LIVE.includes(kind);
+    const ordered = query.orderBy(isLive ? sql`created_at + 0` : "created_at", "desc").orderBy("id", "desc");
+    const words = wordsIn(search);
     const found = new Map<string, ApprovalRow>();
     // One after another, so that other viewers get their turns.
     for (const part of isLive ? [this.isVisible()] : this.visibleParts()) {
-      for (const row of await ordered.where(part).execute()) found.set(row.id, row);
+      for (const row of await firstPage(db, ordered.where(part), words)) found.set(row.id, row);
     }
     return [...found.values()].sort(newestFirst).slice(0, PAGE_SIZE);
   }
 
-  async count(selection: Selection & { kind: "pending" }): Promise<number> {
-    const query = (await this.selected(selection)).where(this.isVisible()).clearSelect();
+  async count({ kind, search }: Selection & { kind: "pending" }): Promise<number> {
+    const db = await this.store.reading();
+    const query = this.selected(db, kind).where(this.isVisible()).clearSelect();
+    const words = wordsIn(search);
+    if (words.length > 0) return (await withWords(db, query.select("id"), words, Infinity)).length;
     return (await query.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;
   }
 
-  private async selected({ kind, search = "" }: Selection): Promise<Summaries> {
+  private selected(db: Database, kind: Kind | undefined): Summaries {
     const { issuer, tenant } = this.viewer;
-    let query = summaries(await this.store.reading()).where("issuer", "=", issuer);
+    let query = summaries(db).where("issuer", "=", issuer);
     if (tenant !== undefined) query = query.where(unindexed(sql`tenant = ${tenant}`));
-    if (kind) {
-      const condition = CONDITIONS[kind](Date.now());
-      query = query.where(LIVE.includes(kind) ? condition : unindexed(condition));
-    }
-    for (const word of search.split(/[\s\0]+/).filter(Boolean)) query = query.where(hasWord(word));
-    return query;
+    if (!kind) return query;
+    const condition = CONDITIONS[kind](Date.now());
+    return query.where(LIVE.includes(kind) ? condition : unindexed(condition));
   }
 
   /** A server's name holds no space. */

@@ -46,7 +46,10 @@ export function answerMcp(
     );
     server.registerTool(
       "get_approval",
-      { description: "Shows an approval and its status.", inputSchema: z.object({ approvalId: z.string() }) },
+      {
+        description: "Shows an approval, its status, and other live requests for the same call.",
+        inputSchema: z.object({ approvalId: z.string() }),
+      },
       ({ approvalId }) => answer(() => ledger.get(approvalId)),
     );
     return server;

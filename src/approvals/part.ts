@@ -19,9 +19,11 @@ import { startBackground } from "./background.js";
 import { issuerKeys, viewerOf } from "./identity.js";
 import { Ledger } from "./ledger.js";
 import { receiverOf } from "./notices/post.js";
+import { Forms } from "./page/forms.js";
 import { permitKey } from "./permit.js";
 import { signIns } from "./sign-in/flow.js";
 import { clientSecretOf } from "./sign-in/issuer.js";
+import { SignOuts } from "./sign-in/sign-outs.js";
 
 const STORE_DOWN = new ApprovalError(503, "store_unavailable", "The store is down. Try again, then check the status.");
 const FAULT = new ApprovalError(503, "fault", "Waybill failed. Its log says why.");
@@ -77,6 +79,8 @@ export async function start(
       return viewerOf(authorization, audiences, keys, approvals, gate?.tenantClaim);
     },
     signInFor: signIns(store, config),
+    signOuts: new SignOuts(store),
+    forms: new Forms(store),
     ledgerFor: (viewer, headers) =>
       new Ledger(store, config(), lock.current, viewer, {
         traceId: traceIdIn(headers.get("traceparent") ?? undefined),
@@ -88,7 +92,7 @@ export async function start(
   return {
     address,
     jobs: background.jobs,
-    close: async (timeoutMs) => void (await Promise.all([close(timeoutMs), background.close()])),
+    close: async (timeoutMs) => void (await Promise.all([close(timeoutMs), background.close(timeoutMs)])),
     reload(): void {
       const { jwks } = settings();
       // Fetched keys outlast a reload, since their issuer may be down just now. A file is read again.

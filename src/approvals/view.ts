@@ -2,7 +2,7 @@
 import type { Config } from "../config/config.js";
 import { publicAddress } from "../routing/public-url.js";
 import type { ApprovalRow } from "../store/tables.js";
-import { type Claims, expiryOf, isOutdated, ruleFor, type Status, statusOf } from "./approval.js";
+import { type Claims, expiryOf, isOpen, isOutdated, ruleFor, type Status, statusOf } from "./approval.js";
 import { errorOf, outcomeOf } from "./outcome.js";
 
 export interface Approval extends Claims {
@@ -26,6 +26,8 @@ export interface Approval extends Claims {
   /** What the issuer calls these subjects. */
   readonly names: Readonly<Record<string, string>> | undefined;
   readonly decisionReason: string | undefined;
+  /** The twin whose denial or revocation ended this one too. */
+  readonly decidedWith: string | undefined;
   /** It is approved, under rules that have changed since. */
   readonly outdated: true | undefined;
   /** Once it is spent. */
@@ -39,6 +41,12 @@ export interface Approval extends Claims {
   readonly spentAt: string | undefined;
   /** How earlier requests for the same call ended. Lists leave it out. */
   readonly earlier?: readonly Approval[] | undefined;
+  /** How many other requests for the same call are live. Lists have it for live requests only. */
+  readonly twinCount?: number | undefined;
+  /** The first few of those, with any that need no further decision ahead. Lists leave it out. */
+  readonly twins?: readonly Approval[] | undefined;
+  /** The ids of the twins that its denial or revocation ended. Lists leave it out. */
+  readonly alsoEnded?: readonly string[] | undefined;
 }
 
 const time = (ms: number): string => new Date(ms).toISOString();
@@ -47,6 +55,11 @@ const timeIfAny = (ms: number | null): string | undefined => (ms === null ? unde
 export function linkTo({ approvals, discovery, publicUrl }: Config, id: string): string {
   const base = approvals?.publicUrl ?? discovery?.publicUrl ?? publicUrl;
   return base ? publicAddress(base, `/approvals/${id}`) : `/approvals/${id}`;
+}
+
+/** Its call can still come to run, or is running. */
+export function isLive(approval: Approval): boolean {
+  return isOpen(approval) || approval.outcome === "running";
 }
 
 export function viewOf(config: Config, row: ApprovalRow, now: number): Approval {
@@ -70,6 +83,7 @@ export function viewOf(config: Config, row: ApprovalRow, now: number): Approval 
     revoker: row.revoker ?? undefined,
     names: row.names === null ? undefined : JSON.parse(row.names),
     decisionReason: row.decision_reason ?? undefined,
+    decidedWith: row.decided_with ?? undefined,
     outdated: (status === "approved" && isOutdated(config, row)) || undefined,
     outcome: outcomeOf(row, now),
     error: errorOf(row, now),

@@ -96,7 +96,8 @@ describe("over HTTP", () => {
   });
 
   test("the history has this approval's rows, and none of another approval or tenant", async () => {
-    const [id, other] = [await step.approved({ incidentId: "inc_1" }), await step.approved({ incidentId: "inc_1" })];
+    const id = await step.approved({ incidentId: "inc_1" });
+    const other = await step.approved({ incidentId: "inc_1", tool: "delete_deploy" });
     await step.redeem(id, { values: { deployId: "dep_1" } });
     await step.redeem(id, { who: { sub: "outsider", tenant: "globex" } });
     expect(JSON.stringify(await gate.audit("--caller", "outsider"))).toContain(id);

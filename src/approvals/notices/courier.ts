@@ -1,22 +1,59 @@
 // Delivers the notices that wait in the store, at least once. Any replica may take any of them.
+import { setTimeout } from "node:timers/promises";
 import type { Selectable } from "kysely";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { Agent } from "undici";
+import { messageOf } from "../../base/errors.js";
 import type { Destination } from "../../config/config.js";
 import type { Store } from "../../store/store.js";
-import type { NoticeRow } from "../../store/tables.js";
+import type { Database, NoticeRow } from "../../store/tables.js";
 import { Throttle } from "../../telemetry/log.js";
 import { Tally } from "../../telemetry/tally.js";
-import { POST_TIMEOUT_MS, post } from "./post.js";
+import { type Failure, POST_TIMEOUT_MS, post, type Receiver, receiverOf } from "./post.js";
 import { idOf } from "./queue.js";
+import { markGone, pause, standingOf } from "./receivers.js";
+import { GIVE_UP_MS, retryAfter } from "./schedule.js";
 
-/** If the replica that took a notice dies, another takes it after this. */
-const TAKEN_MS = 2 * POST_TIMEOUT_MS;
-const FIRST_RETRY_MS = 1000;
-const SLOWEST_RETRY_MS = 5 * 60_000;
-const GIVE_UP_MS = 24 * 3_600_000;
+/** If the replica that took a notice dies, another takes it after this. It outlasts an attempt and a slow store. */
+const TAKEN_MS = POST_TIMEOUT_MS + 15_000;
+const GONE = 410;
 const RESULTS = ["delivered", "failed", "abandoned"] as const;
+
+type Taken = Selectable<NoticeRow>;
+type Due = Pick<Taken, "position" | "id" | "attempts">;
+
+/** Looking writes nothing. */
+function nextDue(db: Database, destination: string): Promise<Due | undefined> {
+  return db
+    .selectFrom("notices")
+    .select(["position", "id", "attempts"])
+    .where("destination", "=", destination)
+    .where("due_at", "<=", Date.now())
+    .orderBy("due_at")
+    .orderBy("position")
+    .limit(1)
+    .executeTakeFirst();
+}
+
+/** Undefined if another replica was faster. */
+function take(db: Database, due: Due): Promise<Taken | undefined> {
+  return db
+    .updateTable("notices")
+    .set({ due_at: Date.now() + TAKEN_MS, attempts: due.attempts + 1 })
+    .where((row) => row.and(due))
+    .returningAll()
+    .executeTakeFirst();
+}
+
+/** A secret that has become unreadable counts as a failed attempt. */
+function usableReceiver(destination: Destination, setting: string): Receiver | Failure {
+  try {
+    return receiverOf(destination, setting);
+  } catch (error) {
+    return { problem: messageOf(error) };
+  }
+}
 
 export class Courier {
   /** By destination. Each has its own, so that one which hangs delays no other. */
@@ -58,59 +95,64 @@ export class Courier {
       .returning("id")
       .execute();
     this.results.add(["abandoned"], old.length);
-    if (old.length > 0) this.log.error({ count: old.length }, "notices were not delivered in a day, and are given up");
+    if (old.length > 0)
+      this.log.error({ count: old.length }, "notices were not delivered in three days, and are given up");
   }
 
-  async close(): Promise<void> {
+  /** A notice whose attempt is cut off here is sent again by the next replica. */
+  async close(timeoutMs: number): Promise<void> {
     this.isClosed = true;
-    await Promise.all(this.rounds.values());
+    await Promise.race([Promise.all(this.rounds.values()), setTimeout(timeoutMs, undefined, { ref: false })]);
     await this.dispatcher.destroy();
   }
 
   private async deliverAll(destination: Destination, setting: string): Promise<void> {
     const db = await this.store.ready();
+    const destinationId = idOf(destination);
     while (!this.isClosed) {
-      const notice = await this.take(idOf(destination));
+      const due = await nextDue(db, destinationId);
+      if (!due) return;
+      const receiver = usableReceiver(destination, setting);
+      const standing = "url" in receiver ? await standingOf(db, receiver) : "ready";
+      if (standing === "paused") return;
+      if (standing === "gone") return this.dropAll(db, destinationId, setting);
+      const notice = await take(db, due);
       if (!notice) return;
-      const problem = await post(this.dispatcher, destination, setting, notice);
-      this.results.add([problem ? "failed" : "delivered"]);
-      if (!problem) {
-        await db.deleteFrom("notices").where("position", "=", notice.position).where("id", "=", notice.id).execute();
-        continue;
-      }
-      if (this.lines.admit() !== undefined)
-        this.log.warn({ to: setting, problem }, "a notice was not delivered, and will be sent again");
-      const due_at = Date.now() + Math.min(FIRST_RETRY_MS * 2 ** (notice.attempts - 1), SLOWEST_RETRY_MS);
-      await db
-        .updateTable("notices")
-        .set({ due_at })
-        .where("position", "=", notice.position)
-        .where("id", "=", notice.id)
-        .execute();
+      const failure = "url" in receiver ? await post(this.dispatcher, receiver, notice) : receiver;
+      this.results.add([failure ? "failed" : "delivered"]);
       // The next round comes soon enough for a receiver that is failing.
-      return;
+      if (failure) return this.putBack(db, notice, failure, receiver, setting);
+      await db.deleteFrom("notices").where("position", "=", notice.position).where("id", "=", notice.id).execute();
     }
   }
 
-  /** Undefined if none is due, or another replica was faster. Looking writes nothing. */
-  private async take(destination: string): Promise<Selectable<NoticeRow> | undefined> {
-    const db = await this.store.ready();
+  private async putBack(
+    db: Database,
+    { position, id, attempts }: Taken,
+    failure: Failure,
+    receiver: Receiver | Failure,
+    setting: string,
+  ): Promise<void> {
+    const { waitMs, pauseMs } = retryAfter(failure, attempts, Math.random());
     const now = Date.now();
-    const next = await db
-      .selectFrom("notices")
-      .select(["position", "attempts"])
-      .where("destination", "=", destination)
-      .where("due_at", "<=", now)
-      .orderBy("due_at")
-      .orderBy("position")
-      .limit(1)
-      .executeTakeFirst();
-    if (!next) return undefined;
-    return db
+    if ("url" in receiver && pauseMs > 0) await pause(db, receiver, now + pauseMs);
+    if ("url" in receiver && failure.status === GONE) await markGone(db, receiver);
+    else if (this.lines.admit() !== undefined)
+      this.log.warn({ to: setting, problem: failure.problem }, "a notice was not delivered, and will be sent again");
+    await db
       .updateTable("notices")
-      .set({ due_at: now + TAKEN_MS, attempts: next.attempts + 1 })
-      .where((row) => row.and({ ...next, destination }))
-      .returningAll()
-      .executeTakeFirst();
+      .set({ due_at: now + waitMs })
+      .where((row) => row.and({ position, id, attempts }))
+      .execute();
+  }
+
+  private async dropAll(db: Database, destination: string, setting: string): Promise<void> {
+    const dropped = await db.deleteFrom("notices").where("destination", "=", destination).returning("id").execute();
+    if (dropped.length === 0) return;
+    this.results.add(["abandoned"], dropped.length);
+    this.log.error(
+      { to: setting, count: dropped.length },
+      "notices are given up, because their receiver has answered 410 Gone; remove it from the config, or give it another url",
+    );
   }
 }

@@ -8,10 +8,19 @@ import { backendUrl } from "../../config/values.js";
 import type { NoticeRow } from "../../store/tables.js";
 import { slackMessage } from "./slack.js";
 
-export const POST_TIMEOUT_MS = 5000;
+/** Standard Webhooks recommends 15 to 30 s. */
+export const POST_TIMEOUT_MS = 20_000;
 
-interface Receiver {
+export interface Failure {
+  /** It never quotes the URL or the reply. */
+  readonly problem: string;
+  readonly status?: number;
+  readonly retryAfterMs?: number | undefined;
+}
+
+export interface Receiver {
   readonly url: URL;
+  readonly format: Destination["format"];
   readonly signer: Webhook | undefined;
 }
 
@@ -24,23 +33,29 @@ function signerOf(key: string, setting: string): Webhook {
 }
 
 /** Read for each use, so a rotated secret needs no reload. `setting` names the destination in an error. */
-export function receiverOf({ url: given, secret }: Destination, setting: string): Receiver {
+export function receiverOf({ url: given, format, secret }: Destination, setting: string): Receiver {
   const url = given instanceof URL ? given : backendUrl.safeParse(readSecret(given, `${setting}.url`)).data;
   if (!url) throw new InputError(`${setting}.url: the secret is no http:// or https:// URL; put the receiver's there`);
-  return { url, signer: secret && signerOf(readSecret(secret, `${setting}.secret`), `${setting}.secret`) };
+  return { url, format, signer: secret && signerOf(readSecret(secret, `${setting}.secret`), `${setting}.secret`) };
 }
 
-/** Resolves to why it failed, if it did. That never quotes the URL or the reply. A redirect is not followed. */
+/** `Retry-After` has seconds or a date. Each form of HTTP's dates is in UTC, though the oldest does not say so. */
+export function waitAskedBy(header: string | string[] | undefined, now: number): number | undefined {
+  const text = [header].flat()[0]?.trim() ?? "";
+  if (/^\d+$/.test(text)) return Number(text) * 1000;
+  const wait = /^[A-Z]/.test(text) ? Date.parse(text.replace(/( GMT)?$/, " GMT")) - now : 0;
+  return wait > 0 ? wait : undefined;
+}
+
+/** Resolves to why it failed, if it did. A redirect is not followed. */
 export async function post(
   dispatcher: Dispatcher,
-  destination: Destination,
-  setting: string,
+  { url, format, signer }: Receiver,
   { id, payload }: Pick<NoticeRow, "id" | "payload">,
-): Promise<string | undefined> {
+): Promise<Failure | undefined> {
   const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
   try {
-    const { url, signer } = receiverOf(destination, setting);
-    const body = destination.format === "slack" ? slackMessage(JSON.parse(payload)) : payload;
+    const body = format === "slack" ? slackMessage(JSON.parse(payload)) : payload;
     const now = new Date();
     const headers = {
       "content-type": "application/json",
@@ -50,9 +65,10 @@ export async function post(
     };
     const reply = await request(url, { dispatcher, signal, method: "POST", headers, body });
     await reply.body.dump().catch(() => {});
-    return reply.statusCode < 300 ? undefined : `HTTP ${reply.statusCode}`;
+    const status = reply.statusCode;
+    if (status < 300) return undefined;
+    return { problem: `HTTP ${status}`, status, retryAfterMs: waitAskedBy(reply.headers["retry-after"], Date.now()) };
   } catch (error) {
-    if (error instanceof InputError) return error.message;
-    return signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : (codeOf(error) ?? "no answer");
+    return { problem: signal.aborted ? `no answer in ${POST_TIMEOUT_MS / 1000} s` : (codeOf(error) ?? "no answer") };
   }
 }

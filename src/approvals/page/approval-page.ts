@@ -1,31 +1,39 @@
 // One approval, in the order of a decision: where it stands, the call, what is claimed, the buttons, the history.
 import { html } from "hono/html";
 import { factsOf, sentenceOf } from "../../audit/timeline.js";
-import { isOpen, isParty, type Viewer } from "../approval.js";
-import type { Ruling } from "../deciding.js";
+import { isOpen, isParty } from "../approval.js";
+import type { Decision } from "../deciding.js";
 import { type Happening, MAX_EVENTS } from "../history.js";
 import type { Approval } from "../view.js";
 import { argumentList } from "./arguments.js";
-import { choices, termsOf } from "./choices.js";
+import { choices, type Filling, offeredTo, termsOf } from "./choices.js";
 import type { Page } from "./frame.js";
 import { decisions, person } from "./people.js";
-import { duration, moment, standingOf, statusLine } from "./status.js";
-import { exact, exactForm, facts, type Html, legendFor, prose, shown } from "./text.js";
+import { earlier, reach, twins } from "./related.js";
+import { duration, moment, statusLine } from "./status.js";
+import { claim, exact, exactForm, facts, type Html, isAscii, legendFor, prose, quoted, shown } from "./text.js";
 
-export interface Viewing {
+export interface Viewing extends Filling {
   readonly approval: Approval;
   readonly history: readonly Happening[];
-  readonly viewer: Viewer;
   /** A decision of the viewer's that came after another. */
-  readonly late: Ruling | undefined;
+  readonly late: Decision | undefined;
 }
-
-const optional = (text: string | undefined): Html | undefined => (text === undefined ? undefined : exact(text));
 
 function lateness({ approval, late }: Viewing): Html | undefined {
   if (!late) return undefined;
   const way = approval.status === "approved" ? " It has not run yet, so you can still revoke it below." : "";
-  return html`<p class="alert" role="alert">Too late to ${late.decision}, so this changed nothing.${way}</p>`;
+  return html`<p class="alert" role="alert">Too late to ${late}, so this changed nothing.${way}</p>`;
+}
+
+function unsent({ approval, viewer, draft }: Viewing): Html | undefined {
+  if (draft === undefined) return undefined;
+  const hasForm = offeredTo(viewer, approval).length > 0;
+  return html`<section class="related" aria-labelledby="unsent">
+    <h2 id="unsent">You typed this, and it was not recorded</h2>
+    ${quoted(draft)}
+    ${hasForm && html`<p class="note">It is filled in <a href="#decision">below</a>, where you can decide again.</p>`}
+  </section>`;
 }
 
 function standing({ approval, viewer }: Viewing): Html {
@@ -35,19 +43,10 @@ function standing({ approval, viewer }: Viewing): Html {
     : termsOf(approval);
   return html`<div class="standing">
     ${status === "pending" && html`<p>Can run ${terms}.</p>`}
-    ${decisions(approval)}
+    ${decisions(approval)}${reach(approval)}
     ${outcome === "lost" && html`<p class="caution">Look at the system itself before you approve this call again.</p>`}
-    ${error && html`<p>The server answered:</p><blockquote class="given">${prose(error)}</blockquote>`}
+    ${error && html`<p>The server answered:</p>${quoted(error)}`}
   </div>`;
-}
-
-function earlier({ earlier: requests = [] }: Approval): Html | undefined {
-  if (requests.length === 0) return undefined;
-  const items = requests.map((each) => {
-    const [label, tone] = standingOf(each);
-    return html`<li><p><strong class="${tone}">${label}</strong>. <a href="/approvals/${each.approvalId}">Asked at ${moment(each.createdAt)}</a></p>${decisions(each)}</li>`;
-  });
-  return html`<section class="earlier" aria-labelledby="earlier"><h2 id="earlier">The same call was asked for before</h2><ul>${items}</ul></section>`;
 }
 
 function verified(approval: Approval): Html {
@@ -61,21 +60,25 @@ function verified(approval: Approval): Html {
     ${facts([
       ["Asked by", person(approval, requester)],
       ["Run only by", html`${person(approval, executor)}${caution}`],
-      ["Tenant", optional(approval.tenant)],
+      ["Tenant", approval.tenant && exact(approval.tenant)],
       ["Needs role", exact(approval.role)],
       ["Expires", isOpen(approval) ? moment(approval.expiresAt) : undefined],
     ])}
   </section>`;
 }
 
+/** The order in which a script is read can differ from the stored one. */
+const claimInFull = (text: string | undefined): Html | undefined =>
+  text === undefined ? undefined : html`${claim(text)}${!isAscii(text) && exactForm(text)}`;
+
 function claimed({ reason, proposedBy, incidentId, taskId, evidence = [] }: Approval): Html {
-  const references = html`<ul>${evidence.map((reference) => html`<li>${exact(reference)}</li>`)}</ul>`;
+  const references = html`<ul>${evidence.map((reference) => html`<li>${claimInFull(reference)}</li>`)}</ul>`;
   const claims = html`${reason ? html`<blockquote>${prose(reason)}</blockquote>` : html`<p>No reason was given.</p>`}
-    ${/[^ -~]/.test(reason) && exactForm(reason)}
+    ${!isAscii(reason) && exactForm(reason)}
     ${facts([
-      ["Proposed by", optional(proposedBy)],
-      ["Incident", optional(incidentId)],
-      ["Task", optional(taskId)],
+      ["Proposed by", claimInFull(proposedBy)],
+      ["Incident", claimInFull(incidentId)],
+      ["Task", claimInFull(taskId)],
       ["Evidence", evidence.length > 0 ? references : "None given"],
     ])}`;
   return html`<section class="claimed" aria-labelledby="claimed">
@@ -90,7 +93,7 @@ function event({ entry, count, last }: Happening, { names = {} }: Approval): Htm
   const rows = factsOf(entry.event.startsWith("approval_") ? { ...entry, details: undefined } : entry);
   const { caller = "" } = entry;
   const sentence = sentenceOf(Object.hasOwn(names, caller) ? { ...entry, caller: names[caller] } : entry);
-  const details = [["subject", caller], ...rows].map(([name = "", value = ""]) => [name, exact(value)] as const);
+  const details = [["subject", caller], ...rows].map(([name = "", value = ""]) => [name, claim(value)] as const);
   return html`<li>
     ${moment(entry.time)}${count > 1 && html`<span class="note">, ${count.toLocaleString("en")} times, until ${moment(last)}</span>`}
     <details><summary>${shown(sentence)}</summary>${facts(details)}</details>
@@ -98,13 +101,13 @@ function event({ entry, count, last }: Happening, { names = {} }: Approval): Htm
 }
 
 export function approvalPage(viewing: Viewing, now: number): Page {
-  const { approval, history, viewer, late } = viewing;
+  const { approval, history } = viewing;
   const { approvalId, tool, server, digest } = approval;
   const body = html`${lateness(viewing)}${statusLine(approval, now)}
     <h1>${exact(tool)} <small>on ${exact(server)}</small></h1>
-    ${standing(viewing)}${earlier(approval)}
+    ${standing(viewing)}${unsent(viewing)}${twins(approval)}${earlier(approval)}
     <div class="sides">${verified(approval)}${claimed(approval)}</div>
-    ${choices(approval, viewer, late?.reason)}
+    ${choices(approval, viewing)}
     <section aria-labelledby="history">
       <h2 id="history">History</h2>
       <ol class="history">${history.map((each) => event(each, approval))}</ol>

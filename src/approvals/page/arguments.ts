@@ -2,16 +2,13 @@
 import { html } from "hono/html";
 import { counted } from "../../base/counted.js";
 import type { Approval } from "../view.js";
-import { clipped, exact, exactForm, type Html, readable } from "./text.js";
+import { clipperFor } from "./clipping.js";
+import { exact, exactForm, type Html, isAscii, readable } from "./text.js";
 
-const MAX_ROW = 120;
-const PREVIEW = 48;
-/** Of a request in the list. */
-const MAX_SUMMARY_ROWS = 6;
+export const MAX_ROW = 120;
+export const PREVIEW = 48;
 /** Deeper values stay on one line, or a phone would have no width left for them. */
 const MAX_INDENTS = 4;
-
-const isAscii = (text: string): boolean => !/[^ -~]/.test(text);
 
 function typeOf(value: unknown): string {
   if (value === null) return "null";
@@ -19,7 +16,7 @@ function typeOf(value: unknown): string {
   return typeof value === "string" ? "text" : typeof value;
 }
 
-function isLong(member: [key: string, value: unknown]): boolean {
+export function isLong(member: [key: string, value: unknown]): boolean {
   return JSON.stringify(member).length > MAX_ROW;
 }
 
@@ -59,7 +56,7 @@ function jsonOf(value: unknown, indents = 0): Html {
 }
 
 /** An unusual name gets quotes, which show where it starts and ends. */
-function nameOf(key: string): string {
+export function nameOf(key: string): string {
   return /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
 }
 
@@ -79,22 +76,15 @@ function wholeRow(key: string, value: unknown): Html {
   return row(nameOf(key), value, html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`);
 }
 
-/** For the list. Short values come first and whole, since they are what tells two requests apart. */
-export function argumentSummary(values: Approval["arguments"]): Html {
-  const members = Object.entries(values);
-  const ordered = [...members.filter((each) => !isLong(each)), ...members.filter(isLong)];
-  const rows = ordered.slice(0, MAX_SUMMARY_ROWS).map(([key, value]) => {
-    const json = clipped(JSON.stringify(value), MAX_ROW);
-    return html`<li>${exact(`${clipped(nameOf(key), PREVIEW)}:`)} <strong class="line">${readable(json)}</strong></li>`;
-  });
-  const more = members.length - rows.length;
-  return html`<ul class="summary">${rows}${more > 0 && html`<li class="note">and ${counted(more, "more argument")}</li>`}</ul>`;
-}
-
 export function argumentList(values: Approval["arguments"]): Html {
   const rows: Html[] = [];
   const longRows: Html[] = [];
-  for (const [key, value] of Object.entries(values)) {
+  const members = Object.entries(values);
+  const clipped = clipperFor(
+    members.flatMap(([key, value]) => [nameOf(key), JSON.stringify(value)]),
+    PREVIEW,
+  );
+  for (const [key, value] of members) {
     const whole = wholeRow(key, value);
     if (!isLong([key, value])) {
       rows.push(whole);
@@ -102,8 +92,8 @@ export function argumentList(values: Approval["arguments"]): Html {
     }
     longRows.push(whole);
     const notice = html`<p class="caution">Long. All of it is <a href="#long">below</a>.</p>`;
-    const preview = html`<span class="line">${readable(clipped(JSON.stringify(value), PREVIEW))}</span>`;
-    rows.push(row(clipped(nameOf(key), PREVIEW), value, html`${preview}${notice}${cautionFor(key, value)}`));
+    const preview = html`<span class="line">${readable(clipped(JSON.stringify(value)))}</span>`;
+    rows.push(row(clipped(nameOf(key)), value, html`${preview}${notice}${cautionFor(key, value)}`));
   }
   return html`<h3>${counted(rows.length, "argument")}</h3>
     <dl class="arguments">${rows}</dl>

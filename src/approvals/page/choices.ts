@@ -1,9 +1,11 @@
 // The buttons of an approval's page.
 import { html } from "hono/html";
 import { isOpen, isParty, type Viewer } from "../approval.js";
-import type { Decision } from "../deciding.js";
+import { coversTwins, type Decision } from "../deciding.js";
 import { MAX_REASON } from "../request.js";
 import type { Approval } from "../view.js";
+import { STAMP } from "./forms.js";
+import { othersOf } from "./related.js";
 import { duration } from "./status.js";
 import { exact, type Html } from "./text.js";
 
@@ -30,31 +32,49 @@ const CHOICES: Readonly<Record<Decision, Choice>> = {
   },
 };
 
+/** Who is at the forms, and what these hold already. */
+export interface Filling {
+  readonly viewer: Viewer;
+  readonly stamp: string;
+  /** The reason of a decision that was not recorded, so that it need not be typed again. */
+  readonly draft: string | undefined;
+}
+
+function effectOnTwins(approval: Approval, decision: Decision, viewer: Viewer): string {
+  const others = `${othersOf(approval)} for the same call`;
+  if (coversTwins(approval, viewer, decision)) return `This also ends ${others}, but stops no call that is under way.`;
+  return decision === "approve" ? `With ${others}, it could run more than once.` : `This does not end ${others}.`;
+}
+
 /** Two taps in two places, so that one stray tap, or a double one, decides nothing. */
-function choice(approval: Approval, decision: Decision, draft: string | undefined): Html {
-  const { approvalId, tool, server } = approval;
+function choice(approval: Approval, decision: Decision, { viewer, stamp, draft }: Filling): Html {
+  const { approvalId, tool, server, twinCount } = approval;
   const { label, effect } = CHOICES[decision];
   const reason = html`<label>Reason, which the agent will read (optional)
     <textarea name="reason" rows="2" maxlength="${MAX_REASON}" dir="auto">${draft}</textarea></label>`;
   return html`<details class="choice ${decision}">
     <summary>${label}…</summary>
     <form method="post" action="/approvals/${approvalId}/${decision}">
+      <input type="hidden" name="${STAMP}" value="${stamp}">
       <p>${exact(tool)} on ${exact(server)} ${effect(approval)}</p>
+      ${twinCount && html`<p><strong>${effectOnTwins(approval, decision, viewer)}</strong></p>`}
       ${decision !== "approve" && reason}
       <button>Yes, ${decision}</button>
     </form>
   </details>`;
 }
 
-/** `draft` is the reason of a denial that came too late, so that it need not be typed again. */
-export function choices(approval: Approval, viewer: Viewer, draft: string | undefined): Html | undefined {
-  if (!isOpen(approval) && (approval.outcome !== "running" || approval.revoker)) return undefined;
-  const isOwn = isParty(approval, viewer);
-  const mayDecide = approval.status === "pending" && !isOwn;
-  const offered: Decision[] = mayDecide ? ["approve", "deny"] : ["revoke"];
+export function offeredTo(viewer: Viewer, approval: Approval): Decision[] {
+  if (!isOpen(approval) && (approval.outcome !== "running" || approval.revoker)) return [];
+  return approval.status === "pending" && !isParty(approval, viewer) ? ["approve", "deny"] : ["revoke"];
+}
+
+export function choices(approval: Approval, filling: Filling): Html | undefined {
+  const offered = offeredTo(filling.viewer, approval);
+  if (offered.length === 0) return undefined;
   return html`<section aria-labelledby="decision">
     <h2 id="decision">Your decision</h2>
-    ${isOwn && html`<p class="note">You asked for this call or will make it, so you can only revoke it.</p>`}
-    <div class="sides">${offered.map((decision) => choice(approval, decision, draft))}</div>
+    ${isParty(approval, filling.viewer) && html`<p class="note">You asked for this call or will make it, so you can only revoke it.</p>`}
+    <div class="sides">${offered.map((decision) => choice(approval, decision, filling))}</div>
   </section>`;
 }

@@ -34,7 +34,7 @@ export function pathOf({ req }: Context): string {
 function account(context: Context<Environment>): Html | undefined {
   const viewer = context.var.ledger?.viewer;
   if (!viewer) return undefined;
-  // Without `signIn` the recipe answers here, and it takes only the bare path.
+  // Without `signIn`, Envoy's filter cannot come back to a page.
   const signOut = context.var.signIn
     ? html`<a href="/approvals/sign-out?${new URLSearchParams({ to: pathOf(context) }).toString()}">Sign out or switch</a>`
     : html`<a href="/approvals/sign-out">Sign out</a>`;

@@ -3,11 +3,13 @@ import { html } from "hono/html";
 import type { Ledger, Listed } from "../ledger.js";
 import type { Kind, Selection } from "../listing.js";
 import type { Approval } from "../view.js";
-import { argumentSummary } from "./arguments.js";
+import { clipperFor } from "./clipping.js";
 import type { Page } from "./frame.js";
-import { person } from "./people.js";
+import { deciders, person } from "./people.js";
+import { othersOf } from "./related.js";
 import { moment, statusLine } from "./status.js";
-import { clipped, exact, type Html, legendFor } from "./text.js";
+import { argumentSummaries } from "./summary.js";
+import { claim, exact, type Html, legendFor } from "./text.js";
 
 const TITLES: Readonly<Record<Kind, string>> = {
   pending: "Pending",
@@ -29,24 +31,35 @@ interface Group extends Listed {
   readonly total?: number;
 }
 
-function item(approval: Approval, now: number): Html {
-  const { approvalId, tool, server, requester, createdAt, incidentId } = approval;
-  return html`<li>
-    ${statusLine(approval, now)}
-    <h3><a href="/approvals/${approvalId}">${exact(tool)} <small>on <strong>${exact(server)}</strong></small></a></h3>
-    ${argumentSummary(approval.arguments)}
-    ${incidentId && html`<p class="note">Incident (claimed): ${exact(clipped(incidentId, MAX_INCIDENT))}</p>`}
-    <p class="note">Asked by ${person(approval, requester)} at ${moment(createdAt)}</p>
-  </li>`;
+type Item = (approval: Approval) => Html;
+
+/** What is shortened in a row depends on the other rows, from which it has to differ. */
+function itemAmong(approvals: readonly Approval[], now: number): Item {
+  const summaryOf = argumentSummaries(approvals);
+  const clipped = clipperFor(
+    approvals.map(({ incidentId = "" }) => incidentId),
+    MAX_INCIDENT,
+  );
+  return (approval) => {
+    const { approvalId, tool, server, requester, createdAt, incidentId, twinCount } = approval;
+    return html`<li>
+      ${statusLine(approval, now)}
+      <h3><a href="/approvals/${approvalId}">${exact(tool)} <small>on <strong>${exact(server)}</strong></small></a></h3>
+      ${summaryOf(approval)}
+      ${twinCount && html`<p class="caution">The same call has ${othersOf(approval)}.</p>`}
+      ${incidentId && html`<p class="note">Incident (claimed): ${claim(clipped(incidentId))}</p>`}
+      <div class="note"><p>Asked by ${person(approval, requester)} at ${moment(createdAt)}</p>${deciders(approval)}</div>
+    </li>`;
+  };
 }
 
-function section({ kind, approvals, before, total }: Group, search: string | undefined, now: number): Html {
+function section({ kind, approvals, before, total }: Group, search: string | undefined, item: Item): Html {
   const older = before && new URLSearchParams({ status: kind, ...(search && { q: search }), before }).toString();
   const count = total?.toLocaleString("en") ?? `${approvals.length}${before ? " shown" : ""}`;
   const nothing = !before && html`<p class="note">${search ? "Nothing matches." : "Nothing here."}</p>`;
   return html`<section aria-labelledby="${kind}">
     <h2 id="${kind}">${TITLES[kind]} <span class="count">${count}</span></h2>
-    ${approvals.length > 0 ? html`<ul class="approvals">${approvals.map((each) => item(each, now))}</ul>` : nothing}
+    ${approvals.length > 0 ? html`<ul class="approvals">${approvals.map(item)}</ul>` : nothing}
     ${older && html`<p><a class="button" href="/approvals?${older}">Older</a></p>`}
   </section>`;
 }
@@ -56,7 +69,7 @@ function searchForm({ kind, search }: Selection): Html {
     ([value, title]) => html`<option value="${value}" ${value === kind && "selected"}>${title}</option>`,
   );
   return html`<form class="search" role="search" action="/approvals">
-    <label>Search <input type="search" name="q" value="${search}" maxlength="200" placeholder="Tool, argument, incident or name"></label>
+    <label>Search <input type="search" name="q" value="${search}" maxlength="200" dir="auto" placeholder="Tool, argument, name or link"></label>
     <label>Show <select name="status"><option value="">Everything</option>${options}</select></label>
     <button>Find</button>
   </form>`;
@@ -86,8 +99,11 @@ async function overview(ledger: Ledger, search: string | undefined): Promise<Gro
 export async function listPage(ledger: Ledger, selection: Selection, before: string | undefined): Promise<Page> {
   const { kind = before ? "ended" : undefined, search } = selection;
   const groups = kind ? [await groupOf(ledger, kind, search, before)] : await overview(ledger, search);
-  const now = Date.now();
-  const sections = html`${groups.map((group) => section(group, search, now))}`;
+  const item = itemAmong(
+    groups.flatMap(({ approvals }) => approvals),
+    Date.now(),
+  );
+  const sections = html`${groups.map((group) => section(group, search, item))}`;
   return {
     title: "Approvals",
     body: html`<h1>Approvals</h1>${searchForm(selection)}${sections}${legendFor(sections)}`,

@@ -45,8 +45,9 @@ main > .status { padding: .5rem .75rem; border: 2px solid; border-radius: .5rem;
 .unsure { color: var(--amber); }
 .alert { margin-bottom: .75rem; padding: .5rem .75rem; border-radius: .5rem; background: var(--red); color: var(--card); font-weight: 700; }
 .standing > * { margin-top: .5rem; }
-.earlier { padding: .75rem; border: 2px solid var(--line); border-radius: .5rem; background: var(--card); }
-.earlier li { margin-top: .4rem; list-style: none; }
+.related { padding: .75rem; border: 2px solid var(--line); border-radius: .5rem; background: var(--card); }
+.related li { margin-top: .4rem; list-style: none; }
+.twins { border-color: var(--amber); }
 
 .verified, .claimed, .approvals > li { padding: .75rem; border: 1px solid var(--line); border-radius: .5rem; background: var(--card); }
 .verified h3 { margin-top: .6rem; font-size: .875rem; }

@@ -19,6 +19,12 @@ const PART_OF_WRITING = new RegExp(
 /** An indent, or a space that French or a number needs. A longer run could push words out of sight. */
 const MODEST_SPACE = /^( {1,24}|\t{1,6}|[\u00a0\u202f\u3000])$/;
 
+const LETTER_FROM_RIGHT = String.raw`(?:(?=[\p{L}\p{M}])[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\u{10800}-\u{10fff}\u{1e800}-\u{1efff}])`;
+/** Words in Hebrew, Arabic and the other scripts that are read from the right. */
+const RIGHT_TO_LEFT = new RegExp(`(${LETTER_FROM_RIGHT}(?: ?${LETTER_FROM_RIGHT})*)`, "u");
+
+export const isAscii = (text: string): boolean => !/[^ -~]/.test(text);
+
 const LEGEND = html`<p class="note">A red box stands for a character that cannot be seen, or for many blanks, by its Unicode number.</p>`;
 
 function markOf(run: string): Html {
@@ -36,15 +42,15 @@ const FOR_READING: Leniency = (run, text, index) => {
 };
 
 /** Each unseen character becomes its code point, in a box that text cannot imitate. */
-export function shown(text: string, mayStay = NONE): Html {
+export function shown(text: string, mayStay = NONE, write = (seen: string): Html | string => seen): Html {
   const parts: (string | Html)[] = [];
   let end = 0;
   for (const { 0: run, index } of text.matchAll(UNSEEN)) {
     if (mayStay(run, text, index)) continue;
-    parts.push(text.slice(end, index), markOf(run));
+    parts.push(write(text.slice(end, index)), markOf(run));
     end = index + run.length;
   }
-  return html`${parts}${text.slice(end)}`;
+  return html`${parts}${write(text.slice(end))}`;
 }
 
 /** Explains the boxes, if `markup` has any. Text cannot forge one, since its brackets are escaped. */
@@ -52,14 +58,23 @@ export function legendFor(markup: Html): Html | undefined {
   return String(markup).includes("<mark>") ? LEGEND : undefined;
 }
 
-/** For names and values. The style keeps their characters in stored order, whatever the script. */
+function withWordsAsRead(text: string): Html {
+  return html`${text.split(RIGHT_TO_LEFT).map((part, index) => (index % 2 === 0 ? part : html`<bdi>${part}</bdi>`))}`;
+}
+
+/** For names and values. The style keeps everything in stored order, but for words that are read from the right. */
 export function exact(text: string): Html {
-  return html`<code>${shown(text)}</code>`;
+  return html`<code>${shown(text, NONE, withWordsAsRead)}</code>`;
 }
 
 /** In the order in which its script is read. That order can move nothing outside it. */
 export function readable(line: string): Html {
   return html`<bdi>${shown(line, FOR_READING)}</bdi>`;
+}
+
+/** For a line that a requester claims, which may be a sentence as well as an id. */
+export function claim(text: string): Html {
+  return isAscii(text) ? exact(text) : html`<span class="line">${readable(text)}</span>`;
 }
 
 /** The name is the one that people know, and the subject the one that counts. */
@@ -72,20 +87,16 @@ export function prose(text: string): Html[] {
   return text.split(/\r?\n(?:[ \t]*\r?\n)*/).map((line) => html`<p dir="auto">${shown(line, FOR_READING)}</p>`);
 }
 
+/** What a person or a server said. */
+export function quoted(text: string): Html {
+  return html`<blockquote class="given">${prose(text)}</blockquote>`;
+}
+
 /** As JSON in ASCII alone, which can be read in only one way. */
 export function exactForm(value: unknown): Html {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
   const json = JSON.stringify(value).replace(/[^ -~]/g, escaped);
   return html`<details class="exact"><summary>Exact form</summary><code>${shown(json, FOR_READING)}</code></details>`;
-}
-
-/** Keeps both ends, since long ids often differ only in one of them. */
-export function clipped(text: string, length: number): string {
-  const characters = [...text];
-  const half = Math.floor(length / 2);
-  return characters.length > length
-    ? `${characters.slice(0, half).join("")}…${characters.slice(-half).join("")}`
-    : text;
 }
 
 /** A list of names and values, less those that are absent. */

@@ -1,5 +1,6 @@
 // `approvals.signIn`: signing in, out, and in again as someone else, each of which comes back to where it began.
 // The session holds only who the token was for, so a token of any size will do, and no cookie holds one.
+import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { digestOf } from "../../base/digest.js";
 import type { ConfigWith, SignInConfig } from "../../config/config.js";
@@ -8,6 +9,7 @@ import type { Store } from "../../store/store.js";
 import { ApprovalError, type Viewer } from "../approval.js";
 import { SealedCookies } from "./cookies.js";
 import { type Attempt, Issuer, newAttempt } from "./issuer.js";
+import { type Credential, SignOuts } from "./sign-outs.js";
 
 const SESSION = "session";
 const SIGNED_OUT = "signed-out";
@@ -24,6 +26,10 @@ export function returnPath(path: string | undefined): string {
   return path !== undefined && OWN_PAGE.test(path) ? path : "/approvals";
 }
 
+interface Session extends Viewer {
+  readonly credential?: Credential;
+}
+
 interface Leaving {
   readonly returnTo: string;
 }
@@ -35,10 +41,13 @@ export class SignIn {
     private readonly config: ConfigWith<"approvals">,
     private readonly issuer: Issuer,
     private readonly cookies: SealedCookies,
+    private readonly signOuts: SignOuts,
   ) {}
 
-  viewer(): Promise<Viewer | undefined> {
-    return this.cookies.get(SESSION);
+  /** A session that could not be ended does not count. */
+  async viewer(): Promise<Viewer | undefined> {
+    const session = await this.cookies.get<Session>(SESSION);
+    return session?.credential && !(await this.signOuts.has(session.credential)) ? session : undefined;
   }
 
   /** At the approvers' own address, whichever one the link had. */
@@ -72,13 +81,17 @@ export class SignIn {
     const { claims, roles, ...viewer } = await verify(await this.issuer.redeem(this.client, attempt, query));
     const secondsLeft = Math.floor(Number(claims?.exp) - Date.now() / 1000);
     const seconds = Math.min(Math.max(secondsLeft, MIN_SESSION_SECONDS), MAX_SESSION_SECONDS);
-    await this.cookies.set(SESSION, { ...viewer, roles: this.approverRoles(roles) }, seconds);
+    const credential = { id: randomUUID(), expiresAt: Date.now() + seconds * 1000 };
+    // Another tab may have signed in meanwhile, and nobody could sign out of its session once the cookie is replaced.
+    await this.endSession();
+    await this.cookies.set(SESSION, { ...viewer, roles: this.approverRoles(roles), credential }, seconds);
     this.cookies.delete(SIGNED_OUT);
     return attempt.returnTo;
   }
 
   /** Undefined if there is nothing to end at the issuer, or it is down. The next sign-in asks who it is either way. */
   async signOut(to: string | undefined): Promise<string | undefined> {
+    await this.endSession();
     this.cookies.delete(SESSION);
     await this.cookies.set(SIGNED_OUT, { returnTo: returnPath(to) }, SIGNED_OUT_SECONDS);
     return this.issuer.signOutUrl(this.client).catch(() => undefined);
@@ -87,6 +100,11 @@ export class SignIn {
   /** Where the person was when they signed out. */
   async leftAt(): Promise<string> {
     return returnPath((await this.cookies.get<Leaving>(SIGNED_OUT))?.returnTo);
+  }
+
+  private async endSession(): Promise<void> {
+    const session = await this.cookies.get<Session>(SESSION);
+    if (session?.credential) await this.signOuts.add(session.credential);
   }
 
   private approverRoles(roles: readonly string[]): string[] {
@@ -114,6 +132,7 @@ export function signIns(
       current,
       issuer,
       new SealedCookies(context, await store.secret("sign-in"), purpose, signIn.origin),
+      new SignOuts(store),
     );
   };
 }

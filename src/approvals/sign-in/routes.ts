@@ -5,6 +5,10 @@ import { ApprovalError, type Viewer } from "../approval.js";
 import type { Environment } from "../http.js";
 import { respond } from "../page/frame.js";
 import { returnPath, type SignIn } from "./flow.js";
+import { type SignOuts, tokenCredential } from "./sign-outs.js";
+
+/** Where Envoy's own filter deletes its cookies. */
+export const SIGNED_OUT_PATH = "/approvals/signed-out";
 
 function signInOf({ var: { signIn } }: Context<Environment>): SignIn {
   if (signIn) return signIn;
@@ -22,19 +26,28 @@ function signedOut(context: Context<Environment>, returnTo: string): Response | 
   return respond(context, { title: "Signed out", body });
 }
 
-export function signInRoutes(verify: (token: string) => Promise<Viewer>): Hono<Environment> {
+export function signInRoutes(
+  verify: (authorization: string) => Promise<Viewer>,
+  signOuts: SignOuts,
+): Hono<Environment> {
   return new Hono<Environment>()
     .get("/sign-in", async (context) => context.redirect(await signInOf(context).begin(context.req.query("to"))))
     .get("/sign-out", async (context) => {
+      const authorization = context.req.header("authorization");
+      if (authorization && !context.var.signIn) {
+        await signOuts.add(tokenCredential(authorization, (await verify(authorization)).claims?.exp));
+        return context.redirect(SIGNED_OUT_PATH);
+      }
       const to = context.req.query("to");
       const next = await signInOf(context).signOut(to);
       return next ? context.redirect(next) : signedOut(context, returnPath(to));
     })
+    .get("/signed-out", (context) => signedOut(context, "/approvals"))
     .get("/callback", async (context) => {
       const signIn = signInOf(context);
       const query = new URL(context.req.url).searchParams;
       // The issuer comes back to the same address after a sign-out, so that only one has to be registered.
       if (!query.has("code") && !query.has("error")) return signedOut(context, await signIn.leftAt());
-      return context.redirect(await signIn.finish(query, verify));
+      return context.redirect(await signIn.finish(query, (token) => verify(`Bearer ${token}`)));
     });
 }
