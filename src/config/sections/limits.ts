@@ -44,7 +44,7 @@ const limitSection = checked(
 );
 
 /** Each rate can add a filter that every request passes. */
-const MOST_OWN_LIMITS = 8;
+export const MOST_OWN_LIMITS = 8;
 
 function ownList<Schema extends z.ZodType<Picking>>(limit: Schema) {
   return z

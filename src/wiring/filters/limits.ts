@@ -5,7 +5,7 @@ import type { Backend } from "../../routing/backend.js";
 import { type Typed, typed } from "../envoy-api.js";
 import { CALLER_ENTRY, LIMIT_KEY, rateLimitsFor } from "../limits/descriptors.js";
 import { SERVICE_DOMAIN } from "../limits/service-config.js";
-import { limitId, type Tier, tiersOf, UNIT_SECONDS } from "../limits/tiers.js";
+import { limitId, type Rate, type Tier, tiersOf, UNIT_SECONDS } from "../limits/tiers.js";
 import { type Message, withFieldComments } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
 
@@ -21,44 +21,54 @@ export const LIMIT_TYPES = {
 
 const SERVICE_CLUSTER = "waybill.rate-limit-service";
 /** Envoy forgets the caller that it saw longest ago, which refills that bucket. By default it remembers 20. */
-const REMEMBERED_CALLERS = 100_000;
+export const REMEMBERED_CALLERS = 100_000;
 const ALWAYS = { default_value: { numerator: 100 } };
 
-function refusalHeaders({ per, calls, unit }: Tier, wait: string): Message[] {
-  const rate = `${calls}/${unit} ${per === "caller" ? "for each caller" : "for all callers together"}`;
+/** What a refusal tells the caller. */
+export interface Refusal {
+  readonly rate: string;
+  readonly wait: string;
+}
+
+export function rateInWords({ per, calls, unit }: Rate): string {
+  return `${calls}/${unit} ${per === "caller" ? "for each caller" : "for all callers together"}`;
+}
+
+export function secondsForOneCall({ calls, unit }: Rate): string {
+  return String(Math.ceil(UNIT_SECONDS[unit] / calls));
+}
+
+/** The service's windows start on the clock. `window` is CEL. A format string cannot hold the remainder operator, `%`. */
+export function secondsLeftIn(window: number | string): string {
+  return `%CEL((int(request.time) / ${window} + 1) * ${window} - int(request.time))%`;
+}
+
+export function bucketOf(tokens: number, unit: Rate["unit"]): Message {
+  return { max_tokens: tokens, tokens_per_fill: tokens, fill_interval: `${UNIT_SECONDS[unit]}s` };
+}
+
+function refusalHeaders({ rate, wait }: Refusal): Message[] {
   return [{ header: { key: LIMIT_HEADERS.rate, value: rate } }, { header: { key: LIMIT_HEADERS.wait, value: wait } }];
 }
 
-function countedHere(tier: Tier, rateLimits: readonly Message[]): Typed {
-  const seconds = UNIT_SECONDS[tier.unit];
-  const callerEntries = tier.per === "caller" ? [CALLER_ENTRY] : [];
+export function countedHere(name: string, refusal: Refusal, counts: Message): Typed {
   const settings = typed(LIMIT_TYPES.local, {
-    stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
+    stat_prefix: name,
     filter_enabled: ALWAYS,
     filter_enforced: ALWAYS,
     rate_limited_as_resource_exhausted: true,
-    response_headers_to_add: refusalHeaders(tier, String(Math.ceil(seconds / tier.calls))),
-    max_dynamic_descriptors: tier.per === "caller" ? REMEMBERED_CALLERS : undefined,
-    rate_limits: rateLimits,
-    descriptors: tier.limits.map((limit) => ({
-      entries: [{ key: LIMIT_KEY, value: limitId(limit) }, ...callerEntries],
-      token_bucket: { max_tokens: tier.calls, tokens_per_fill: tier.calls, fill_interval: `${seconds}s` },
-    })),
+    response_headers_to_add: refusalHeaders(refusal),
+    ...counts,
   });
   return withFieldComments(settings, {
     response_headers_to_add: "A bucket refills evenly, so it has room for a call again within this many seconds.",
   });
 }
 
-/** The service's windows start on the clock. A format string cannot hold the remainder operator, `%`. */
-function secondsLeftIn(window: number): string {
-  return `%CEL((int(request.time) / ${window} + 1) * ${window} - int(request.time))%`;
-}
-
-function countedByService(tier: Tier, rateLimits: readonly Message[]): Typed {
+export function countedByService(name: string, refusal: Refusal, rateLimits: readonly Message[]): Typed {
   const settings = typed(LIMIT_TYPES.byService, {
     domain: SERVICE_DOMAIN,
-    stat_prefix: `${LIMITS_FILTER}.${tier.name}`,
+    stat_prefix: name,
     rate_limit_service: {
       transport_api_version: "V3",
       grpc_service: { envoy_grpc: { cluster_name: SERVICE_CLUSTER } },
@@ -67,24 +77,37 @@ function countedByService(tier: Tier, rateLimits: readonly Message[]): Typed {
     failure_mode_deny: true,
     status_on_error: { code: "ServiceUnavailable" },
     rate_limited_as_resource_exhausted: true,
-    response_headers_to_add: refusalHeaders(tier, secondsLeftIn(UNIT_SECONDS[tier.unit])),
+    response_headers_to_add: refusalHeaders(refusal),
     rate_limits: rateLimits,
   });
   return withFieldComments(settings, { failure_mode_deny: "A call that cannot be counted goes nowhere." });
 }
 
-function serviceBackends(address: Address | undefined): Backend[] {
+export function serviceBackends(address: Address | undefined): Backend[] {
   return address ? [{ cluster: SERVICE_CLUSTER, url: new URL(`http://${formatAddress(address)}`), grpc: true }] : [];
+}
+
+function countsOf(tier: Tier, rateLimits: readonly Message[]): Message {
+  const callerEntries = tier.per === "caller" ? [CALLER_ENTRY] : [];
+  return {
+    max_dynamic_descriptors: tier.per === "caller" ? REMEMBERED_CALLERS : undefined,
+    rate_limits: rateLimits,
+    descriptors: tier.limits.map((limit) => ({
+      entries: [{ key: LIMIT_KEY, value: limitId(limit) }, ...callerEntries],
+      token_bucket: bucketOf(tier.calls, tier.unit),
+    })),
+  };
 }
 
 export function limitFilters(config: Config, { callerKey }: Platform): Filter[] {
   const { rateLimitService } = config;
   return tiersOf(config.limits).map((tier) => {
+    const name = `${LIMITS_FILTER}.${tier.name}`;
+    const rate = rateInWords(tier);
     const rateLimits = tier.limits.flatMap((limit) => rateLimitsFor(limit, callerKey));
-    const settings = rateLimitService ? countedByService(tier, rateLimits) : countedHere(tier, rateLimits);
-    return {
-      http: { name: `${LIMITS_FILTER}.${tier.name}`, typed_config: settings },
-      backends: serviceBackends(rateLimitService),
-    };
+    const settings = rateLimitService
+      ? countedByService(name, { rate, wait: secondsLeftIn(UNIT_SECONDS[tier.unit]) }, rateLimits)
+      : countedHere(name, { rate, wait: secondsForOneCall(tier) }, countsOf(tier, rateLimits));
+    return { http: { name, typed_config: settings }, backends: serviceBackends(rateLimitService) };
   });
 }

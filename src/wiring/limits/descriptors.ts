@@ -27,7 +27,7 @@ function protocolsOf({ target, tool }: Limit): readonly Protocol[] {
   return tool === undefined ? PROTOCOLS : ["mcp"];
 }
 
-function callerAction(callerKey: string): Message {
+export function callerAction(callerKey: string): Message {
   const metadata_key = { key: CALLER_NAMESPACE, path: [{ key: callerKey }, { key: "sub" }] };
   return { metadata: { descriptor_key: CALLER_ENTRY.key, metadata_key, default_value: NO_SUBJECT } };
 }

@@ -3,14 +3,16 @@ import type { Limit } from "../../config/policy.js";
 
 export const UNIT_SECONDS: Readonly<Record<Limit["unit"], number>> = { s: 1, min: 60, h: 3600, d: 86_400 };
 
+export type Rate = Pick<Limit, "per" | "calls" | "unit">;
+
 /** Limits that one filter counts. They have one rate, so that the filter's refusal can state it. */
-export interface Tier extends Pick<Limit, "per" | "calls" | "unit"> {
+export interface Tier extends Rate {
   /** Such as `caller.tool.3-per-h`. */
   readonly name: string;
   readonly limits: readonly Limit[];
 }
 
-const PERS = ["caller", "all"] as const;
+export const PERS = ["caller", "all"] as const;
 /** From the fewest calls to the most. */
 const REACHES = ["tool", "method", "name", "gateway"] as const;
 

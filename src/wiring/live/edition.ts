@@ -6,12 +6,14 @@ import type { Config } from "../../config/config.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { assemble } from "../envoy/bootstrap.js";
 import type { BootstrapOptions } from "../envoy/options.js";
+import { planDigest } from "../envoy/plan-digest.js";
+import { BETWEEN_PLANS, REPORT_CLUSTER, reportCluster } from "../envoy/plan-report.js";
 import { type Recipe, rankOfNode, type Slots } from "../envoy/recipe.js";
 import { indexLongRouteLists } from "../envoy/route-tree.js";
 import type { HttpFilter } from "../envoy-api.js";
 import type { Message } from "../message.js";
 import { listAt, mapAt, mapOf, merge, nameOf, render } from "../yaml-tree.js";
-import { hasPlace, type Place, placesFor } from "./filter-places.js";
+import { hasPlace, movesAmong, type Place, placesFor, rankInListener } from "./filter-places.js";
 import { pinClusters, pinRequirements } from "./pinned-names.js";
 import {
   CLUSTERS_FILE,
@@ -82,10 +84,10 @@ function pointAtFiles({ bootstrap, manager }: Slots, places: readonly Place[], f
   const source = (name: string): Message => ({ path_config_source: { path: join(folder, series, name) } });
   const entries = places.map(({ name, rank, disabled, types }) => {
     const config_discovery = { config_source: source(filterFileName(name)), type_urls: types };
-    return { rank, node: mapOf({ name, disabled, config_discovery }) };
+    return { rank: rankInListener(name, rank), node: mapOf({ name, disabled, config_discovery }) };
   });
   const filters = listAt(manager, "http_filters");
-  const fixed = filters.items.map((node) => ({ rank: rankOfNode(node), node }));
+  const fixed = filters.items.map((node) => ({ rank: rankInListener(String(nameOf(node)), rankOfNode(node)), node }));
   filters.items = [...entries, ...fixed].sort((one, other) => one.rank - other.rank).map(({ node }) => node);
   merge(manager, mapOf({ rds: { route_config_name: ROUTES_NAME, config_source: source(ROUTES_FILE) } }));
   const node = {
@@ -105,21 +107,24 @@ export function editionFor(
   const slots = assemble(config, standbyPlan(config), options, recipes);
   standByForReplies(slots, config);
   const { clusters, filters, routes } = takeChangeable(slots);
-  const series = digestOf([slots.bootstrap, placesFor(filters, () => undefined).map(({ name }) => name)]);
+  const places = placesFor(filters);
+  const series = digestOf([slots.bootstrap, places.map(({ name }) => name)]);
   const published = (name: string): readonly Message[] => resourcesIn(folder.read(series, name));
-  const places = placesFor(filters, (place) => published(filterFileName(place))[0]?.typed_config);
+  const moves = movesAmong(places, (place) => published(filterFileName(place))[0]?.typed_config as Message | undefined);
   pointAtFiles(slots, places, folder.path, series);
 
-  const names = new Set(clusters.map(({ name }) => name));
-  const leaving = published(CLUSTERS_FILE).filter(({ name }) => !names.has(name));
+  const names = new Set([REPORT_CLUSTER, ...clusters.map(({ name }) => String(name))]);
+  const leaving = published(CLUSTERS_FILE).filter(({ name }) => !names.has(String(name)));
   return {
     bootstrap: render(slots.bootstrap, HEADER),
     series,
     groups: [
-      [clustersFile([...clusters, ...leaving])],
+      [clustersFile([...clusters, ...leaving, reportCluster(slots, BETWEEN_PLANS)])],
+      ...moves.map((place) => [filterFile(place)]),
       places.filter(({ isIdle }) => !isIdle).map(filterFile),
       [routesFile(routes, String(slots.manager.get("stat_prefix")))],
-      [...places.filter(({ isIdle }) => isIdle).map(filterFile), clustersFile(clusters)],
+      places.filter(({ isIdle }) => isIdle).map(filterFile),
+      [clustersFile([...clusters, reportCluster(slots, planDigest(config))])],
     ],
   };
 }

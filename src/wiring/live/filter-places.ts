@@ -1,8 +1,10 @@
 // The places in the listener whose filters Envoy reads from files.
-import { isDeepStrictEqual } from "node:util";
 import { ACCESS_FILTER, AUTH_FILTER, filterRank, GATE_FILTER, STRIP_FILTER } from "../../contract/filters.js";
 import { type HttpFilter, type Typed, typed, typeUrl } from "../envoy-api.js";
 import { LIMIT_TYPES, LIMITS_FILTER } from "../filters/limits.js";
+import { PERS } from "../limits/tiers.js";
+import type { Message } from "../message.js";
+import { TEAM_LIMITS_FILTER } from "./team-limits.js";
 
 export interface Place {
   readonly name: string;
@@ -15,7 +17,7 @@ export interface Place {
 }
 
 /** The settings that a place was given last, if any. */
-export type Published = (place: string) => unknown;
+export type Published = (place: string) => Message | undefined;
 
 /** Idle, they keep their type. So they still obey a route of another config, or refuse its requests. */
 const IDLE_GUARDS: readonly HttpFilter[] = [
@@ -26,7 +28,8 @@ const NOTHING = typed("extensions.filters.http.header_mutation.v3.HeaderMutation
 
 /** Each place costs Envoy an inotify instance, and Linux gives a user 128 by default. */
 const LIMIT_PLACES = 8;
-const BANKS = ["a", "b"] as const;
+/** How the names of the limits' filters begin, in the order in which they count. A team's are the narrower. */
+const LIMIT_ROWS = PERS.flatMap((per) => [`${TEAM_LIMITS_FILTER}.${per}`, `${LIMITS_FILTER}.${per}`]);
 
 const isLimit = (name: string): boolean => name.startsWith(LIMITS_FILTER);
 
@@ -34,15 +37,23 @@ export function hasPlace(name: string): boolean {
   return [STRIP_FILTER, AUTH_FILTER, ACCESS_FILTER, GATE_FILTER].includes(name) || isLimit(name);
 }
 
+/** Like `filterRank`, but it also orders the limits, and puts them ahead of a recipe's. */
+export function rankInListener(name: string, rank: number): number {
+  const row = LIMIT_ROWS.findIndex((start) => name.startsWith(start));
+  return row < 0 ? rank : filterRank(name, LIMIT_TYPES.local) - 1 / (row + 2);
+}
+
 function placeOf({ name, disabled, typed_config: settings }: HttpFilter, isIdle: boolean): Place {
   const type = settings["@type"];
   return { name, rank: filterRank(name, type), disabled, types: [type], settings, isIdle };
 }
 
-function bankOf(bank: string, size: number, limits: readonly HttpFilter[]): Place[] {
+function limitPlaces(row: string, filters: readonly HttpFilter[]): Place[] {
+  const limits = filters.filter(({ name }) => name.startsWith(row));
+  const size = Math.max(1, Math.ceil(limits.length / LIMIT_PLACES)) * LIMIT_PLACES;
   return Array.from({ length: size }, (_, index) => ({
-    name: `${LIMITS_FILTER}.${bank}${index + 1}`,
-    rank: filterRank(LIMITS_FILTER, LIMIT_TYPES.local),
+    name: `${row}${index + 1}`,
+    rank: filterRank(row, LIMIT_TYPES.local),
     disabled: undefined,
     types: [...Object.values(LIMIT_TYPES).map(typeUrl), NOTHING["@type"]],
     settings: limits[index]?.typed_config ?? NOTHING,
@@ -50,30 +61,25 @@ function bankOf(bank: string, size: number, limits: readonly HttpFilter[]): Plac
   }));
 }
 
-/**
- * A limit that moved between two places would be in neither for a moment. So a change to more than one place goes into
- * the bank that is idle, and only then is the other one emptied.
- */
-function limitPlaces(limits: readonly HttpFilter[], published: Published): Place[] {
-  const size = Math.max(1, Math.ceil(limits.length / LIMIT_PLACES)) * LIMIT_PLACES;
-  const changesTo = (bank: string, filters: readonly HttpFilter[]): number =>
-    bankOf(bank, size, filters).filter(({ name, settings }) => !isDeepStrictEqual(published(name) ?? NOTHING, settings))
-      .length;
-  const isIdle = (bank: string): boolean => changesTo(bank, []) === 0;
-  const inUse = BANKS.find((bank) => !isIdle(bank) && changesTo(bank, limits) <= 1) ?? BANKS.find(isIdle) ?? BANKS[0];
-  return BANKS.flatMap((bank) => bankOf(bank, size, bank === inUse ? limits : []));
-}
-
 /** `filters` are those of the config that have a place. */
-export function placesFor(filters: readonly HttpFilter[], published: Published): Place[] {
+export function placesFor(filters: readonly HttpFilter[]): Place[] {
   const singles = filters.filter(({ name }) => !isLimit(name));
   const idle = IDLE_GUARDS.filter(({ name }) => !singles.some((filter) => filter.name === name));
   return [
     ...singles.map((filter) => placeOf(filter, false)),
     ...idle.map((filter) => placeOf(filter, true)),
-    ...limitPlaces(
-      filters.filter(({ name }) => isLimit(name)),
-      published,
-    ),
+    ...PERS.flatMap((per) => limitPlaces(`${LIMITS_FILTER}.${per}`, filters)),
   ].sort((one, other) => one.rank - other.rank);
+}
+
+/** The places of the limits that move. In this order, each is in its new place before another takes its old one. */
+export function movesAmong(places: readonly Place[], published: Published): Place[] {
+  const limits = places.filter(({ name }) => isLimit(name));
+  const before = limits.map(({ name }) => published(name)?.stat_prefix);
+  const moving = (direction: number): Place[] =>
+    limits.filter(({ settings, isIdle }, to) => {
+      const from = before.indexOf(settings.stat_prefix);
+      return !isIdle && from >= 0 && Math.sign(to - from) === direction;
+    });
+  return [...moving(1).reverse(), ...moving(-1)];
 }

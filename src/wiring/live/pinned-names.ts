@@ -5,6 +5,7 @@ import { isMap, isScalar, visit, type YAMLMap } from "yaml";
 import { digestOf } from "../../base/digest.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
 import type { Slots } from "../envoy/recipe.js";
+import type { Message } from "../message.js";
 import { listAt, mapAt, nameOf } from "../yaml-tree.js";
 
 const pinned = (name: unknown, meaning: unknown): string => `${name}@${digestOf(meaning)}`;
@@ -37,7 +38,10 @@ export function pinClusters({ manager, plan }: Slots, clusters: readonly YAMLMap
 export function pinRequirements({ manager }: Slots): void {
   const filter = listAt(manager, "http_filters").items.find((each) => nameOf(each) === AUTH_FILTER);
   if (!isMap(filter)) return;
-  const providers = mapAt(filter, "typed_config", "providers").toJSON();
+  // An issuer is the same with other keys, and no call should fail while they rotate.
+  const providers = Object.values<Message>(mapAt(filter, "typed_config", "providers").toJSON()).map(
+    ({ local_jwks: _, ...provider }) => provider,
+  );
   const names = new Map<unknown, string>();
   for (const requirement of mapAt(filter, "typed_config", "requirement_map").items) {
     const name = pinned(requirement.key, [providers, requirement.value]);

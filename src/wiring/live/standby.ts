@@ -2,7 +2,6 @@
 // that any config may need, and what this one does not need stands idle.
 import type { Config } from "../../config/config.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { PLAIN_ENVOY } from "../envoy/bootstrap.js";
 import type { Slots } from "../envoy/recipe.js";
 import type { ResponseMapper } from "../envoy-api.js";
 import { celFilter } from "../errors/cel.js";
@@ -11,14 +10,15 @@ import { ADDRESSES } from "../filters/addresses.js";
 import { CREDENTIALS } from "../filters/credentials.js";
 import { isChallenge, mappersForAnyConfig } from "../filters/errors.js";
 import { SESSIONS } from "../filters/session.js";
-import { type Plan, planFor, withFilters } from "../plan.js";
+import { type Plan, withFilters } from "../plan.js";
 import { listAt, mapOf, merge } from "../yaml-tree.js";
+import { planWithTeamLimits } from "./team-limits.js";
 
 /** Each does nothing unless a route asks for it. A route that asked for a missing one would go on without it. */
 const ON_REQUEST = [SESSIONS.http, ADDRESSES, CREDENTIALS.http];
 
 export function standbyPlan(config: Config): Plan {
-  const plan = withFilters(planFor(config, PLAIN_ENVOY), ON_REQUEST);
+  const plan = withFilters(planWithTeamLimits(config), ON_REQUEST);
   return {
     ...plan,
     // These come first, so that the fields have one order whether the config has `access` or not.

@@ -1,0 +1,40 @@
+// One name for all that a config asks of Envoy.
+import { dirname, sep } from "node:path";
+import { digestOf } from "../../base/digest.js";
+import type { Config } from "../../config/config.js";
+import { KEYS_MARK } from "../../contract/plan.js";
+import { isObject } from "../../envelope/parsed.js";
+import { keysIn } from "../../identity/key-set.js";
+import { planFor } from "../plan.js";
+import { PLAIN_ENVOY } from "./bootstrap.js";
+import { routeConfigFor } from "./route-config.js";
+
+/** The order of keys and lists follows the config's own, and means nothing to Envoy. That of a claim's path does. */
+function unordered(value: unknown, folder: string): string {
+  if (typeof value === "string") return JSON.stringify(value.startsWith(folder) ? value.slice(folder.length) : value);
+  if (Array.isArray(value)) return `[${value.map((item) => unordered(item, folder)).sort()}]`;
+  if (!isObject(value)) return String(value);
+  const fields = Object.entries(value).map(
+    ([key, field]) => `${key}:${key === "path" ? JSON.stringify(field) : unordered(field, folder)}`,
+  );
+  return `{${fields.sort()}}`;
+}
+
+/** It leaves out the config's folder, so that a copy of the config on another machine has the same. */
+export function digestOfPlan(config: Config): string {
+  const plan = planFor({ ...config, auth: config.auth && { ...config.auth, keySet: "" } }, PLAIN_ENVOY);
+  const parts = {
+    filters: plan.filters.map(({ http }) => http),
+    routes: routeConfigFor(plan),
+    backends: plan.backends.map(({ cluster, url, grpc }) => ({ cluster, origin: url.origin, grpc })),
+    rest: [plan.services, plan.secrets, plan.replyMappers, plan.pageMappers, plan.accessLogs, plan.logFields],
+    bufferLimit: plan.bufferLimit,
+  };
+  return digestOf(unordered(parts, `${dirname(config.lockFile)}${sep}`));
+}
+
+/** What Envoy reports. The keys of a `jwks` file have a part of their own, since not every machine can read it. */
+export function planDigest(config: Config, ofPlan: string = digestOfPlan(config)): string {
+  const keySet = config.auth?.keySet;
+  return keySet ? `${ofPlan}${KEYS_MARK}${digestOf(unordered(keysIn(keySet), sep))}` : ofPlan;
+}
