@@ -1,5 +1,4 @@
 import { type Command, Option } from "commander";
-import { InputError } from "../base/errors.js";
 import { aFewWarnings } from "../base/few.js";
 import { type Config, isBuiltIn, type KubernetesPlatform, PART_KEYS, targetsOf } from "../config/config.js";
 import { loadConfig, readSource } from "../config/load.js";
@@ -25,10 +24,23 @@ function kubernetesWiring(platform: KubernetesPlatform): (config: Config, option
   };
 }
 
+/** With the keys of its `jwks` file, if they can be read here. */
+async function withKeys(config: Config): Promise<Config> {
+  const { NamedFiles, withKeySet } = await import("../runtime/named-files.js");
+  const { WatchedFiles } = await import("../runtime/watched-files.js");
+  return withKeySet(config, (await new NamedFiles(new WatchedFiles()).read(config, "", true)).keySet);
+}
+
 /** Loaded on use, so that `serve` starts without them. */
 const PLATFORMS = {
-  envoy: async (config: Config, options: Options): Promise<string> =>
-    (await import("../wiring/envoy/bootstrap.js")).bootstrapFor(config, bootstrapOptions(config, options)),
+  envoy: async (config: Config, options: Options): Promise<string> => {
+    const { bootstrapFor } = await import("../wiring/envoy/bootstrap.js");
+    const { planDigest } = await import("../wiring/envoy/plan-digest.js");
+    return bootstrapFor(config, {
+      ...bootstrapOptions(config, options),
+      planDigest: planDigest(await withKeys(config)),
+    });
+  },
   istio: kubernetesWiring("istio"),
   "envoy-gateway": kubernetesWiring("envoy-gateway"),
   "rate-limit-service": async (config: Config): Promise<string> =>
@@ -80,12 +92,11 @@ function registrationWarnings({ registration }: Config): string[] {
 
 async function writeOnce(config: Config, folder: string, options: Options): Promise<void> {
   const { EnvoyAdmin } = await import("../runtime/envoy/admin.js");
-  const { isFailure, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
+  const { demand, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
   const { STRICT_FLAG } = await import("../wiring/live/edition.js");
   const publisher = new Publisher(folder, options);
-  const publication = await publisher.publish(config, new EnvoyAdmin(options.envoyAdmin));
-  const file = "file" in publication ? publication.file : publisher.bootstrapFile;
-  if (isFailure(publication)) throw new InputError(`${file}: ${meaningOf(publication)}`);
+  const file = publisher.bootstrapFile;
+  const publication = demand(await publisher.publish(await withKeys(config), new EnvoyAdmin(options.envoyAdmin)), file);
   const howToStart = publication.result === "applied" ? [] : [`Start one with: envoy -c ${file} ${STRICT_FLAG}`];
   print([`${meaningOf(publication)}.`, ...howToStart]);
 }

@@ -122,7 +122,7 @@ describe("under waybill up", () => {
     expect((await call("files", "get")).status).toBe(200);
   });
 
-  test("a change that Envoy rejects is an error, and stays one until the config is mended", async () => {
+  test("a change that Envoy rejects is an error, until the file that it names is there", async () => {
     const config = guarded({ auth: { issuer: signer.url, jwks: "keys.json" } });
     expect(await change(config)).toMatchObject({
       level: "error",
@@ -130,13 +130,11 @@ describe("under waybill up", () => {
       file: expect.stringContaining("auth"),
     });
     await up.wait("Envoy's own line", () => up.text.includes("keys.json"));
-    writeFileSync(`${up.folder}/keys.json`, signer.keys);
-    expect(await published(up, () => up.child.kill("SIGHUP"))).toMatchObject({ result: "rejected" });
-    expect(await change(guarded())).toMatchObject(APPLIED);
+    expect(await published(up, () => replaceFile(`${up.folder}/keys.json`, signer.keys))).toMatchObject(APPLIED);
     expect((await call("files", "get", await staff())).status).toBe(200);
   });
 
-  test("a change that needs a restart is an error, and none of it reaches Envoy", async () => {
+  test("a change that needs a restart is an error, and nothing that it adds reaches Envoy", async () => {
     await change(plain());
     const limits = Array.from({ length: 9 }, (_, index) => ({ mcp: `s${index}`, rate: `${index + 1}/s` }));
     const servers = Object.fromEntries(limits.map(({ mcp }) => [mcp, server(mcp)]));

@@ -18,10 +18,10 @@ function answer(query: Buffer, addresses: string[]): Buffer {
   return Buffer.concat([header, query.subarray(HEADER_BYTES, questionEnd), ...records]);
 }
 
-/** Gives every name these IPv4 addresses. Returns the recipe that makes Envoy ask it. */
-export async function startDns(addresses: string[]): Promise<string> {
+/** Gives every name these IPv4 addresses. With none it stays silent. Returns the recipe that makes Envoy ask it. */
+export async function startDns(addresses?: string[]): Promise<string> {
   const socket = createSocket("udp4").unref();
-  socket.on("message", (query, { port, address }) => socket.send(answer(query, addresses), port, address));
+  socket.on("message", (query, { port, address }) => addresses && socket.send(answer(query, addresses), port, address));
   await once(socket.bind(0, "127.0.0.1"), "listening");
   const typed_config = {
     "@type": "type.googleapis.com/envoy.extensions.network.dns_resolver.cares.v3.CaresDnsResolverConfig",

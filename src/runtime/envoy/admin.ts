@@ -46,6 +46,16 @@ export class EnvoyAdmin {
     return new Map(statistics.parse(JSON.parse(text)).stats.map(({ name, value }) => [name, value]));
   }
 
+  /** Whether a replica in this cluster has answered Envoy's last health check. */
+  async reaches(cluster: string): Promise<boolean> {
+    const name = `cluster.${cluster}.membership_healthy`;
+    return Number((await this.stats(`^${name}$`)).get(name)) > 0;
+  }
+
+  async servesTls(): Promise<boolean> {
+    return [...(await this.stats("^listener[.].*[.]ssl[.]handshake$")).keys()].some(Boolean);
+  }
+
   /** With the port that was given out. Undefined for a Unix socket. */
   async listenerAddress(): Promise<Address | undefined> {
     return parseAddress(/::(.*)/.exec(await this.ask("GET", "/listeners"))?.[1] ?? "");

@@ -1,6 +1,7 @@
-// Writes the files that a running Envoy follows, and finds out whether it took them.
+// Turns a config into the files that a running Envoy follows, and says what came of them.
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { InputError } from "../../base/errors.js";
 import { readTextIfAny } from "../../base/read-text.js";
 import { replaceFile } from "../../base/replace-file.js";
 import type { Config } from "../../config/config.js";
@@ -9,28 +10,19 @@ import { type Recipe, readRecipe } from "../../wiring/envoy/recipe.js";
 import { type Edition, editionFor } from "../../wiring/live/edition.js";
 import type { ResourceFile } from "../../wiring/live/resource-files.js";
 import type { EnvoyAdmin } from "./admin.js";
+import { Delivery, finalFiles } from "./delivery.js";
 
-export type Publication =
+export interface Publication {
   /** `written` or `rewritten` if no Envoy answers that could say more. */
-  | { readonly result: "applied" | "written" | "rewritten" | "needs_restart" }
-  | { readonly result: "rejected" | "ignored"; readonly file: string };
-
-const FILE_STATS = "[.](version_text|update_rejected|update_failure|warming_clusters)$";
-const POLL_MS = 10;
-/** A cluster is ready once its name has been looked up, and Envoy gives up on that after 15 s. */
-const TAKE_MS = 30_000;
-/** Time for an Envoy that cannot be asked to take one group of files before the next. */
-const UNCONFIRMED_MS = 250;
-
-type Stats = ReadonlyMap<string | undefined, unknown>;
-
-const isTaken = (stats: Stats, file: ResourceFile): boolean => stats.get(`${file.stats}.version_text`) === file.version;
-
-function failuresOf(stats: Stats, file: ResourceFile): number {
-  return Number(stats.get(`${file.stats}.update_rejected`)) + Number(stats.get(`${file.stats}.update_failure`));
+  readonly result: "applied" | "written" | "rewritten" | "needs_restart" | "rejected" | "ignored" | "unfit";
+  readonly file?: string;
+  readonly problem?: string;
+  /** After a failure that can end by itself: tries the step that failed, and changes nothing if it fails again. */
+  readonly hasCleared?: () => Promise<boolean>;
 }
 
-const isRejected = (stats: Stats, file: ResourceFile): boolean => !isTaken(stats, file) && failuresOf(stats, file) > 0;
+/** Time for an Envoy that cannot be asked to take one group of files before the next. */
+const UNCONFIRMED_MS = 250;
 
 export class Publisher {
   readonly bootstrapFile: string;
@@ -47,69 +39,77 @@ export class Publisher {
     this.recipes = (flags.with ?? []).map(readRecipe);
   }
 
-  /** Throws an `InputError` if a recipe does not fit the config, or a file cannot be written. */
-  async publish(config: Config, admin: EnvoyAdmin | undefined): Promise<Publication> {
-    const edition = editionFor(config, bootstrapOptions(config, this.flags), this.recipes, {
-      path: this.folder,
-      read: (series, name) => readTextIfAny(join(this.folder, series, name)),
+  /** For the Envoy that runs, and for the next one. Throws if a file cannot be written, or Envoy stops answering. */
+  publish(config: Config, admin: EnvoyAdmin | undefined): Promise<Publication> {
+    return this.withEdition(config, async (edition) => {
+      const running = await this.seriesOf(admin);
+      const earlier = readTextIfAny(this.bootstrapFile);
+      const isFollowed = admin !== undefined && running === edition.series;
+      const publication = isFollowed ? await this.deliver(edition, admin) : await this.write(edition, earlier);
+      if (earlier !== edition.bootstrap) replaceFile(this.bootstrapFile, edition.bootstrap);
+      if (running === undefined || isFollowed) return publication;
+      return { result: "needs_restart", hasCleared: async () => (await this.seriesOf(admin)) !== running };
     });
-    const origin = await admin?.origin();
-    const series = origin?.folder === this.folder ? origin.series : undefined;
+  }
+
+  /** For the Envoy that runs. It leaves the bootstrap alone. */
+  publishMeanwhile(config: Config, admin: EnvoyAdmin): Promise<Publication> {
+    return this.withEdition(config, async (edition) => {
+      const running = await this.seriesOf(admin);
+      if (running === undefined) return this.writeIfFollowed(edition);
+      return running === edition.series ? this.deliver(edition, admin) : { result: "needs_restart" };
+    });
+  }
+
+  /** An Envoy that cannot be asked is taken to run on the last bootstrap. */
+  private async writeIfFollowed(edition: Edition): Promise<Publication> {
     const earlier = readTextIfAny(this.bootstrapFile);
-    const isFollowed = admin !== undefined && series === edition.series;
-    const publication = isFollowed ? await this.deliver(edition, admin) : await this.write(edition, earlier);
-    if (earlier !== edition.bootstrap) replaceFile(this.bootstrapFile, edition.bootstrap);
-    return series !== undefined && !isFollowed ? { result: "needs_restart" } : publication;
+    return earlier === edition.bootstrap ? this.write(edition, earlier) : { result: "needs_restart" };
   }
 
-  private async write({ bootstrap, series, groups }: Edition, earlier: string | undefined): Promise<Publication> {
-    for (const group of groups) {
-      const changed = group.filter((file) => this.differs(series, file));
-      for (const file of changed) this.replace(series, file);
-      if (changed.length > 0 && earlier === bootstrap) await setTimeout(UNCONFIRMED_MS);
+  private async withEdition(config: Config, use: (edition: Edition) => Promise<Publication>): Promise<Publication> {
+    let edition: Edition;
+    try {
+      edition = editionFor(config, bootstrapOptions(config, this.flags), this.recipes, {
+        path: this.folder,
+        read: (series, name) => readTextIfAny(join(this.folder, series, name)),
+      });
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      return { result: "unfit", problem: error.message };
     }
-    return { result: earlier === undefined || earlier === bootstrap ? "written" : "rewritten" };
+    return use(edition);
   }
 
-  /** Stops at the first file that Envoy does not take, since the later ones count on it. */
-  private async deliver({ series, groups }: Edition, admin: EnvoyAdmin): Promise<Publication> {
-    for (const group of groups) {
-      const before = await admin.stats(FILE_STATS);
-      const stuck = group.find((file) => !file.mayBeRetried && isRejected(before, file) && !this.differs(series, file));
-      if (stuck) return { result: "rejected", file: join(this.folder, series, stuck.name) };
-      // A file that Envoy rejected may be good by now, if it names one that was missing.
-      const changed = group.filter((file) => this.differs(series, file) || !isTaken(before, file));
-      for (const file of changed) this.replace(series, file);
-      for (const file of changed) {
-        const result = await fateOf(file, admin, before);
-        if (result !== "applied") return { result, file: join(this.folder, series, file.name) };
-      }
+  private async seriesOf(admin: EnvoyAdmin | undefined): Promise<string | undefined> {
+    const origin = await admin?.origin();
+    return origin?.folder === this.folder ? origin.series : undefined;
+  }
+
+  private async write(edition: Edition, earlier: string | undefined): Promise<Publication> {
+    const pathOf = ({ name }: ResourceFile): string => join(this.folder, edition.series, name);
+    const differs = (file: ResourceFile): boolean => readTextIfAny(pathOf(file)) !== file.text;
+    const mayBeFollowed = earlier === edition.bootstrap;
+    const left = finalFiles(edition).filter(differs);
+    for (const group of mayBeFollowed && left.length > 0 ? edition.groups : [left]) {
+      const changed = group.filter(differs);
+      for (const file of changed) replaceFile(pathOf(file), file.text);
+      if (changed.length > 0 && mayBeFollowed) await setTimeout(UNCONFIRMED_MS);
     }
-    return { result: "applied" };
+    return { result: earlier === undefined || mayBeFollowed ? "written" : "rewritten" };
   }
 
-  private differs(series: string, { name, text }: ResourceFile): boolean {
-    return readTextIfAny(join(this.folder, series, name)) !== text;
-  }
-
-  private replace(series: string, { name, text }: ResourceFile): void {
-    replaceFile(join(this.folder, series, name), text);
+  private async deliver(edition: Edition, admin: EnvoyAdmin): Promise<Publication> {
+    const folder = join(this.folder, edition.series);
+    const delivery = new Delivery(folder, admin);
+    const refusal = await delivery.ofEdition(edition);
+    if (!refusal) return { result: "applied" };
+    const { result, file } = refusal;
+    return { result, file: join(folder, file.name), hasCleared: async () => !(await delivery.ofFile(file)) };
   }
 }
 
-async function fateOf(
-  file: ResourceFile,
-  admin: EnvoyAdmin,
-  before: Stats,
-): Promise<"applied" | "rejected" | "ignored"> {
-  let stats = before;
-  for (const deadline = Date.now() + TAKE_MS; Date.now() < deadline; await setTimeout(POLL_MS)) {
-    stats = await admin.stats(FILE_STATS);
-    if (failuresOf(stats, file) > failuresOf(before, file)) return "rejected";
-    if (isTaken(stats, file) && !stats.get("cluster_manager.warming_clusters")) break;
-  }
-  return isTaken(stats, file) ? "applied" : "ignored";
-}
+export const NOT_PUBLISHED = "Envoy did not get the new config";
 
 const MEANINGS: Readonly<Record<Publication["result"], string>> = {
   applied: "Envoy has taken the config",
@@ -117,11 +117,10 @@ const MEANINGS: Readonly<Record<Publication["result"], string>> = {
   rewritten:
     "Envoy's files are written, with a new bootstrap; no Envoy answers at --envoy-admin, " +
     "but any that runs on the old one gets no change until it is restarted",
-  needs_restart: "this config needs a restart of Envoy, which keeps its old rules and gets no change until then",
-  rejected:
-    "Envoy rejected this file, and keeps its old rules; Envoy's log has the cause. " +
-    "Mend the config, or mend a file that it names and restart Envoy",
+  needs_restart: "this config needs a restart of Envoy, which does not run it until then",
+  rejected: "Envoy rejected this file, and does not run the new config; Envoy's log has the cause",
   ignored: "Envoy has not read this file, and keeps its old rules; check that Envoy sees the folder's changes",
+  unfit: `${NOT_PUBLISHED}, because a recipe does not fit it`,
 };
 
 export function meaningOf({ result }: Publication): string {
@@ -130,4 +129,10 @@ export function meaningOf({ result }: Publication): string {
 
 export function isFailure({ result }: Publication): boolean {
   return !["applied", "written", "rewritten"].includes(result);
+}
+
+/** For a command that cannot go on without it. */
+export function demand(publication: Publication, bootstrapFile: string): Publication {
+  if (!isFailure(publication)) return publication;
+  throw new InputError(publication.problem ?? `${publication.file ?? bootstrapFile}: ${meaningOf(publication)}`);
 }

@@ -7,9 +7,9 @@ import { LOCAL_URL } from "../../contract/listener.js";
 import { locationsOf, urlOf } from "../../routing/resources.js";
 
 /** Undefined where it is no URL, or is not known yet. */
-export function listenerUrl(listener: Address | undefined): URL | undefined {
+export function listenerUrl(listener: Address | undefined, isTls = false): URL | undefined {
   const isKnown = listener && "port" in listener && listener.port !== 0;
-  return isKnown ? new URL(`http://${formatAddress(reachable(listener))}`) : undefined;
+  return isKnown ? new URL(`${isTls ? "https" : "http"}://${formatAddress(reachable(listener))}`) : undefined;
 }
 
 /** Envoy has the environment with which `waybill up` was started, and a later change to a shell's does not reach it. */
@@ -23,28 +23,46 @@ function reportMissingKeys(config: Config, log: Logger): void {
   }
 }
 
-function reportWrongPort({ publicUrl }: Config, listener: URL | undefined, log: Logger): void {
-  if (!listener || publicUrl?.href !== `${LOCAL_URL}/` || listener.port === publicUrl.port) return;
-  log.warn(
-    { listener: listener.origin },
-    "publicUrl has another port than the listener, so these addresses lead elsewhere",
-  );
+/** Whether `publicUrl` can lead straight to the listener. Otherwise it counts on a proxy that nobody has seen answer. */
+function isDirect(publicUrl: URL, listener: URL): boolean {
+  return publicUrl.protocol === listener.protocol && publicUrl.port === listener.port;
 }
 
-/** The function that it returns logs each public address that the last config did not have, and what would fail there. */
+function reportProxy({ publicUrl }: Config, listener: URL | undefined, log: Logger): void {
+  if (!listener || !publicUrl || isDirect(publicUrl, listener)) return;
+  const fields = { listener: listener.origin, publicUrl: publicUrl.origin };
+  if (publicUrl.href === `${LOCAL_URL}/`) {
+    log.warn(fields, "publicUrl has another port than the listener, so these addresses lead elsewhere");
+  } else {
+    const job =
+      publicUrl.protocol === "https:" && listener.protocol === "http:" ? "ends TLS, and forwards" : "forwards";
+    log.info(fields, `the listener does not serve publicUrl itself; that takes a proxy that ${job} to it`);
+  }
+}
+
+/** The function that it returns logs each address that the last config did not have, and what would fail there. */
 export function announcer(listener: URL | undefined, log: Logger): (config: Config) => void {
   let known = new Set<string>();
+  let knownPublicUrl: string | undefined;
   return (config) => {
-    const base = config.publicUrl ?? listener ?? new URL("http://localhost");
+    const { publicUrl } = config;
+    const proxied = publicUrl && listener && !isDirect(publicUrl, listener) ? publicUrl : undefined;
+    const base = (proxied ? listener : (publicUrl ?? listener)) ?? new URL("http://localhost");
     const routed = targetsOf(config).filter((target) => target.url || isBuiltIn(config, target));
     const addresses = routed.flatMap((target) =>
       locationsOf(config, target)
         .filter(({ host, path }) => host !== undefined || target.paths.includes(path))
-        .map((location) => ({ protocol: target.protocol, name: target.name, url: urlOf(base, location) })),
+        .map((location) => ({
+          protocol: target.protocol,
+          name: target.name,
+          url: urlOf(base, location),
+          publicUrl: proxied && urlOf(proxied, location),
+        })),
     );
     for (const address of addresses) if (!known.has(address.url)) log.info(address, "serving");
     reportMissingKeys(config, log);
-    reportWrongPort(config, listener, log);
+    if (publicUrl?.href !== knownPublicUrl) reportProxy(config, listener, log);
+    knownPublicUrl = publicUrl?.href;
     known = new Set(addresses.map(({ url }) => url));
   };
 }

@@ -60,10 +60,9 @@ export function startService(output: DestinationStream): Program {
   return supervised("Waybill", child, output);
 }
 
-/** Envoy writes the address of its admin interface to `adminFile`. */
-export function startEnvoy(binary: string, bootstrap: string, adminFile: string, output: DestinationStream): Program {
+export function startEnvoy(binary: string, bootstrap: string, output: DestinationStream): Program {
   const flags = [
-    ...["--config-path", bootstrap, "--admin-address-path", adminFile, STRICT_FLAG, "--disable-hot-restart"],
+    ...["--config-path", bootstrap, STRICT_FLAG, "--disable-hot-restart"],
     ...["--log-level", "warn", "--component-log-level", "main:error", "--file-flush-interval-msec", "100"],
   ];
   return supervised("Envoy", spawn(binary, flags, { detached: true, stdio: ["ignore", "pipe", "inherit"] }), output);

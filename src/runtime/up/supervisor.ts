@@ -7,19 +7,20 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { isatty } from "node:tty";
 import type { DestinationStream, Logger } from "pino";
-import { type Address, parseAddress, reachable } from "../../base/address.js";
+import { type Address, formatAddress, parseAddress, reachable } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
 import { listenOn } from "../../base/listen.js";
-import { readTextIfAny } from "../../base/read-text.js";
-import { PART_KEYS } from "../../config/config.js";
+import { type Config, PART_KEYS } from "../../config/config.js";
 import type { ConfigSource } from "../../config/load.js";
 import type { EnvoyFlags } from "../../wiring/envoy/options.js";
 import { EnvoyAdmin } from "../envoy/admin.js";
-import { follower, NOT_PUBLISHED } from "../envoy/following.js";
-import { Publisher } from "../envoy/publisher.js";
+import { Follower } from "../envoy/follower.js";
+import { demand, NOT_PUBLISHED, Publisher } from "../envoy/publisher.js";
 import type { LiveConfig } from "../live-config.js";
 import { stopSignal } from "../signals.js";
+import { openAdminDoor } from "./admin-door.js";
 import { announcer, listenerUrl } from "./announce.js";
+import { refuseUnusedTls, untilAnswering } from "./answering.js";
 import type { FromService, ToService } from "./messages.js";
 import { findEnvoy, type Program, startEnvoy, startService } from "./programs.js";
 
@@ -48,9 +49,7 @@ async function refuseIfTaken(listener: Address): Promise<void> {
   await once(probe.close(), "close");
 }
 
-async function whenLive(adminFile: string, flags: EnvoyFlags): Promise<EnvoyAdmin> {
-  while (!readTextIfAny(adminFile)) await setTimeout(POLL_MS);
-  const admin = new EnvoyAdmin(parseAddress(readTextIfAny(adminFile) ?? "") ?? flags.envoyAdmin);
+async function whenLive(admin: EnvoyAdmin): Promise<EnvoyAdmin> {
   while (!(await admin.origin())?.isLive) await setTimeout(POLL_MS);
   return admin;
 }
@@ -63,7 +62,7 @@ export class Supervisor {
   private envoy: Program | undefined;
   private admin: EnvoyAdmin | undefined;
   private isStopping = false;
-  private onChange: () => void = () => {};
+  private follower: Follower | undefined;
 
   constructor(private readonly settings: UpSettings) {
     this.live = settings.live;
@@ -83,6 +82,7 @@ export class Supervisor {
       await Promise.race([stopSignal(), this.drain()]);
     } finally {
       this.isStopping = true;
+      this.follower?.stop();
       // Envoy goes first, so that Waybill sees each call end, and records it.
       await this.envoy?.stop("SIGTERM");
       await this.service.stop("SIGINT");
@@ -98,32 +98,38 @@ export class Supervisor {
   }
 
   private async keepRunning(): Promise<void> {
-    const { log, output } = this.settings;
+    const { output } = this.settings;
     await refuseIfTaken(this.settings.flags.listener);
-    const flags = withAddresses(this.settings.flags, await this.serviceAddresses());
+    const { envoyAdmin, hostname = [] } = this.settings.flags;
+    const socket = "path" in envoyAdmin ? envoyAdmin : { path: join(this.folder, "admin.sock") };
+    const door = "path" in envoyAdmin ? envoyAdmin : await openAdminDoor(envoyAdmin, socket.path, hostname);
+    const flags = withAddresses({ ...this.settings.flags, envoyAdmin: socket }, await this.serviceAddresses());
     const publisher = new Publisher(this.folder, flags);
-    const first = this.live.current;
-    await publisher.publish(first, undefined);
+    demand(await publisher.publish(this.live.current, undefined), publisher.bootstrapFile);
+    refuseUnusedTls(this.live.current, publisher.bootstrapFile);
     if (this.isStopping) return;
 
-    const adminFile = join(this.folder, "admin.txt");
-    this.envoy = startEnvoy(this.binary, publisher.bootstrapFile, adminFile, output);
+    this.envoy = startEnvoy(this.binary, publisher.bootstrapFile, output);
     this.tell({ kind: "envoy", pid: this.envoy.child.pid });
-    const failure = this.failureOf(this.envoy);
-    this.admin = await Promise.race([whenLive(adminFile, flags), failure]);
+    await Promise.race([this.keepInStep(publisher, new EnvoyAdmin(socket), door), this.failureOf(this.envoy)]);
+    await this.failureOf(this.envoy);
+  }
 
-    const listener = listenerUrl(await this.admin.listenerAddress());
+  /** Resolves once the gateway serves. */
+  private async keepInStep(publisher: Publisher, admin: EnvoyAdmin, door: Address): Promise<void> {
+    const { live, log } = this.settings;
+    this.admin = await whenLive(admin);
+    const listener = listenerUrl(await admin.listenerAddress(), await admin.servesTls());
+    const answering = untilAnswering(live.current, admin, log);
     const announce = announcer(listener, log);
-    const publish = follower(publisher, this.admin, () => this.live.current, log);
-    const keepInStep = async (): Promise<void> => {
-      const inForce = await publish();
-      if (inForce) announce(inForce);
-    };
-    this.onChange = () => void keepInStep();
-    announce(first);
-    if (this.live.current !== first) await keepInStep();
-    log.info({ listener: listener?.origin, envoyAdmin: readTextIfAny(adminFile) }, "up");
-    await failure;
+    let markServing = (): void => {};
+    const serving = new Promise<void>((resolve) => {
+      markServing = resolve;
+    });
+    const onTaken = (config: Config): void => void answering.then(() => announce(config)).then(markServing);
+    this.follower = new Follower({ live, publisher, admin, log, onTaken });
+    await Promise.all([this.follower.update(), answering, serving]);
+    log.info({ listener: listener?.origin, envoyAdmin: formatAddress(door) }, "up");
   }
 
   private serviceAddresses(): Promise<Readonly<Record<string, string>>> {
@@ -144,7 +150,7 @@ export class Supervisor {
       this.settings.log.error({ problem: outcome.message }, NOT_PUBLISHED);
       return;
     }
-    if (!this.isStopping) this.onChange();
+    await this.follower?.update();
   }
 
   private async drain(): Promise<void> {
