@@ -1,5 +1,6 @@
 // Do a tool call's arguments meet the conditions of a grant? They are read as text, so that a repeated key is seen.
 import type { RE2JS } from "re2js";
+import { aFew } from "../base/few.js";
 import { compileRegex } from "../base/regex.js";
 import type { Condition, Conditions } from "../config/policy.js";
 import { survivesParsing } from "../envelope/exact-number.js";
@@ -9,10 +10,13 @@ import { looseKey } from "../envelope/loose-key.js";
 import { scan } from "../envelope/scan.js";
 import type { Sliced } from "../envelope/sliced.js";
 import type { ConditionalGrant } from "./decision.js";
+import type { LockedArguments } from "./locked-arguments.js";
+import { isPlainPath } from "./plain-path.js";
 
 /** Judging is not done in turns, so these bound how long one call can keep others waiting. */
 export const MAX_ARGUMENTS = 1000;
 export const MAX_JUDGED_BYTES = 64 * 1024;
+const MAX_QUOTED_NAME = 64;
 
 /** With these, a server goes on with an earlier call, and may take its values from them and not from the arguments. */
 const CONTINUING = ["inputResponses", "requestState"];
@@ -23,6 +27,8 @@ const PROBLEMS = {
   missing: "it is missing",
   unmet: "it is not",
   unmet_item: "an item of the list is not",
+  expandable: "it has something that a server may expand or trim, such as $NAME, %NAME%, %2e, ~, * or {",
+  misnamed: "the tool has no such argument in waybill.lock, so the gateway's operator must mend the rule",
   empty_list: "it is an empty list",
   wrong_type: "it has another type",
   ambiguous: "its key, or the key arguments, appears twice or in another letter case",
@@ -41,10 +47,20 @@ export interface UnmetCondition {
   readonly problem: Problem;
 }
 
+/** An argument that the locked tool does not have. The server may read it in place of one that was judged. */
+export interface UnknownArgument {
+  readonly rule: string;
+  readonly argument: string;
+  readonly known: ReadonlySet<string>;
+  readonly problem: "unknown";
+}
+
+export type Unmet = UnmetCondition | UnknownArgument;
+
 export type ConditionVerdict =
   | { readonly result: "allowed"; readonly rule: string }
-  /** One for each grant, in their order. */
-  | { readonly result: "denied"; readonly unmet: readonly UnmetCondition[] };
+  /** One for each grant, in their order, or else the unknown argument of a call that meets one. */
+  | { readonly result: "denied"; readonly unmet: readonly Unmet[] };
 
 const patterns = new WeakMap<Condition, RE2JS>();
 
@@ -55,8 +71,8 @@ function matchesWhole(condition: Condition, pattern: string, value: string): boo
 }
 
 function isUnder(folder: string, path: string): boolean {
-  const isPlain = path.startsWith("/") && !/[\\\0]/.test(path) && !path.split("/").includes("..");
-  return isPlain && `${path}/`.startsWith(`${folder}/`);
+  const isDirect = path.startsWith("/") && !/[\\\0]/.test(path) && !path.split("/").includes("..");
+  return isDirect && `${path}/`.startsWith(`${folder}/`);
 }
 
 function textProblem(condition: Condition, value: string): Problem | undefined {
@@ -64,6 +80,7 @@ function textProblem(condition: Condition, value: string): Problem | undefined {
   if ((min ?? max) !== undefined) return "wrong_type";
   if (/\p{Cs}/u.test(value)) return "inexact";
   if (under !== undefined && !isUnder(under, value)) return "unmet";
+  if (under !== undefined && !isPlainPath(value.slice(under.length))) return "expandable";
   return matches === undefined || matchesWhole(condition, matches, value) ? undefined : "unmet";
 }
 
@@ -121,8 +138,15 @@ function verdictOf(grants: readonly ConditionalGrant[], problemOf: ProblemFinder
   return { result: "denied", unmet };
 }
 
-/** `json` is the valid JSON text of `params.arguments`, if there is any. The first grant that is met allows the call. */
-export function judgeArguments(grants: readonly ConditionalGrant[], json: string | undefined): ConditionVerdict {
+/**
+ * `json` is the valid JSON text of `params.arguments`, if there is any. The first grant that is met allows the call.
+ * `locked` is undefined for a server that the lock does not have.
+ */
+export function judgeArguments(
+  grants: readonly ConditionalGrant[],
+  json: string | undefined,
+  locked?: LockedArguments,
+): ConditionVerdict {
   const entries = entriesOf(json?.trim() ?? "", MAX_ARGUMENTS + 1);
   if (entries.length > MAX_ARGUMENTS) return verdictOf(grants, () => "too_large");
   const given = new Map<string, { name: string; value: string; isRepeated: boolean }>();
@@ -130,21 +154,30 @@ export function judgeArguments(grants: readonly ConditionalGrant[], json: string
     const loose = looseKey(name);
     given.set(loose, { name, value, isRepeated: given.has(loose) });
   }
-  return verdictOf(grants, (argument, condition) => {
+  const verdict = verdictOf(grants, (argument, condition) => {
+    if (locked && !locked.judged.has(argument)) return "misnamed";
     const found = given.get(looseKey(argument));
     if (!found) return "missing";
     return found.isRepeated || found.name !== argument ? "ambiguous" : argumentProblem(condition, found.value);
   });
+  if (!locked || verdict.result === "denied") return verdict;
+  const [argument] = entries.find(([name]) => !locked.given.has(name)) ?? [];
+  if (argument === undefined) return verdict;
+  return { result: "denied", unmet: [{ rule: verdict.rule, argument, known: locked.given, problem: "unknown" }] };
 }
 
 /** The same for the whole body of a `tools/call`, where there are more ways to mislead. */
-export function* judgeRequest(grants: readonly ConditionalGrant[], body: Uint8Array): Sliced<ConditionVerdict> {
+export function* judgeRequest(
+  grants: readonly ConditionalGrant[],
+  body: Uint8Array,
+  locked?: LockedArguments,
+): Sliced<ConditionVerdict> {
   const { root, fault } = yield* scan(body, REQUEST);
   const params = fault ? undefined : root.get("params");
   const values = params?.get("arguments");
   if (params?.ambiguous || values?.ambiguous) return verdictOf(grants, () => "ambiguous");
   if (CONTINUING.some((name) => params?.get(name))) return verdictOf(grants, () => "continued");
-  return judgeArguments(grants, values?.json());
+  return judgeArguments(grants, values?.json(), locked);
 }
 
 /** What the value must be, such as `a number from 1 to 10`. */
@@ -166,6 +199,10 @@ export function conditionsInWords(conditions: Conditions): string {
 }
 
 /** Such as `size must be a number of at most 10, but it is missing`. It never quotes the caller's value. */
-export function unmetInWords({ argument, condition, problem }: UnmetCondition): string {
-  return `${argument} must be ${conditionInWords(condition)}, but ${PROBLEMS[problem]}`;
+export function unmetInWords(unmet: Unmet): string {
+  if (unmet.problem === "unknown") {
+    const name = JSON.stringify(unmet.argument.slice(0, MAX_QUOTED_NAME));
+    return `the call may have only the tool's own arguments (${aFew([...unmet.known])}), but it has ${name}`;
+  }
+  return `${unmet.argument} must be ${conditionInWords(unmet.condition)}, but ${PROBLEMS[unmet.problem]}`;
 }

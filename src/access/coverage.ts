@@ -1,6 +1,5 @@
 // Does one rule allow all that another does? Where that cannot be known, the answer is no.
 import { groupBy } from "../base/group.js";
-import { isUnder } from "../base/paths.js";
 import type { AccessRule, ClaimMatch, Condition, Conditions, PlainValue } from "../config/policy.js";
 import { judgeArguments } from "./conditions.js";
 
@@ -98,7 +97,7 @@ function implies(narrow: Condition, wide: Condition): boolean {
   return (
     wide.in === undefined &&
     (wide.matches === undefined || wide.matches === matches) &&
-    (wide.under === undefined || (under !== undefined && isUnder(under, wide.under))) &&
+    (wide.under === undefined || (under !== undefined && meets(under || "/", { under: wide.under }))) &&
     (wide.min === undefined || min >= wide.min) &&
     (wide.max === undefined || max <= wide.max)
   );

@@ -3,6 +3,7 @@ import * as z from "zod";
 import { hasCode } from "../base/errors.js";
 import { suggestion } from "../base/suggest.js";
 import type { Config } from "../config/config.js";
+import type { Lock } from "../config/lock.js";
 import { type Problem, schemaProblems } from "../config/problems.js";
 import { choice, section } from "../config/values.js";
 import { YamlFile } from "../config/yaml-file.js";
@@ -11,6 +12,7 @@ import { type Answer, answerFor, RESULTS, type Result } from "./answer.js";
 import { judgeArguments } from "./conditions.js";
 import type { Claims, LabelledCall } from "./decision.js";
 import { callOf, ITEM_KINDS } from "./items.js";
+import { lockedArguments } from "./locked-arguments.js";
 import { findNamed } from "./named-calls.js";
 
 const CALL_FIX = "write a call such as files/write_file";
@@ -107,9 +109,11 @@ export function parseTable(config: Config, text: string, file: string): Expectat
   return expectations;
 }
 
-export function runExpectation(config: Config, expectation: Expectation): Outcome {
+export function runExpectation(config: Config, expectation: Expectation, lock: Lock = new Map()): Outcome {
   const { claims, call, written, expected } = expectation;
-  const answer = answerFor(config, claims, call, (grants) => judgeArguments(grants, JSON.stringify(written.arguments)));
+  const answer = answerFor(config, claims, call, (grants) =>
+    judgeArguments(grants, JSON.stringify(written.arguments), lockedArguments(config, lock, call)),
+  );
   const passed = answer.result === expected && (written.rule === undefined || written.rule === answer.rule);
   return { ...expectation, answer, passed };
 }

@@ -4,6 +4,7 @@ import { type Outcome, parseTable, runExpectation } from "../access/test-table.j
 import { caveatsOf } from "../access/wording.js";
 import { readText } from "../base/read-text.js";
 import { loadConfig } from "../config/load.js";
+import { readLock } from "../config/lock.js";
 import { paragraphs } from "./access-layout.js";
 import { configOption, requiredConfig } from "./options.js";
 import { EXIT, exitWithAnswer, oneLine, print, printJson, warn } from "./output.js";
@@ -45,7 +46,8 @@ function failureAsJson({ place, name, claims, written, expected, answer }: Outco
 
 function runTable(tableFile: string, configFile: string, json: boolean | undefined): number {
   const config = loadConfig(configFile);
-  const outcomes = parseTable(config, readText(tableFile), tableFile).map((each) => runExpectation(config, each));
+  const lock = readLock(config.lockFile);
+  const outcomes = parseTable(config, readText(tableFile), tableFile).map((each) => runExpectation(config, each, lock));
   const failures = outcomes.filter(({ passed }) => !passed);
   const passed = outcomes.length - failures.length;
   warn(caveatsOf(config));

@@ -5,7 +5,8 @@ import { credentialSection, resolveCredential } from "../config/sections/credent
 import { backendUrl, targetName } from "../config/values.js";
 import type { Entries } from "../inventory/config-edit.js";
 import { configOption, DEFAULT_CONFIG, parseWith, tokenOption } from "./options.js";
-import { print } from "./output.js";
+import { print, warn } from "./output.js";
+import { unsteadyWarnings } from "./tool-changes.js";
 
 interface Options {
   readonly config?: string;
@@ -48,6 +49,7 @@ async function add(name: string, address: string, options: Options, command: Com
 
   const found = await probe(url.data, key ?? tokenIn(options.tokenEnv));
   print(addReport(await editProject(file, (project) => addTo(project, name, found, credential))));
+  if (found.protocol === "mcp") warn(unsteadyWarnings(name, found.unsteady));
 }
 
 export function addAdd(program: Command): void {

@@ -1,11 +1,14 @@
 import type { Command } from "commander";
+import { conditionsAgainstLock } from "../access/locked-arguments.js";
+import { InputError } from "../base/errors.js";
+import { aFewWarnings } from "../base/few.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import { configWarnings, lockWarnings } from "../config/warnings.js";
 import { installationAt } from "../wiring/kubernetes/installation.js";
 import { configOption } from "./options.js";
-import { print, warn } from "./output.js";
+import { oneLine, print, warn } from "./output.js";
 
 /** Under `registration` nobody runs `envoy-config`, which would say what the platform cannot express. */
 async function checkWiring(config: Config): Promise<void> {
@@ -24,7 +27,9 @@ export function addCheck(program: Command): void {
       const config = loadConfig(file);
       await checkWiring(config);
       const lock = readLock(config.lockFile);
-      warn([...configWarnings(config), ...lockWarnings(config, lock)]);
+      const { errors, warnings } = conditionsAgainstLock(config, lock);
+      if (errors.length > 0) throw new InputError(errors.map((error) => oneLine(`${file}: ${error}`)).join("\n"));
+      warn([...configWarnings(config), ...lockWarnings(config, lock), ...aFewWarnings(warnings)]);
       const { a2a, mcp } = config;
       print([`${file} is valid (agents: ${a2a.targets.listed.size}, MCP servers: ${mcp.targets.listed.size})`]);
     });

@@ -2,8 +2,10 @@ import { type Command, InvalidArgumentError } from "commander";
 import { type Answer, answerFor, resultInWords } from "../access/answer.js";
 import { judgeRequest } from "../access/conditions.js";
 import { type Claims, labelledCallOf } from "../access/decision.js";
+import { lockedArguments } from "../access/locked-arguments.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
+import { readLock } from "../config/lock.js";
 import { LABEL_HEADERS, labelHeaders } from "../contract/labels.js";
 import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
@@ -89,7 +91,9 @@ function explain(config: Config, headers: Headers, body: Buffer, claims: Claims 
   const verdict = labelling.place ? "labelled" : "out_of_scope";
   const call = labelledCallOf(labels);
   if (!claims || !call) return { verdict, labels: set, stripped, metadata };
-  const answer = answerFor(config, claims, call, (grants) => finish(judgeRequest(grants, body)));
+  const answer = answerFor(config, claims, call, (grants) =>
+    finish(judgeRequest(grants, body, lockedArguments(config, readLock(config.lockFile), call))),
+  );
   return { verdict, labels: set, stripped, metadata, access: { ...answer, enforced: !config.auth?.observe } };
 }
 

@@ -4,7 +4,8 @@ import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import type { Acceptance, Answer } from "../inventory/survey.js";
 import { configOption, existingConfig, tokenOption } from "./options.js";
-import { EXIT, failedAnswer, oneLine, print, printJson } from "./output.js";
+import { EXIT, failedAnswer, oneLine, print, printJson, warn } from "./output.js";
+import { changeLines, unsteadyWarnings } from "./tool-changes.js";
 
 interface Options {
   readonly config?: string;
@@ -24,8 +25,11 @@ async function ask(
   const { tokenIn } = await import("../inventory/probe.js");
   const { askAll, serversIn } = await import("../inventory/survey.js");
   const answers = await askAll(serversIn(config, name), tokenIn(tokenEnv));
-  for (const answer of answers)
-    if ("problem" in answer) console.error(oneLine(`${answer.server.name}: ${answer.problem}`));
+  for (const answer of answers) {
+    const { name, onDrift } = answer.server;
+    if ("problem" in answer) console.error(oneLine(`${name}: ${answer.problem}`));
+    else if (onDrift === "hide") warn(unsteadyWarnings(name, answer.listed.unsteady));
+  }
   return answers;
 }
 
@@ -33,7 +37,6 @@ const hasProblem = (answers: readonly Answer[]): boolean => answers.some((answer
 
 async function diff(name: string | undefined, options: Options, command: Command): Promise<number> {
   const { toolChanges } = await import("../inventory/changes.js");
-  const { changeLines } = await import("./tool-changes.js");
   const config = loadConfig(existingConfig(options.config));
   const lock = readLock(config.lockFile);
   const answers = await ask(config, name, options, command);
@@ -59,17 +62,16 @@ function acceptanceLines({ added, unlisted, noLongerRead }: Acceptance): string[
 }
 
 async function update(name: string | undefined, options: Options, command: Command): Promise<void> {
-  const { toolChanges } = await import("../inventory/changes.js");
+  const { changesToAccept } = await import("../inventory/changes.js");
   const { editProject } = await import("../inventory/project.js");
   const { accept } = await import("../inventory/survey.js");
-  const { changeLines } = await import("./tool-changes.js");
   const file = existingConfig(options.config);
   const answers = await ask(loadConfig(file), name, options, command);
   const report = await editProject(file, (project) => {
     const lines = answers.flatMap((answer) => {
       const server = project.config.mcp.targets.listed.get(answer.server.name);
       if (!server || !("listed" in answer)) return [];
-      const changes = toolChanges(project.lock.get(server.name), answer.listed);
+      const changes = changesToAccept(project.lock.get(server.name), answer.listed);
       return [...changeLines(server.name, changes), ...acceptanceLines(accept(project, server, answer.listed))];
     });
     const { lockFile } = project.save();

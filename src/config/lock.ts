@@ -5,7 +5,8 @@ import * as z from "zod";
 import { InputError, messageOf } from "../base/errors.js";
 import { readChunks } from "../base/read-text.js";
 import { isObject } from "../envelope/parsed.js";
-import { type ToolDefinition, withSortedKeys } from "../mcp/tool-definition.js";
+import { withSortedKeys } from "../mcp/schema-order.js";
+import type { ToolDefinition } from "../mcp/tool-definition.js";
 import { type Section, sectionsOf } from "./lock-sections.js";
 
 export const LOCK_FILE = "waybill.lock";
@@ -13,11 +14,30 @@ export const LOCK_FILE = "waybill.lock";
 /** By name. */
 export type Tools = ReadonlyMap<string, ToolDefinition>;
 
-export interface LockedServer {
+export interface ToolsByEra {
   readonly tools: Tools;
   /** The tools that a client of MCP 2026-07-28 or later is told of in other words, or alone. */
   readonly modern: Tools;
 }
+
+export interface LockedServer extends ToolsByEra {
+  /**
+   * Likewise for clients with MCP Apps. Missing if the server was never asked as such a client, and then the lock has
+   * no say on a `_meta.ui` that only they get.
+   */
+  readonly apps?: ToolsByEra | undefined;
+}
+
+/** A kind of client. A server may describe its tools to each in other words. */
+export interface Audience {
+  readonly isModern: boolean;
+  readonly hasApps: boolean;
+}
+
+/** Each has only what differs from those before it. */
+export const AUDIENCES: readonly Audience[] = [false, true].flatMap((hasApps) =>
+  [false, true].map((isModern) => ({ isModern, hasApps })),
+);
 
 /** By the server's name. The gate checks only the servers that are here. */
 export type Lock = ReadonlyMap<string, LockedServer>;
@@ -28,9 +48,28 @@ export interface LockSource {
   onChange(listener: () => void): void;
 }
 
+function listsOf(server: LockedServer | undefined): Tools[] {
+  return [server, server?.apps].flatMap((each) => (each ? [each.tools, each.modern] : []));
+}
+
+export function toolNames(server: LockedServer | undefined): Set<string> {
+  return new Set(listsOf(server).flatMap((tools) => [...tools.keys()]));
+}
+
 /** The forms in which the server lists this tool. None if the lock lacks it. */
 export function formsOf(server: LockedServer | undefined, tool: string): ToolDefinition[] {
-  return [server?.tools, server?.modern].flatMap((each) => each?.get(tool) ?? []);
+  return listsOf(server).flatMap((each) => each.get(tool) ?? []);
+}
+
+/** The form that one kind of client gets. */
+export function formFor(
+  server: LockedServer,
+  { isModern, hasApps }: Audience,
+  tool: string,
+): ToolDefinition | undefined {
+  const apps = hasApps ? server.apps : undefined;
+  const modern = isModern ? (apps?.modern.get(tool) ?? server.modern.get(tool)) : undefined;
+  return modern ?? apps?.tools.get(tool) ?? server.tools.get(tool);
 }
 
 export const toolDefinition = z.custom<ToolDefinition>(
@@ -41,9 +80,13 @@ export const toolDefinition = z.custom<ToolDefinition>(
 export const byName = (tools: readonly ToolDefinition[]): Tools => new Map(tools.map((tool) => [tool.name, tool]));
 
 const toolList = z.array(toolDefinition).transform(byName);
+const appsSchema = z.object({ tools: toolList.prefault([]), modern: toolList.prefault([]) });
 const lockSchema = z.object({
   format: z.literal(1, "this Waybill reads format 1 only"),
-  servers: z.record(z.string(), z.object({ tools: toolList, modern: toolList.prefault([]) })),
+  servers: z.record(
+    z.string(),
+    z.object({ tools: toolList, modern: toolList.prefault([]), apps: appsSchema.optional() }),
+  ),
   complete: z.literal(true, "the file is cut short"),
 });
 
@@ -104,9 +147,14 @@ function sortedEntries<Value>(map: ReadonlyMap<string, Value>): [string, Value][
 export function lockText(lock: Lock): string {
   const listOf = (tools: Tools): unknown[] =>
     sortedEntries(tools).map(([name, tool]) => ({ name, ...Object(withSortedKeys(tool)) }));
-  const servers = sortedEntries(lock).map(([name, { tools, modern }]) => [
+  const ifAny = (tools: Tools): unknown[] | undefined => (tools.size > 0 ? listOf(tools) : undefined);
+  const servers = sortedEntries(lock).map(([name, { tools, modern, apps }]) => [
     name,
-    { tools: listOf(tools), modern: modern.size > 0 ? listOf(modern) : undefined },
+    {
+      tools: listOf(tools),
+      modern: ifAny(modern),
+      apps: apps && { tools: ifAny(apps.tools), modern: ifAny(apps.modern) },
+    },
   ]);
   // `complete` is last, so that a file which is cut short is no lock.
   const contents = { format: 1, servers: Object.fromEntries(servers), complete: true };

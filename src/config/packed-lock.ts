@@ -4,7 +4,7 @@ import { deserialize, serialize } from "node:v8";
 import { deflateSync, inflateSync } from "node:zlib";
 import { LRUCache } from "lru-cache";
 import { readChunks } from "../base/read-text.js";
-import { type Lock, type LockedServer, lockedServers, type Tools } from "./lock.js";
+import { type Lock, type LockedServer, lockedServers, type Tools, type ToolsByEra } from "./lock.js";
 
 /** Of definitions as bytes. As objects they take a few times that. */
 const MAX_UNPACKED_BYTES = 8 * 1024 * 1024;
@@ -13,6 +13,8 @@ export interface PackedLock {
   /** Of the file's text. */
   readonly digest: string;
   readonly servers: ReadonlyMap<string, Uint8Array>;
+  /** The servers that have `apps`. */
+  readonly withApps: ReadonlySet<string>;
 }
 
 function digestOfFile(file: string): string {
@@ -33,14 +35,16 @@ export function readPackedLock(file: string, known: string | undefined): PackedL
     }
   }
   const servers = new Map<string, Uint8Array>();
+  const withApps = new Set<string>();
   for (const [name, server] of lockedServers(hashedChunks(), file)) {
+    if (server.apps) withApps.add(name);
     // The copy leaves behind the larger buffer that zlib wrote into.
     servers.set(name, new Uint8Array(deflateSync(serialize(server))));
   }
-  return { digest: hash.digest("hex"), servers };
+  return { digest: hash.digest("hex"), servers, withApps };
 }
 
-export function unpackLock({ servers }: PackedLock): Lock {
+export function unpackLock({ servers, withApps }: PackedLock): Lock {
   const recent = new LRUCache<Uint8Array, LockedServer>({ maxSize: MAX_UNPACKED_BYTES });
   function unpacked(packed: Uint8Array): LockedServer {
     const known = recent.get(packed);
@@ -51,13 +55,18 @@ export function unpackLock({ servers }: PackedLock): Lock {
     recent.set(packed, server, { size: Math.min(bytes.length, MAX_UNPACKED_BYTES) });
     return server;
   }
-  const onDemand = (packed: Uint8Array): LockedServer => ({
+  const onDemand = (eras: () => ToolsByEra | undefined): ToolsByEra => ({
     get tools(): Tools {
-      return unpacked(packed).tools;
+      return eras()?.tools ?? new Map();
     },
     get modern(): Tools {
-      return unpacked(packed).modern;
+      return eras()?.modern ?? new Map();
     },
   });
-  return new Map([...servers].map(([name, packed]) => [name, onDemand(packed)]));
+  const serverOf = (name: string, packed: Uint8Array): LockedServer =>
+    Object.assign(
+      onDemand(() => unpacked(packed)),
+      withApps.has(name) && { apps: onDemand(() => unpacked(packed).apps) },
+    );
+  return new Map([...servers].map(([name, packed]) => [name, serverOf(name, packed)]));
 }

@@ -10,6 +10,8 @@ export interface Key {
   readonly isLoose?: boolean;
   /** An outline notes the value's kind as soon as it begins, and keeps nothing of it. */
   readonly isOnlyNoted?: boolean;
+  /** The JSON that takes the place of the value as it streams by, at any size of the document. */
+  readonly replacement?: Uint8Array;
 }
 
 export function key(name: string, ...inside: Key[]): Key {

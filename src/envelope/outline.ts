@@ -22,6 +22,15 @@ interface Container {
   name: string | undefined;
 }
 
+/** A part of the bytes that were pushed last, and what takes its place. */
+interface Cut {
+  readonly start: number;
+  readonly end: number;
+  readonly replacement: Uint8Array;
+}
+
+const NOTHING = new Uint8Array();
+
 /**
  * Picks the watched keys out of one JSON object or array as it streams by, in bounded memory, wherever they sit. What
  * is watched in an object is watched in each object of an array in its place. Other values are stepped over unchecked.
@@ -36,6 +45,9 @@ export class Outline {
   private readonly open: Container[] = [];
   private passing: PassingValue | undefined;
   private bytesInArrays = 0;
+  /** Set while a value that is replaced passes. Only its first part gets the new text. */
+  private replacement: Uint8Array | undefined;
+  private readonly cuts: Cut[] = [];
 
   constructor(private readonly watched: Key) {}
 
@@ -49,7 +61,9 @@ export class Outline {
     while (offset < bytes.length && !this.isComplete && !this.isBroken) {
       const container = this.open.at(-1);
       if (this.passing && container) {
-        offset = this.passing.read(bytes, offset);
+        const start = offset;
+        offset = this.passing.read(bytes, start);
+        if (this.replacement) this.cut(start, offset, this.replacement);
         if (this.passing.isComplete) this.endValue(container, this.passing.text());
       } else {
         this.readPunctuation(container, bytes[offset] as number);
@@ -57,6 +71,23 @@ export class Outline {
       }
     }
     return this.isBroken ? bytes.length : offset;
+  }
+
+  /** The document's part of the bytes that were pushed last, with the keys' replacements. The same object if there is none. */
+  withReplacements(bytes: Uint8Array): Uint8Array {
+    if (this.cuts.length === 0) return bytes;
+    const parts: Uint8Array[] = [];
+    let offset = 0;
+    for (const { start, end, replacement } of this.cuts.splice(0)) {
+      parts.push(bytes.subarray(offset, start), replacement);
+      offset = end;
+    }
+    return Buffer.concat([...parts, bytes.subarray(offset)]);
+  }
+
+  private cut(start: number, end: number, replacement: Uint8Array): void {
+    this.cuts.push({ start, end, replacement });
+    this.replacement = this.passing?.isComplete ? undefined : NOTHING;
   }
 
   /** Takes a byte between values, or notes that a key or a value starts with it. */
@@ -86,6 +117,7 @@ export class Outline {
   private beginValue(container: Container, byte: number): void {
     const isItem = container.excerpt.kind === "array";
     const watched = isItem ? container.watched : watchedMember(container);
+    this.replacement = watched?.replacement;
     if (watched?.isOnlyNoted) {
       this.noteValue(container, byte);
       return;

@@ -55,6 +55,7 @@ export const GATE_REASONS = {
   // The code with which Envoy denies the same call.
   access_denied: { ...FORBIDDEN, rpcCode: -31403 },
   condition_failed: FORBIDDEN,
+  tool_drifted: FORBIDDEN,
   foreign_context: FORBIDDEN,
   uncheckable: FORBIDDEN,
   no_caller: { httpStatus: 401, rpcCode: -32600, grpcStatus: GRPC.UNAUTHENTICATED },

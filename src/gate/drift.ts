@@ -3,9 +3,10 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Target } from "../config/config.js";
 import { formsOf, type LockedServer, type LockSource } from "../config/lock.js";
-import { isListedAs, type ToolDefinition } from "../mcp/tool-definition.js";
+import { isListedAs, type ToolDefinition, withoutAddedUi } from "../mcp/tool-definition.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
+import { DriftMarks, type Sightings } from "./drift-marks.js";
 import type { Entry } from "./mcp/lists/entry.js";
 
 const KINDS = ["new", "changed"] as const;
@@ -30,7 +31,7 @@ function keyCount(json: string): number {
 
 export class DriftWatch {
   /** By locked tool and version of MCP. A server mostly sends the same bytes each time, and those are parsed once. */
-  private readonly comparisons = new Map<ToolDefinition, Map<string, Comparison>>();
+  private comparisons = new WeakMap<ToolDefinition, Map<string, Comparison>>();
   private readonly logged = new Set<string>();
   private readonly lines = new Throttle(100);
   private readonly drifted: Tally;
@@ -39,6 +40,7 @@ export class DriftWatch {
     private readonly lock: LockSource,
     registry: Registry,
     private readonly log: Logger,
+    readonly marks: DriftMarks = new DriftMarks(lock),
   ) {
     const help = "Listed tools that waybill.lock does not have, or has in other words.";
     this.drifted = new Tally(registry, "waybill_tool_drift_total", help, ["server", "kind"]);
@@ -51,16 +53,18 @@ export class DriftWatch {
   }
 
   /** Counts and logs the tool if it has drifted. `version` is the label of the client's version of MCP. */
-  hides(server: Target, entry: Entry, version: string): boolean {
+  hides(server: Target, entry: Entry, version: string, sightings: Sightings): boolean {
     const locked = this.lock.current.get(server.name);
     const kind = locked && this.driftOf(locked, entry, version);
     if (kind) this.report(server, entry.name, kind);
-    return kind !== undefined && server.onDrift === "hide";
+    if (server.onDrift !== "hide") return false;
+    if (entry.name !== undefined) (kind ? sightings.drifted : sightings.unchanged).push(entry.name);
+    return kind !== undefined;
   }
 
   private startAfresh(): void {
     this.logged.clear();
-    this.comparisons.clear();
+    this.comparisons = new WeakMap();
     // An alert sees no rise in a series that is born at 1.
     for (const server of this.lock.current.keys()) for (const kind of KINDS) this.drifted.add([server, kind], 0);
   }
@@ -73,16 +77,16 @@ export class DriftWatch {
     const last = byVersion.get(version);
     if (last?.json.equals(json)) return last.isMatch ? undefined : "changed";
 
-    const isMatch = this.matches(forms, json, version);
+    const isMatch = this.matches(server, forms, json, version);
     if (isMatch || json.length <= MAX_KEPT_DRIFT_BYTES) byVersion.set(version, { json: Buffer.from(json), isMatch });
     this.comparisons.set(tool, byVersion);
     return isMatch ? undefined : "changed";
   }
 
-  private matches(forms: readonly ToolDefinition[], json: Buffer, version: string): boolean {
+  private matches({ apps }: LockedServer, forms: readonly ToolDefinition[], json: Buffer, version: string): boolean {
     try {
       const listed = JSON.parse(String(json));
-      if (!forms.some((form) => isListedAs(form, listed, version))) return false;
+      if (!forms.some((form) => isListedAs(form, apps ? listed : withoutAddedUi(listed, form), version))) return false;
       // Of a repeated key only the last value was compared, and a client may read the first.
       return keyCount(String(json)) === keyCount(JSON.stringify(listed));
     } catch {

@@ -2,16 +2,19 @@
 
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import { conditionsAgainstLock } from "../access/locked-arguments.js";
 import { permitKey } from "../approvals/permit.js";
 import { pruneTrail } from "../audit/prune.js";
 import { TrailWriter } from "../audit/writer.js";
+import { firstFew } from "../base/few.js";
 import { type Job, type Part, retentionJob } from "../base/part.js";
 import { type Config, type ConfigWith, type GateConfig, targetsOf } from "../config/config.js";
-import type { LockSource } from "../config/lock.js";
+import type { Lock, LockSource } from "../config/lock.js";
 import { keyOf } from "../config/problems.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { readingLimit } from "../extproc/turn.js";
+import { DriftedTools } from "../store/drifted-tools.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
@@ -20,6 +23,7 @@ import { TokenExchanger } from "./credential/exchanger.js";
 import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
 import { DriftWatch } from "./drift.js";
+import { DriftMarks } from "./drift-marks.js";
 import { GateExchange } from "./exchange.js";
 import { endLostCalls } from "./lost-calls.js";
 import { APPROVAL_REFUSALS } from "./mcp/approval-words.js";
@@ -29,6 +33,7 @@ import { holdingLimit } from "./room.js";
 import type { Services } from "./services.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
+const SYNC_DRIFT_EVERY_MS = 500;
 const OVERDUE_EVERY_MS = 5000;
 /** How long the rows of the last calls may take at shutdown. */
 const DRAIN_MS = 5000;
@@ -61,6 +66,7 @@ function jobsOf(store: Store, trail: TrailWriter, services: Services, config: ()
     },
     { pauseMs: () => RENEW_EVERY_MS, run: () => trail.renew().catch(onFault) },
     { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLostCalls(store, config()).catch(onFault) },
+    { pauseMs: () => SYNC_DRIFT_EVERY_MS, run: () => services.drift.marks.sync().catch(onFault) },
     retentionJob(
       () => settings().keepAuditMs,
       (keepMs) => pruneTrail(store, keepMs).catch(onFault),
@@ -73,6 +79,14 @@ function checkClientSecrets(config: Config): void {
     const setting = [...keyOf(target), "credential", "exchange"].join(".");
     if (target.credential?.kind === "exchange") clientSecretOf(target.credential, setting);
   }
+}
+
+/** The lock and the config change apart, so a misfit stops only the calls under its own rule. */
+function reportMisfits(config: Config, lock: Lock, log: Logger): void {
+  const { errors, warnings } = conditionsAgainstLock(config, lock);
+  const fieldsOf = (problems: readonly string[]): object[] => firstFew(problems.map((problem) => ({ problem })));
+  for (const fields of fieldsOf(errors)) log.error(fields, "a condition does not fit waybill.lock");
+  for (const fields of fieldsOf(warnings)) log.warn(fields, "waybill.lock cannot confirm a condition");
 }
 
 export async function start(
@@ -90,13 +104,18 @@ export async function start(
   // A key that cannot be used is better found now than in an incident.
   await permitKey(approvals);
   checkClientSecrets(config());
+  const checkConditions = (): void => reportMisfits(config(), lock.current, log);
+  lock.onChange(checkConditions);
+  checkConditions();
 
   const budget = new BodyBudget(() => holdingLimit(config()));
   const reading = new BodyBudget(() => readingLimit(config().maxHeldBytes));
   const writes = new Set<Promise<void>>();
   const trail = store && new TrailWriter(store, registry, onFault);
   const tokens = new TokenExchanger(registry, log);
-  const drift = new DriftWatch(lock, registry, log);
+  const marks = new DriftMarks(lock, store && { table: new DriftedTools(store), onFault });
+  await marks.settle();
+  const drift = new DriftWatch(lock, registry, log, marks);
   const services: Services = {
     store,
     monitor,
@@ -125,11 +144,15 @@ export async function start(
     address: await server.listen("gate.listen", gate.listen, tls),
     jobs: store && trail ? jobsOf(store, trail, services, config) : [],
     storeIsDown: onFault,
-    reload: (): void => server.renewTls(),
+    reload(): void {
+      server.renewTls();
+      checkConditions();
+    },
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);
       await tokens.close();
+      if (marks.isAhead) await marks.settle();
       while (writes.size > 0) await Promise.all(writes);
       await trail?.drain(DRAIN_MS);
     },

@@ -18,7 +18,7 @@ export interface Services {
   readonly trail: Pick<TrailWriter, "before" | "after" | "hold" | "release" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
   readonly lock: LockSource;
-  readonly drift: Pick<DriftWatch, "covers" | "hides">;
+  readonly drift: Pick<DriftWatch, "covers" | "hides" | "marks">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
 }

@@ -2,17 +2,24 @@
 import { setTimeout } from "node:timers/promises";
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { byName, type LockedServer, toolDefinition } from "../config/lock.js";
-import { FIRST_MODERN_VERSION, isSameJson, type ToolDefinition } from "../mcp/tool-definition.js";
+import { byName, formFor, type LockedServer, type Tools, toolDefinition } from "../config/lock.js";
+import { FIRST_MODERN_VERSION, isSameTool, type ToolDefinition } from "../mcp/tool-definition.js";
+import { type ToolChange, toolChanges } from "./changes.js";
 import { type Remote, TIMEOUT_MS } from "./remote.js";
 
 const MAX_ENTRIES = 10_000;
 const MAX_LIST_BYTES = 64 * 1024 * 1024;
 const MAX_DEPTH = 100;
 const GOODBYE_MS = 2000;
+/** A description that has the time in it differs after this. */
+const REPEAT_AFTER_MS = 1000;
 
 /** Some servers list a tool only to a client that could use it. This one refuses whatever it is then asked for. */
 const CAPABILITIES = { sampling: {}, elicitation: { form: {}, url: {} }, roots: {} };
+const WITH_APPS = {
+  ...CAPABILITIES,
+  extensions: { "io.modelcontextprotocol/ui": { mimeTypes: ["text/html;profile=mcp-app"] } },
+};
 
 /** The client's own schemas would drop the fields that they do not know, and the lock must have every one. */
 const page = z.object({
@@ -37,6 +44,8 @@ export interface McpServer extends LockedServer {
   readonly prompts: readonly string[];
   /** Set if it speaks HTTP+SSE: the path to which it tells clients to post. */
   readonly messagePath: string | undefined;
+  /** How a second listing differed from the first. No lock can match such a tool. */
+  readonly unsteady: readonly ToolChange[];
 }
 
 function nestsDeeperThan(levels: number, value: unknown): boolean {
@@ -67,9 +76,13 @@ async function everyPage(client: Client, list: "tools" | "prompts"): Promise<Too
 }
 
 /** An `Error` if the server does not speak this way. Throws if it does, and then fails. */
-async function listing(remote: Remote, way: Way): Promise<Listing | Error> {
+async function listing(remote: Remote, way: Way, hasApps = false): Promise<Listing | Error> {
   const mode = way === "modern" ? { pin: FIRST_MODERN_VERSION } : "legacy";
-  const options = { capabilities: CAPABILITIES, versionNegotiation: { mode }, logger: {} } as const;
+  const options = {
+    capabilities: hasApps ? WITH_APPS : CAPABILITIES,
+    versionNegotiation: { mode },
+    logger: {},
+  } as const;
   const client = new Client({ name: "waybill", version: "1" }, options);
   const transport =
     way === "sse"
@@ -100,20 +113,49 @@ async function listing(remote: Remote, way: Way): Promise<Listing | Error> {
   }
 }
 
-function serverOf(url: URL, { tools, prompts }: Listing, modern: readonly ToolDefinition[] = []): McpServer {
-  const usual = byName(tools);
-  const differing = modern.filter((tool) => !isSameJson(usual.get(tool.name), tool));
-  return { protocol: "mcp", url, tools: usual, modern: byName(differing), prompts, messagePath: undefined };
+/** The tools of a listing that differ from what `known` gives. There are none if the server does not speak that way. */
+function differing(found: Listing | Error | undefined, known: (tool: string) => ToolDefinition | undefined): Tools {
+  if (!found || found instanceof Error) return new Map();
+  return byName(found.tools.filter((tool) => !isSameTool(known(tool.name), tool)));
 }
 
-/** An `Error` with the reason if it is no MCP server. Clients of both eras will call, so it asks as each of them. */
+async function unsteadyTools(remote: Remote, way: Way, tools: Tools, pause: Promise<void>): Promise<ToolChange[]> {
+  if (tools.size === 0) return [];
+  await pause;
+  const again = await listing(remote, way);
+  if (again instanceof Error) return [];
+  return toolChanges({ tools, modern: new Map() }, { tools: byName(again.tools), modern: new Map() });
+}
+
+/** `first` came by `way`, and `modern` is a further listing if the server speaks both eras. */
+async function serverOf(remote: Remote, way: Way, first: Listing, modern?: Listing): Promise<McpServer> {
+  const pause = setTimeout(REPEAT_AFTER_MS);
+  const tools = byName(first.tools);
+  const plain = { tools, modern: differing(modern, (name) => tools.get(name)) };
+  const appTools = differing(await listing(remote, way, true), (name) => tools.get(name));
+  const soFar = { ...plain, apps: { tools: appTools, modern: new Map() } };
+  const modernApps = differing(modern && (await listing(remote, "modern", true)), (name) =>
+    formFor(soFar, { isModern: true, hasApps: true }, name),
+  );
+  return {
+    ...plain,
+    apps: { tools: appTools, modern: modernApps },
+    protocol: "mcp",
+    url: (way === "sse" ? undefined : first.endpoint) ?? remote.url,
+    prompts: first.prompts,
+    messagePath: way === "sse" ? first.endpoint?.pathname : undefined,
+    unsteady: await unsteadyTools(remote, way, tools, pause),
+  };
+}
+
+/** An `Error` with the reason if it is no MCP server. Clients of every kind will call, so it asks as each of them. */
 export async function probeMcp(remote: Remote): Promise<McpServer | Error> {
   const usual = await listing(remote, "handshake");
   if (usual instanceof Error) remote.stopAtDeadEnd();
   const modern = await listing(remote, "modern");
   if (!(usual instanceof Error))
-    return serverOf(usual.endpoint ?? remote.url, usual, modern instanceof Error ? [] : modern.tools);
-  if (!(modern instanceof Error)) return serverOf(modern.endpoint ?? remote.url, modern);
+    return serverOf(remote, "handshake", usual, modern instanceof Error ? undefined : modern);
+  if (!(modern instanceof Error)) return serverOf(remote, "modern", modern);
   const old = await listing(remote, "sse");
-  return old instanceof Error ? usual : { ...serverOf(remote.url, old), messagePath: old.endpoint?.pathname };
+  return old instanceof Error ? usual : serverOf(remote, "sse", old);
 }

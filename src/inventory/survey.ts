@@ -6,7 +6,9 @@ import { type Config, isBuiltIn, type Target } from "../config/config.js";
 import type { LockedServer } from "../config/lock.js";
 import { keyOf } from "../config/problems.js";
 import { itemLabel } from "../contract/names.js";
+import { keepingText } from "./changes.js";
 import { formsByName, hintedAccess } from "./entry.js";
+import type { McpServer } from "./mcp-probe.js";
 import { keyFor, probeServer } from "./probe.js";
 import type { Project } from "./project.js";
 import type { Key } from "./remote.js";
@@ -14,7 +16,7 @@ import type { Key } from "./remote.js";
 const AT_ONCE = 8;
 
 export type Answer =
-  { readonly server: Target; readonly listed: LockedServer } | { readonly server: Target; readonly problem: string };
+  { readonly server: Target; readonly listed: McpServer } | { readonly server: Target; readonly problem: string };
 
 /** With no name, all that have a url. */
 export function serversIn(config: Config, name: string | undefined): Target[] {
@@ -63,7 +65,7 @@ export function accept(project: Project, server: Target, listed: LockedServer): 
   const wasSeen = locked ? new Set(formsByName(locked).keys()) : new Set(configured.size > 0 ? missing : []);
   const added = missing.filter((name) => !wasSeen.has(name));
   project.add([...keyOf(server), "tools"], Object.fromEntries(added.map((name) => [name, "write"])));
-  project.lock.set(server.name, listed);
+  project.lock.set(server.name, keepingText(locked, listed));
 
   const oldHints = locked && hintedAccess(locked);
   const lostHint = (name: string): boolean => oldHints?.get(name) === "read" && hints.get(name) === "write";

@@ -47,6 +47,12 @@ export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMe
   ["notifications/tasks/status", READ],
 ]);
 
+/** Whether the method's result can have `cacheScope`. An extension's own methods may. */
+export function mayBeCached(method: string): boolean {
+  if (MCP_METHODS.has(method)) return /\/(list|read|discover)$|^skills\//.test(method);
+  return method === "other" || !MCP_RESERVED_METHODS.includes(method);
+}
+
 export const MCP_METHOD_BY_VERB: ReadonlyMap<string, string> = new Map([
   ["GET", "stream"],
   ["DELETE", "terminate"],

@@ -5,10 +5,13 @@ import { LIST_KEYS } from "./lists.js";
 
 const LISTS = Object.values(LIST_KEYS).map((name): Key => ({ ...key(name), isLoose: true, isOnlyNoted: true }));
 
+/** `public` would let a shared cache give the result to any caller. */
+const PRIVATE_SCOPE: Key = { ...key("cacheScope"), isLoose: true, replacement: Buffer.from('"private"') };
+
 const TASK_KEYS = [key("taskId"), { ...key("task", key("taskId")), isOnlyInObject: true }];
 
 /** The keys that tell a reply from a request, and its outcome. `fields` are keys of a tool's `structuredContent`. */
-export function replyKeys(fields: readonly Key[], watchesLists: boolean): Key {
+export function replyKeys(fields: readonly Key[], watchesLists: boolean, makesPrivate = false): Key {
   const content = fields.length > 0 ? [{ ...key("structuredContent", ...fields), isOnlyInObject: true }] : [];
   const result = key(
     "result",
@@ -16,9 +19,13 @@ export function replyKeys(fields: readonly Key[], watchesLists: boolean): Key {
     key("isError"),
     ...TASK_KEYS,
     ...(watchesLists ? LISTS : []),
+    ...(makesPrivate ? [PRIVATE_SCOPE] : []),
     ...content,
   );
-  return key("", key("id"), key("method"), key("error", key("code")), { ...result, isLoose: watchesLists });
+  return key("", key("id"), key("method"), key("error", key("code")), {
+    ...result,
+    isLoose: watchesLists || makesPrivate,
+  });
 }
 
 /** Undefined if `message` has neither a result nor an error. */

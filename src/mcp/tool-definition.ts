@@ -1,5 +1,6 @@
 // A tool as a server lists it, and when two listings say the same.
 import { isObject } from "../envelope/parsed.js";
+import { inOneOrder, mapMembers, withSortedKeys } from "./schema-order.js";
 
 export type ToolDefinition = Readonly<Record<string, unknown>> & { readonly name: string };
 
@@ -16,11 +17,37 @@ const HAS_FIELD: ReadonlyMap<string, (version: string) => boolean> = new Map([
   ["execution", (version) => version === "2025-11-25"],
 ]);
 
-export function withSortedKeys(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(withSortedKeys);
-  if (!isObject(value)) return value;
-  const keys = Object.keys(value).sort();
-  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(value[key])]));
+/** Where a server tells a client with MCP Apps of a tool's user interface. The second is the older spelling. */
+const UI_KEYS = ["ui", "ui/resourceUri"];
+
+const ORDER_FREE: ReadonlyMap<string, (value: unknown) => unknown> = new Map([
+  ["inputSchema", inOneOrder],
+  ["outputSchema", inOneOrder],
+]);
+
+/** The same for two definitions that differ only in an order that means nothing. */
+export function normalForm(tool: unknown): unknown {
+  return mapMembers(withSortedKeys(tool), (value, field) => ORDER_FREE.get(field)?.(value) ?? value);
+}
+
+export function isSameTool(one: unknown, other: unknown): boolean {
+  return isSameJson(normalForm(one), normalForm(other));
+}
+
+/** `listed`, as a client without MCP Apps would have got it if the server gives that client `plain`. */
+export function withoutAddedUi<Tool extends Readonly<Record<string, unknown>>>(
+  listed: Tool,
+  plain: ToolDefinition,
+): Tool {
+  const { _meta: meta, ...rest } = listed;
+  const added = UI_KEYS.filter((key) => key in Object(meta) && !(key in Object(plain._meta)));
+  if (added.length === 0) return listed;
+  const kept = Object.entries(Object(meta)).filter(([key]) => !added.includes(key));
+  const hasMeta = kept.length > 0 || isObject(plain._meta);
+  return Object.assign(
+    Object(rest),
+    hasMeta ? { _meta: Object.fromEntries(kept) } : "_meta" in plain && { _meta: null },
+  );
 }
 
 /** The order of keys does not count. */
@@ -38,7 +65,7 @@ export function isListedAs(
   const expected = Object.entries(locked).filter(
     ([field]) => field in listed || (HAS_FIELD.get(field)?.(spoken) ?? true),
   );
-  return isSameJson(Object.fromEntries(expected), listed);
+  return isSameTool(Object.fromEntries(expected), listed);
 }
 
 export function hintsReadOnly({ annotations }: ToolDefinition): boolean {

@@ -1,5 +1,6 @@
 // Judges the arguments of a tool that the caller may use only on conditions.
-import { judgeRequest, type UnmetCondition, unmetInWords } from "../../access/conditions.js";
+import { judgeRequest, type Unmet, unmetInWords } from "../../access/conditions.js";
+import { lockedArguments } from "../../access/locked-arguments.js";
 import { finishInTurns } from "../../envelope/sliced.js";
 import { unlessObserved } from "../access.js";
 import type { GateCall } from "../call.js";
@@ -10,25 +11,31 @@ import { asToolResult } from "./tool-result.js";
 /** Where several rules offer the tool, the message shows this many of the ways to meet one. */
 const MAX_ALTERNATIVES = 5;
 
-function failure({ labels }: GateCall, unmet: readonly UnmetCondition[]): Refusal {
+function failure({ labels }: GateCall, unmet: readonly Unmet[]): Refusal {
   const reasons = [...new Set(unmet.map(unmetInWords))].slice(0, MAX_ALTERNATIVES).join("; or else ");
   return refuse("condition_failed", `The gateway did not run ${labels.mcp_toolname}. For you, ${reasons}.`);
 }
 
-export function conditions({ call, isOldTransport }: McpReader): McpStep | undefined {
+/** An HTTP+SSE client ignores the body of a 200, and would wait for a result on its stream. */
+export function forModel({ call, isOldTransport }: McpReader, refusal: Refusal): Refusal {
+  return isOldTransport ? refusal : asToolResult(call, refusal);
+}
+
+export function conditions(mcp: McpReader): McpStep | undefined {
+  const { call } = mcp;
   const { decision } = call;
   if (decision.result !== "conditional") return undefined;
   return {
     readsBody: true,
     async admit({ body }) {
-      const verdict = await finishInTurns(judgeRequest(decision.grants, body));
+      const tool = { name: call.name, tool: call.labels.mcp_toolname };
+      const locked = lockedArguments(call.config, call.services.lock.current, tool);
+      const verdict = await finishInTurns(judgeRequest(decision.grants, body, locked));
       if (verdict.result === "allowed") {
         call.notes.rule = verdict.rule;
         return undefined;
       }
-      const refusal = failure(call, verdict.unmet);
-      // An HTTP+SSE client ignores the body of a 200, and would wait for a result on its stream.
-      return unlessObserved(call, isOldTransport ? refusal : asToolResult(call, refusal));
+      return unlessObserved(call, forModel(mcp, failure(call, verdict.unmet)));
     },
   };
 }

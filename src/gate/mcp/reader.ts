@@ -4,9 +4,11 @@ import { isBuiltIn, needsApprovals, type Target, type ToolRule } from "../../con
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
+import { mayBeCached } from "../../mcp/methods.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
 import type { Database } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
+import { isRestricted } from "../reply/caching.js";
 import type { Document } from "../reply/judge.js";
 import type { Reader, Step } from "../step.js";
 import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
@@ -64,6 +66,7 @@ function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
 
 const KEYS_OF_OUTCOME = replyKeys([], false);
 const KEYS_WITH_LISTS = replyKeys([], true);
+const KEYS_MADE_PRIVATE = replyKeys([], true, true);
 
 export class McpReader implements Reader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
@@ -74,6 +77,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly isAudited: boolean;
   /** The caller is shown only what `access` lets it call. */
   readonly filtersLists: boolean;
+  /** Only some callers may have the response, and the server may mark a result in it for shared caches. */
+  readonly makesPrivate: boolean;
   readonly expectsAnswer: boolean;
   /** A GET with Last-Event-ID. */
   readonly isResuming: boolean;
@@ -93,6 +98,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
     this.isOldTransport = looksLikeOldTransport(call);
+    const bringsResults = method === "stream" && (this.isResuming || this.isOldTransport);
+    this.makesPrivate = this.filtersLists || (isRestricted(call) && (bringsResults || mayBeCached(method)));
   }
 
   /** Every caller's list of tools may differ from the server's. */
@@ -113,8 +120,9 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   watchedKeys(): Key {
     const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
     const watchesLists = this.filtersLists || this.editsTools;
-    if (fields.length === 0) return watchesLists ? KEYS_WITH_LISTS : KEYS_OF_OUTCOME;
-    return replyKeys(fields, watchesLists);
+    if (fields.length > 0) return replyKeys(fields, watchesLists, this.makesPrivate);
+    if (this.makesPrivate) return KEYS_MADE_PRIVATE;
+    return watchesLists ? KEYS_WITH_LISTS : KEYS_OF_OUTCOME;
   }
 
   readMessage(document: Document, status: number): McpMessage {

@@ -6,10 +6,12 @@ import { StepRunner } from "../step-runner.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { checkable } from "./checkable.js";
 import { conditions } from "./conditions.js";
+import { drifted } from "./drifted.js";
 import { endpoint } from "./endpoint.js";
 import { lists } from "./lists/step.js";
 import { notRun } from "./not-run.js";
 import { outcome } from "./outcome.js";
+import { privateResults } from "./private-results.js";
 import { McpReader } from "./reader.js";
 import { redemption } from "./redemption.js";
 import { resumption } from "./resumption.js";
@@ -21,8 +23,9 @@ export function mcpSteps(call: GateCall): StepRunner {
   const mcp = new McpReader(call);
   return new StepRunner(mcp, [
     listedName(call),
-    // These two come before every step that spends, stores or fetches anything for the call.
+    // These three come before every step that spends, stores or fetches anything for the call.
     accessRules(call),
+    drifted(mcp),
     conditions(mcp),
     checkable(mcp),
     tasks(mcp),
@@ -38,6 +41,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     storedResult(mcp),
     recordOutcome(mcp),
     lists(mcp),
+    privateResults(mcp),
     endpoint(mcp),
     auditStops(call),
   ]);

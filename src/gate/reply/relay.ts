@@ -97,7 +97,10 @@ export class Relay {
       this.outline ??= new Outline(this.judge.watched);
       const { outline } = this;
       const length = outline.push(rest);
-      this.held.add({ kind: "data", bytes: rest.subarray(0, length) });
+      const sent = rest.subarray(0, length);
+      const bytes = outline.withReplacements(sent);
+      this.isChanged ||= bytes !== sent;
+      this.held.add({ kind: "data", bytes });
       if (outline.isBroken) return this.isKeepAlive() ? undefined : this.unreadable();
       const refusal = outline.isComplete && outline.root && (await this.judgeDocument(outline.root));
       if (refusal) return refusal;

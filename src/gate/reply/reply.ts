@@ -1,16 +1,13 @@
 import type { Headers, Pairs } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
+import { type CacheHeaders, cacheHeaders } from "./caching.js";
 import { Decoder } from "./decoder.js";
 import type { ReplyJudge } from "./judge.js";
 import { Relay } from "./relay.js";
 
 /** They describe the backend's own bytes. */
 const DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
-/** A CDN or a proxy obeys these before it looks at Cache-Control. */
-const CACHE_ORDERS = ["cdn-cache-control", "surrogate-control", "x-accel-expires"];
-/** A proxy that compressed an event stream would hold its events back, hence `no-transform`. */
-const UNCACHED: Pairs = [["cache-control", "private, no-store, no-transform"]];
 const PARTIAL_CONTENT = 206;
 
 /** A response on its way through the gate: decompressed if need be, then relayed. */
@@ -22,6 +19,7 @@ export class Reply {
   private takesEvents: boolean;
   private readonly decoder: Decoder | undefined;
   private readonly relay: Relay;
+  private readonly caching: CacheHeaders;
   private isCounted = false;
 
   constructor(
@@ -35,6 +33,7 @@ export class Reply {
     this.decoder = Decoder.for(encoding, call.config.maxBodyBytes);
     // A range that the caller chose could make any part of a reply look like something else.
     this.isReadable = this.status !== PARTIAL_CONTENT && (this.decoder !== undefined || encoding === "identity");
+    this.caching = cacheHeaders(call, headers, judge.demand?.isPrivate === true);
     this.relay = new Relay(judge, call.services.budget, this.takesEvents, () => this.countUnreadable());
   }
 
@@ -44,14 +43,14 @@ export class Reply {
     const stale = [
       ...(this.isDecoded || demand?.edits ? DIGESTS : []),
       ...(this.isDecoded ? ["content-encoding"] : []),
-      ...(demand?.isPrivate ? CACHE_ORDERS : []),
+      ...this.caching.remove,
     ];
     // Envoy spends time on each name. Where a list is expected it gets all, in case it hides some headers from the gate.
     return this.judge.holdsReply ? stale : stale.filter((name) => this.headers.has(name));
   }
 
   get newHeaders(): Pairs {
-    return this.judge.demand?.isPrivate ? UNCACHED : [];
+    return this.caching.set;
   }
 
   /** Whether the rest could go to the client as the backend sends it. */

@@ -1,7 +1,5 @@
 // JSON Schema's patterns are ECMAScript's, and not anchored. These use no lookahead, which validators in Go refuse.
-
-/** Any segment but `..`, with no backslash or NUL. */
-const SEGMENT = String.raw`(\.?|(\.?[^./\\\x00]|\.\.[^/\\\x00])[^/\\\x00]*)`;
+import { PLAIN_SEGMENT } from "../../../access/plain-path.js";
 
 /** An escape that means the same in both dialects. `\s` and `\b` do not. */
 const ESCAPE = String.raw`\\[dDwWnrt^$\\.*+?()[\]{}|/-]`;
@@ -11,7 +9,7 @@ const SHARED_TOKEN = new RegExp(String.raw`${ESCAPE}|${CLASS}|\(\?:|\((?!\?)|[^\
 
 export function underPattern(folder: string): string {
   const literal = folder.replace(/[$()*+.?[\]^{|}]/g, "\\$&");
-  return `^${literal}(/${SEGMENT})${folder === "" ? "+" : "*"}$`;
+  return `^${literal}(/${PLAIN_SEGMENT})${folder === "" ? "+" : "*"}$`;
 }
 
 /** Undefined unless the RE2 pattern keeps to what the two dialects share. */

@@ -2,8 +2,10 @@
 
 import { isListMethod, LIST_KEYS } from "../../../mcp/lists.js";
 import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
+import type { Sightings } from "../../drift-marks.js";
 import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
 import { holdingLimit } from "../../room.js";
+import type { Deciding } from "../../step.js";
 import { resultDemand } from "../pending-call.js";
 import type { McpMessage, McpReader, McpStep } from "../reader.js";
 import { editLists } from "./edit.js";
@@ -38,12 +40,18 @@ class Lists implements McpStep {
     return document.hasPassed ? this.tooLarge : false;
   }
 
-  read({ document }: McpMessage): Refusal | Edit | undefined {
-    if (!this.mayBeList(document)) return undefined;
+  read({ document }: McpMessage): Deciding<Refusal | Edit> {
+    return this.mayBeList(document) ? this.edit(document) : undefined;
+  }
+
+  private async edit(document: Document): Promise<Refusal | Edit | undefined> {
+    const { call } = this.mcp;
     const bytes = document.bytes();
-    if (!bytes || bytes.length > this.mcp.call.config.maxBodyBytes) return this.tooLarge;
+    if (!bytes || bytes.length > call.config.maxBodyBytes) return this.tooLarge;
     try {
-      const json = editLists(bytes, viewOf(this.mcp));
+      const sightings: Sightings = { drifted: [], unchanged: [] };
+      const json = editLists(bytes, viewOf(this.mcp, sightings));
+      await call.services.drift.marks.note(call.name, call.caller, sightings);
       return json && { kind: "edit", json };
     } catch (error) {
       if (error instanceof SyntaxError) return UNREADABLE_REPLY;

@@ -1,8 +1,16 @@
 // What one caller is shown of one server. It asks the same `decide` that judges the caller's calls.
-import { type AccessDecision, decide, isFor, type LabelledCall } from "../../../access/decision.js";
+import {
+  type AccessDecision,
+  type ConditionalGrant,
+  decide,
+  isFor,
+  type LabelledCall,
+} from "../../../access/decision.js";
+import { lockedArguments, meetable } from "../../../access/locked-arguments.js";
 import { itemLabel } from "../../../contract/names.js";
 import type { ListKey } from "../../../mcp/lists.js";
 import type { GateCall } from "../../call.js";
+import type { Sightings } from "../../drift-marks.js";
 import type { McpReader } from "../reader.js";
 import { isModern } from "../tool-result.js";
 import type { Entry } from "./entry.js";
@@ -32,18 +40,25 @@ function askerFor({ config, claims, name }: GateCall): Ask {
 
 const isByName = (list: ListKey): boolean => list === "tools" || list === "prompts";
 
-export function viewOf({ call, guarded, locked, filtersLists, progress }: McpReader): View {
+export function viewOf({ call, guarded, locked, filtersLists, progress }: McpReader, sightings: Sightings): View {
   const ask: Ask = filtersLists ? askerFor(call) : () => ALLOWED;
   // The answer to this method is a list of resources too, and the caller was granted it.
   const isReadingDirectory = (progress.pending ?? call).method === "resources/directory/read";
   const seesResources = isReadingDirectory || ask({ method: "resources/read" }).result === "allowed";
+
+  function onConditions(tool: string, json: string, grants: readonly ConditionalGrant[]): string | undefined {
+    const names = lockedArguments(call.config, call.services.lock.current, { name: call.name, tool });
+    const usable = meetable(grants, names);
+    return usable.length > 0 ? withConditions(json, usable, names !== undefined) : undefined;
+  }
 
   function showTool(tool: string, json: Buffer): Buffer | undefined {
     const decision = ask({ method: "tools/call", tool });
     if (decision.result !== "allowed" && decision.result !== "conditional") return undefined;
     const needsApproval = guarded?.toolRules.get(tool)?.approval !== undefined;
     if (decision.result === "allowed" && !needsApproval) return json;
-    const stated = decision.result === "conditional" ? withConditions(String(json), decision.grants) : String(json);
+    const stated = decision.result === "conditional" ? onConditions(tool, String(json), decision.grants) : String(json);
+    if (stated === undefined) return undefined;
     if (!needsApproval) return Buffer.from(stated);
     return Buffer.from(call.config.approvals?.askOnCall ? withAsking(stated) : withApprovalId(stated, call.name));
   }
@@ -55,7 +70,11 @@ export function viewOf({ call, guarded, locked, filtersLists, progress }: McpRea
     show(list, entry) {
       const { name, json } = entry;
       // Before access, so that drift is reported whoever asks.
-      if (list === "tools" && locked && call.services.drift.hides(locked, entry, String(call.labels.mcp_version))) {
+      if (
+        list === "tools" &&
+        locked &&
+        call.services.drift.hides(locked, entry, String(call.labels.mcp_version), sightings)
+      ) {
         return undefined;
       }
       if (!isByName(list)) return seesResources ? json : undefined;

@@ -1,0 +1,43 @@
+// Envoy hides the caller from the backend, which may therefore call a response public that only some callers may have.
+import type { Headers, Pairs } from "../../extproc/exchange.js";
+import type { GateCall } from "../call.js";
+
+export interface CacheHeaders {
+  readonly set: Pairs;
+  readonly remove: readonly string[];
+}
+
+/** A CDN or a proxy obeys these before it looks at Cache-Control, and likewise any header that ends in `VENDORS`. */
+const CACHE_ORDERS = ["cdn-cache-control", "surrogate-control", "edge-control", "x-accel-expires"];
+const VENDORS = "-cache-control";
+/** A proxy that compressed an event stream would hold its events back, hence `no-transform`. */
+const UNCACHED: Pairs = [["cache-control", "private, no-store, no-transform"]];
+const UNCHANGED: CacheHeaders = { set: [], remove: [] };
+
+/** A directive's value can be a quoted list. */
+const DIRECTIVE = /(?:"[^"]*"|[^,])+/g;
+/** `private` with a value leaves the rest of the response to shared caches. */
+const ON_SHARING = /^(public|private|s-maxage)\b/i;
+
+export function isRestricted({ config, caller }: GateCall): boolean {
+  return config.auth !== undefined || caller !== undefined;
+}
+
+/** The caller's own cache may do as the backend says. */
+function madePrivate(headers: Headers): Pairs {
+  const written = headers.get("cache-control");
+  // With no word of leave, a shared cache keeps no answer to a request that has a token.
+  if (written === undefined && !headers.has("expires")) return [];
+  const kept = (written?.match(DIRECTIVE) ?? [])
+    .map((each) => each.trim())
+    .filter((each) => each && !ON_SHARING.test(each));
+  return [["cache-control", ["private", ...kept].join(", ")]];
+}
+
+/** `isOwnCopy` if the gate has made the response for this caller, by rules that can change unannounced. */
+export function cacheHeaders(call: GateCall, headers: Headers, isOwnCopy: boolean): CacheHeaders {
+  if (!isOwnCopy && !isRestricted(call)) return UNCHANGED;
+  const remove = isOwnCopy ? [...CACHE_ORDERS] : CACHE_ORDERS.filter((name) => headers.has(name));
+  for (const name of headers.keys()) if (name.endsWith(VENDORS) && !remove.includes(name)) remove.push(name);
+  return { set: isOwnCopy ? UNCACHED : madePrivate(headers), remove };
+}
