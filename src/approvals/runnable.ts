@@ -3,6 +3,7 @@ import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv"
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { judgeArguments, unmetInWords } from "../access/conditions.js";
 import { type Claims, decide } from "../access/decision.js";
+import { lockedArguments } from "../access/locked-arguments.js";
 import { compileRegex } from "../base/regex.js";
 import type { Config } from "../config/config.js";
 import { formsOf, type Lock } from "../config/lock.js";
@@ -82,7 +83,12 @@ function againstLock(
   return new ApprovalError(400, "invalid_arguments", message);
 }
 
-function againstAccess(config: Config, claims: Claims, request: ApprovalRequest): ApprovalError | undefined {
+function againstAccess(
+  config: Config,
+  lock: Lock,
+  claims: Claims,
+  request: ApprovalRequest,
+): ApprovalError | undefined {
   if (config.auth?.observe) return undefined;
   const call = { protocol: "mcp", name: request.server, method: "tools/call", tool: itemLabel(request.tool) } as const;
   const decision = decide(config, claims, call);
@@ -90,7 +96,8 @@ function againstAccess(config: Config, claims: Claims, request: ApprovalRequest)
     new ApprovalError(403, "access_denied", `${why}, so nobody was asked.`);
   if (decision.result === "denied") return denial("No access rule lets you call this tool");
   const verdict =
-    decision.result === "conditional" && judgeArguments(decision.grants, JSON.stringify(request.arguments));
+    decision.result === "conditional" &&
+    judgeArguments(decision.grants, JSON.stringify(request.arguments), lockedArguments(config, lock, call));
   if (!verdict || verdict.result === "allowed") return undefined;
   return denial(`For you, ${verdict.unmet.slice(0, MAX_PROBLEMS).map(unmetInWords).join("; or else ")}`);
 }
@@ -102,5 +109,5 @@ export function whyItCannotRun(
   request: ApprovalRequest,
   claims?: Claims,
 ): ApprovalError | undefined {
-  return (claims && againstAccess(config, claims, request)) ?? againstLock(config, lock, request);
+  return (claims && againstAccess(config, lock, claims, request)) ?? againstLock(config, lock, request);
 }

@@ -1,7 +1,7 @@
 // What the config says of a server or an agent that has been probed.
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import type { Access, Config } from "../config/config.js";
-import { formsOf, type LockedServer } from "../config/lock.js";
+import { formsOf, type LockedServer, toolNames } from "../config/lock.js";
 import { itemName } from "../config/values.js";
 import { hintsReadOnly, type ToolDefinition } from "../mcp/tool-definition.js";
 import type { A2aAgent } from "./a2a-probe.js";
@@ -18,8 +18,7 @@ export function canBeListed(name: string): boolean {
 
 /** Each tool, with every form in which the server lists it. */
 export function formsByName(server: LockedServer): Map<string, ToolDefinition[]> {
-  const names = new Set([...server.tools.keys(), ...server.modern.keys()]);
-  return new Map([...names].map((name) => [name, formsOf(server, name)]));
+  return new Map([...toolNames(server)].map((name) => [name, formsOf(server, name)]));
 }
 
 export function hintedAccess(server: LockedServer): Map<string, Access> {
