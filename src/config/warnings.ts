@@ -111,6 +111,16 @@ function includeWarnings({ include, included }: Config): string[] {
 }
 
 /** What is allowed but worth knowing before the config goes live. */
+/** Over a network, or with `clientCa`, the key is more likely meant for what it does. */
+function tlsWarnings({ tls, listen, publicUrl }: Config): string[] {
+  const isLocal = "path" in listen || /^(127\.|::1$|localhost$)/.test(listen.host);
+  if (!tls || tls.clientCa || !isLocal || publicUrl?.protocol !== "https:") return [];
+  return [
+    "tls secures only the connection from Envoy to Waybill, and every call fails unless Envoy has the recipe " +
+      "waybill-tls.yaml. To serve clients over HTTPS, remove tls, and end TLS in a proxy or in Envoy's listener.",
+  ];
+}
+
 export function configWarnings(config: Config): string[] {
   const finders = [
     openSetWarnings,
@@ -122,6 +132,7 @@ export function configWarnings(config: Config): string[] {
     ownershipWarnings,
     askingWarnings,
     includeWarnings,
+    tlsWarnings,
   ];
   return finders.flatMap((find) => aFewWarnings(find(config)));
 }
