@@ -5,6 +5,7 @@ import { CALLER_KEY, ISTIO_CALLER_KEY } from "../contract/metadata.js";
 import { PLAIN_ENVOY } from "../wiring/envoy/bootstrap.js";
 import { CREDENTIALS } from "../wiring/filters/credentials.js";
 import type { Platform } from "../wiring/filters/filter.js";
+import { planWithTeamLimits, TEAM_LIMITS_FILTER } from "../wiring/live/team-limits.js";
 import { type Plan, type PlannedRoute, planFor, withFilters } from "../wiring/plan.js";
 import { type Call, takesCalls } from "./calls.js";
 import { ownPath } from "./matching.js";
@@ -36,13 +37,12 @@ export function printedFor(
   owned: ReadonlyMap<Route, Target>,
   calls: readonly Call[],
 ): Printed {
-  // An Envoy that follows files has this filter whether the config needs it or not. Its routes say what it does.
-  const hasCredentials = [...owned.keys()].some(({ chain }) =>
-    chain.filters.some(({ name }) => name === CREDENTIAL_FILTER),
-  );
+  // An Envoy that follows files has these filters whether the config needs them or not. Its routes say what they do.
+  const has = (start: string): boolean =>
+    [...owned.keys()].some(({ chain }) => chain.filters.some(({ name }) => name.startsWith(start)));
   const plan = withFilters(
-    planFor(config, platform),
-    hasCredentials && !platform.sharesListener ? [CREDENTIALS.http] : [],
+    has(TEAM_LIMITS_FILTER) ? planWithTeamLimits(config) : planFor(config, platform),
+    has(CREDENTIAL_FILTER) && !platform.sharesListener ? [CREDENTIALS.http] : [],
   );
   const byOwner = new Map<Target, PlannedRoute[]>();
   for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {

@@ -1,7 +1,10 @@
 // `auth`, `access`, `limits` and `credential` do their work in Envoy, so an Envoy with an older config enforces older ones.
 import { ACCESS_FILTER, AUTH_FILTER, CREDENTIAL_FILTER } from "../../contract/filters.js";
+import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { placeOf } from "../../routing/place.js";
 import { LIMITS_FILTER } from "../../wiring/filters/limits.js";
+import { LIMIT_NOTES } from "../../wiring/live/team-limits.js";
+import type { Message } from "../../wiring/message.js";
 import type { Plan } from "../../wiring/plan.js";
 import { takesCalls } from "../calls.js";
 import { difference } from "../difference.js";
@@ -21,6 +24,15 @@ function differing(printed: unknown, actual: Field): Spot[] {
   return found ? [{ where: actual.where, setting: found.replace(/^\./, "") }] : [];
 }
 
+/** An Envoy that follows files holds the keys of a `jwks` file in place of its name. `waybill_envoy_behind` watches them. */
+function withKeysOf(actual: Field, printed: Message | undefined): unknown {
+  const providers = Object.entries((printed?.providers ?? {}) as Record<string, Message>).map(([name, provider]) => {
+    const inline_string = actual.get("providers").entry(name).get("local_jwks.inline_string").text;
+    return [name, provider.local_jwks && inline_string ? { ...provider, local_jwks: { inline_string } } : provider];
+  });
+  return providers.length > 0 ? { ...printed, providers: Object.fromEntries(providers) } : printed;
+}
+
 function inChain({ manager, filters }: Chain, plan: Plan, isPicked: Picker): Spot[] {
   const printed = new Map(
     plan.filters.map(({ http }) => [http.name, http] as const).filter(([, http]) => isPicked(http)),
@@ -36,7 +48,7 @@ function inChain({ manager, filters }: Chain, plan: Plan, isPicked: Picker): Spo
     ...actual.flatMap(({ name, config, conditional }) => [
       ...when(conditional, config, "ExtensionWithMatcher"),
       ...(printed.has(name)
-        ? differing(printed.get(name)?.typed_config, config)
+        ? differing(withKeysOf(config, printed.get(name)?.typed_config), config)
         : [{ where: config.where, setting: "Waybill's config gives no such filter" }]),
     ]),
   ];
@@ -94,6 +106,24 @@ function tokenForwarding({ printed, config }: Survey): Spot[] {
   });
 }
 
+/** Where Envoy follows files, a team's limits are notes on its routes. */
+function teamLimits({ printed }: Survey): Spot[] {
+  const ofLimits = (notes: Field): Field =>
+    new Field(
+      Object.fromEntries(
+        notes.entries.flatMap(([key, { text }]) => (key.startsWith(LIMIT_NOTES) ? [[key, text]] : [])),
+      ),
+    );
+  return (printed?.counterparts ?? []).flatMap(({ route, planned }) => {
+    const notes = route.levels.map((level) => level.get("metadata.filter_metadata").entry(METADATA_NAMESPACE));
+    const found = difference(
+      ofLimits(new Field(planned.notes)),
+      ofLimits(notes.find(({ isSet }) => isSet) ?? new Field({})),
+    );
+    return when(found !== undefined, route, `metadata${found}`);
+  });
+}
+
 const PRINT_AGAIN = "Print Envoy's config again with waybill envoy-config, and restart Envoy.";
 
 export const POLICY_CHECKS: readonly Check[] = [
@@ -116,7 +146,7 @@ export const POLICY_CHECKS: readonly Check[] = [
     code: "limits_differ",
     harm: "Envoy does not count calls as limits says.",
     fix: PRINT_AGAIN,
-    find: enforced(({ name }) => name.startsWith(`${LIMITS_FILTER}.`)),
+    find: (survey) => [...enforced(({ name }) => name.startsWith(`${LIMITS_FILTER}.`))(survey), ...teamLimits(survey)],
   },
   {
     level: "error",
