@@ -10,7 +10,7 @@ import { configSchema } from "../config/schema.js";
 import { matcherFor } from "../config/teams/files.js";
 import { configWarnings } from "../config/warnings.js";
 import { handovers, type PublicAddress, retiredBy } from "../routing/published.js";
-import { changedForEnvoy } from "./envoy-keys.js";
+import { digestOfPlan } from "../wiring/envoy/plan-digest.js";
 import { type Applied, heldBack, type Setback } from "./outcomes.js";
 import type { Reader } from "./protections.js";
 import { TeamFiles } from "./team-files.js";
@@ -23,6 +23,8 @@ const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store", "regi
 export interface Compiled {
   readonly packed: PackedConfig;
   readonly warnings: readonly string[];
+  /** Undefined under `registration`, where the controller keeps Envoy in step. */
+  readonly planDigest: string | undefined;
   /** What reloads have taken out of scope since the start. Envoy may still route it, so the label stage refuses it. */
   readonly retired: readonly PublicAddress[];
 }
@@ -77,7 +79,8 @@ function vitalChange(running: Config, next: Config): Setback | undefined {
 }
 
 function compiled(config: Config, retired: readonly PublicAddress[]): Compiled {
-  return { packed: pack(config), warnings: configWarnings(config), retired };
+  const planDigest = config.registration ? undefined : digestOfPlan(config);
+  return { packed: pack(config), warnings: configWarnings(config), planDigest, retired };
 }
 
 /** For one reading of the files. Each method throws an `InputError` if the config's own file is invalid. */
@@ -129,7 +132,6 @@ export class Compiler {
     const outcome: Applied = {
       result: "applied",
       needRestart: [...fixed.keys()],
-      needEnvoyConfig: changedForEnvoy(running, next),
       retired: retired.filter((address) => !alreadyRetired.has(address)),
       handovers: handovers(before, next),
     };

@@ -4,10 +4,11 @@ import type { Config } from "../config/config.js";
 import type { ConfigSource } from "../config/load.js";
 import { type PackedConfig, Unpacker } from "../config/packed.js";
 import type { PublicAddress } from "../routing/published.js";
+import { planDigest } from "../wiring/envoy/plan-digest.js";
 import { Compilation } from "./compilation.js";
 import type { BaseVerdict, Compiled, Verdict } from "./compiler.js";
 import { NamedFiles, withKeySet } from "./named-files.js";
-import type { Applied, Outcome, Reload, Setback } from "./outcomes.js";
+import type { Outcome, Reload, Setback } from "./outcomes.js";
 import { type FileText, type Reading, WatchedFiles } from "./watched-files.js";
 
 const failure = (error: unknown): Setback => ({ result: "failed", message: messageOf(error) });
@@ -76,6 +77,11 @@ export class LiveConfig {
     return this.compiled.packed;
   }
 
+  /** What an Envoy that runs `current` reports. */
+  get planDigest(): string | undefined {
+    return this.compiled.planDigest && planDigest(this.current, this.compiled.planDigest);
+  }
+
   get warnings(): readonly string[] {
     return this.compiled.warnings;
   }
@@ -120,7 +126,7 @@ export class LiveConfig {
   }
 
   private async outcomesOfFiles(isAsked: boolean): Promise<[Outcome, ...Outcome[]]> {
-    const { current, source: before, compiled: running } = this;
+    const { source: before, compiled: running } = this;
     const { base, verdict } = await Compilation.run(running, (compiler) => this.judge(compiler, isAsked));
     const config = await this.unpacker.unpack(verdict.next.packed);
     const named = await this.named.read(config, before.keySet ?? "", isAsked);
@@ -128,9 +134,7 @@ export class LiveConfig {
     this.swap(config, { ...before, ...base.version, included, keySet: named.keySet }, next);
     this.files.follow([...ownFile(before), ...named.paths], config.include);
 
-    const hasNewKeys = this.current.auth?.keySet !== current.auth?.keySet;
-    const needEnvoyConfig = [...verdict.outcome.needEnvoyConfig, ...(hasNewKeys ? ["auth.jwks"] : [])];
-    const applied: Applied = { ...verdict.outcome, needEnvoyConfig };
+    const applied = verdict.outcome;
     const hasChanged =
       named.hasChanged ||
       this.source.text !== before.text ||

@@ -4,8 +4,6 @@ import type { Handover, PublicAddress } from "../routing/published.js";
 export interface Applied {
   readonly result: "applied";
   readonly needRestart: readonly string[];
-  /** The changed keys that Envoy enforces, and learns of only from a new config of its own. */
-  readonly needEnvoyConfig: readonly string[];
   /** What this reload took out of scope. */
   readonly retired: readonly PublicAddress[];
   readonly handovers: readonly Handover[];

@@ -33,7 +33,7 @@ const RETIRED =
 const HANDED_OVER =
   "this address has another name; until Envoy's routes are updated, it may lead to the old name's backend";
 const ENVOY_IS_BEHIND =
-  "Envoy enforces these keys, and does not reload with Waybill; print its config again with waybill envoy-config, " +
+  "Envoy needs this change too, and does not reload with Waybill; print its config again with waybill envoy-config, " +
   "and apply it, unless envoy-config --watch does so";
 
 function firstProblems(message: string): string {
@@ -54,7 +54,6 @@ function reportChange(outcome: Applied, log: Logger, { envoyFollows }: Followers
   for (const key of outcome.needRestart)
     log[envoyFollows ? "error" : "warn"]({ key }, `the change to ${key} needs a restart`);
   if (envoyFollows) return;
-  if (outcome.needEnvoyConfig.length > 0) log.warn({ keys: outcome.needEnvoyConfig }, ENVOY_IS_BEHIND);
   const retired = outcome.retired.map((address) => ({ address: formatPublic(address), from: ownerOf(address) }));
   for (const fields of firstFew(retired)) log.warn(fields, RETIRED);
   for (const { address, from, to, more } of firstFew(outcome.handovers)) {
@@ -68,6 +67,7 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
   const help = "1 while the config, a team's file or a file that they name is invalid or held back.";
   const stale = new Gauge({ name: "waybill_config_stale", help, registers: [registry] });
 
+  let { planDigest } = live;
   let warned: readonly string[] = [];
   const warnOnce = (): void => {
     const { warnings } = live;
@@ -85,6 +85,8 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
     for (const { more, ...setback } of firstFew(setbacks)) reportSetback(setback, more, log);
     if (applied) log.info(applied === outcomes[0] ? "config reloaded" : "the other changes apply");
     if (applied) reportChange(applied, log, followers);
+    if (live.planDigest !== planDigest && !followers.envoyFollows) log.warn(ENVOY_IS_BEHIND);
+    planDigest = live.planDigest;
     warnOnce();
   };
   warnOnce();

@@ -19,6 +19,7 @@ import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import type { ControllerThread } from "./controller-thread.js";
+import { watchEnvoyLag } from "./envoy/lag.js";
 import { tuneHeap } from "./heap.js";
 import { LiveConfig } from "./live-config.js";
 import type { PartsThread } from "./parts-thread.js";
@@ -45,6 +46,7 @@ function labelStage(live: LiveConfig, registry: Registry, log: Logger): ExtProcS
     reading: new BodyBudget(() => readingLimit(live.current.maxHeldBytes)),
     open: () => new LabelExchange(live.current, live.retired, monitor),
     onFault: (error) => monitor.fault(error),
+    onPlan: watchEnvoyLag(registry, () => live.planDigest),
   });
 }
 

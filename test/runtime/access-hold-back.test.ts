@@ -4,8 +4,8 @@ import { judgeArguments } from "../../src/access/conditions.js";
 import { decide } from "../../src/access/decision.js";
 import { callOf, offersOf } from "../../src/access/items.js";
 import { parseConfig } from "../../src/config/load.js";
-import { changedForEnvoy } from "../../src/runtime/envoy-keys.js";
 import { lostProtections } from "../../src/runtime/protections.js";
+import { planDigest } from "../../src/wiring/envoy/plan-digest.js";
 import { ROOT } from "../harness/processes.js";
 
 const EXAMPLE = readFileSync(`${ROOT}test/access/example.yaml`, "utf8");
@@ -76,14 +76,14 @@ test("a grant that a cut would widen is named by its rule", () => {
 });
 
 test.each([
-  ["gate: {}", "gate: {} # judges arguments", []],
-  ["  ci:", "  bots:", ["access"]],
-  ["[SendMessage, GetTask]", "[GetTask]", ["access"]],
-  ["/workspace/tmp", "/workspace/tmp/ci", []],
-  ["3/h", "2/h", ["limits"]],
-  ["purge: write", "purge: write, close: write", []],
-  ["  servers:\n", "  servers:\n    wiki: { tools: [edit] }\n", []],
-])("%j to %j is harmless, and Envoy needs %j anew", (from, to, keys) => {
+  ["gate: {}", "gate: {} # judges arguments", false],
+  ["  ci:", "  bots:", true],
+  ["[SendMessage, GetTask]", "[GetTask]", true],
+  ["/workspace/tmp", "/workspace/tmp/ci", false],
+  ["3/h", "2/h", true],
+  ["purge: write", "purge: write, close: write", false],
+  ["  servers:\n", "  servers:\n    wiki: { tools: [edit] }\n", true],
+])("%j to %j is harmless, and that Envoy needs it is %j", (from, to, isNeeded) => {
   expect(lostProtections(whole, edited(from, to))).toEqual([]);
-  expect(changedForEnvoy(whole, edited(from, to))).toEqual(keys);
+  expect(planDigest(whole) !== planDigest(edited(from, to))).toBe(isNeeded);
 });

@@ -61,7 +61,7 @@ test("a change to one team's file arrives", async () => {
   const live = await LiveConfig.open(readSource(path(), {}));
   const [[file, text]] = teams;
   replaceFile(path(file), text.replace(`${toolName(0, 0)}: read`, `${toolName(0, 0)}: write`));
-  expect(await live.reload()).toMatchObject({ result: "applied", needEnvoyConfig: ["access"] });
+  expect(await live.reload()).toMatchObject({ result: "applied" });
   const { listed } = live.current.mcp.targets;
   expect([listed.size, listed.get(`team-0000.${serverName(0)}`).tool.listed.get(toolName(0, 0))]).toEqual([
     12,
