@@ -489,7 +489,10 @@ static_resources:
           no_traffic_interval: 1s
           unhealthy_threshold: 1
           healthy_threshold: 1
-          grpc_health_check: {}
+          grpc_health_check:
+            initial_metadata:
+              # Waybill compares this with its own config, and sets waybill_envoy_behind.
+              [ { header: { key: x-waybill-plan, value: 1cc5d65466a5fa83 } } ]
       common_lb_config: { healthy_panic_threshold: { value: 1 } }
     - name: mcp.control-plane
       load_assignment:
