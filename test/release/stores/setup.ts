@@ -5,17 +5,22 @@ import { query } from "../../support/postgres.js";
 
 const ISSUER = "https://issuer.example";
 /** The stores keep their real times, so what must still be valid in a test has to last. */
-const CENTURY = "36500d";
+export const CENTURY = "36500d";
 const role = "deploy-approver";
 
 export const OWNER = { iss: ISSUER, sub: "coding-agent", tenant: "acme" };
 export const STRANGER = { iss: ISSUER, sub: "other-agent", tenant: "globex" };
 export const DECIDER = { iss: ISSUER, sub: "on-call", tenant: "acme", roles: [role] };
 
-export const settingsFor = (backend, store) => ({
+/** A notice names its receiver by a digest of this, so the address is in a variable. */
+export const RECEIVER = { url: { env: "RECEIVER_URL" }, secret: { env: "RECEIVER_KEY" } };
+
+export const inSession = (session) => ({ "mcp-session-id": session, "mcp-protocol-version": "2025-11-25" });
+
+export const settingsFor = (backend, store, { gate = {}, notify = [] } = {}) => ({
   store,
-  gate: { tenantClaim: "tenant", expireAfter: CENTURY },
-  approvals: { issuer: ISSUER, pendingFor: CENTURY },
+  gate: { tenantClaim: "tenant", expireAfter: CENTURY, ...gate },
+  approvals: { issuer: ISSUER, pendingFor: CENTURY, notify },
   a2a: { agents: { weather: { url: `${backend}/a2a` } } },
   mcp: {
     servers: {
@@ -35,15 +40,16 @@ export const settingsFor = (backend, store) => ({
 export const pathOf = (name) => new URL(name, import.meta.url);
 export const textOf = (name) => readFileSync(pathOf(name), "utf8");
 
-export function loadSqlite(file) {
+/** `folder` is that of a release, with its slash. */
+export function loadSqlite(file, folder = "") {
   const database = new Database(file);
   // A dump leaves out the journal mode.
-  database.exec(`pragma journal_mode = wal; ${textOf("sqlite.sql")}`);
+  database.exec(`pragma journal_mode = wal; ${textOf(`${folder}sqlite.sql`)}`);
   database.close();
   return file;
 }
 
-export async function loadPostgres(url) {
-  await query(url, textOf("postgres.sql"));
+export async function loadPostgres(url, folder = "") {
+  await query(url, textOf(`${folder}postgres.sql`));
   return url;
 }
