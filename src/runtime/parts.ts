@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { formatAddress } from "../base/address.js";
+import { messageOf } from "../base/errors.js";
 import type { Pages } from "../base/page.js";
 import type { Part } from "../base/part.js";
 import { type Config, type ConfigWith, enabledParts, hasPart, type PartKey } from "../config/config.js";
@@ -89,7 +90,17 @@ export class Parts {
     this.store = await openStore(store, (error) => {
       outage = error;
     });
+    if (store.kind === "sqlite") await this.ignoreInGit(store.file);
     return outage;
+  }
+
+  private async ignoreInGit(file: string): Promise<void> {
+    const { keepOutOfGit } = await import("../store/git-ignore.js");
+    try {
+      keepOutOfGit(file);
+    } catch (error) {
+      this.log.warn({ file, problem: messageOf(error) }, "the store could not be added to .gitignore; add it yourself");
+    }
   }
 
   private async startPart<Key extends PartKey>(key: Key): Promise<Part> {
