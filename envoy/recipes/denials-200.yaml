@@ -1,5 +1,6 @@
 # Some MCP clients drop their session on any 4xx. This answers one server's denials and refusals with HTTP 200 and a
-# JSON-RPC error. The log still tells them apart, by `response_code_details`. A 401 stays, since it starts OAuth.
+# JSON-RPC error. The log still tells them apart, by `response_code_details`. A 401 stays, since it starts OAuth,
+# and so does the 400 that MCP demands for a header that differs from the body.
 # Change: control-plane. List this before denials.yaml: the first mapper that matches decides.
 # `errors: in-band` in Waybill's config does the same, and takes the place of both recipes.
 http_connection_manager:
@@ -14,6 +15,7 @@ http_connection_manager:
               expression: >-
                 metadata.filter_metadata.waybill.mcp_servername == "control-plane" && has(metadata.filter_metadata.waybill.rpc_id)
                 && has(metadata.filter_metadata.waybill.reason) && response.code < 500
+                && !(response.code in [401, 404]) && response.code_details != "header_mismatch"
         status_code: 200
         body_format_override:
           content_type: application/json

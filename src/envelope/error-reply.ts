@@ -5,6 +5,7 @@ export const GRPC = {
   NOT_FOUND: { name: "NOT_FOUND", code: 5 },
   PERMISSION_DENIED: { name: "PERMISSION_DENIED", code: 7 },
   RESOURCE_EXHAUSTED: { name: "RESOURCE_EXHAUSTED", code: 8 },
+  UNIMPLEMENTED: { name: "UNIMPLEMENTED", code: 12 },
   INTERNAL: { name: "INTERNAL", code: 13 },
   UNAVAILABLE: { name: "UNAVAILABLE", code: 14 },
   UNAUTHENTICATED: { name: "UNAUTHENTICATED", code: 16 },

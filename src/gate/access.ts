@@ -1,5 +1,8 @@
 // Enforces `auth` and `access` again. Envoy has done so already, but it may hold another config than the gate.
 import { CALLER_KEY } from "../contract/metadata.js";
+import { OTHER } from "../contract/names.js";
+import { UNKNOWN_METHOD } from "../contract/unknown-method.js";
+import { OLD_TRANSPORT_QUERY, SESSIONLESS_VERSIONS } from "../mcp/versions.js";
 import type { GateCall } from "./call.js";
 import { type Refusal, refuse } from "./decision.js";
 import type { Step } from "./step.js";
@@ -18,7 +21,17 @@ export function unlessObserved(call: GateCall, refusal: Refusal): Refusal | unde
   return undefined;
 }
 
-function denial({ name, method, labels }: GateCall): Refusal {
+function unknownMethodStatus({ protocol, labels, headers }: GateCall): number {
+  if (protocol === "a2a") return labels.a2a_binding === "jsonrpc" ? 200 : 404;
+  if (SESSIONLESS_VERSIONS.includes(String(labels.mcp_version))) return 404;
+  return labels.rpc_id === undefined || OLD_TRANSPORT_QUERY.test(String(headers.get(":path"))) ? 400 : 200;
+}
+
+function denial(call: GateCall): Refusal {
+  const { protocol, name, method, labels, headers } = call;
+  if (method === OTHER && (protocol === "a2a" || headers.get(":method") === "POST")) {
+    return { kind: "refusal", failure: { ...UNKNOWN_METHOD, httpStatus: unknownMethodStatus(call) } };
+  }
   const item = labels.mcp_toolname ?? labels.mcp_promptname;
   const what = item === undefined ? method : `${method} ${item}`;
   return refuse("access_denied", `No access rule lets you call ${what} on ${name}. Do not retry; ask for access.`);

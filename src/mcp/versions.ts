@@ -7,6 +7,12 @@ export const MCP_VERSIONS: ReadonlyMap<string, { readonly omitsUnknownId: boolea
   ["2026-07-28", { omitsUnknownId: true }],
 ]);
 
+/** They have no sessions, and answer an unknown method with 404. */
+export const SESSIONLESS_VERSIONS: readonly string[] = ["2026-07-28"];
+
+/** How the path of an HTTP+SSE client's POST names its stream. Such a client ignores the body of a 200. */
+export const OLD_TRANSPORT_QUERY = /[?&]session_?id=/i;
+
 export function mcpVersion(header: string | undefined): string {
   if (header === undefined) return "none";
   return MCP_VERSIONS.has(header) ? header : "other";

@@ -68,7 +68,6 @@ describe("MCP", () => {
     ["files", rpc("resources/read", { uri: "a:b" }), "the method resources/read of the server files."],
     ["open", toolCall("a/b.c-d"), "the tool a/b.c-d of the server open."],
     ["open", toolCall('x"}}%REQ(:path)%\n'), "the tool (unknown to the gateway) of the server open."],
-    ["files", rpc('a"b'), "the method (unknown to the gateway) of the server files."],
   ])("a denial on %s of %s names the call", async (server, body, call) => {
     const { status, json } = await answerTo({ path: `/mcp/${server}`, body });
     const error = { code: -31403, message: expect.stringContaining(call), data: { reason: "access_denied" } };
@@ -149,7 +148,7 @@ describe("errors: in-band", () => {
 
   test.each([
     ["a denial", "/mcp/soft", { body: toolCall("restart_deploy") }, 200, "access_denied"],
-    ["a refusal", "/mcp/soft", { body: rpc("ping"), headers: { "mcp-method": "x" } }, 200, "header_mismatch"],
+    ["a refusal", "/mcp/soft", { body: rpc("tools/call") }, 200, "invalid_request"],
     ["broken JSON", "/mcp/soft", { body: "{" }, 200, "parse_error"],
     ["a missing key", "/mcp/keyless", { body: rpc("ping") }, 200, "no_credential"],
     ["an A2A denial", "/a2a/calm", { body: rpc("SendMessage"), headers: V1 }, 200, "access_denied"],

@@ -179,7 +179,8 @@ test("denials-200 answers one server's denials and refusals with 200, and they a
 
   expect(outcome(await as(USER, restart))).toEqual([...json, -31403, expect.stringContaining("rbac_access_denied")]);
   expect(outcome(await as(USER, { ...restart, headers: { "mcp-name": "x" } }))).toEqual([
-    ...json,
+    400,
+    "application/json",
     -32020,
     "header_mismatch",
   ]);

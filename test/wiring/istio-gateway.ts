@@ -33,6 +33,12 @@ function routesOf({ metadata, spec }) {
   }));
 }
 
+/** In place of the cluster's DNS. */
+function onLoopback({ name, load_assignment }, addresses) {
+  const port = load_assignment.endpoints[0].lb_endpoints[0].endpoint.address.socket_address.port_value;
+  return backendCluster({ cluster: name, url: new URL(`http://${addresses[port]}`) }, "");
+}
+
 function gatewayOf(patches, resources, addresses, own) {
   const ownRoute = (prefix) => ({ match: { prefix }, route: { cluster: clusterAt(8080) } });
   const routes = [
@@ -51,7 +57,7 @@ function gatewayOf(patches, resources, addresses, own) {
   const listener = { name: "gateway", address, filter_chains: [{ filters: [filter] }] };
   const added = [];
   const apply = {
-    "CLUSTER ADD": (value) => added.push(value),
+    "CLUSTER ADD": (value) => added.push(onLoopback(value, addresses)),
     "HTTP_FILTER INSERT_FIRST": (value) => manager.http_filters.unshift(value),
     "HTTP_FILTER INSERT_BEFORE": (value, { listener: { filterChain } }) => {
       const position = manager.http_filters.findIndex(({ name }) => name === filterChain.filter.subFilter.name);

@@ -4,31 +4,40 @@ import { asErrorEvent, STREAM_ONLY_CALLS } from "../../a2a/errors.js";
 import { type Config, targetsOf } from "../../config/config.js";
 import { NAME_LABELS } from "../../contract/labels.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { PROTOCOLS, type Protocol } from "../../contract/names.js";
+import { OTHER, PROTOCOLS, type Protocol } from "../../contract/names.js";
+import { UNKNOWN_METHOD } from "../../contract/unknown-method.js";
 import type { Reason } from "../../label/refusal.js";
+import { OLD_TRANSPORT_QUERY, SESSIONLESS_VERSIONS } from "../../mcp/versions.js";
 import type { ResponseMapper } from "../envoy-api.js";
 import { allOf, anyOf, celFilter, has, isOneOf, noted } from "../errors/cel.js";
 import { DENIALS, type Denial, failureOf, type PickedDenial, UNAUTHENTICATED } from "../errors/denials.js";
 import { SHAPES, type Shape } from "../errors/shapes.js";
+import { METHOD_LABELS } from "../matchers.js";
 import { commented, type Message } from "../message.js";
 import { challengeFormat, challengeMappers, ON_ROUTE } from "./challenge.js";
 import type { Platform, Share } from "./filter.js";
 
+const IS_POST = "request.method == 'POST'";
+const READS_REPLY = `!request.path.matches('(?i)${OLD_TRANSPORT_QUERY.source}')`;
+
 /** A notification, an MCP client's reply and a GET stream await no answer, so a 200 would tell them that all went well. */
 const AWAITS_ANSWER: Readonly<Record<Protocol, string>> = {
   a2a: has("rpc_id"),
-  mcp: allOf(has("rpc_id"), `${noted("mcp_method")} != 'response'`),
+  mcp: allOf(has("rpc_id"), `${noted("mcp_method")} != 'response'`, READS_REPLY),
 };
 
-/** JSON-RPC answers these even if they have no id that can be read. */
-const MALFORMED: readonly Reason[] = ["parse_error", "invalid_request", "batch", "ambiguous_body"];
+/** JSON-RPC answers these though they have no id. Any other body without one may be a notification. */
+const MALFORMED: readonly Reason[] = ["parse_error", "batch"];
+/** MCP demands its status of every intermediary, in so many words. */
+const HEADER_MISMATCH: Reason = "header_mismatch";
 
 const AWAITS_REFUSAL: Readonly<Record<Protocol, string>> = {
   a2a: isOneOf("a2a_binding", ["jsonrpc"]),
   // An MCP client finds an answer by its id, so it would wait on after any other 200 without one.
-  mcp: anyOf(
-    AWAITS_ANSWER.mcp,
-    allOf(has("mcp_method"), "request.method == 'POST'", `!${has("rpc_id")}`, isOneOf("reason", MALFORMED)),
+  mcp: allOf(
+    anyOf(AWAITS_ANSWER.mcp, allOf(has("mcp_method"), IS_POST, READS_REPLY, isOneOf("reason", MALFORMED))),
+    `${noted("reason")} != '${HEADER_MISMATCH}'`,
+    "response.code != 404",
   ),
 };
 
@@ -87,6 +96,24 @@ function denialMappers(denial: PickedDenial, shape: Shape, isInBand: string | un
   return [...inBandMappers(shape.protocol, allOf(when, isInBand, AWAITS_ANSWER[shape.protocol]), reply.body), asHttp];
 }
 
+/** RBAC found no rule that allows the call. */
+const NOT_GRANTED = "response.code_details == 'rbac_access_denied_matched_policy[none]'";
+
+/** The same under each `errors` mode. Envoy turns a 404 into gRPC's UNIMPLEMENTED. */
+function unknownMethodMappers({ protocol, when, contentType, answersRpc, body }: Shape): ResponseMapper[] {
+  const mapper = (status_code: number, ...conditions: string[]): ResponseMapper => ({
+    filter: celFilter(allOf(NOT_GRANTED, isOneOf(METHOD_LABELS[protocol], [OTHER]), when, ...conditions)),
+    status_code,
+    ...withBody({ contentType, body: body(UNKNOWN_METHOD) }),
+  });
+  if (protocol === "a2a") return [mapper(answersRpc ? 200 : 404)];
+  return [
+    mapper(404, IS_POST, isOneOf("mcp_version", SESSIONLESS_VERSIONS)),
+    ...(answersRpc ? [mapper(200, AWAITS_ANSWER.mcp)] : []),
+    mapper(400, IS_POST),
+  ];
+}
+
 function refusalMappers(protocol: Protocol, isInBand: string): ResponseMapper[] {
   const when = allOf(IS_REFUSAL, isInBand, AWAITS_REFUSAL[protocol]);
   return inBandMappers(protocol, when, "%LOCAL_REPLY_BODY%").map((mapper) =>
@@ -103,6 +130,7 @@ function mappersFor(needs: Needs): ResponseMapper[] {
       challenge ? challengeMappers(challenge, shape.when, withBody(bodyOf(UNAUTHENTICATED, shape))) : [];
     return [
       ...shapes.flatMap(challenges),
+      ...shapes.flatMap(unknownMethodMappers),
       ...denials.flatMap((denial) => shapes.flatMap((shape) => denialMappers(denial, shape, isInBand))),
       ...(isInBand ? refusalMappers(protocol, isInBand) : []),
     ];
