@@ -2,7 +2,7 @@
 import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
 import type { AccessRule, ClaimMatch, Grant } from "../config/policy.js";
-import { type GainedGrant, gainedGrants } from "./gained-grants.js";
+import { gainedGrants } from "./gained-grants.js";
 import { type Allowance, allowanceOf, type GrantedItem, indexRules, itemKey, listedTargets } from "./items.js";
 
 type Callers = readonly ClaimMatch[];
@@ -10,12 +10,12 @@ type Callers = readonly ClaimMatch[];
 /** No written rule has such a name. */
 const HELD_SUFFIX = " (held)";
 
-const placeOf = ({ target }: Allowance, item: GrantedItem): string =>
-  `${target.protocol} ${target.name} ${itemKey(item)}`;
-const grantOf = (allowance: Allowance, item: GrantedItem): string => `${allowance.rule} ${placeOf(allowance, item)}`;
+const grantOf = ({ rule, target }: Allowance, item: GrantedItem): string =>
+  `${rule} ${target.protocol} ${target.name} ${itemKey(item)}`;
 
-function namesIn(grants: readonly GainedGrant[], nameOf: typeof placeOf): Set<string> {
-  return new Set(grants.flatMap((grant) => grant.items.map((item) => nameOf(grant, item))));
+/** Names each item of a rule of `now` that lets some call run which `was` does not. */
+function gainedItems(was: Config, now: Config): Set<string> {
+  return new Set(gainedGrants(was, now).flatMap((grant) => grant.items.map((item) => grantOf(grant, item))));
 }
 
 /** What `rules` grant at the names of `config`, as far as `isKept`. */
@@ -65,19 +65,20 @@ function withoutNewValues(was: Callers, now: Callers): Callers | undefined {
 /** Each rule loses the items that `next` denies to any of its calls. Those are then granted as far as both configs do. */
 function withdrawnRules(config: Config, next: Config): Config["access"] {
   if (!next.access || !config.auth) return config.access;
-  const lost = gainedGrants(next, config);
-  if (config.access && lost.length === 0) return config.access;
-  const [lostGrants, lostPlaces] = [namesIn(lost, grantOf), namesIn(lost, placeOf)];
-  const kept = asRules(allowancesOf(config, config.access ?? [], (...each) => !lostGrants.has(grantOf(...each))));
+  const lost = gainedItems(next, config);
+  if (config.access && lost.size === 0) return config.access;
+  const kept = asRules(allowancesOf(config, config.access ?? [], (...each) => !lost.has(grantOf(...each))));
 
   const callersOf = new Map(config.access?.map(({ name, who }) => [name, who]));
   const offered = next.access.flatMap((rule) => {
     const who = withoutNewValues(callersOf.get(rule.name) ?? [], rule.who);
     return who ? [{ ...rule, who }] : [];
   });
-  const gained = namesIn(gainedGrants(config, { ...config, access: offered }), grantOf);
+  const withOffered = { ...config, access: offered };
+  const missing = gainedItems({ ...config, access: kept }, withOffered);
+  const gained = gainedItems(config, withOffered);
   const isCommon = (allowance: Allowance, item: GrantedItem): boolean =>
-    (config.access === undefined || lostPlaces.has(placeOf(allowance, item))) &&
+    missing.has(grantOf(allowance, item)) &&
     (item.kind === "method" || allowance.target[item.kind].listed.has(item.name)) &&
     !gained.has(grantOf(allowance, item)) &&
     // Only the gate can judge a condition.

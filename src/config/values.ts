@@ -38,9 +38,12 @@ export const flag = z.boolean("write true or false");
 
 export const address = parsed(`write ${ADDRESS_FORM}`, parseAddress);
 
+/** DNS takes no longer name, and Envoy rejects one as a name for TLS. */
+const URL_HOST = /^[\w.:[\]-]{1,254}$/;
+
 function parseHttpUrl(text: string): URL | undefined {
   const url = /^https?:\/\/[^\s#]+$/i.test(text) ? URL.parse(text) : null;
-  return url && !url.username && !url.password && /^[\w.:[\]-]+$/.test(url.hostname) ? url : undefined;
+  return url && !url.username && !url.password && URL_HOST.test(url.hostname) ? url : undefined;
 }
 
 export const httpUrl = parsed(

@@ -34,8 +34,14 @@ export class YamlFile {
 
   value(): unknown {
     visit(this.document, {
-      // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
       Scalar: (role, { value, range }) => {
+        // Envoy rejects a whole file for one of these.
+        if (typeof value === "string" && /\p{Surrogate}/u.test(value)) {
+          throw new InputError(
+            `${this.place(range?.[0] ?? 0)}: an escape stands for half a character; write the character`,
+          );
+        }
+        // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
         if (role !== "key" || value !== "__proto__") return;
         throw new InputError(`${this.place(range?.[0] ?? 0)}: the key __proto__ is not supported; use another name`);
       },

@@ -9,6 +9,8 @@ import type { Base } from "../config/resolve.js";
 import { Admission } from "../config/teams/admission.js";
 import type { Entry } from "../config/teams/entry.js";
 import { entriesIn, entriesInForce, entriesInValue, examineEntries } from "../config/teams/files.js";
+import { installationAt } from "../wiring/kubernetes/installation.js";
+import { RENDERERS } from "../wiring/kubernetes/platforms.js";
 import { heldBack, type Setback } from "./outcomes.js";
 import type { Reader } from "./protections.js";
 import { nextVersion } from "./versions.js";
@@ -29,10 +31,22 @@ interface Admitted {
 
 const failed = (message: string): Setback => ({ result: "failed", of: "team", message });
 
+/** Under `registration` the controller wires every name at once, so one that the platform cannot express would stop it. */
+function unwirable(config: Config): string | undefined {
+  const { registration } = config;
+  try {
+    if (registration)
+      RENDERERS[registration.platform](config, installationAt(config, registration, [registration.waybill]));
+    return undefined;
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
 /** For one base config. */
 export class TeamFiles {
   /** Nothing is added to it, so it judges an entry against the base alone. */
-  private readonly lone = memoized(() => new Admission(this.base));
+  private readonly lone = memoized(() => this.newAdmission());
   private readonly entriesOf = memoized(entriesIn, ({ file, text }: IncludedFile) => `${file}\0${text}`);
 
   constructor(private readonly base: Base) {}
@@ -135,7 +149,7 @@ export class TeamFiles {
     const versions = new Map<string, IncludedFile>();
     const problems = new Map<string, string>();
     if (files.length === 0) return { versions, problems };
-    const admission = new Admission(this.base);
+    const admission = this.newAdmission();
     const admitSome = (version: IncludedFile, entries: readonly Entry[]): void => {
       const { file } = version;
       const { refused, problem } = examineEntries(admission, version, entries, (entry) => admission.add(entry));
@@ -151,6 +165,11 @@ export class TeamFiles {
       );
     }
     return { versions, problems };
+  }
+
+  /** What the base config itself gets wrong is no team's fault. */
+  private newAdmission(): Admission {
+    return new Admission(this.base, unwirable(this.base.config) ? undefined : unwirable);
   }
 
   private inForce(file: IncludedFile): Entry[] {

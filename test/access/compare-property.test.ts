@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { gainsOf, isEmpty } from "../../src/access/compare.js";
 import { judgeArguments } from "../../src/access/conditions.js";
 import { decide, isFor } from "../../src/access/decision.js";
+import { withdrawn } from "../../src/access/withdrawn.js";
 import { parseConfig } from "../../src/config/load.js";
 
 const optional = (value) => fc.option(value, { nil: undefined, freq: 2 });
@@ -86,9 +87,10 @@ function tellsOf(grant, { claims, call }) {
   return grant.target.name === call.name && isFor(grant, claims) && grant.items.some(hasCall);
 }
 
+const edit = fc.oneof(...Object.entries(parts).map(([key, value]) => fc.record({ [key]: value })));
+
 test("the comparison lists every call that is gained, and no grant that gains nothing", () => {
   const seen = { more: 0, noMore: 0 };
-  const edit = fc.oneof(...Object.entries(parts).map(([key, value]) => fc.record({ [key]: value })));
   const property = fc.property(fc.record(parts), fc.array(edit, { minLength: 1, maxLength: 3 }), (before, edits) => {
     const was = configOf(before);
     const now = configOf(Object.assign({}, before, ...edits));
@@ -107,4 +109,22 @@ test("the comparison lists every call that is gained, and no grant that gains no
   });
   fc.assert(property, { seed: 2024, numRuns: 600 });
   expect(Math.min(seen.more, seen.noMore)).toBeGreaterThan(100);
+});
+
+test("a held config allows no call that either config denies, and takes nothing if it denies nothing more", () => {
+  let narrowed = 0;
+  const property = fc.property(fc.record(parts), fc.array(edit, { minLength: 1, maxLength: 3 }), (before, edits) => {
+    const [was, held] = [configOf(before), configOf(Object.assign({}, before, ...edits))];
+    if (!was.auth || !held.access) return;
+    const inForce = withdrawn(was, held);
+    if (inForce !== was) narrowed++;
+    const wrong = CALLERS.flatMap((claims) => CALLS.map((call) => ({ claims, call }))).filter(
+      ({ claims, call }) => allows(inForce, claims, call) && !(allows(was, claims, call) && allows(held, claims, call)),
+    );
+    expect(wrong).toEqual([]);
+    expect(new Set(inForce.access.map(({ name }) => name)).size).toBe(inForce.access.length);
+    if (was.access && gainsOf(held, was).grants.length === 0) expect(inForce).toBe(was);
+  });
+  fc.assert(property, { seed: 2027, numRuns: 200 });
+  expect(narrowed).toBeGreaterThan(30);
 });

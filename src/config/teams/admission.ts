@@ -49,7 +49,11 @@ export class Admission {
   private readonly entries: Entry[] = [];
   private readonly byOrigin = new Map<string | undefined, Entry[]>();
 
-  constructor(private readonly base: Base) {
+  /** `unwirable` says why Envoy could not get the config of one entry, if it could not. */
+  constructor(
+    private readonly base: Base,
+    private readonly unwirable: (config: Config) => string | undefined = () => undefined,
+  ) {
     this.claims = new Claims(base);
   }
 
@@ -61,6 +65,8 @@ export class Admission {
     if (notAllowed.length > 0) return { config, problems: notAllowed, isConflict: false };
     const conflicts = this.claims.conflictsOf(entry);
     if (conflicts.length > 0) return { config, problems: conflicts, isConflict: true };
+    const message = problems.length === 0 ? this.unwirable(config) : undefined;
+    if (message) return { config, problems: [{ path: [], message }], isConflict: false };
     return { config, problems: problems.map((problem) => asWritten(entry, problem)), isConflict: false };
   }
 
