@@ -1,4 +1,4 @@
-// The work that approvals do between requests: notices, lost calls, retention, the text for searches, and the gauge of pending requests.
+// The work that approvals do between requests: notices, lost calls, retention, the text for searches, and gauges.
 import { sql } from "kysely";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
@@ -47,17 +47,23 @@ export function startBackground(
     if (lines.admit() !== undefined)
       log.error({ problem: messageOf(error) }, "background work failed, and will be tried again");
   }
-  const pending: Gauge = new Gauge({
-    name: "waybill_approvals_pending",
-    help: "Requests that wait for a decision. Every replica reports the same store.",
-    registers: [registry],
-    collect: () =>
-      withDeadline(countPending(store), COUNT_WAIT_MS, "the store is slow").then(
-        (count) => pending.set(count),
-        () => {},
-      ),
-  });
+  function gauge(name: string, help: string, count: () => Promise<number>): void {
+    const metric: Gauge = new Gauge({
+      name,
+      help: `${help} Every replica reports the same store.`,
+      registers: [registry],
+      collect: () =>
+        withDeadline(count(), COUNT_WAIT_MS, "the store is slow").then(
+          (value) => metric.set(value),
+          () => {},
+        ),
+    });
+  }
   const courier = new Courier(store, registry, log, onError);
+  gauge("waybill_approvals_pending", "Requests that wait for a decision.", () => countPending(store));
+  gauge("waybill_notice_receivers_stopped", "Receivers that have asked for a pause, or answered 410.", () =>
+    courier.countStopped(config().approvals.notify),
+  );
   async function tidy(): Promise<void> {
     await settleLapsed(store, config());
     await courier.abandonOld();

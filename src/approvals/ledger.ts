@@ -3,7 +3,7 @@ import type { Entry } from "../audit/trail.js";
 import type { ConfigWith } from "../config/config.js";
 import type { Lock } from "../config/lock.js";
 import type { Store } from "../store/store.js";
-import type { ApprovalRow } from "../store/tables.js";
+import type { ApprovalRow, Database } from "../store/tables.js";
 import { ApprovalError, maySee, ruleFor, STATUSES, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
 import { decide, type Ruling } from "./deciding.js";
@@ -82,7 +82,7 @@ export class Ledger {
     const last = before ? await this.visible(before) : undefined;
     const rows = await this.listing.page(selection, last);
     const approvals = rows.map((row) => this.view(row));
-    const live = await this.liveFor(approvals.filter(isLive));
+    const live = await this.liveFor(await this.store.reading(), approvals.filter(isLive));
     const counted = (approval: Approval): Approval => {
       const twins = isLive(approval) ? twinsAmong(live, approval) : [];
       return { ...approval, twinCount: twins.length || undefined };
@@ -122,11 +122,12 @@ export class Ledger {
 
   /** With what the viewer may know of the other requests for its call. */
   private async inFull(row: ApprovalRow): Promise<Approval> {
-    const db = await this.store.reading();
+    // Asking and deciding end here, and must not wait behind a search.
+    const db = await this.store.ready();
     const approval = this.view(row);
     const alsoEnded = this.seenOf(await endedWith(db, row)).map(({ approvalId }) => approvalId);
     const earlier = this.seenOf(await endedBefore(db, this.config, row, this.viewer));
-    const twins = twinsAmong(await this.liveFor([row]), approval);
+    const twins = twinsAmong(await this.liveFor(db, [row]), approval);
     twins.sort((one, other) => Number(one.status === "pending") - Number(other.status === "pending"));
     return {
       ...approval,
@@ -137,8 +138,8 @@ export class Ledger {
     };
   }
 
-  private async liveFor(calls: readonly Call[]): Promise<Approval[]> {
-    return this.seenOf(await liveRequests(await this.store.reading(), calls, Date.now())).filter(isLive);
+  private async liveFor(db: Database, calls: readonly Call[]): Promise<Approval[]> {
+    return this.seenOf(await liveRequests(db, calls, Date.now())).filter(isLive);
   }
 
   private seenOf(rows: readonly ApprovalRow[]): Approval[] {

@@ -110,6 +110,7 @@ test.each([
       env: { replicas: 1, zones: ["\u0430", null], order: "\u05d0 1 2" },
       markup,
       workspace: "production",
+      device: name,
     },
     reason: `${markup}${"\n".repeat(500)}Z${"\u0301".repeat(200)}\u{e0041}`,
     executor: name,

@@ -66,8 +66,11 @@ describe.concurrent.each([
     expect(ids).toEqual([...new Set(ids)]);
     expect([gone.times.length, await counted("abandoned"), await counted("failed")]).toEqual([1, 2, 3]);
     expect(JSON.stringify([gate.waybill.lines, replica.lines])).toContain("410 Gone");
+    const stopped = async () => (await metricsOf(replica)).waybill_notice_receivers_stopped;
+    await until("the gauge", async () => (await stopped()) === 1);
 
     writeFileSync(goneUrl, `${gone.url}/new`);
     await gone.next("approval.requested", { approvalId: (await ask()).json.approvalId });
+    await until("the gauge", async () => (await stopped()) === 0);
   });
 });

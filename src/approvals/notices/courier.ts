@@ -86,6 +86,16 @@ export class Courier {
     }
   }
 
+  /** Nothing is sent to these, so no failures would show that their notices do not arrive. */
+  async countStopped(destinations: readonly Destination[]): Promise<number> {
+    const db = await this.store.reading();
+    const receivers = destinations
+      .map((each) => usableReceiver(each, "approvals.notify"))
+      .filter((each) => "url" in each);
+    const standings = await Promise.all(receivers.map((receiver) => standingOf(db, receiver)));
+    return standings.filter((standing) => standing !== "ready").length;
+  }
+
   /** That includes those for a receiver that no replica has in its config any more. */
   async abandonOld(): Promise<void> {
     const db = await this.store.ready();

@@ -47,7 +47,8 @@ export function clipperFor(texts: Iterable<string>, length: number): Clipper {
   for (const text of new Set(texts)) {
     if (text.length <= length) continue;
     const ends = excerpt(text, length, []);
-    byEnds.set(ends, [...(byEnds.get(ends) ?? []), text]);
+    if (!byEnds.has(ends)) byEnds.set(ends, []);
+    byEnds.get(ends)?.push(text);
   }
   const places = new Map([...byEnds].map(([ends, alike]) => [ends, placesIn(alike)]));
   return (text) => (text.length <= length ? text : excerpt(text, length, places.get(excerpt(text, length, [])) ?? []));

@@ -24,22 +24,31 @@ function linesOf({ arguments: values }: Approval): Line[] {
   }));
 }
 
-/** Tells whether all of `approvals` that are for the same tool have this very argument. */
-function commonIn(approvals: readonly Approval[]): (tool: string, line: Line) => boolean {
-  const counts = new Map<string, number>();
-  const keyOf = (tool: string, line?: Line): string => JSON.stringify([tool, line?.name, line?.json]);
-  for (const approval of approvals) {
-    for (const line of [undefined, ...linesOf(approval)]) {
-      const key = keyOf(approval.tool, line);
-      counts.set(key, (counts.get(key) ?? 0) + 1);
-    }
+/** If a request has too many lines, it drops those first that every such request for its tool has. */
+function keptLines(approvals: readonly Approval[]): Map<Approval, Line[]> {
+  const all = approvals.map((approval) => [approval, linesOf(approval)] as const);
+  const common = new Map<string, Map<string, string>>();
+  const isCommon = (tool: string, { name, json }: Line): boolean => common.get(tool)?.get(name) === json;
+  for (const [{ tool }, lines] of all.filter(([, { length }]) => length > MAX_ROWS)) {
+    const shared = common.has(tool) ? lines.filter((line) => isCommon(tool, line)) : lines;
+    common.set(tool, new Map(shared.map(({ name, json }) => [name, json])));
   }
-  return (tool, line) => counts.get(keyOf(tool, line)) === counts.get(keyOf(tool));
+  return new Map(
+    all.map(([approval, lines]) => {
+      const rank = (line: Line): number => 2 * Number(isCommon(approval.tool, line)) + Number(line.isLong);
+      const kept = new Set(lines.toSorted((one, other) => rank(one) - rank(other)).slice(0, MAX_ROWS));
+      return [
+        approval,
+        lines.filter((line) => kept.has(line)).sort((one, other) => Number(one.isLong) - Number(other.isLong)),
+      ];
+    }),
+  );
 }
 
-/** For any of `approvals`. Short values come first and whole. If there are too many, those that all share go first. */
+/** For any of `approvals`. Short values come first and whole. */
 export function argumentSummaries(approvals: readonly Approval[]): (approval: Approval) => Html {
-  const all = approvals.flatMap(linesOf);
+  const kept = keptLines(approvals);
+  const all = [...kept.values()].flat();
   const clipName = clipperFor(
     all.map(({ name }) => name),
     PREVIEW,
@@ -48,19 +57,13 @@ export function argumentSummaries(approvals: readonly Approval[]): (approval: Ap
     all.map(({ json }) => json),
     MAX_ROW,
   );
-  const isCommon = commonIn(approvals.filter((each) => Object.keys(each.arguments).length > MAX_ROWS));
   return (approval) => {
-    const lines = linesOf(approval).sort((one, other) => Number(one.isLong) - Number(other.isLong));
-    const telling =
-      lines.length > MAX_ROWS ? [...lines.filter((line) => !isCommon(approval.tool, line)), ...lines] : lines;
-    const kept = new Set([...new Set(telling)].slice(0, MAX_ROWS));
-    const rows = lines
-      .filter((line) => kept.has(line))
-      .map(
-        ({ name, json }) =>
-          html`<li>${exact(`${clipName(name)}:`)} <strong class="line">${readable(clipValue(json))}</strong></li>`,
-      );
-    const more = lines.length - rows.length;
+    const lines = kept.get(approval) ?? [];
+    const rows = lines.map(
+      ({ name, json }) =>
+        html`<li>${exact(`${clipName(name)}:`)} <strong class="line">${readable(clipValue(json))}</strong></li>`,
+    );
+    const more = Object.keys(approval.arguments).length - lines.length;
     const isShortened = more > 0 || lines.some(({ name, json }) => name.length > PREVIEW || json.length > MAX_ROW);
     return html`<ul class="summary">${rows}
       ${more > 0 && html`<li class="note">and ${counted(more, "more argument")}</li>`}
