@@ -67,7 +67,9 @@ groups:
         annotations:
           summary: The lock file is invalid or gone, and an older one is in force. A new replica would fail, or check no tools.
       - alert: WaybillNoticesFailing
-        expr: sum by (namespace) (increase(waybill_notices_total{result!="delivered"}[6m])) > 0
+        expr: >-
+          sum by (namespace) (increase(waybill_notices_total{result!="delivered"}[6m])) > 0
+          or max by (namespace) (waybill_notice_receivers_stopped) > 0
         for: 7m
         labels: { severity: critical }
         annotations:
