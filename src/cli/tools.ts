@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
-import { readLock } from "../config/lock.js";
+import { type Lock, readLock } from "../config/lock.js";
 import type { Acceptance, Answer } from "../inventory/survey.js";
 import { configOption, existingConfig, tokenOption } from "./options.js";
 import { EXIT, failedAnswer, oneLine, print, printJson, warn } from "./output.js";
@@ -16,6 +16,7 @@ interface Options {
 /** Reports each server that does not answer. */
 async function ask(
   config: Config,
+  lock: Lock,
   name: string | undefined,
   { tokenEnv }: Options,
   command: Command,
@@ -24,7 +25,7 @@ async function ask(
     command.error("error: --token-env would go to every server; name one");
   const { tokenIn } = await import("../inventory/probe.js");
   const { askAll, serversIn } = await import("../inventory/survey.js");
-  const answers = await askAll(serversIn(config, name), tokenIn(tokenEnv));
+  const answers = await askAll(serversIn(config, name), tokenIn(tokenEnv), lock);
   for (const answer of answers) {
     const { name, onDrift } = answer.server;
     if ("problem" in answer) console.error(oneLine(`${name}: ${answer.problem}`));
@@ -39,7 +40,7 @@ async function diff(name: string | undefined, options: Options, command: Command
   const { toolChanges } = await import("../inventory/changes.js");
   const config = loadConfig(existingConfig(options.config));
   const lock = readLock(config.lockFile);
-  const answers = await ask(config, name, options, command);
+  const answers = await ask(config, lock, name, options, command);
   const results = answers.flatMap((answer) => {
     const server = answer.server.name;
     return "listed" in answer ? [{ server, changes: toolChanges(lock.get(server), answer.listed) }] : [];
@@ -66,7 +67,8 @@ async function update(name: string | undefined, options: Options, command: Comma
   const { editProject } = await import("../inventory/project.js");
   const { accept } = await import("../inventory/survey.js");
   const file = existingConfig(options.config);
-  const answers = await ask(loadConfig(file), name, options, command);
+  const config = loadConfig(file);
+  const answers = await ask(config, readLock(config.lockFile), name, options, command);
   const report = await editProject(file, (project) => {
     const lines = answers.flatMap((answer) => {
       const server = project.config.mcp.targets.listed.get(answer.server.name);

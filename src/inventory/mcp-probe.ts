@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { Client, SSEClientTransport, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import * as z from "zod";
-import { byName, formFor, type LockedServer, type Tools, toolDefinition } from "../config/lock.js";
+import { byName, formFor, type LockedServer, type Tools, type ToolsByEra, toolDefinition } from "../config/lock.js";
 import { FIRST_MODERN_VERSION, isSameTool, type ToolDefinition } from "../mcp/tool-definition.js";
 import { type ToolChange, toolChanges } from "./changes.js";
 import { type Remote, TIMEOUT_MS } from "./remote.js";
@@ -119,43 +119,53 @@ function differing(found: Listing | Error | undefined, known: (tool: string) => 
   return byName(found.tools.filter((tool) => !isSameTool(known(tool.name), tool)));
 }
 
-async function unsteadyTools(remote: Remote, way: Way, tools: Tools, pause: Promise<void>): Promise<ToolChange[]> {
-  if (tools.size === 0) return [];
-  await pause;
+const alone = (tools: Tools): LockedServer => ({ tools, modern: new Map() });
+
+/** Tools that are as the lock has them have been listed twice already. */
+async function unsteadyTools(remote: Remote, way: Way, tools: Tools, locked: Tools): Promise<ToolChange[]> {
+  if (toolChanges(alone(locked), alone(tools)).length === 0) return [];
+  await setTimeout(REPEAT_AFTER_MS);
   const again = await listing(remote, way);
-  if (again instanceof Error) return [];
-  return toolChanges({ tools, modern: new Map() }, { tools: byName(again.tools), modern: new Map() });
+  return again instanceof Error ? [] : toolChanges(alone(tools), alone(byName(again.tools)));
 }
 
-/** `first` came by `way`, and `modern` is a further listing if the server speaks both eras. */
-async function serverOf(remote: Remote, way: Way, first: Listing, modern?: Listing): Promise<McpServer> {
-  const pause = setTimeout(REPEAT_AFTER_MS);
-  const tools = byName(first.tools);
-  const plain = { tools, modern: differing(modern, (name) => tools.get(name)) };
-  const appTools = differing(await listing(remote, way, true), (name) => tools.get(name));
-  const soFar = { ...plain, apps: { tools: appTools, modern: new Map() } };
-  const modernApps = differing(modern && (await listing(remote, "modern", true)), (name) =>
-    formFor(soFar, { isModern: true, hasApps: true }, name),
-  );
-  return {
-    ...plain,
-    apps: { tools: appTools, modern: modernApps },
-    protocol: "mcp",
-    url: (way === "sse" ? undefined : first.endpoint) ?? remote.url,
-    prompts: first.prompts,
-    messagePath: way === "sse" ? first.endpoint?.pathname : undefined,
-    unsteady: await unsteadyTools(remote, way, tools, pause),
-  };
+/** Undefined if the server does not let a client with MCP Apps connect. */
+async function appTools(
+  remote: Remote,
+  way: Way,
+  plain: ToolsByEra,
+  hasModern: boolean,
+): Promise<ToolsByEra | undefined> {
+  const usual = await listing(remote, way, true);
+  if (usual instanceof Error) return undefined;
+  const tools = differing(usual, (name) => plain.tools.get(name));
+  const soFar = { ...plain, apps: alone(tools) };
+  const modern = hasModern ? await listing(remote, "modern", true) : undefined;
+  return { tools, modern: differing(modern, (name) => formFor(soFar, { isModern: true, hasApps: true }, name)) };
 }
 
 /** An `Error` with the reason if it is no MCP server. Clients of every kind will call, so it asks as each of them. */
-export async function probeMcp(remote: Remote): Promise<McpServer | Error> {
+export async function probeMcp(remote: Remote, locked?: LockedServer): Promise<McpServer | Error> {
+  /** `first` came by `way`, and `modern` is a further listing if the server speaks both eras. */
+  async function serverOf(way: Way, first: Listing, modern?: Listing): Promise<McpServer> {
+    const tools = byName(first.tools);
+    const plain = { tools, modern: differing(modern, (name) => tools.get(name)) };
+    return {
+      ...plain,
+      apps: await appTools(remote, way, plain, modern !== undefined),
+      protocol: "mcp",
+      url: (way === "sse" ? undefined : first.endpoint) ?? remote.url,
+      prompts: first.prompts,
+      messagePath: way === "sse" ? first.endpoint?.pathname : undefined,
+      unsteady: await unsteadyTools(remote, way, tools, locked?.tools ?? new Map()),
+    };
+  }
+
   const usual = await listing(remote, "handshake");
   if (usual instanceof Error) remote.stopAtDeadEnd();
   const modern = await listing(remote, "modern");
-  if (!(usual instanceof Error))
-    return serverOf(remote, "handshake", usual, modern instanceof Error ? undefined : modern);
-  if (!(modern instanceof Error)) return serverOf(remote, "modern", modern);
+  if (!(usual instanceof Error)) return serverOf("handshake", usual, modern instanceof Error ? undefined : modern);
+  if (!(modern instanceof Error)) return serverOf("modern", modern);
   const old = await listing(remote, "sse");
-  return old instanceof Error ? usual : serverOf(remote, "sse", old);
+  return old instanceof Error ? usual : serverOf("sse", old);
 }

@@ -1,5 +1,6 @@
 // Finds out what is at an address.
 import { InputError } from "../base/errors.js";
+import type { LockedServer } from "../config/lock.js";
 import type { Credential } from "../config/policy.js";
 import { readSecret } from "../config/secret.js";
 import { type A2aAgent, probeA2a } from "./a2a-probe.js";
@@ -34,9 +35,9 @@ export function probe(url: URL, key: Key | undefined): Promise<McpServer | A2aAg
   });
 }
 
-export function probeServer(url: URL, key: Key | undefined): Promise<McpServer> {
+export function probeServer(url: URL, key: Key | undefined, locked: LockedServer | undefined): Promise<McpServer> {
   return withRemote(url, key, async (remote) => {
-    const server = await probeMcp(remote);
+    const server = await probeMcp(remote, locked);
     if (!(server instanceof Error)) return server;
     if (remote.wantsKey) throw refusal(remote, key !== undefined, "its name and --token-env");
     throw remote.failure(`no MCP server answers (${server.message}); check its url`);

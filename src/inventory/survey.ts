@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { InputError } from "../base/errors.js";
 import { suggestion } from "../base/suggest.js";
 import { type Config, isBuiltIn, type Target } from "../config/config.js";
-import type { LockedServer } from "../config/lock.js";
+import type { Lock, LockedServer } from "../config/lock.js";
 import { keyOf } from "../config/problems.js";
 import { itemLabel } from "../contract/names.js";
 import { keepingText } from "./changes.js";
@@ -34,11 +34,11 @@ export function serversIn(config: Config, name: string | undefined): Target[] {
 }
 
 /** `token` takes the place of a server's own credential. */
-export function askAll(servers: readonly Target[], token: Key | undefined): Promise<Answer[]> {
+export function askAll(servers: readonly Target[], token: Key | undefined, lock: Lock): Promise<Answer[]> {
   async function ask(server: Target): Promise<Answer> {
     try {
       const key = token ?? keyFor(server.credential, "its credential");
-      return { server, listed: await probeServer(new URL(String(server.url)), key) };
+      return { server, listed: await probeServer(new URL(String(server.url)), key, lock.get(server.name)) };
     } catch (error) {
       if (error instanceof InputError) return { server, problem: error.message };
       throw error;

@@ -49,7 +49,7 @@ export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMe
 
 /** Whether the method's result can have `cacheScope`. An extension's own methods may. */
 export function mayBeCached(method: string): boolean {
-  if (MCP_METHODS.has(method)) return /\/(list|read|discover)$|^skills\//.test(method);
+  if (MCP_METHODS.has(method)) return /\/(list|read|discover)$|^(skills|prompts)\//.test(method);
   return method === "other" || !MCP_RESERVED_METHODS.includes(method);
 }
 

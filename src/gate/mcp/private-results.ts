@@ -1,14 +1,18 @@
 // Keeps a result that only some callers may have out of shared caches. The relay rewrites its `cacheScope` as that goes
 // by (see the reader's keys), so this step only has to see that the response is read.
+import { mayBeCached } from "../../mcp/methods.js";
 import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 export function privateResults(mcp: McpReader): McpStep | undefined {
+  const isCacheable = mayBeCached(mcp.call.method);
   // Under `access`, the lists step has every response read.
-  if (!mcp.makesPrivate || mcp.filtersLists) return undefined;
+  if (!mcp.makesPrivate || (mcp.filtersLists && !isCacheable)) return undefined;
   return {
     readsReply: true,
     beginReply: () => ({ holdBytes: HOLD_BYTES, maxBytes: holdingLimit(mcp.call.config), text: "pass", edits: true }),
+    // Servers put `cacheScope` last.
+    mayLeave: () => !isCacheable || mcp.progress.outcome !== undefined,
   };
 }
