@@ -9,7 +9,8 @@ import { entryOf, type Registered } from "./teams/resources.js";
 /** All that a config is made from. */
 export interface ConfigSource extends Version {
   readonly file: string | undefined;
-  readonly overrides: Overrides;
+  /** A command that keeps Envoy's files also has `--ca-file`, and follows it. */
+  readonly overrides: Overrides & { readonly caFile?: string };
   /** If missing, they are read from the disk. */
   readonly included?: readonly IncludedFile[];
   /** The Kubernetes resources that the controller has accepted, oldest first. */

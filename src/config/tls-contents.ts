@@ -30,3 +30,10 @@ export function usableTls(files: TlsFiles): TlsContents | undefined {
     return undefined;
   }
 }
+
+/** Throws an `InputError` if the file holds no certificate, or ends within one. */
+export function readAuthorities(file: string): string {
+  const text = readText(file);
+  if (text.lastIndexOf("-----END ") > text.lastIndexOf("-----BEGIN ")) return text;
+  throw new InputError(`--ca-file: ${file} is not a list of PEM certificates; save the authorities there`);
+}

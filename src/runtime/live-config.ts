@@ -58,7 +58,7 @@ export class LiveConfig {
     });
     const unpacker = new Unpacker();
     const config = await unpacker.unpack(next.packed);
-    const named = new NamedFiles(files);
+    const named = new NamedFiles(files, given.overrides.caFile);
     const { paths, keySet } = await named.read(config, given.keySet ?? "", false);
     const [own] = await files.read(ownFile(given), false);
     files.follow([...ownFile(given), ...paths], config.include);

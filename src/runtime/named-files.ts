@@ -4,7 +4,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import { type Config, targetsOf } from "../config/config.js";
 import type { Secret } from "../config/policy.js";
-import { readTls } from "../config/tls-contents.js";
+import { readAuthorities, readTls } from "../config/tls-contents.js";
 import { keysIn } from "../identity/key-set.js";
 import type { Reading, WatchedFiles } from "./watched-files.js";
 
@@ -29,7 +29,7 @@ function checkedKeySet(key: string, file: string, text: string): string {
   }
 }
 
-function namedBy(config: Config): Named[] {
+function namedBy(config: Config, caFile: string | undefined): Named[] {
   const { auth, approvals, tls, discovery } = config;
   const approversKeys = pathOf(approvals?.jwks);
   const signingKey = discovery?.signingKey;
@@ -48,6 +48,7 @@ function namedBy(config: Config): Named[] {
         return signingKey && loadSigningKey(signingKey, "discovery.signingKey");
       },
     },
+    { key: "--ca-file", paths: [caFile], check: () => caFile && readAuthorities(caFile) },
     { key: "discovery.keys", paths: discovery ? targetsOf(config).map((target) => target.discovery.keys) : [] },
   ];
 }
@@ -69,11 +70,14 @@ export class NamedFiles {
   private readonly onceUsable = new Set<string>();
   private last = new Map<string, string | undefined>();
 
-  constructor(private readonly files: WatchedFiles) {}
+  constructor(
+    private readonly files: WatchedFiles,
+    private readonly caFile?: string,
+  ) {}
 
   /** `keySet` is the one in force. It stays if the file of `auth.jwks` cannot be used. */
   async read(config: Config, keySet: string, isAsked: boolean): Promise<NamedState> {
-    const named = namedBy(config).filter(({ paths }) => paths.some(Boolean));
+    const named = namedBy(config, this.caFile).filter(({ paths }) => paths.some(Boolean));
     const jwks = pathOf(config.auth?.jwks);
     const paths = [jwks, ...named.flatMap((each) => each.paths)].filter((path) => path !== undefined);
     const readings = await this.files.read(paths, isAsked);
