@@ -1,17 +1,29 @@
-// Certificates, keys and passwords that are replaced on the disk, under `serve` and `envoy-config --watch`.
+// Certificates, keys and passwords that are replaced on the disk, under `serve`, `up` and `envoy-config`.
 import { generateKeyPairSync } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
+import { createServer } from "node:https";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { stringify } from "yaml";
 import { CARD_KEYS_PATH } from "../../src/a2a/routes.js";
-import { ANY_PORT, freeAddress, Program, scratchFile, startWaybill, until, WAYBILL } from "../harness/processes.js";
+import {
+  ANY_PORT,
+  freeAddress,
+  Program,
+  scratchFile,
+  serve,
+  startWaybill,
+  until,
+  WAYBILL,
+} from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { certificate } from "../support/certificates.js";
+import { waybill as runWaybill } from "../support/cli.js";
 import { newFolder, replaceFile } from "../support/files.js";
-import { rpc } from "../support/http.js";
+import { rpc, send } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
 import { metricsOf, standardConfig, startStack } from "../support/stack.js";
+import { startUp } from "../support/up.js";
 
 const textOf = (file) => readFileSync(file, "utf8");
 const newKey = () => generateKeyPairSync("ec", { namedCurve: "P-256" });
@@ -53,6 +65,21 @@ test.each(["waybill", "waybill.gate"])("%s drops a client whose authority leaves
   await until("a call", async () => (await status()) === 200);
 });
 
+test("up stops calling a backend whose authority leaves --ca-file", async () => {
+  const [own, other] = [certificate(), certificate()];
+  const server = createServer({ cert: textOf(own.cert), key: textOf(own.key) }, (_, response) => response.end());
+  const url = (await serve(server.unref())).replace("http://127.0.0.1", "https://localhost");
+  const caFile = scratchFile("ca.pem", textOf(own.cert));
+  const up = await startUp({ a2a: { agents: { weather: { url } } } }, ["--ca-file", caFile]);
+  onTestFinished(async () => void (await up.stop("SIGINT")));
+  const status = async () => (await send(up.url, { path: "/a2a/weather", body: rpc("GetTask") })).status;
+  expect(await status()).toBe(200);
+  replaceFile(caFile, textOf(other.cert));
+  await until("a refusal", async () => (await status()) === 503);
+  replaceFile(caFile, textOf(other.cert) + textOf(own.cert));
+  await until("a call", async () => (await status()) === 200);
+});
+
 test("discovery publishes a replaced signing key, with no signal", async () => {
   const pem = ({ privateKey }) => privateKey.export({ type: "pkcs8", format: "pem" });
   const file = scratchFile("cards.pem", pem(newKey()));
@@ -66,7 +93,7 @@ test("discovery publishes a replaced signing key, with no signal", async () => {
   await until("the new key", async () => (await published()).includes(next.publicKey.export({ format: "jwk" }).x));
 });
 
-test("envoy-config --watch writes a replaced jwks file out, without any private half", async () => {
+test("envoy-config --out writes a replaced jwks file out, without any private half", async () => {
   const [old, next] = [newKey(), newKey()].map(({ privateKey }) => privateKey.export({ format: "jwk" }));
   const jwks = scratchFile("jwks.json", JSON.stringify({ keys: [old] }));
   const config = { publicUrl: "https://agents.example", auth: { issuer: "https://id.example", jwks } };
@@ -83,6 +110,11 @@ test("envoy-config --watch writes a replaced jwks file out, without any private 
       .join();
   await until("the new key", () => written().includes(next.x));
   for (const secret of [old.x, next.d]) expect(written()).not.toContain(secret);
+
+  await watcher.stop("SIGINT");
+  replaceFile(jwks, JSON.stringify({ keys: [old] }));
+  await runWaybill(["envoy-config", "--out", folder, ...flags]);
+  expect([written().includes(old.x), written().includes(next.x)]).toEqual([true, false]);
 });
 
 test("the store signs in as its file says now, and stays with its database", async () => {

@@ -1,10 +1,12 @@
 // Turns a config into the files that a running Envoy follows, and says what came of them.
 import { join, resolve } from "node:path";
 import { setTimeout } from "node:timers/promises";
+import { digestOf } from "../../base/digest.js";
 import { InputError } from "../../base/errors.js";
 import { readTextIfAny } from "../../base/read-text.js";
 import { replaceFile } from "../../base/replace-file.js";
 import type { Config } from "../../config/config.js";
+import { readAuthorities } from "../../config/tls-contents.js";
 import { bootstrapOptions, type EnvoyFlags } from "../../wiring/envoy/options.js";
 import { type Recipe, readRecipe } from "../../wiring/envoy/recipe.js";
 import { type Edition, editionFor } from "../../wiring/live/edition.js";
@@ -29,6 +31,7 @@ export class Publisher {
   private readonly folder: string;
   /** Read once, since a recipe that is half written could leave out a rule. */
   private readonly recipes: readonly Recipe[];
+  private authorities: string | undefined;
 
   constructor(
     folder: string,
@@ -70,7 +73,8 @@ export class Publisher {
   private async withEdition(config: Config, use: (edition: Edition) => Promise<Publication>): Promise<Publication> {
     let edition: Edition;
     try {
-      edition = editionFor(config, bootstrapOptions(config, this.flags), this.recipes, {
+      const options = { ...bootstrapOptions(config, this.flags), caDigest: this.caDigest() };
+      edition = editionFor(config, options, this.recipes, {
         path: this.folder,
         read: (series, name) => readTextIfAny(join(this.folder, series, name)),
       });
@@ -79,6 +83,16 @@ export class Publisher {
       return { result: "unfit", problem: error.message };
     }
     return use(edition);
+  }
+
+  /** Of the last good contents, so that Envoy is not made to read a file that it would reject. */
+  private caDigest(): string | undefined {
+    try {
+      this.authorities = digestOf(readAuthorities(this.flags.caFile));
+    } catch {
+      // A reload reports it, unless the file is only on Envoy's machine.
+    }
+    return this.authorities;
   }
 
   private async seriesOf(admin: EnvoyAdmin | undefined): Promise<string | undefined> {

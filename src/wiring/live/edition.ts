@@ -64,11 +64,15 @@ function takeOut(list: { items: unknown[] }, isTaken: (name: string) => boolean)
 }
 
 /** Leaves in the bootstrap only what every config has. */
-function takeChangeable(slots: Slots): Changeable {
+function takeChangeable(slots: Slots, caDigest: string | undefined): Changeable {
   const { manager, plan } = slots;
   const backends = new Set(plan.backends.map(({ cluster }) => cluster));
   const clusters = takeOut(slots.clusters, (name) => backends.has(name));
   pinClusters(slots, clusters);
+  // Envoy reads the file of authorities again only for a cluster that has changed.
+  for (const cluster of clusters.filter((each) => caDigest && each.has("transport_socket"))) {
+    merge(cluster, mapOf({ metadata: { filter_metadata: { [METADATA_NAMESPACE]: { authorities: caDigest } } } }));
+  }
   pinRequirements(slots);
   indexLongRouteLists(slots.virtualHosts);
   const routes = mapAt(manager, "route_config").toJSON();
@@ -100,13 +104,13 @@ function pointAtFiles({ bootstrap, manager }: Slots, places: readonly Place[], f
 
 export function editionFor(
   config: Config,
-  options: BootstrapOptions,
+  options: BootstrapOptions & { readonly caDigest?: string | undefined },
   recipes: readonly Recipe[],
   folder: Folder,
 ): Edition {
   const slots = assemble(config, standbyPlan(config), options, recipes);
   standByForReplies(slots, config);
-  const { clusters, filters, routes } = takeChangeable(slots);
+  const { clusters, filters, routes } = takeChangeable(slots, options.caDigest);
   const places = placesFor(filters);
   const series = digestOf([slots.bootstrap, places.map(({ name }) => name)]);
   const published = (name: string): readonly Message[] => resourcesIn(folder.read(series, name));
