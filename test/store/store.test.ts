@@ -1,10 +1,11 @@
 // From dist/, because SQLite's worker thread needs a built file.
 import { statSync } from "node:fs";
 import { setTimeout } from "node:timers/promises";
+import { Kysely, sql } from "kysely";
 import { afterAll, describe, expect, test } from "vitest";
 import { append, entries } from "../../dist/audit/trail.js";
 import { Owners, sweepOwners } from "../../dist/store/owners.js";
-import { openStore } from "../../dist/store/store.js";
+import { engineOf, openStore } from "../../dist/store/store.js";
 import { scratchFile, scratchPath } from "../harness/processes.js";
 import { startPostgres } from "../support/postgres.js";
 
@@ -67,18 +68,20 @@ describe.each([
 
   test("a store with only the first migration is brought up to date, and keeps its records", async () => {
     const config = await fresh();
-    const old = await open(config);
-    await new Owners(old, "a", "me", DAY).claim([task("t")]);
-    const db = await old.ready();
-    for (const table of ["audit", "approvals", "resumable_calls", "stream_events", "notices", "prunings"])
-      await db.schema.dropTable(table).execute();
-    if (config.kind === "postgres")
-      await db.executeQuery({
-        sql: "drop function refuse_audit_change, refuse_prunings_change, check_audit_deletion",
-        parameters: [],
-        query: {},
-      });
-    await db.deleteFrom("migrations").where("version", ">", 1).execute();
+    const model = await open(await fresh());
+    await new Owners(model, "a", "me", DAY).claim([task("t")]);
+    const old = new Kysely({ dialect: (await engineOf(config)).dialect({ limitMs: 10_000, readOnly: false }) });
+    for (const statement of [
+      "create table migrations (version integer primary key)",
+      "insert into migrations values (1)",
+      "create table secrets (name text primary key, value text not null)",
+      "create table owners (key text primary key, kind text not null, owner text not null, used_at double precision)",
+    ]) {
+      await sql.raw(statement).execute(old);
+    }
+    const records = await (await model.ready()).selectFrom("owners").selectAll().execute();
+    await old.insertInto("owners").values(records).execute();
+    await old.destroy();
 
     const store = await open(config);
     expect([
