@@ -94,9 +94,14 @@ async function writeOnce(config: Config, folder: string, options: Options): Prom
   const { EnvoyAdmin } = await import("../runtime/envoy/admin.js");
   const { demand, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
   const { STRICT_FLAG } = await import("../wiring/live/edition.js");
+  const { planDigest } = await import("../wiring/envoy/plan-digest.js");
   const publisher = new Publisher(folder, options);
   const file = publisher.bootstrapFile;
-  const publication = demand(await publisher.publish(await withKeys(config), new EnvoyAdmin(options.envoyAdmin)), file);
+  const keyed = await withKeys(config);
+  const publication = demand(
+    await publisher.publish(keyed, planDigest(keyed), new EnvoyAdmin(options.envoyAdmin)),
+    file,
+  );
   const howToStart = publication.result === "applied" ? [] : [`Start one with: envoy -c ${file} ${STRICT_FLAG}`];
   print([`${meaningOf(publication)}.`, ...howToStart]);
 }

@@ -8,10 +8,12 @@ import { pointedAt, recipe } from "../harness/recipes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
 import { waybill } from "../support/cli.js";
 import { limitedConfig, testLimits } from "../support/compiled-limits.js";
-import { rpc, send } from "../support/http.js";
+import { newFolder } from "../support/files.js";
+import { rpc, send, toolCall } from "../support/http.js";
 import { expectLimits } from "../support/rate-limits.js";
-import { startStack } from "../support/stack.js";
-import { startSigner } from "../support/tokens.js";
+import { startBackend, startStack } from "../support/stack.js";
+import { GATEWAY, startSigner } from "../support/tokens.js";
+import { startUp } from "../support/up.js";
 
 async function startRateLimitService(config: string) {
   const socket = scratchPath("redis.sock");
@@ -122,4 +124,35 @@ describe("limits with rateLimitService", () => {
     expect([status, JSON.parse(body).error.data.reason, arrived]).toEqual([503, "limit_unavailable", undefined]);
     expect((await stack.call({ path: "/site", verb: "GET" })).status).toBe(200);
   });
+});
+
+test("under up, the service counts a team's limits", async () => {
+  const [signer, backend, teams] = [await startSigner(), await startBackend(), newFolder()];
+  const limits = [
+    { tool: "put", per: "caller", rate: "1/d" },
+    { tool: "put", rate: "2/d" },
+  ];
+  const db = { url: backend.url, tools: ["get", "put"], access: { all: { who: "anyone", access: "write" } }, limits };
+  writeFileSync(`${teams}/shop.yaml`, stringify({ mcp: { servers: { db } } }));
+  const auth = { issuer: signer.url, jwks: `${signer.url}/keys` };
+  const base = { publicUrl: GATEWAY, auth, access: {}, include: [`${teams}/*.yaml`] };
+  const file = scratchFile("waybill.yaml", stringify({ ...base, rateLimitService: "127.0.0.1:1" }));
+  const { stdout } = await waybill(["envoy-config", "--config", file, "--for", "rate-limit-service"]);
+  const { service, url } = await startRateLimitService(stdout);
+  const up = await startUp({ ...base, rateLimitService: new URL(url).host });
+  const call = async (sub, tool) =>
+    send(up.url, { path: "/mcp/shop/db", body: toolCall(tool), headers: await signer.bearer("/mcp/shop/db", { sub }) });
+
+  const replies = [];
+  for (const sub of ["ann", "ann", "bob", "eve"]) replies.push(await call(sub, "put"));
+  replies.push(await call("ann", "get"));
+  expect(replies.map(({ status, headers }) => headers["x-waybill-limit"] ?? status)).toEqual([
+    200,
+    "1/d for each caller",
+    200,
+    "2/d for all callers together",
+    200,
+  ]);
+  expect(replies[1].headers["retry-after"]).toMatch(/^\d{1,5}$/);
+  await Promise.all([up.stop("SIGINT"), service.stop()]);
 });

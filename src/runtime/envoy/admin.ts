@@ -52,6 +52,22 @@ export class EnvoyAdmin {
     return Number((await this.stats(`^${name}$`)).get(name)) > 0;
   }
 
+  /** How many clusters have no address yet, as while their names are looked up. */
+  async unreadyClusters(): Promise<number> {
+    const stats = await this.stats("^(cluster[.].*[.]membership_total|cluster_manager[.]warming_clusters)$");
+    const empty = [...stats].filter(([name, value]) => name?.endsWith("membership_total") && value === 0);
+    return empty.length + Number(stats.get("cluster_manager.warming_clusters"));
+  }
+
+  /** Of the last file of clusters that it took. Undefined if nothing answers. */
+  async clustersVersion(): Promise<string | undefined> {
+    const name = "cluster_manager.cds.version_text";
+    return this.stats(`^${name}$`).then(
+      (stats) => String(stats.get(name)),
+      () => undefined,
+    );
+  }
+
   async servesTls(): Promise<boolean> {
     return [...(await this.stats("^listener[.].*[.]ssl[.]handshake$")).keys()].some(Boolean);
   }

@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import { readTextIfAny } from "../../base/read-text.js";
 import { replaceFile } from "../../base/replace-file.js";
 import type { Edition } from "../../wiring/live/edition.js";
-import type { ResourceFile } from "../../wiring/live/resource-files.js";
+import { CLUSTERS_FILE, type ResourceFile } from "../../wiring/live/resource-files.js";
 import type { EnvoyAdmin } from "./admin.js";
 
 export interface Refusal {
@@ -13,13 +13,12 @@ export interface Refusal {
 }
 
 const FILE_STATS =
-  "^(cluster_manager|http|extension_config_discovery)[.].*(version_text|update_(success|rejected|failure)|warming_clusters)$";
-const WARMING = "cluster_manager.warming_clusters";
+  "^(cluster_manager|http|extension_config_discovery)[.].*(version_text|update_(success|rejected|failure))$";
 const POLL_MS = 10;
 /** Envoy answers on the thread that reads its files. So it is the answers that are counted, and not the time. */
 const POLLS_TO_READ = 200;
 /** A new cluster is ready once its name has been looked up. One that gets no answer must not delay the rest for long. */
-const WARM_MS = 500;
+const LOOKUP_MS = 500;
 
 type Stats = ReadonlyMap<string | undefined, unknown>;
 
@@ -33,6 +32,12 @@ function failuresOf(stats: Stats, file: ResourceFile): number {
 /** The files that make up an edition once all of it has been delivered. */
 export function finalFiles({ groups }: Edition): ResourceFile[] {
   return [...new Map(groups.flat().map((file) => [file.name, file])).values()];
+}
+
+/** Waits a moment for all clusters to be ready but `others`. */
+export async function untilLookedUp(admin: EnvoyAdmin, others: number): Promise<void> {
+  const deadline = Date.now() + LOOKUP_MS;
+  while ((await admin.unreadyClusters()) > others && Date.now() < deadline) await setTimeout(POLL_MS);
 }
 
 /** Each method throws if a file cannot be written, or Envoy does not answer. */
@@ -49,8 +54,11 @@ export class Delivery {
     await this.look();
     if (finalFiles(edition).every((file) => this.isInForce(file))) return undefined;
     for (const group of edition.groups) {
-      const refusal = await this.offer(group.filter((file) => !this.isInForce(file)));
+      const files = group.filter((file) => !this.isInForce(file));
+      const unready = files.some(({ name }) => name === CLUSTERS_FILE) ? await this.admin.unreadyClusters() : undefined;
+      const refusal = await this.offer(files);
       if (refusal) return refusal;
+      if (unready !== undefined) await untilLookedUp(this.admin, unready);
     }
     return undefined;
   }
@@ -76,13 +84,7 @@ export class Delivery {
     if (rejected[0]) return { result: "rejected", file: rejected[0].file };
     const ignored = files.find((file) => !isTaken(this.stats, file));
     if (ignored) return { result: "ignored", file: ignored };
-    await this.untilWarm(before);
     return undefined;
-  }
-
-  private async untilWarm(before: Stats): Promise<void> {
-    const isWarming = (): boolean => Number(this.stats.get(WARMING)) > Number(before.get(WARMING));
-    for (const deadline = Date.now() + WARM_MS; isWarming() && Date.now() < deadline; ) await this.lookAgain();
   }
 
   private async putBack(file: ResourceFile, text: string): Promise<void> {

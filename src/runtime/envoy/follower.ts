@@ -9,9 +9,11 @@ import { isFailure, meaningOf, NOT_PUBLISHED, type Publication, type Publisher }
 import { type Candidate, publishStandIn, type StandIn } from "./stand-ins.js";
 
 const RETRY_MS = 1000;
+/** Envoy logs a warning each time that it rejects a file. */
+const ASK_AGAIN_MS = 3000;
 
 export interface Following {
-  readonly live: Pick<LiveConfig, "current" | "source">;
+  readonly live: Pick<LiveConfig, "current" | "source" | "planDigest">;
   readonly publisher: Publisher;
   readonly admin: EnvoyAdmin;
   readonly log: Logger;
@@ -20,7 +22,7 @@ export interface Following {
 }
 
 function meanwhile(standIn: StandIn | undefined): string {
-  if (!standIn) return "It keeps its old rules";
+  if (!standIn) return "It keeps what it had";
   return standIn.teams
     ? "These teams keep their last good entries, and the rest applies"
     : "Until then it gets only what the config takes away";
@@ -70,9 +72,10 @@ export class Follower {
   private async publish(made: Publication | undefined): Promise<void> {
     const { live, publisher, admin, log, onTaken } = this.following;
     const wanted = { config: live.current, source: live.source };
-    const publication = made ?? (await publisher.publish(wanted.config, admin));
+    const publication = made ?? (await publisher.publish(wanted.config, live.planDigest, admin));
     const { hasCleared, ...fields } = publication;
     if (!isFailure(publication)) {
+      if (hasCleared) this.retryLater(hasCleared);
       this.taken = wanted;
       log[publication.result === "rewritten" ? "warn" : "info"](fields, meaningOf(publication));
       if (publication.result === "applied") onTaken?.(wanted.config);
@@ -96,7 +99,7 @@ export class Follower {
     const again = (): void => {
       if (this.inTurn.pendingCount + this.inTurn.activeCount === 0) void this.inTurn(() => this.attempt(isDue));
     };
-    this.retry = setTimeout(again, RETRY_MS).unref();
+    this.retry = setTimeout(again, isDue ? ASK_AGAIN_MS : RETRY_MS).unref();
   }
 
   private fail(fields: object, message: string): void {

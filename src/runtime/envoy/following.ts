@@ -22,7 +22,7 @@ export async function keepPublishing(
   const admin = new EnvoyAdmin(flags.envoyAdmin);
   const stopping = stopSignal();
   // A folder or a recipe that is wrong from the start ends the command.
-  const first = await publisher.publish(live.current, admin);
+  const first = await publisher.publish(live.current, live.planDigest, admin);
   if (first.result === "unfit") demand(first, publisher.bootstrapFile);
   const follower = new Follower({ live, publisher, admin, log });
   await follower.start(first);

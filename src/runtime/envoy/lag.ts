@@ -10,7 +10,7 @@ export function watchEnvoyLag(registry: Registry, wanted: () => string | undefin
   /** Until an Envoy says otherwise, it runs the config that Waybill started with, and has those keys. */
   let latest = wanted();
   const [, firstKeys] = latest?.split(KEYS_MARK) ?? [];
-  /** The last digest that was reported while it was the wanted one. */
+  /** The wanted digest, once an Envoy has reported it. */
   let reached: string | undefined;
   /** When an Envoy last reported another one after that. Of several Envoys, one is enough. */
   let strayAt = Number.NEGATIVE_INFINITY;
@@ -28,6 +28,7 @@ export function watchEnvoyLag(registry: Registry, wanted: () => string | undefin
     latest = keys && wanted()?.includes(KEYS_MARK) ? `${plan}${KEYS_MARK}${keys}` : plan;
     if (latest !== wanted()) {
       strayAt = performance.now();
+      if (reached !== wanted()) reached = undefined;
     } else if (latest !== reached) {
       reached = latest;
       strayAt = Number.NEGATIVE_INFINITY;

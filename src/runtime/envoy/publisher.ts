@@ -19,7 +19,7 @@ export interface Publication {
   readonly result: "applied" | "written" | "rewritten" | "needs_restart" | "rejected" | "ignored" | "unfit";
   readonly file?: string;
   readonly problem?: string;
-  /** After a failure that can end by itself: tries the step that failed, and changes nothing if it fails again. */
+  /** Unless Envoy has the config or never can: tries the step that failed, and changes nothing if it fails again. */
   readonly hasCleared?: () => Promise<boolean>;
 }
 
@@ -43,21 +43,22 @@ export class Publisher {
   }
 
   /** For the Envoy that runs, and for the next one. Throws if a file cannot be written, or Envoy stops answering. */
-  publish(config: Config, admin: EnvoyAdmin | undefined): Promise<Publication> {
-    return this.withEdition(config, async (edition) => {
+  publish(config: Config, planDigest: string | undefined, admin: EnvoyAdmin | undefined): Promise<Publication> {
+    return this.withEdition(config, planDigest, admin, async (edition) => {
       const running = await this.seriesOf(admin);
       const earlier = readTextIfAny(this.bootstrapFile);
       const isFollowed = admin !== undefined && running === edition.series;
       const publication = isFollowed ? await this.deliver(edition, admin) : await this.write(edition, earlier);
       if (earlier !== edition.bootstrap) replaceFile(this.bootstrapFile, edition.bootstrap);
-      if (running === undefined || isFollowed) return publication;
-      return { result: "needs_restart", hasCleared: async () => (await this.seriesOf(admin)) !== running };
+      if (isFollowed) return publication;
+      const hasCleared = async (): Promise<boolean> => (await this.seriesOf(admin)) !== running;
+      return { result: running === undefined ? publication.result : "needs_restart", hasCleared };
     });
   }
 
   /** For the Envoy that runs. It leaves the bootstrap alone. */
   publishMeanwhile(config: Config, admin: EnvoyAdmin): Promise<Publication> {
-    return this.withEdition(config, async (edition) => {
+    return this.withEdition(config, undefined, admin, async (edition) => {
       const running = await this.seriesOf(admin);
       if (running === undefined) return this.writeIfFollowed(edition);
       return running === edition.series ? this.deliver(edition, admin) : { result: "needs_restart" };
@@ -70,12 +71,19 @@ export class Publisher {
     return earlier === edition.bootstrap ? this.write(edition, earlier) : { result: "needs_restart" };
   }
 
-  private async withEdition(config: Config, use: (edition: Edition) => Promise<Publication>): Promise<Publication> {
+  private async withEdition(
+    config: Config,
+    planDigest: string | undefined,
+    admin: EnvoyAdmin | undefined,
+    use: (edition: Edition) => Promise<Publication>,
+  ): Promise<Publication> {
+    const clustersVersion = await admin?.clustersVersion();
     let edition: Edition;
     try {
-      const options = { ...bootstrapOptions(config, this.flags), caDigest: this.caDigest() };
+      const options = { ...bootstrapOptions(config, this.flags), planDigest, caDigest: this.caDigest() };
       edition = editionFor(config, options, this.recipes, {
         path: this.folder,
+        clustersVersion,
         read: (series, name) => readTextIfAny(join(this.folder, series, name)),
       });
     } catch (error) {

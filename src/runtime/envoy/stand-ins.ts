@@ -84,5 +84,7 @@ export async function publishStandIn(
   offer: Offer,
 ): Promise<StandIn | undefined> {
   const standIn = await withoutFaultyTeams(wanted, teamFilesOf(taken), offer);
-  return standIn ?? (taken && withRevocations(wanted.config, taken, offer));
+  if (standIn || !taken) return standIn;
+  // What was written while no Envoy answered may have the faulty file in it already.
+  return (await withRevocations(wanted.config, taken, offer)) ?? withoutFaultyTeams(wanted, new Map(), offer);
 }

@@ -14,6 +14,7 @@ import { type Config, PART_KEYS } from "../../config/config.js";
 import type { ConfigSource } from "../../config/load.js";
 import type { EnvoyFlags } from "../../wiring/envoy/options.js";
 import { EnvoyAdmin } from "../envoy/admin.js";
+import { untilLookedUp } from "../envoy/delivery.js";
 import { Follower } from "../envoy/follower.js";
 import { demand, NOT_PUBLISHED, Publisher } from "../envoy/publisher.js";
 import type { LiveConfig } from "../live-config.js";
@@ -51,6 +52,7 @@ async function refuseIfTaken(listener: Address): Promise<void> {
 
 async function whenLive(admin: EnvoyAdmin): Promise<EnvoyAdmin> {
   while (!(await admin.origin())?.isLive) await setTimeout(POLL_MS);
+  await untilLookedUp(admin, 0);
   return admin;
 }
 
@@ -105,7 +107,7 @@ export class Supervisor {
     const door = "path" in envoyAdmin ? envoyAdmin : await openAdminDoor(envoyAdmin, socket.path, hostname);
     const flags = withAddresses({ ...this.settings.flags, envoyAdmin: socket }, await this.serviceAddresses());
     const publisher = new Publisher(this.folder, flags);
-    demand(await publisher.publish(this.live.current, undefined), publisher.bootstrapFile);
+    demand(await publisher.publish(this.live.current, this.live.planDigest, undefined), publisher.bootstrapFile);
     refuseUnusedTls(this.live.current, publisher.bootstrapFile);
     if (this.isStopping) return;
 

@@ -16,8 +16,8 @@ export interface BootstrapOptions {
   readonly hostname?: readonly string[] | undefined;
   /** Recipe files. */
   readonly with: readonly string[];
-  /** What a printed config tells Waybill that it runs. */
-  readonly planDigest?: string;
+  /** What Envoy tells Waybill that it runs. */
+  readonly planDigest?: string | undefined;
 }
 
 /** The same as a person gives them. The config supplies what is left out. */

@@ -7,7 +7,7 @@ import { mapOf, merge, nameOf } from "../yaml-tree.js";
 import type { Slots } from "./recipe.js";
 
 export const REPORT_CLUSTER = "waybill.plan";
-/** In place of a digest, while Envoy has the files of two plans. */
+/** In place of a digest, while Envoy has only a part of a plan. */
 export const BETWEEN_PLANS = "changing";
 
 const labelCluster = ({ clusters }: Slots): YAMLMap =>

@@ -4,9 +4,9 @@ import { isMap, type YAMLMap } from "yaml";
 import { digestOf } from "../../base/digest.js";
 import type { Config } from "../../config/config.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { PROTOCOLS } from "../../contract/names.js";
 import { assemble } from "../envoy/bootstrap.js";
 import type { BootstrapOptions } from "../envoy/options.js";
-import { planDigest } from "../envoy/plan-digest.js";
 import { BETWEEN_PLANS, REPORT_CLUSTER, reportCluster } from "../envoy/plan-report.js";
 import { type Recipe, rankOfNode, type Slots } from "../envoy/recipe.js";
 import { indexLongRouteLists } from "../envoy/route-tree.js";
@@ -42,6 +42,8 @@ export interface Folder {
   /** Absolute, since Envoy has a working directory of its own. */
   readonly path: string;
   read(series: string, name: string): string | undefined;
+  /** Of the last file of clusters that Envoy took, if it has said so. */
+  readonly clustersVersion?: string | undefined;
 }
 
 interface Changeable {
@@ -68,6 +70,11 @@ function takeChangeable(slots: Slots, caDigest: string | undefined): Changeable 
   const { manager, plan } = slots;
   const backends = new Set(plan.backends.map(({ cluster }) => cluster));
   const clusters = takeOut(slots.clusters, (name) => backends.has(name));
+  // Otherwise one name that gets no answer from DNS would keep Envoy from starting.
+  for (const cluster of clusters) {
+    const isTarget = PROTOCOLS.some((protocol) => String(nameOf(cluster)).startsWith(`${protocol}.`));
+    if (isTarget && cluster.has("dns_lookup_family")) cluster.set("wait_for_warm_on_init", false);
+  }
   pinClusters(slots, clusters);
   // Envoy reads the file of authorities again only for a cluster that has changed.
   for (const cluster of clusters.filter((each) => caDigest && each.has("transport_socket"))) {
@@ -118,7 +125,10 @@ export function editionFor(
   pointAtFiles(slots, places, folder.path, series);
 
   const names = new Set([REPORT_CLUSTER, ...clusters.map(({ name }) => String(name))]);
-  const leaving = published(CLUSTERS_FILE).filter(({ name }) => !names.has(String(name)));
+  const earlier = published(CLUSTERS_FILE);
+  // A cluster that Envoy has rejected must not come along.
+  const wasTaken = folder.clustersVersion === undefined || folder.clustersVersion === digestOf(earlier);
+  const leaving = wasTaken ? earlier.filter(({ name }) => !names.has(String(name))) : [];
   return {
     bootstrap: render(slots.bootstrap, HEADER),
     series,
@@ -128,7 +138,7 @@ export function editionFor(
       places.filter(({ isIdle }) => !isIdle).map(filterFile),
       [routesFile(routes, String(slots.manager.get("stat_prefix")))],
       places.filter(({ isIdle }) => isIdle).map(filterFile),
-      [clustersFile([...clusters, reportCluster(slots, planDigest(config))])],
+      [clustersFile([...clusters, reportCluster(slots, options.planDigest ?? BETWEEN_PLANS)])],
     ],
   };
 }
