@@ -23,6 +23,12 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: The config file is invalid or held back, and an older one is in force. A new replica would fail, or take the file as it is.
+      - alert: WaybillEnvoyBehind
+        expr: max by (namespace) (waybill_envoy_behind) == 1
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: Envoy does not run the config in force, so it may allow what was taken away. Read the log, or print Envoy's config again.
       - alert: WaybillRefusingMany
         expr: |
           sum by (namespace) (rate(waybill_refusals_total[5m]))
