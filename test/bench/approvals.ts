@@ -3,6 +3,7 @@ import { sql } from "kysely";
 import { askByCall } from "../../dist/approvals/asking.js";
 import { Ledger } from "../../dist/approvals/ledger.js";
 import { listPage } from "../../dist/approvals/page/list-page.js";
+import { foldEnded } from "../../dist/approvals/search.js";
 import { parseConfig } from "../../dist/config/load.js";
 import { openStore } from "../../dist/store/store.js";
 import { exitOnSignal, scratchPath } from "../harness/processes.js";
@@ -31,6 +32,7 @@ async function filled(location, size) {
         'agent' || (n % 20), '{"reason":"It fails readiness."}', ${now} - n, ${now} + 3600000, case when n >= 40 then 'ok' end
       from numbers`.execute(db);
   }
+  while (await foldEnded(store));
   if (config.store.kind === "postgres") await sql`analyze approvals`.execute(db);
   return { store, config };
 }

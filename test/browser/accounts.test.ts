@@ -2,7 +2,7 @@
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { startWaybill } from "../harness/processes.js";
 import { send } from "../support/http.js";
-import { startPostgres } from "../support/postgres.js";
+import { hold, startPostgres } from "../support/postgres.js";
 import { decide, inspect } from "./looking.js";
 import { PHONE, startSite } from "./site.js";
 
@@ -14,9 +14,10 @@ describe.each([
   ["signIn-postgres", async () => ({ store: await postgres.database() })],
   ["recipe", async () => ({ withRecipe: true })],
 ])("with %s", (way, options) => {
-  let site;
+  let site, settings;
   beforeAll(async () => {
-    site = await startSite(await options());
+    settings = await options();
+    site = await startSite(settings);
   });
   afterEach(() => site.closePages());
   afterAll(() => site?.stop());
@@ -63,6 +64,19 @@ describe.each([
       expect(await status()).toBe(200);
       await signOut(page);
       expect(await status()).toBe(302);
+    });
+  }
+
+  if (way === "signIn-postgres") {
+    test("a sign-out that the store does not take says so, and can be tried again", async () => {
+      const page = await site.open(`${site.url}/approvals`);
+      const release = await hold(settings.store, "lock table sign_outs");
+      await page.getByRole("link", { name: "Sign out" }).click();
+      await page.getByRole("heading", { name: "You are still signed in" }).waitFor();
+      await release();
+      await page.getByRole("link", { name: "Try again" }).click();
+      await page.getByRole("heading", { name: "Signed out" }).waitFor();
+      expect((await page.context().cookies(site.url)).map(({ name }) => name)).not.toContain("waybill-session");
     });
   }
 

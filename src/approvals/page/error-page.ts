@@ -44,9 +44,9 @@ function typedReason({ var: { posted } }: Context<Environment>, { status }: Appr
   if (!posted?.reason) return undefined;
   const isKept = posted.form !== undefined && status !== 503;
   const fate = isKept
-    ? "It will be in the form when the same account opens the request again."
+    ? "It will be in the form when the account that typed it opens the request again."
     : "Copy it before you go on.";
-  return html`<p>This is the reason that you typed. ${fate}</p>${quoted(posted.reason)}`;
+  return html`<p>This reason was typed. ${fate}</p>${quoted(posted.reason)}`;
 }
 
 export function errorPage(context: Context<Environment>, error: ApprovalError): Response | Promise<Response> {
