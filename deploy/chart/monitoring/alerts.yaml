@@ -26,9 +26,9 @@ groups:
       - alert: WaybillEnvoyBehind
         expr: max by (namespace) (waybill_envoy_behind) == 1
         for: 2m
-        labels: { severity: critical }
+        labels: { severity: warning }
         annotations:
-          summary: Envoy does not run the config in force, so it may allow what was taken away. Read the log, or print Envoy's config again.
+          summary: Envoy does not run the config in force, so it may allow what was taken away. Waybill's log says what to do, and docs/up.md when this clears.
       - alert: WaybillRefusingMany
         expr: |
           sum by (namespace) (rate(waybill_refusals_total[5m]))
