@@ -110,7 +110,6 @@ function includeWarnings({ include, included }: Config): string[] {
     .map((pattern) => `include: no file matches ${pattern}. A pattern is relative to the config's folder.`);
 }
 
-/** What is allowed but worth knowing before the config goes live. */
 /** Over a network, or with `clientCa`, the key is more likely meant for what it does. */
 function tlsWarnings({ tls, listen, publicUrl }: Config): string[] {
   const isLocal = "path" in listen || /^(127\.|::1$|localhost$)/.test(listen.host);
@@ -121,6 +120,7 @@ function tlsWarnings({ tls, listen, publicUrl }: Config): string[] {
   ];
 }
 
+/** What is allowed but worth knowing before the config goes live. */
 export function configWarnings(config: Config): string[] {
   const finders = [
     openSetWarnings,

@@ -38,6 +38,14 @@ interface Round {
   readonly wiring: readonly Resource[];
 }
 
+/** What the controller needs of the process that runs it. */
+export interface Host {
+  /** Resolves once exactly these resources are served. */
+  register(registered: readonly Registered[]): Promise<void>;
+  /** The config in force for a source that has a file which is held back. */
+  configInForce(source: ConfigSource): Config;
+}
+
 export class Controller {
   private readonly api = new Api();
   private readonly secrets = new Secrets(this.api);
@@ -61,7 +69,7 @@ export class Controller {
 
   constructor(
     private source: ConfigSource,
-    private readonly register: (registered: readonly Registered[]) => Promise<void>,
+    private readonly host: Host,
     registry: Registry,
     private readonly log: Logger,
   ) {
@@ -128,6 +136,7 @@ export class Controller {
   }
 
   private async review(): Promise<void> {
+    const { source } = this;
     const admission = this.admission();
     const candidates = PROTOCOLS.flatMap((protocol) =>
       [...this.resources[protocol].items.values()].map((stored) => ({ protocol, stored })),
@@ -145,14 +154,15 @@ export class Controller {
     this.secrets.sweep();
     const registered = [...verdicts.values()].flatMap((verdict) => ("registered" in verdict ? verdict.registered : []));
     if (!isDeepStrictEqual(registered, this.registered)) {
-      await this.register(registered);
+      await this.host.register(registered);
       this.registered = registered;
       this.log.info(
         { accepted: registered.length, refused: verdicts.size - registered.length },
         "resources registered",
       );
     }
-    const config = admission.config();
+    const isHeld = [source, ...(source.included ?? [])].some(({ held = [] }) => held.length > 0);
+    const config = isHeld ? this.host.configInForce({ ...source, registered }) : admission.config();
     this.round = { config, verdicts, wiring: this.wiringOf(config) };
     this.writing.ask();
   }

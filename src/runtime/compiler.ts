@@ -1,16 +1,15 @@
 // The heavy work of a reload: parse, check, compare with the running config, and pack. It reads no file, and takes and
 // gives plain data, so it can run in any thread.
 import { isDeepStrictEqual } from "node:util";
-import { withdrawn } from "../access/withdrawn.js";
 import { memoized } from "../base/memo.js";
 import { type Config, type IncludedFile, PART_KEYS, type Version } from "../config/config.js";
 import { baseOf, type ConfigSource } from "../config/load.js";
 import { type PackedConfig, pack, Unpacker } from "../config/packed.js";
 import { configSchema } from "../config/schema.js";
-import { matcherFor } from "../config/teams/files.js";
 import { configWarnings } from "../config/warnings.js";
 import { handovers, type PublicAddress, retiredBy } from "../routing/published.js";
 import { digestOfPlan } from "../wiring/envoy/plan-digest.js";
+import { configInForce } from "./in-force.js";
 import { type Applied, heldBack, type Setback } from "./outcomes.js";
 import type { Reader } from "./protections.js";
 import { TeamFiles } from "./team-files.js";
@@ -96,7 +95,7 @@ export class Compiler {
   async first({ source, teams }: Proposal): Promise<Pick<Verdict, "next" | "included">> {
     const files = new TeamFiles(this.baseFor(source));
     const { included = [] } = teams ? files.first(teams) : source;
-    return { next: compiled(this.configOf({ ...source, included }, files), []), included };
+    return { next: compiled(configInForce({ ...source, included }, this.baseFor, files), []), included };
   }
 
   /** What becomes of a new text of the config's own file. `source` is the one in force. */
@@ -121,7 +120,7 @@ export class Compiler {
     const files = new TeamFiles(this.baseFor(source));
     const inForce = source.included ?? [];
     const { included, setbacks } = teams ? files.next(inForce, teams) : { included: inForce, setbacks: [] };
-    const written = this.configOf({ ...source, included }, files);
+    const written = configInForce({ ...source, included }, this.baseFor, files);
     const running = await this.unpacker.unpack(packed);
     const fixed = fixedSettings(running, written);
     const next: Config = Object.assign({}, written, ...fixed.values());
@@ -136,19 +135,5 @@ export class Compiler {
       handovers: handovers(before, next),
     };
     return { outcome, next: compiled(next, retired), included, setbacks };
-  }
-
-  private configOf(source: ConfigSource, files: TeamFiles): Config {
-    const { held = [] } = source;
-    return held.map((text) => this.asHeld({ ...source, text })).reduce(withdrawn, files.config(source));
-  }
-
-  /** The config that a held text would give, with what it leaves to the teams. */
-  private asHeld(source: ConfigSource): Config {
-    const base = this.baseFor(source);
-    const matchers = base.config.include.map(matcherFor);
-    const matched = (source.included ?? []).filter(({ file }) => matchers.some((matches) => matches(file)));
-    const files = new TeamFiles(base);
-    return files.config({ ...source, included: files.stillAllowed(matched) });
   }
 }

@@ -4,8 +4,9 @@ import { Registry } from "prom-client";
 import { connectThread } from "../base/threads.js";
 import type { ConfigSource } from "../config/load.js";
 import type { Registered } from "../config/teams/resources.js";
-import { Controller } from "../controller/controller.js";
+import { Controller, type Host } from "../controller/controller.js";
 import { createLog } from "../telemetry/log.js";
+import { configInForce } from "./in-force.js";
 
 export interface WorkerSettings {
   readonly source: ConfigSource;
@@ -24,9 +25,11 @@ const registry = new Registry();
 let source = settings.source;
 let controller: Controller | undefined;
 
+const host: Host = { register: (each) => main.register(each), configInForce };
+
 const calls = {
   start(): Promise<void> {
-    controller = new Controller(source, (each) => main.register(each), registry, log.child({ part: "registration" }));
+    controller = new Controller(source, host, registry, log.child({ part: "registration" }));
     return controller.start();
   },
   reload(next: ConfigSource): void {

@@ -5,6 +5,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { readSource } from "../../src/config/load.js";
 import { Controller } from "../../src/controller/controller.js";
 import { review } from "../../src/controller/review.js";
+import { configInForce } from "../../src/runtime/in-force.js";
 import { scratchFile, until } from "../harness/processes.js";
 import { startApiServer } from "./api-server.js";
 
@@ -31,7 +32,7 @@ const server = (name, spec = {}, namespace = "red") => ({
   spec: { service: { name: "app", port: 80, path: `/${name}` }, ...spec },
 });
 
-async function start(prepare) {
+async function start(prepare, config = CONFIG) {
   const api = await startApiServer();
   prepare(api);
   api.put("namespaces", { metadata: { name: "red", labels: SELECTED } });
@@ -42,13 +43,15 @@ async function start(prepare) {
   const register = async (registered) => {
     names = registered.map(({ name }) => name);
   };
-  const source = readSource(scratchFile("waybill.yaml", JSON.stringify(CONFIG)), {});
-  const controller = new Controller(source, register, registry, pino({ level: "silent" }));
+  const source = readSource(scratchFile("waybill.yaml", JSON.stringify(config)), {});
+  const controller = new Controller(source, { register, configInForce }, registry, pino({ level: "silent" }));
   onTestFinished(() => controller.stop());
   await controller.start();
   const reason = (name) => api.get("mcpservers", `red/${name}`).status?.conditions[1].reason;
   return {
     api,
+    controller,
+    source,
     names: () => names,
     reaches: (name, wanted) => until(`${name} to be ${wanted}`, () => reason(name) === wanted),
     isStale: async () => (await registry.metrics()).includes("\nwaybill_registration_stale 1"),
@@ -103,6 +106,16 @@ test("a Secret that stays missing is read again without compiling, and counts on
   expect(reviews()).toBe(compiled);
   api.put("secrets", { metadata: { namespace: "red", name: "key" }, data: { token: btoa("s3cret") } });
   await reaches("keyed", "Pending");
+});
+
+test("a grant that a held file takes away leaves the wiring", async () => {
+  const open = { ...CONFIG, mcp: { servers: { files: { url: "http://files.red.svc:80", tools: ["get"] } } } };
+  const access = { some: { who: { roles: "leavers" }, mcp: { files: "write" } } };
+  const { api, controller, source } = await start(() => {}, { ...open, access });
+  const policy = () => JSON.stringify(api.get("envoyfilters", "edge/agents-waybill") ?? "");
+  await until("the grant", () => policy().includes("leavers"));
+  controller.reload({ ...source, held: [JSON.stringify(open)] });
+  await until("the grant to go", () => !policy().includes("leavers"));
 });
 
 test("lists come in pages, and every page counts", async () => {
