@@ -1,14 +1,51 @@
 # Envoy 1.36 or later in front of MCP servers and A2A agents. Written by `waybill envoy-config`.
 
-admin: { address: { socket_address: { address: 127.0.0.1, port_value: 9901 } } }
+admin: { address: { socket_address: { address: 127.0.0.1, port_value: 9901 } }, ignore_global_conn_limit: true }
+overload_manager:
+  refresh_interval: 0.05s
+  resource_monitors:
+    - name: envoy.resource_monitors.fixed_heap
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.resource_monitors.fixed_heap.v3.FixedHeapConfig
+        # Give Envoy this much memory, and 256 MiB more. Raise it for over 5,000 open streams.
+        max_heap_size_bytes: 805306368
+    - name: envoy.resource_monitors.global_downstream_max_connections
+      typed_config:
+        "@type": type.googleapis.com/envoy.extensions.resource_monitors.downstream_connections.v3.DownstreamConnectionsConfig
+        max_active_downstream_connections: 50000
+  buffer_factory_config: { minimum_account_to_track_power_of_two: 16 }
+  actions:
+    - name: envoy.overload_actions.shrink_heap
+      triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          threshold: { value: 0.6 }
+    # Resets the HTTP/2 streams that hold the most. An idle stream holds nothing.
+    - name: envoy.overload_actions.reset_high_memory_stream
+      triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          scaled: { scaling_threshold: 0.6, saturation_threshold: 0.75 }
+    - name: envoy.overload_actions.stop_accepting_requests
+      triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          threshold: { value: 0.95 }
+  loadshed_points:
+    # Each read from an HTTP/1 client may end its request, so large uploads go first.
+    - name: envoy.load_shed_points.http1_server_abort_dispatch
+      triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          scaled: { scaling_threshold: 0.75, saturation_threshold: 0.95 }
+    - name: envoy.load_shed_points.tcp_listener_accept
+      triggers:
+        - name: envoy.resource_monitors.fixed_heap
+          threshold: { value: 1 }
 static_resources:
   listeners:
     - name: agents
       address: { socket_address: { address: "127.0.0.1", port_value: 10000 } }
-      # The body limit for HTTP/1 clients. It is a little above maxBodyBytes, so that Waybill's 413 is the one they get.
-      per_connection_buffer_limit_bytes: 17825792
+      per_connection_buffer_limit_bytes: 262144
       filter_chains:
-        - filters:
+        - transport_socket_connect_timeout: 10s
+          filters:
             - name: envoy.filters.network.http_connection_manager
               typed_config:
                 "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
@@ -20,11 +57,78 @@ static_resources:
                 http_protocol_options:
                   accept_http_10: true
                   ignore_http_11_upgrade: [ { prefix: TLS/, ignore_case: true }, { prefix: HTTP/1., ignore_case: true } ]
-                # The body limit for HTTP/2 clients.
-                http2_protocol_options: { initial_stream_window_size: 17825792 }
+                # The window is the body limit for HTTP/2 clients.
+                http2_protocol_options: { initial_stream_window_size: 17825792, max_concurrent_streams: 1024 }
+                # For a connection with no request. A load balancer in front should close it sooner.
+                common_http_protocol_options: { idle_timeout: 900s }
+                request_headers_timeout: 10s
+                # The routes of agents and servers allow longer.
+                stream_idle_timeout: 300s
                 # Bodies are buffered, so an upload may not take for ever.
                 request_timeout: 300s
                 http_filters:
+                  # The body limit for HTTP/1 on Envoy 1.36. It skips a body that is declared small, or too large.
+                  - name: waybill.large-body
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.common.matching.v3.ExtensionWithMatcher
+                      extension_config:
+                        name: buffer
+                        typed_config:
+                          "@type": type.googleapis.com/envoy.extensions.filters.http.buffer.v3.Buffer
+                          max_request_bytes: 17825792
+                      xds_matcher:
+                        matcher_list:
+                          matchers:
+                            - predicate:
+                                single_predicate:
+                                  input:
+                                    name: cel
+                                    typed_config: { "@type": type.googleapis.com/xds.type.matcher.v3.HttpAttributesCelMatchInput }
+                                  custom_match:
+                                    name: cel
+                                    typed_config:
+                                      "@type": type.googleapis.com/xds.type.matcher.v3.CelMatcher
+                                      expr_match:
+                                        cel_expr_parsed:
+                                          expr:
+                                            call_expr:
+                                              function: "_?_:_"
+                                              args:
+                                                - call_expr:
+                                                    function: "@in"
+                                                    args:
+                                                      - { const_expr: { string_value: content-length } }
+                                                      - { select_expr: { operand: { ident_expr: { name: request } }, field: headers } }
+                                                - call_expr:
+                                                    function: _||_
+                                                    args:
+                                                      - call_expr:
+                                                          function: _<_
+                                                          args:
+                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
+                                                            - { const_expr: { int64_value: 65536 } }
+                                                      - call_expr:
+                                                          function: _>_
+                                                          args:
+                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
+                                                            - { const_expr: { int64_value: 16777216 } }
+                                                - call_expr:
+                                                    function: _||_
+                                                    args:
+                                                      - call_expr:
+                                                          function: _==_
+                                                          args:
+                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: protocol } }
+                                                            - { const_expr: { string_value: HTTP/2 } }
+                                                      - call_expr:
+                                                          function: _!=_
+                                                          args:
+                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: method } }
+                                                            - { const_expr: { string_value: POST } }
+                              on_match:
+                                action:
+                                  name: skip
+                                  typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.common.matcher.action.v3.SkipFilter }
                   - name: waybill
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
@@ -310,6 +414,8 @@ static_resources:
                   virtual_hosts:
                     - name: agents
                       domains: [ "*" ]
+                      # A little above maxBodyBytes, so that Waybill's 413 is the one that clients get.
+                      request_body_buffer_limit: 17825792
                       routes:
                         # A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.
                         # Stops DNS rebinding.
@@ -332,6 +438,7 @@ static_resources:
                                 This gateway listens on loopback with no auth, so a web page may call it only by a loopback name. To allow this host, set publicUrl or pass --hostname.
                           typed_per_filter_config:
                             waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                            waybill.large-body: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
                             waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
                         - name: mcp.control-plane
                           match: { path_separated_prefix: /mcp/control-plane }
@@ -424,6 +531,7 @@ static_resources:
                             - x_method_override
                           typed_per_filter_config:
                             waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                            waybill.large-body: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
                             waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
                             waybill.address:
                               "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
@@ -434,6 +542,7 @@ static_resources:
                           direct_response: { status: 404 }
                           typed_per_filter_config:
                             waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                            waybill.large-body: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
                             waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
                 access_log:
                   - name: waybill.log
@@ -492,7 +601,7 @@ static_resources:
           grpc_health_check:
             initial_metadata:
               # Waybill compares this with its own config, and sets waybill_envoy_behind.
-              [ { header: { key: x-waybill-plan, value: 1cc5d65466a5fa83 } } ]
+              [ { header: { key: x-waybill-plan, value: 832578137cc98ae4 } } ]
       common_lb_config: { healthy_panic_threshold: { value: 1 } }
     - name: mcp.control-plane
       load_assignment:

@@ -13,6 +13,10 @@ export const CREDENTIAL_FILTER = "waybill.credential";
 export const SESSION_FILTER = "waybill.session";
 /** Adds the query of a backend's url to a request, and gives a redirect its public address. */
 export const ADDRESS_FILTER = "waybill.address";
+/** Raises the body limit of a large HTTP/1 request. */
+export const LARGE_BODY_FILTER = "waybill.large-body";
+/** Keeps Envoy's answer to broken HTTP from waiting for the gate. */
+export const LAST_WORD_FILTER = "waybill.last-word";
 /** These two run only on Istio and Envoy Gateway. */
 export const UNLABELLED_FILTER = "waybill.unlabelled";
 export const CHALLENGE_FILTER = "waybill.challenge";
@@ -25,6 +29,7 @@ const ANY_OTHER = "*";
 /** Waybill's own filters by name, and the others by the name of their config message. */
 const FILTER_ORDER: readonly string[] = [
   "Cors",
+  LARGE_BODY_FILTER,
   LABEL_FILTER,
   STRIP_FILTER,
   UNLABELLED_FILTER,
@@ -34,6 +39,7 @@ const FILTER_ORDER: readonly string[] = [
   ANY_OTHER,
   NAME_FILTER,
   GATE_FILTER,
+  LAST_WORD_FILTER,
   SESSION_FILTER,
   ADDRESS_FILTER,
   CREDENTIAL_FILTER,

@@ -9,6 +9,11 @@ export const OPEN_REQUESTS = 100_000;
 /** How long a stream may stay silent. */
 export const STREAM_IDLE_TIMEOUT = "3600s";
 
+/** The client connections that a plain Envoy keeps at once. */
+export const CONNECTIONS = 50_000;
+/** What a plain Envoy reads from one connection before it looks at its memory again. */
+export const CONNECTION_BUFFER = 256 * 1024;
+
 /** A little above Waybill's limit, so that a client gets Waybill's 413, which says what to change. */
 export function bufferLimit(maxBodyBytes: number): number {
   return maxBodyBytes + 1024 * 1024;

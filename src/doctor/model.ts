@@ -59,6 +59,8 @@ export interface EnvoyConfig {
   readonly documents: readonly Field[];
   /** The bootstrap's static runtime layers. */
   readonly runtime: readonly Field[];
+  /** The bootstrap's overload manager. Undefined for a dump that leaves the bootstrap out. */
+  readonly overload: Field | undefined;
   /** Parts that the input names and does not hold. */
   readonly unread: readonly Spot[];
 }

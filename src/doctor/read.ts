@@ -81,10 +81,10 @@ export function readEnvoyConfig(root: Field): EnvoyConfig {
   const read = reading.listeners.flatMap((listener) =>
     networkFiltersOf(listener).map((network) => readChain(listener, network, reading)),
   );
-  const { clusters, assignments, runtime, unread } = reading;
+  const { clusters, assignments, runtime, overload, unread } = reading;
   const hasAllClusters = !root.get("dynamic_resources.cds_config").isSet;
   const chains = read.map(({ chain }) => chain);
   const documents = [...reading.listeners, ...reading.routeConfigs.values(), ...reading.filterConfigs.values()];
   const routes = read.flatMap((each) => each.routes);
-  return { chains, routes, clusters, hasAllClusters, assignments, documents, runtime, unread };
+  return { chains, routes, clusters, hasAllClusters, assignments, documents, runtime, overload, unread };
 }

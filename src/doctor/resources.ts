@@ -9,6 +9,7 @@ export interface Resources {
   readonly routeConfigs: ReadonlyMap<string, Field>;
   readonly filterConfigs: ReadonlyMap<string, Field>;
   readonly runtime: readonly Field[];
+  readonly overload: Field | undefined;
 }
 
 function byName(kind: string, resources: readonly Field[]): Map<string, Field> {
@@ -45,6 +46,7 @@ export function resourcesOf(root: Field): Resources {
     ),
     routeConfigs: byName("route config", dumped("dynamic_route_configs", "route_config")),
     filterConfigs: byName("filter", dumped("ecds_filters", "ecds_filter")),
+    overload: bootstrap === root && sections.length > 0 ? undefined : bootstrap.get("overload_manager"),
     runtime: bootstrap.get("layered_runtime.layers").items.map((layer) => layer.get("static_layer")),
   };
 }

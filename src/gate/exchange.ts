@@ -47,6 +47,13 @@ const MISCONFIGURED = refuse(
     "namespace, and set request_body_mode: BUFFERED and response_body_mode: STREAMED.",
 );
 
+/** No route takes a CONNECT, so none has turned the gate off for it. */
+const NO_TUNNEL: Refusal = {
+  kind: "refusal",
+  failure: { ...refuse("invalid_request", "The gateway opens no tunnels.").failure, httpStatus: 404 },
+  isRoutine: true,
+};
+
 /**
  * Envoy has one way to answer in a backend's place, so a replay is sent as a refusal is, with the stored result as its
  * body. The reason becomes the log's `response_code_details`. The codes reach only a client that claims to speak gRPC.
@@ -141,6 +148,7 @@ export class GateExchange implements Exchange {
 
   private async checkHead({ continues, buffered }: RequestHead, forwarded: Forwarded): Promise<Answer | Stop> {
     const { call } = this;
+    if (!call && this.requestHeaders.get(":method") === "CONNECT") return NO_TUNNEL;
     if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
     if (PUBLIC_METHODS[call.protocol].includes(call.method)) return { last: true };
     this.runner = PROTOCOLS[call.protocol].stepsFor(call);

@@ -24,6 +24,8 @@ import {
 } from "./filters/filter.js";
 import { gateFilter } from "./filters/gate.js";
 import { labelFilter } from "./filters/label.js";
+import { largeBodyFilter } from "./filters/large-body.js";
+import { lastWordFilter } from "./filters/last-word.js";
 import { limitFilters } from "./filters/limits.js";
 import { nameFilter } from "./filters/name.js";
 import { outagePage } from "./filters/outage-page.js";
@@ -34,7 +36,9 @@ import type { Message } from "./message.js";
 /** This is only the order of printing, such as of log fields. `contract/filters.ts` has the order of running. */
 const SHARES: readonly ShareBuilder[] = [
   labelFilter,
+  largeBodyFilter,
   gateFilter,
+  lastWordFilter,
   denialLog,
   stripFilter,
   authFilter,

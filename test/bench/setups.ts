@@ -23,7 +23,7 @@ export function startProxy(args, change = (_) => {}) {
 const inPlaceOfWaybill =
   (...filters) =>
   ({ manager }) =>
-    manager.http_filters.splice(0, 1, ...filters);
+    manager.http_filters.splice(1, 1, ...filters);
 
 /** Another Envoy, which reads the whole body and answers 200. */
 export function startSink(reply = "{}") {

@@ -55,7 +55,7 @@ const HARMS = [
   {
     code: "no_label_filter",
     when: "the filter is missing",
-    patch: ({ manager }) => manager.http_filters.shift(),
+    patch: ({ manager }) => manager.http_filters.splice(1, 1),
     harm: forgeryArrives,
     also: ["route_skips_filter"],
   },
@@ -239,8 +239,8 @@ test("listeners, routes, clusters and filters that Envoy discovered are read fro
     return { path_config_source: { path: scratchFile("xds.json", JSON.stringify({ resources: typed })) } };
   };
   weather(routes).route.timeout = "15s";
-  const config_source = source("core.v3.TypedExtensionConfig", [manager.http_filters[0]]);
-  manager.http_filters[0] = { name: "waybill", config_discovery: { config_source, type_urls: [label["@type"]] } };
+  const config_source = source("core.v3.TypedExtensionConfig", [manager.http_filters[1]]);
+  manager.http_filters[1] = { name: "waybill", config_discovery: { config_source, type_urls: [label["@type"]] } };
   const table = { ...manager.route_config, name: "main" };
   manager.rds = { route_config_name: "main", config_source: source("route.v3.RouteConfiguration", [table]) };
   manager.route_config = undefined;

@@ -24,7 +24,7 @@ async function start(name, backendPorts) {
   return { envoy: await startEnvoy(fixture(`${name}.envoy.yaml`, ports)), configFile };
 }
 
-const ONLY_THE_NAME_CHECK = { exit: 0, errors: [], warnings: ["route_takes_any_name"] };
+const ONLY_LATER_PROTECTIONS = { exit: 0, errors: [], warnings: ["route_takes_any_name", "unbounded_memory"] };
 
 describe("with the label stage alone", () => {
   let backend;
@@ -57,7 +57,7 @@ describe("with the label stage alone", () => {
     expect([status, backend.received]).toEqual([400, []]);
   });
 
-  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_THE_NAME_CHECK));
+  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_LATER_PROTECTIONS));
 });
 
 describe("with the gate, approvals and the jwt, rbac and denials recipes", () => {
@@ -132,7 +132,7 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
   });
 
   test("doctor finds no error", async () => {
-    const warnings = [...ONLY_THE_NAME_CHECK.warnings, "approvals_audience"];
-    expect(await doctor(stack)).toEqual({ ...ONLY_THE_NAME_CHECK, warnings });
+    const warnings = ["route_takes_any_name", "approvals_audience", "unbounded_memory"];
+    expect(await doctor(stack)).toEqual({ ...ONLY_LATER_PROTECTIONS, warnings });
   });
 });

@@ -22,6 +22,7 @@ test("filters take their places whatever the order of the recipes, and keep thei
   const names = partsOf(parse(text)).manager.http_filters.map(({ name }) => name);
   expect(names).toEqual([
     "cors",
+    "waybill.large-body",
     "waybill",
     "waybill.strip",
     "jwt_authn",

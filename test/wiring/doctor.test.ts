@@ -132,12 +132,12 @@ describe("the label filter's settings", () => {
     set("label", { mutation_rules: { disallow_all: true, allow_expression: { regex }, ...rest } });
   const noTrailers = modes({ request_trailer_mode: "SKIP" });
   const noUnderscores = set("manager", { common_http_protocol_options: { headers_with_underscores_action: 1 } });
-  const wrap = ({ filters: [filter] }) => {
+  const wrap = ({ filters: [, filter] }) => {
     const type = typeUrl("extensions.common.matching.v3.ExtensionWithMatcher");
     filter.typed_config = { "@type": type, extension_config: { ...filter } };
   };
   table([
-    ["another name", [], ({ filters }) => Object.assign(filters[0], { name: "envoy.filters.http.ext_proc" })],
+    ["another name", [], ({ filters }) => Object.assign(filters[1], { name: "envoy.filters.http.ext_proc" })],
     [
       "another's ext_proc",
       [],
@@ -188,7 +188,7 @@ describe("filters before the label filter", () => {
 });
 
 describe("routes", () => {
-  const offByDefault = ({ filters }) => Object.assign(filters[0], { disabled: true });
+  const offByDefault = ({ filters }) => Object.assign(filters[1], { disabled: true });
   const enabling = { typed_per_filter_config: { waybill: { ...TURNED_OFF, disabled: false, config: {} } } };
   const clusters = [{ name: "a2a.weather" }, { name: "canary", ...perRoute({ disabled: true }) }];
   const upgrade = (rest = {}) =>
@@ -355,7 +355,7 @@ test.each([
 );
 
 describe("limits and logs", () => {
-  const noLimit = set("listener", { per_connection_buffer_limit_bytes: undefined });
+  const noLimit = all(({ filters }) => filters.shift(), set("host", { request_body_buffer_limit: undefined }));
   const noRenewal = ({ clusters }) =>
     delete Object.values(clusters[0].typed_extension_protocol_options)[0].common_http_protocol_options;
   const static_layer = { "envoy.reloadable_features.ext_proc_graceful_grpc_close": true };
@@ -372,6 +372,8 @@ describe("limits and logs", () => {
       ["buffer_limit"],
       set("manager", { http2_protocol_options: { initial_stream_window_size: 65536 } }),
     ],
+    ["no overload manager", ["unbounded_memory"], set("bootstrap", { overload_manager: undefined })],
+    ["none for HTTP/1", ["unbounded_memory"], ({ bootstrap }) => delete bootstrap.overload_manager.loadshed_points],
     ["the default route timeout", ["stream_timeout"], action({ timeout: undefined })],
     [
       "a limit on every stream",
@@ -431,7 +433,7 @@ describe("the gate", () => {
       [
         "with no label filter",
         ["no_label_filter", "route_skips_filter", "gate_without_labels"],
-        ({ filters }) => filters.shift(),
+        ({ filters }) => filters.splice(1, 1),
       ],
       ["without the claims", ["gate_namespaces"], forwarding(["waybill"])],
       ["without any namespace", ["gate_namespaces"], forwarding([])],

@@ -40,11 +40,13 @@ test("one filter adds its share to the listener, the routes, the clusters, the r
   const settingsOn = (name) => routes.find((route) => route.name === name).typed_per_filter_config;
 
   expect(names(manager.http_filters)).toEqual([
+    "waybill.large-body",
     "waybill",
     "waybill.strip",
     "sample",
     "waybill.name",
     "waybill.gate",
+    "waybill.last-word",
     "waybill.session",
     "waybill.address",
     "router",

@@ -1,8 +1,10 @@
-// Limits and retries that fail a sound call, or run it twice.
+// Limits and retries that fail a sound call or run it twice, and limits that are missing.
 import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
+import { SHEDDING } from "../../wiring/envoy/overload.js";
 import type { Field } from "../field.js";
 import type { Route, Spot } from "../model.js";
-import { carriesCalls, type Use } from "../survey.js";
+import { platformOf } from "../printed.js";
+import { carriesCalls, type Survey, type Use } from "../survey.js";
 import { type Check, when } from "./check.js";
 
 const MEBIBYTE = 2 ** 20;
@@ -22,11 +24,13 @@ function limit(owner: Field, key: string, byDefault = 0): Limit {
 }
 
 function bodyLimits({ chain: { listener, manager }, route, earlier }: Use): Limit[] {
-  const buffer = earlier.find(({ type }) => type === "Buffer");
-  if (buffer) return [limit(buffer.overrides[0]?.get("buffer") ?? buffer.config, "max_request_bytes")];
+  const buffer = earlier.findLast(({ type }) => type === "Buffer");
+  const buffered = buffer && limit(buffer.overrides[0]?.get("buffer") ?? buffer.config, "max_request_bytes");
+  if (buffered && !buffer.conditional) return [buffered];
   const level = route?.levels.find((each) => each.get("request_body_buffer_limit").isSet);
-  if (level) return [limit(level, "request_body_buffer_limit")];
-  const http1 = limit(listener, "per_connection_buffer_limit_bytes", MEBIBYTE);
+  if (level && !buffered) return [limit(level, "request_body_buffer_limit")];
+  // The printed filter runs only on large bodies, and not on those of HTTP/2 that declare no length.
+  const http1 = buffered ?? limit(listener, "per_connection_buffer_limit_bytes", MEBIBYTE);
   const http2 = limit(manager, "http2_protocol_options.initial_stream_window_size", 16 * MEBIBYTE);
   const codec = manager.get("codec_type").choice(["AUTO", "HTTP1", "HTTP2", "HTTP3"]);
   return { AUTO: [http1, http2], HTTP1: [http1], HTTP2: [http2] }[codec] ?? [];
@@ -65,6 +69,14 @@ function retries({ action, levels }: Route): Spot[] {
   return when(unsafe.length > 0, policy, `retry_policy.retry_on: ${JSON.stringify(unsafe.join())}`);
 }
 
+/** Istio and Envoy Gateway write their own bootstrap, which printing our config again would not change. */
+function missingBounds({ envoy: { overload }, labels }: Survey): Spot[] {
+  if (!overload || labels.every(({ filter }) => platformOf(filter).sharesListener)) return [];
+  const listed = ["actions", "loadshed_points"].flatMap((list) => overload.get(list).items.map(({ name }) => name));
+  const missing = Object.values(SHEDDING).filter((name) => !listed.includes(name));
+  return when(missing.length > 0, { where: "bootstrap" }, `overload_manager lacks ${missing.join(" and ")}`);
+}
+
 function eachRoute(find: (route: Route) => Spot[]): Check["find"] {
   return ({ labelled }) => labelled.filter(carriesCalls).flatMap(find);
 }
@@ -76,6 +88,13 @@ export const LIMIT_CHECKS: readonly Check[] = [
     harm: "A body that Waybill allows gets Envoy's bare 413.",
     fix: "Raise the limit to 1 MiB above maxBodyBytes, or lower maxBodyBytes.",
     find: ({ labels, config }) => labels.flatMap((use) => smallBuffers(use, config.maxBodyBytes)),
+  },
+  {
+    level: "warning",
+    code: "unbounded_memory",
+    harm: "Envoy buffers a body before it checks the token, so anyone can fill its memory with unfinished uploads.",
+    fix: "Add the overload_manager, as waybill envoy-config prints it.",
+    find: missingBounds,
   },
   {
     level: "warning",

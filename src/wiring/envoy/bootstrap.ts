@@ -9,6 +9,7 @@ import { mapAt, mapOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
 import type { BootstrapOptions } from "./options.js";
+import { overloadManager } from "./overload.js";
 import { reportPlan } from "./plan-report.js";
 import { leaveCorsToDiscovery } from "./public-cards.js";
 import { refuseForeignPages } from "./rebinding.js";
@@ -35,10 +36,12 @@ function clustersFor({ services, backends }: Plan, { waybill, parts, caFile }: B
 
 /** The whole config as a tree, with the recipes in it. */
 export function assemble(config: Config, plan: Plan, options: BootstrapOptions, recipes: readonly Recipe[]): Slots {
+  const routes = routeConfigFor(plan);
   const bootstrap = mapOf({
-    admin: { address: envoyAddress(options.envoyAdmin) },
+    admin: { address: envoyAddress(options.envoyAdmin), ignore_global_conn_limit: true },
+    overload_manager: overloadManager(plan, routes),
     static_resources: {
-      listeners: [listenerFor(plan, options.listener, routeConfigFor(plan))],
+      listeners: [listenerFor(plan, options.listener, routes)],
       clusters: clustersFor(plan, options),
       secrets: plan.secrets.length > 0 ? plan.secrets : undefined,
     },

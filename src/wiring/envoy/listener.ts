@@ -1,5 +1,6 @@
 // The plan's filters and limits as Envoy's Listener.
 import type { Address } from "../../base/address.js";
+import { CONNECTION_BUFFER } from "../../contract/limits.js";
 import { accessLog } from "../access-log.js";
 import { type HttpFilter, MANAGER_FILTER, MANAGER_TYPE, type Typed, typed } from "../envoy-api.js";
 import { type Message, withFieldComments } from "../message.js";
@@ -19,7 +20,10 @@ function managerFor(plan: Plan, routes: RouteConfig): Typed {
     use_remote_address: true,
     scheme_header_transformation: { match_upstream: true },
     http_protocol_options: { accept_http_10: true, ignore_http_11_upgrade: IGNORED_UPGRADES },
-    http2_protocol_options: { initial_stream_window_size: plan.bufferLimit },
+    http2_protocol_options: { initial_stream_window_size: plan.bufferLimit, max_concurrent_streams: 1024 },
+    common_http_protocol_options: { idle_timeout: "900s" },
+    request_headers_timeout: "10s",
+    stream_idle_timeout: "300s",
     request_timeout: "300s",
     http_filters: [...plan.filters.map(({ http }) => http), ROUTER],
     route_config: routes,
@@ -29,20 +33,19 @@ function managerFor(plan: Plan, routes: RouteConfig): Typed {
   return withFieldComments(manager, {
     use_remote_address: "Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.",
     http_protocol_options: "nginx forwards in HTTP/1.0 by default, and Apache HttpClient offers an upgrade to TLS.",
-    http2_protocol_options: "The body limit for HTTP/2 clients.",
+    http2_protocol_options: "The window is the body limit for HTTP/2 clients.",
+    common_http_protocol_options: "For a connection with no request. A load balancer in front should close it sooner.",
+    stream_idle_timeout: "The routes of agents and servers allow longer.",
     request_timeout: "Bodies are buffered, so an upload may not take for ever.",
   });
 }
 
 export function listenerFor(plan: Plan, address: Address, routes: RouteConfig): Message {
-  const listener = {
+  const filters = [{ name: MANAGER_FILTER, typed_config: managerFor(plan, routes) }];
+  return {
     name: "agents",
     address: envoyAddress(address),
-    per_connection_buffer_limit_bytes: plan.bufferLimit,
-    filter_chains: [{ filters: [{ name: MANAGER_FILTER, typed_config: managerFor(plan, routes) }] }],
+    per_connection_buffer_limit_bytes: CONNECTION_BUFFER,
+    filter_chains: [{ transport_socket_connect_timeout: "10s", filters }],
   };
-  return withFieldComments(listener, {
-    per_connection_buffer_limit_bytes:
-      "The body limit for HTTP/1 clients. It is a little above maxBodyBytes, so that Waybill's 413 is the one they get.",
-  });
 }

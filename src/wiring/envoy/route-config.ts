@@ -4,7 +4,7 @@ import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { DOCUMENT_HEADERS } from "../../routing/resources.js";
 import { type FilterConfigs, overwriting, typed } from "../envoy-api.js";
 import { publicCallMatcher } from "../matchers.js";
-import { commented, type Message } from "../message.js";
+import { commented, type Message, withFieldComments } from "../message.js";
 import type { Plan, PlannedRoute, PlannedSite } from "../plan.js";
 import { clusterNameOf } from "./clusters.js";
 
@@ -23,6 +23,7 @@ type EnvoyRoute = {
 type VirtualHost = {
   readonly name: string;
   readonly domains: readonly string[];
+  readonly request_body_buffer_limit: number;
   readonly routes: readonly EnvoyRoute[];
 };
 
@@ -105,6 +106,7 @@ function siteHost(
   return {
     name,
     domains: hosts.flatMap((host) => [host, `${host}.`, `${host}:*`, `${host}.:*`]),
+    request_body_buffer_limit: plan.bufferLimit,
     routes: fallsThrough ? [...own, ...shared.toSpliced(plan.pathRoutes.length, 0, ...fallbacks)] : own,
   };
 }
@@ -118,6 +120,9 @@ export function routeConfigFor(plan: Plan): RouteConfig {
     ...[...plan.pathRoutes, ...plan.fallbackRoutes(undefined)].map(envoyRoute),
     last,
   ]);
-  const anyHost = { name: "agents", domains: ["*"], routes: shared };
+  const anyHost = withFieldComments(
+    { name: "agents", domains: ["*"], request_body_buffer_limit: plan.bufferLimit, routes: shared },
+    { request_body_buffer_limit: "A little above maxBodyBytes, so that Waybill's 413 is the one that clients get." },
+  );
   return { virtual_hosts: [...plan.sites.map((site) => siteHost(site, plan, shared)), anyHost] };
 }

@@ -8,9 +8,10 @@ import { NAME_LABELS } from "../../contract/labels.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { type Claim, hostClaims, pathClaims } from "../../routing/addresses.js";
 import { METADATA_PATH } from "../../routing/resources.js";
+import { attribute, method } from "../cel-tree.js";
 import { type Permission, type Principal, type RbacPolicy, typed } from "../envoy-api.js";
 import { hostPattern } from "../matchers.js";
-import { commented, type Message } from "../message.js";
+import { commented } from "../message.js";
 import type { Filter } from "./filter.js";
 
 const anyOf = (rules: readonly Permission[]): Permission => ({ or_rules: { rules } });
@@ -42,12 +43,6 @@ function hasLabel(key: string): Principal {
   return { metadata: { filter: METADATA_NAMESPACE, path: [{ key }], value: { present_match: true } } };
 }
 
-/** The syntax tree of `xds.route_name.startsWith(prefix)`. */
-function routeNameStartsWith(prefix: string): Message {
-  const target = { select_expr: { operand: { ident_expr: { name: "xds" } }, field: "route_name" } };
-  return { call_expr: { function: "startsWith", target, args: [{ const_expr: { string_value: prefix } }] } };
-}
-
 /**
  * `routePrefixes` are how the names of the agents' and servers' HTTPRoutes begin, and `routeName` gives the start of
  * Envoy's name for such a route. `scope` adds requests on any other route.
@@ -62,7 +57,7 @@ export function unlabelledFilter(
   if (scope) policies["not-labelled-by-waybill"] = { permissions: [scope], principals };
   // A route from another config can have a path that this one does not know, so it is found by its name.
   for (const prefix of routePrefixes) {
-    const condition = routeNameStartsWith(routeName(prefix));
+    const condition = method(attribute("xds", "route_name"), "startsWith", routeName(prefix));
     policies[`not-labelled-on-${prefix}route`] = { permissions: [{ any: true }], principals, condition };
   }
   return {
