@@ -26,6 +26,11 @@ test.each(["/mcp/control-plane", "/a2a/weather"])("an unknown method at %s is -3
   expect((await gate.as(AGENT, { path, body: rpc("no/such") })).json.error.code).toBe(-32601);
 });
 
+test("in MCP 2026-07-28 it also has the status 404", async () => {
+  const headers = { "mcp-protocol-version": "2026-07-28" };
+  expect((await gate.as(AGENT, { path: "/mcp/control-plane", body: rpc("no/such"), headers })).status).toBe(404);
+});
+
 test("the v0.3 SDK reads the error for a task that it cannot resubscribe to", async () => {
   const card = { name: "weather", url: `${gate.envoy.url}/a2a/weather`, capabilities: { streaming: true } };
   const client = await new ClientFactory().createFromAgentCard(card);

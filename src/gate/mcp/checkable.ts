@@ -4,7 +4,7 @@ import { unlistedLabel } from "../../routing/unlisted.js";
 import type { GateCall } from "../call.js";
 import { asUnknownMethod, type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
-import { toolRefusal } from "./tool-result.js";
+import { isModern, toolRefusal } from "./tool-result.js";
 
 const CONFIG_IS_CHANGING = refuse(
   "unlisted",
@@ -13,6 +13,8 @@ const CONFIG_IS_CHANGING = refuse(
 const UNKNOWN_METHOD = asUnknownMethod(
   refuse("uncheckable", "This server has approvals, so only known methods pass. Use one of those."),
 );
+/** Without sessions, MCP demands this status for an unknown method. */
+const NOT_FOUND: Refusal = { kind: "refusal", failure: { ...UNKNOWN_METHOD.failure, httpStatus: 404 } };
 const OLD_TRANSPORT = refuse(
   "uncheckable",
   "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.",
@@ -37,7 +39,7 @@ export function checkable({ call, guarded, isOldTransport }: McpReader): McpStep
   const tool = call.labels.mcp_toolname;
   return {
     checkHead() {
-      if (call.method === OTHER) return UNKNOWN_METHOD;
+      if (call.method === OTHER) return isModern(call) ? NOT_FOUND : UNKNOWN_METHOD;
       if (!isOldTransport) return undefined;
       return call.method === "stream" ? NO_STREAM : OLD_TRANSPORT;
     },

@@ -6,6 +6,7 @@ import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { mayBeCached } from "../../mcp/methods.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
+import { OLD_TRANSPORT_QUERY } from "../../mcp/versions.js";
 import type { Database } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
 import { isRestricted } from "../reply/caching.js";
@@ -59,7 +60,7 @@ export interface CallProgress {
 }
 
 function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
-  if (/[?&]session_?id=/i.test(String(headers.get(":path")))) return true;
+  if (OLD_TRANSPORT_QUERY.test(String(headers.get(":path")))) return true;
   const isOldVersion = ["none", "2024-11-05"].includes(String(labels.mcp_version));
   return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
 }
