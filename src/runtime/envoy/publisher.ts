@@ -78,6 +78,7 @@ export class Publisher {
     use: (edition: Edition) => Promise<Publication>,
   ): Promise<Publication> {
     const clustersVersion = await admin?.clustersVersion();
+    const running = await this.seriesOf(admin);
     let edition: Edition;
     try {
       const options = { ...bootstrapOptions(config, this.flags), planDigest, caDigest: this.caDigest() };
@@ -85,6 +86,7 @@ export class Publisher {
         path: this.folder,
         clustersVersion,
         read: (series, name) => readTextIfAny(join(this.folder, series, name)),
+        isRunning: (series) => (running ?? readTextIfAny(this.bootstrapFile) ?? "").includes(series),
       });
     } catch (error) {
       if (!(error instanceof InputError)) throw error;

@@ -7,6 +7,7 @@ import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { PROTOCOLS } from "../../contract/names.js";
 import { assemble } from "../envoy/bootstrap.js";
 import type { BootstrapOptions } from "../envoy/options.js";
+import { keepHeapBound } from "../envoy/overload.js";
 import { BETWEEN_PLANS, REPORT_CLUSTER, reportCluster } from "../envoy/plan-report.js";
 import { type Recipe, rankOfNode, type Slots } from "../envoy/recipe.js";
 import { indexLongRouteLists } from "../envoy/route-tree.js";
@@ -42,6 +43,7 @@ export interface Folder {
   /** Absolute, since Envoy has a working directory of its own. */
   readonly path: string;
   read(series: string, name: string): string | undefined;
+  isRunning(series: string): boolean;
   /** Of the last file of clusters that Envoy took, if it has said so. */
   readonly clustersVersion?: string | undefined;
 }
@@ -119,7 +121,9 @@ export function editionFor(
   standByForReplies(slots, config);
   const { clusters, filters, routes } = takeChangeable(slots, options.caDigest);
   const places = placesFor(filters);
-  const series = digestOf([slots.bootstrap, places.map(({ name }) => name)]);
+  const seriesNow = (): string => digestOf([slots.bootstrap, places.map(({ name }) => name)]);
+  keepHeapBound(slots.bootstrap, slots.plan, () => folder.isRunning(seriesNow()));
+  const series = seriesNow();
   const published = (name: string): readonly Message[] => resourcesIn(folder.read(series, name));
   const moves = movesAmong(places, (place) => published(filterFileName(place))[0]?.typed_config as Message | undefined);
   pointAtFiles(slots, places, folder.path, series);
