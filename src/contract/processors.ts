@@ -83,5 +83,13 @@ export const GATE_PROCESSOR: Processor = {
   writes: [METADATA_NAMESPACE],
   setsEnvoyHeaders: true,
   skipsBodies: true,
-  judgedHeaders: [...REQUEST_LINE, ":status", ...BODY_HEADERS, "mcp-session-id", "last-event-id"],
+  judgedHeaders: [
+    ...REQUEST_LINE,
+    ":status",
+    ...BODY_HEADERS,
+    "mcp-session-id",
+    "last-event-id",
+    "cache-control",
+    "expires",
+  ],
 };
