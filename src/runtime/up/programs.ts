@@ -63,7 +63,7 @@ export function startService(output: DestinationStream): Program {
 export function startEnvoy(binary: string, bootstrap: string, output: DestinationStream): Program {
   const flags = [
     ...["--config-path", bootstrap, STRICT_FLAG, "--disable-hot-restart"],
-    ...["--log-level", "warn", "--component-log-level", "main:error", "--file-flush-interval-msec", "100"],
+    ...["--log-level", "warn", "--component-log-level", "main:error,misc:error", "--file-flush-interval-msec", "100"],
   ];
   return supervised("Envoy", spawn(binary, flags, { detached: true, stdio: ["ignore", "pipe", "inherit"] }), output);
 }
