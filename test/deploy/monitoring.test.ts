@@ -43,15 +43,22 @@ const CASES = {
   WaybillSaturated: [54, 42].map((seconds) => ({ 'process_cpu_seconds_total{job="waybill"}': `0+${seconds}x30` })),
 };
 
+/** For an alert that has a second cause. */
+const OTHER_CAUSES = {
+  WaybillNoticesFailing: ["0+0x20 1+0x9", "0+0x24 1+0x5"].map((values) => ({
+    waybill_notice_receivers_stopped: values,
+  })),
+};
+
 test.each(alerts)("$alert fires when it should, and only then", ({ alert, labels, annotations }) => {
   const firing = {
     exp_labels: { ...labels, ...(alert === "WaybillSaturated" && { job: "waybill" }) },
     exp_annotations: annotations,
   };
-  const tests = CASES[alert].map((series, index) => ({
+  const tests = [...CASES[alert], ...(OTHER_CAUSES[alert] ?? [])].map((series, index) => ({
     interval: "1m",
     input_series: Object.entries(series).map(([name, values]) => ({ series: name, values })),
-    alert_rule_test: [{ eval_time: "30m", alertname: alert, exp_alerts: index === 0 ? [firing] : [] }],
+    alert_rule_test: [{ eval_time: "30m", alertname: alert, exp_alerts: index % 2 === 0 ? [firing] : [] }],
   }));
   const rule_files = [scratchFile("alerts.yaml", read("deploy/chart/monitoring/alerts.yaml"))];
   expect(promtool(["test", "rules", scratchFile("test.json", JSON.stringify({ rule_files, tests }))])).toContain(
