@@ -10,8 +10,10 @@ const SPECIAL = `${String.raw`/\\\x00-\x1f$%*?{`}\`\u2024\u2025\ufe30\ufe52\ufe6
 /** What follows the first dots must be nothing that a server could trim or unquote, and so leave `..`. */
 const START = String.raw`(\.\.[\w.-]|\.[^${SPECIAL}.\['" ]|[^${SPECIAL}.~ ])`;
 
-/** No variable's name begins with a space or a dot, so `100% done` and `cost$.txt` are plain. */
-export const PLAIN_SEGMENT = String.raw`(${START}([^${SPECIAL}]|[$%][ .])*[$%]?|\.?)`;
+/** No variable's name begins with a space, a dot or a digit, and `%20` is only a space. So ordinary names have these. */
+const HARMLESS = String.raw`[$%?][ .]|\$[0-9]|%20`;
+
+export const PLAIN_SEGMENT = String.raw`(${START}([^${SPECIAL}]|${HARMLESS})*[$%?]?|\.?)`;
 
 const SEGMENTS = new RegExp(`^(/${PLAIN_SEGMENT})*$`, "u");
 

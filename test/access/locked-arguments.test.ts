@@ -25,6 +25,7 @@ test.each([
     "%2e%2e/a",
     "..%2fa",
   ],
+  ...["..%20", "%20../a", ".%20./a", "a%2520", "..?", "..$1", "?./a"],
   ...["~", "~root/a", "*", ".?/a", ".[.]/a", ".{,}./a", "{{home}}"],
   ...[".. ", " ../a", '.."', "..;/a", "..#", ".\t./a", ".''./a", "\uff0e\uff0e/a", "\u2025/a", "a\uff0fb"],
 ])("under refuses /tmp/%s", (rest) => expect(outcomeOf({ path: `/tmp/${rest}` })).toBe("expandable"));
@@ -32,6 +33,9 @@ test.each([
 test.each([
   "100% done.txt",
   "50%",
+  "My%20File%20(1).pdf",
+  "price $5.txt",
+  "why?.md",
   "cost$.txt",
   "notes.txt~",
   ".git/config",
