@@ -3,6 +3,7 @@
 import { suggestion } from "../base/suggest.js";
 import type { Config, Target } from "../config/config.js";
 import { formsOf, LOCK_FILE, type Lock } from "../config/lock.js";
+import type { Grant } from "../config/policy.js";
 import { itemNameOf } from "../contract/names.js";
 import { APPROVAL_ID, APPROVAL_REASON, argumentsOf } from "../mcp/tool-arguments.js";
 import type { ToolDefinition } from "../mcp/tool-definition.js";
@@ -46,6 +47,23 @@ export function lockedArguments(
 /** The grants whose conditions are all on arguments that the tool has. No call meets another. */
 export function meetable(grants: readonly ConditionalGrant[], locked: LockedArguments | undefined): ConditionalGrant[] {
   return grants.filter(({ conditions }) => [...conditions.keys()].every((name) => locked?.judged.has(name) ?? true));
+}
+
+/** The config, less the grants of tools that no call can meet. */
+export function withMeetableGrants(config: Config, lock: Lock): Config {
+  const meetableIn = (rule: string, name: string, grant: Grant): Grant => {
+    const tools = [...grant.tools].filter(
+      ([tool, conditions]) =>
+        conditions.size === 0 ||
+        meetable([{ rule, conditions }], lockedArguments(config, lock, { name, tool })).length > 0,
+    );
+    return { ...grant, tools: new Map(tools) };
+  };
+  const access = config.access?.map((rule) => {
+    const mcp = new Map([...rule.grants.mcp].map(([name, grant]) => [name, meetableIn(rule.name, name, grant)]));
+    return { ...rule, grants: { ...rule.grants, mcp } };
+  });
+  return { ...config, access };
 }
 
 export interface LockFindings {

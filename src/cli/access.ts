@@ -1,17 +1,19 @@
 import type { Command } from "commander";
 import type { Claims } from "../access/decision.js";
 import { enforcesRules, type Offer, offersOf } from "../access/items.js";
+import { conditionsAgainstLock, withMeetableGrants } from "../access/locked-arguments.js";
 import { findNamed } from "../access/named-calls.js";
 import { type Overview, overviewOf } from "../access/overview.js";
 import { caveatsOf } from "../access/wording.js";
 import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
+import { readLock } from "../config/lock.js";
 import { addAccessDiff } from "./access-diff.js";
 import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { addAccessTest } from "./access-test.js";
 import { claimsOption, configOption, requiredConfig } from "./options.js";
-import { print, printJson } from "./output.js";
+import { oneLine, print, printJson } from "./output.js";
 
 interface Options {
   readonly config?: string;
@@ -52,8 +54,9 @@ function callersView(config: Config, { allowed, denied }: Overview, withDenied: 
 function show({ config: file, claims, name, json }: Options, command: Command): void {
   const config = loadConfig(requiredConfig(file, command));
   const offers = name === undefined ? offersOf(config) : findNamed(config, name);
-  const overview = overviewOf(config, offers, claims);
-  const notes = caveatsOf(config);
+  const lock = readLock(config.lockFile);
+  const overview = overviewOf(withMeetableGrants(config, lock), offers, claims);
+  const notes = [...caveatsOf(config), ...conditionsAgainstLock(config, lock).errors.map(oneLine)];
   if (json) {
     const allowed = overview.allowed.map(allowanceAsJson);
     printJson({ enforced: enforcesRules(config), notes, allowed, denied: overview.denied.map(offerAsJson) });
