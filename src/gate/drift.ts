@@ -56,9 +56,9 @@ export class DriftWatch {
   hides(server: Target, entry: Entry, version: string, sightings: Sightings): boolean {
     const locked = this.lock.current.get(server.name);
     const kind = locked && this.driftOf(locked, entry, version);
-    if (kind) this.report(server, entry.name, kind);
+    if (kind) this.report(server, entry.readings[0], kind);
     if (server.onDrift !== "hide") return false;
-    if (entry.name !== undefined) (kind ? sightings.drifted : sightings.unchanged).push(entry.name);
+    for (const name of entry.readings) (kind ? sightings.drifted : sightings.unchanged).push(name);
     return kind !== undefined;
   }
 

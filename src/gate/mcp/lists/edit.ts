@@ -110,15 +110,17 @@ class Editor {
 
   private entry(): Entry {
     const { walker } = this;
-    if (walker.peek() !== OPEN_OBJECT) return { name: undefined, json: walker.value() };
-    const names: (string | undefined)[] = [];
+    if (walker.peek() !== OPEN_OBJECT) return { name: undefined, readings: [], json: walker.value() };
+    const keys: string[] = [];
+    const readings: string[] = [];
     const readMember = (key: string): void => {
-      if (key === "name") return void names.push(walker.string());
-      if (looseKey(key) === "name") names.push(undefined);
-      walker.skip();
+      if (looseKey(key) !== "name") return void walker.skip();
+      keys.push(key);
+      const name = walker.string();
+      if (name !== undefined) readings.push(name);
     };
     const json = walker.value(() => walker.eachMember(readMember));
-    return { name: names.length === 1 ? names[0] : undefined, json };
+    return { name: keys.length === 1 && keys[0] === "name" ? readings[0] : undefined, readings, json };
   }
 
   /** A value of the wrong type could list anything, unless it is null, as Go writes an empty list. */

@@ -2,5 +2,7 @@
 export interface Entry {
   /** Undefined unless every parser would read the same name from it. */
   readonly name: string | undefined;
+  /** Every name that some parser may read from it. */
+  readonly readings: readonly string[];
   readonly json: Buffer;
 }
