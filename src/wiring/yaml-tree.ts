@@ -119,7 +119,8 @@ function chooseQuotes(scalar: Scalar): void {
   // Quotes come back wherever the value needs them.
   if (scalar.type === "QUOTE_DOUBLE" && !/^[\d.+-]|\?/.test(text)) scalar.type = "PLAIN";
   // Envoy and kubectl also need them around a "?" between braces.
-  if (scalar.type === undefined && text.includes("?")) scalar.type = "QUOTE_DOUBLE";
+  if (scalar.type === undefined && text.includes("?"))
+    scalar.type = text.includes("\n") ? "BLOCK_LITERAL" : "QUOTE_DOUBLE";
 }
 
 /** The library's `visit` copies the path to each node, which takes seconds in a large config. */
