@@ -61,6 +61,15 @@ describe("under access", () => {
     await stack.waybill.line({ msg: "a condition does not fit waybill.lock" });
   });
 
+  test("waybill access does not offer what no call can meet", async () => {
+    const { stdout } = await waybill(["access", "-c", stack.configFile, "--claims", '{"sub":"ann"}', "--json"]);
+    expect(JSON.parse(stdout)).toMatchObject({
+      notes: [expect.stringContaining("read_many has no argument path")],
+      allowed: [{ tools: ["write", "look"] }],
+      denied: [{ tools: ["read_many"] }],
+    });
+  });
+
   test("a conditional call has only the locked arguments, at the gate and in explain", async () => {
     const values = { path: "/srv/tmp/a", text: "", target: "/srv/other" };
     expect(await fate("ann", "write", values)).toMatch(/^condition_failed: .*\(path, text\), but it has "target"/);
@@ -80,6 +89,19 @@ describe("under access", () => {
     server.tools = [readMany, { ...write, inputSchema: { ...write.inputSchema, required: ["text", "path"] } }];
     expect((await listed("ann")).map(({ name }) => name)).toEqual(["write"]);
   });
+
+  test.each(['"name":"write","name":"look"', '"name":"look","Name":"write"'])(
+    "a tool with %s is refused by both names",
+    async (names) => {
+      const fates = async () => [await fate("dan", "look", {}), await fate("dan", "write", { path: "/srv/tmp" })];
+      server.tools = [`{${names}}`];
+      expect(await listed("dan")).toEqual([]);
+      expect(await fates()).toEqual(Array(2).fill(expect.stringMatching(/^tool_drifted: /)));
+      server.tools = TOOLS.slice(1);
+      await listed("dan");
+      expect(await fates()).toEqual(["ran", "ran"]);
+    },
+  );
 
   test("a drifted tool is refused until the lock has it", async () => {
     const drifted = taking("look", "file");
@@ -106,15 +128,16 @@ describe("under access", () => {
   });
 });
 
+const SHARED = {
+  "cache-control": "public, max-age=60, s-maxage=600",
+  "surrogate-control": "max-age=600",
+  "acme-cdn-cache-control": "max-age=600",
+};
+
 describe.each([
   ["auth", {}],
   ["access", { access: { all: { who: "anyone", mcp: { files: "read" }, a2a: { weather: "read" } } } }],
 ])("shared caches, under %s", (_, more) => {
-  const SHARED = {
-    "cache-control": "public, max-age=60, s-maxage=600",
-    "surrogate-control": "max-age=600",
-    "acme-cdn-cache-control": "max-age=600",
-  };
   let backend;
   let stack;
 
@@ -133,7 +156,7 @@ describe.each([
       config: () => ({
         gate: {},
         store: "none",
-        mcp: { servers: { files: { url: `${backend.url}/mcp` } } },
+        mcp: { servers: { files: { url: `${backend.url}/mcp`, tools: { look: "read" } } } },
         a2a: { agents: { weather: { url: `${backend.url}/a2a`, ownership: "off" } } },
         ...more,
       }),
@@ -153,8 +176,64 @@ describe.each([
     expect(got).toMatchObject(result);
   });
 
+  test("so is a tool's result", async () => {
+    const request = { path: "/mcp/files", body: toolCall("look") };
+    expect((await received(request, { content: [], cacheScope: "public" })).cacheScope).toBe("private");
+  });
+
+  test("so is a result on the standing stream", async () => {
+    const request = { verb: "GET", path: "/mcp/files", headers: { "mcp-session-id": "s" } };
+    expect((await received(request, { cacheScope: "public" })).cacheScope).toBe("private");
+  });
+
   test("so is an agent's task", async () => {
     const request = { path: "/a2a/weather", body: rpc("GetTask", { id: "t" }) };
     expect(await received(request, { id: "t" })).toEqual({ id: "t" });
+  });
+});
+
+describe("shared caches, under auth with no gate", () => {
+  let backend;
+  let stack;
+
+  async function cacheHeaders(request, sent) {
+    backend.answer = (_, response) => response.writeHead(200, sent).end("{}");
+    const { headers, status } = await stack.callAs({ sub: "ann" }, request);
+    expect(status).toBe(200);
+    return Object.fromEntries(Object.entries(headers).filter(([name]) => /control|accel/.test(name)));
+  }
+
+  beforeAll(async () => {
+    backend = await startPuppet();
+    stack = await startAccessStack({
+      config: () => ({
+        mcp: { servers: { files: { url: `${backend.url}/mcp` }, old: { url: `${backend.url}/sse?key=1` } } },
+        a2a: { agents: { weather: { url: `${backend.url}/a2a` } } },
+      }),
+    });
+  });
+  afterAll(() => stack.stop());
+
+  test.each([
+    { verb: "GET", path: "/mcp/files" },
+    { path: "/mcp/old/messages?sessionId=s", body: rpc("tools/list") },
+    { verb: "GET", path: "/a2a/weather/tasks/t" },
+    { path: "/a2a/weather", body: rpc("acme/Unknown") },
+  ])("Envoy makes the answer to %j private", async (request) => {
+    expect(await cacheHeaders(request, SHARED)).toEqual({ "cache-control": "private, max-age=60" });
+  });
+
+  test.each([
+    [{}, undefined],
+    [{ expires: "0" }, "private"],
+    [{ "cache-control": ["max-age=5", "Public"] }, "private, max-age=5"],
+    [{ "cache-control": 'private="a, public",no-cache="b, c",, S-MaxAge=5' }, 'private, no-cache="b, c"'],
+  ])("the headers %j get cache-control: %s", async (sent, expected) => {
+    expect(await cacheHeaders({ verb: "GET", path: "/mcp/files" }, sent)).toEqual({ "cache-control": expected });
+  });
+
+  test("an agent's public card stays public", async () => {
+    const request = { verb: "GET", path: "/a2a/weather/.well-known/agent-card.json" };
+    expect(await cacheHeaders(request, SHARED)).toEqual(SHARED);
   });
 });

@@ -1,12 +1,17 @@
 // `cacheScope` is rewritten as it streams by, and only where callers need a token.
 import { expect, test } from "vitest";
+import { a2aSteps } from "../../dist/gate/a2a/steps.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { mcpSteps } from "../../dist/gate/mcp/steps.js";
 import { cacheHeaders } from "../../dist/gate/reply/caching.js";
 import { rpc } from "../support/http.js";
 import { gateWith, ISSUER } from "./calls.js";
 
-const settings = { gate: {}, mcp: { servers: { files: { url: "http://files/mcp" } } } };
+const settings = {
+  gate: {},
+  mcp: { servers: { files: { url: "http://files/mcp" } } },
+  a2a: { agents: { weather: { url: "http://weather/a2a", ownership: "off" } } },
+};
 const open = await gateWith(settings, McpReader);
 const gate = await gateWith(
   { ...settings, publicUrl: "https://agents.example", auth: { issuer: ISSUER, jwks: `${ISSUER}/jwks` } },
@@ -46,6 +51,12 @@ test.each([
 ])("the headers %j get cache-control: %s", async (headers, expected) => {
   const { call } = await gate.begin(mcpSteps, "ann", READING);
   expect(cacheHeaders(call, new Map(Object.entries(headers)), false).set[0]?.[1]).toBe(expected);
+});
+
+test("the gate sees the headers of an unknown A2A method's reply, if the caller has an identity", async () => {
+  const request = { path: "/a2a/weather", body: rpc("acme/Unknown") };
+  const calls = [await open.begin(a2aSteps, "ann", request), await open.begin(a2aSteps, undefined, request)];
+  expect(calls.map(({ runner }) => runner.readsReply)).toEqual([true, false]);
 });
 
 test("at shutdown, the gate stays until it has read the result", async () => {

@@ -3,6 +3,7 @@ import type { Facts } from "../../a2a/reply-facts.js";
 import { errorCodeOf } from "../../envelope/error-reply.js";
 import { asNote } from "../../label/call.js";
 import type { GateCall } from "../call.js";
+import { isRestricted } from "../reply/caching.js";
 import type { A2aReader, A2aStep } from "./reader.js";
 
 function note(call: GateCall, { taskId, contextId, state }: Facts): void {
@@ -30,7 +31,8 @@ export function outcome(a2a: A2aReader): A2aStep {
   const { call } = a2a;
   let events = 0;
   return {
-    readsReply: a2a.isKnownOperation,
+    // A reply that is read gets private cache headers. Nothing caches gRPC.
+    readsReply: a2a.isKnownOperation || (isRestricted(call) && call.labels.a2a_binding !== "grpc"),
     beginReply(status): undefined {
       a2a.outcome = status < 300 ? "ok" : "error";
     },

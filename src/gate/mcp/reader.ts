@@ -4,7 +4,6 @@ import { isBuiltIn, needsApprovals, type Target, type ToolRule } from "../../con
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
-import { mayBeCached } from "../../mcp/methods.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
 import { OLD_TRANSPORT_QUERY } from "../../mcp/versions.js";
 import type { Database } from "../../store/tables.js";
@@ -99,8 +98,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
     this.isOldTransport = looksLikeOldTransport(call);
-    const bringsResults = method === "stream" && (this.isResuming || this.isOldTransport);
-    this.makesPrivate = this.filtersLists || (isRestricted(call) && (bringsResults || mayBeCached(method)));
+    this.makesPrivate = isRestricted(call);
   }
 
   /** Every caller's list of tools may differ from the server's. */

@@ -1,4 +1,5 @@
 // Envoy hides the caller from the backend, which may therefore call a response public that only some callers may have.
+import { CACHE_ORDERS, ON_SHARING, VENDORS } from "../../contract/caching.js";
 import type { Headers, Pairs } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 
@@ -7,17 +8,13 @@ export interface CacheHeaders {
   readonly remove: readonly string[];
 }
 
-/** A CDN or a proxy obeys these before it looks at Cache-Control, and likewise any header that ends in `VENDORS`. */
-const CACHE_ORDERS = ["cdn-cache-control", "surrogate-control", "edge-control", "x-accel-expires"];
-const VENDORS = "-cache-control";
 /** A proxy that compressed an event stream would hold its events back, hence `no-transform`. */
 const UNCACHED: Pairs = [["cache-control", "private, no-store, no-transform"]];
 const UNCHANGED: CacheHeaders = { set: [], remove: [] };
 
 /** A directive's value can be a quoted list. */
 const DIRECTIVE = /(?:"[^"]*"|[^,])+/g;
-/** `private` with a value leaves the rest of the response to shared caches. */
-const ON_SHARING = /^(public|private|s-maxage)\b/i;
+const SHARING_DIRECTIVE = new RegExp(String.raw`^(${ON_SHARING.join("|")})\b`, "i");
 
 export function isRestricted({ config, caller }: GateCall): boolean {
   return config.auth !== undefined || caller !== undefined;
@@ -30,7 +27,7 @@ function madePrivate(headers: Headers): Pairs {
   if (written === undefined && !headers.has("expires")) return [];
   const kept = (written?.match(DIRECTIVE) ?? [])
     .map((each) => each.trim())
-    .filter((each) => each && !ON_SHARING.test(each));
+    .filter((each) => each && !SHARING_DIRECTIVE.test(each));
   return [["cache-control", ["private", ...kept].join(", ")]];
 }
 

@@ -1,4 +1,5 @@
 // The Lua that maps addresses on a route to a backend. A route's rewrite can neither add a query nor change a redirect.
+import { MAKE_PRIVATE } from "./private-script.js";
 
 /** What a route tells the scripts. */
 export type AddressContext = {
@@ -11,7 +12,8 @@ export type AddressContext = {
   readonly query: string | undefined;
 };
 
-export const OUTWARD_SCRIPT = String.raw`-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+export const OUTWARD_SCRIPT = String.raw`${MAKE_PRIVATE}
+-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
 local function name_of(parameter)
   local decoded = parameter:match("^[^=]*"):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
   return (decoded:match("^[^[%z]*"):lower():gsub("[^%w\128-\255]", ""))
@@ -57,10 +59,10 @@ local function public_address(route, address)
 end
 
 function envoy_on_response(handle)
-  local headers = handle:headers()
+  local headers, route = handle:headers(), handle:filterContext()
+  if route:get("guarded") then make_private(headers) end
   for _, name in ipairs({ "location", "content-location" }) do
     local address = headers:get(name)
-    local route = handle:filterContext()
     local public = address and (public_address(route, address) or address)
     -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
     if public and (public ~= address or not address:find("//", 1, true)) then

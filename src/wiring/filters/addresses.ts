@@ -14,7 +14,7 @@ const PER_ROUTE = "extensions.filters.http.lua.v3.LuaPerRoute";
 
 /** With no default script it leaves other routes alone. */
 export const ADDRESSES: HttpFilter = commented(
-  "Adds the query of a backend's url, and gives its redirects public paths.",
+  "Adds the query of a backend's url, gives its redirects public paths, and keeps guarded replies private.",
   {
     name: ADDRESS_FILTER,
     typed_config: typed("extensions.filters.http.lua.v3.Lua", {
@@ -50,7 +50,7 @@ function addressFilter(config: Config): Filter {
       if (route.isPlainGet) return typed(PER_ROUTE, { name: "no-body" });
       const context = contextOn(config, route);
       const name = context?.query ? "both-ways" : "outward";
-      return context && typed(PER_ROUTE, { name, filter_context: context });
+      return context && typed(PER_ROUTE, { name, filter_context: { ...context, guarded: route.guard && true } });
     },
   };
 }

@@ -2,13 +2,16 @@
 import { type Config, fullName, targetsOf } from "../../config/config.js";
 import { CHALLENGE_FILTER } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
+import { PUBLIC_METHODS } from "../../contract/names.js";
 import { type Location, locationsOf, metadataOf, urlOf } from "../../routing/resources.js";
 import type { Route } from "../../routing/route.js";
 import { type HttpFilter, overwriting, type ResponseMapper, typed } from "../envoy-api.js";
 import { celFilter } from "../errors/cel.js";
 import { luaValue, NAME_OF } from "../lua.js";
+import { METHOD_LABELS } from "../matchers.js";
 import type { Message } from "../message.js";
 import type { Filter, Platform, Share } from "./filter.js";
+import { MAKE_PRIVATE } from "./private-script.js";
 
 const CHALLENGE_NOTE = "challenge";
 
@@ -52,7 +55,10 @@ function challengeOf(publicUrl: URL, { guard, owner }: Route): string {
   return guard && owner?.protocol === "mcp" ? serverChallenge(publicUrl, guard.location) : realmOf(publicUrl);
 }
 
-/** A server has a challenge for each of its addresses. They are tried as the labeller would: a host, then the longest path. */
+/**
+ * A server has a challenge for each of its addresses. They are tried as the labeller would: a host, then the longest path.
+ * A shared listener has no address filter, so this one also makes the guarded responses private.
+ */
 function challengeFilter(config: Config, publicUrl: URL): HttpFilter {
   const rank = ({ host, path }: Location): number => (host === undefined ? path.length : Number.MAX_SAFE_INTEGER);
   const servers = targetsOf(config).filter(({ protocol }) => protocol === "mcp");
@@ -78,6 +84,19 @@ function envoy_on_request(handle)
   if not name then return end
   local challenge = challenge_for(handle:headers(), name)
   handle:streamInfo():dynamicMetadata():set("${CHALLENGE_FILTER}", "${CHALLENGE_NOTE}", challenge)
+end
+
+${MAKE_PRIVATE}
+local PUBLIC_METHODS = ${luaValue(PUBLIC_METHODS)}
+
+function envoy_on_response(handle)
+  local labels = handle:streamInfo():dynamicMetadata():get("${METADATA_NAMESPACE}") or {}
+  local method = labels.${METHOD_LABELS.mcp} or labels.${METHOD_LABELS.a2a}
+  if not method then return end
+  for _, public in ipairs(PUBLIC_METHODS[labels.${METHOD_LABELS.mcp} and "mcp" or "a2a"]) do
+    if method == public then return end
+  end
+  make_private(handle:headers())
 end
 `;
   const settings = { clear_route_cache: false, default_source_code: { inline_string: script } };
