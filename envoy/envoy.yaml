@@ -163,7 +163,7 @@ static_resources:
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
                       rules_stat_prefix: waybill_name_
-                  # Adds the query of a backend's url, and gives its redirects public paths.
+                  # Adds the query of a backend's url, gives its redirects public paths, and keeps guarded replies private.
                   - name: waybill.address
                     typed_config:
                       "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
@@ -176,238 +176,176 @@ static_resources:
                               if body and body:length() > 0 then handle:respond({ [":status"] = "404" }, "") end
                             end
                         outward:
-                          inline_string: "-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+                          inline_string: |
+                            local CACHE_ORDERS = { ["cdn-cache-control"] = true, ["surrogate-control"] = true, ["edge-control"] = true, ["x-accel-expires"] = true }
+                            local ON_SHARING = { ["public"] = true, ["private"] = true, ["s-maxage"] = true }
 
-                            local function name_of(parameter)
+                            -- The backend does not see the token, so it may call a response public that only some callers may have.
+                            local function make_private(headers)
+                              local orders = {}
+                              for name in pairs(headers) do
+                                if CACHE_ORDERS[name] or name:sub(-14) == "-cache-control" then table.insert(orders, name) end
+                              end
+                              for _, name in ipairs(orders) do headers:remove(name) end
 
-                            \  local decoded = parameter:match(\"^[^=]*\"):gsub(\"%%(%x%x)\", function(hex) return string.char(tonumber(hex, 16)) end)
-
-                            \  return (decoded:match(\"^[^[%z]*\"):lower():gsub(\"[^%w\\128-\\255]\", \"\"))
-
+                              local written = headers:get("cache-control")
+                              if not written and not headers:get("expires") then return end
+                              -- A comma in a quoted list ends no directive, so a line end stands in for it.
+                              local masked = (written or ""):gsub('"[^"]*"', function(list) return (list:gsub(",", "\n")) end)
+                              local kept = { "private" }
+                              for directive in masked:gmatch("[^,%s][^,]*") do
+                                if not ON_SHARING[directive:lower():match("^[%w-]*")] then table.insert(kept, (directive:gsub("\n", ","))) end
+                              end
+                              headers:replace("cache-control", table.concat(kept, ", "))
                             end
 
+                            -- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+                            local function name_of(parameter)
+                              local decoded = parameter:match("^[^=]*"):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+                              return (decoded:match("^[^[%z]*"):lower():gsub("[^%w\128-\255]", ""))
+                            end
 
                             -- The parameters of a query, less those whose names the url's own query has.
-
                             local function other_parameters(query, own)
-
-                            \  local parameters, is_own = {}, {}
-
-                            \  for parameter in (own or \"\"):gmatch(\"[^&]+\") do is_own[name_of(parameter)] = true end
-
-                            \  for parameter in query:gmatch(\"[^&]+\") do
-
-                            \    if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
-
-                            \  end
-
-                            \  return parameters
-
+                              local parameters, is_own = {}, {}
+                              for parameter in (own or ""):gmatch("[^&]+") do is_own[name_of(parameter)] = true end
+                              for parameter in query:gmatch("[^&]+") do
+                                if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
+                              end
+                              return parameters
                             end
-
 
                             -- The url's query may hold a key, and is added again on the way in.
-
                             local function without_own_query(route, address)
-
-                            \  local path, query = address:match(\"^([^?]*)%?(.*)$\")
-
-                            \  if not path or not route:get(\"query\") then return address end
-
-                            \  local rest = table.concat(other_parameters(query, route:get(\"query\")), \"&\")
-
-                            \  return rest == \"\" and path or path .. \"?\" .. rest
-
+                              local path, query = address:match("^([^?]*)%?(.*)$")
+                              if not path or not route:get("query") then return address end
+                              local rest = table.concat(other_parameters(query, route:get("query")), "&")
+                              return rest == "" and path or path .. "?" .. rest
                             end
-
 
                             local function is_under(address, base)
-
-                            \  return address:sub(1, #base) == base and address:sub(#base + 1):match(\"^[^/?#]\") == nil
-
+                              return address:sub(1, #base) == base and address:sub(#base + 1):match("^[^/?#]") == nil
                             end
-
 
                             local function plain(host)
-
-                            \  return (host:lower():gsub(\":80$\", \"\"):gsub(\":443$\", \"\"))
-
+                              return (host:lower():gsub(":80$", ""):gsub(":443$", ""))
                             end
-
 
                             -- Gives nil for an address that is not the backend's, or that no route leads to.
-
                             local function public_address(route, address)
-
-                            \  local host, path = address:match(\"^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$\")
-
-                            \  if host and plain(host) ~= plain(route:get(\"host\")) then return nil end
-
-                            \  -- A server that knows its public path has named it already.
-
-                            \  if not host and (not address:find(\"^/\") or is_under(address, route:get(\"outer\"))) then return nil end
-
-                            \  path = path or address
-
-                            \  if path:find(\"^/[/\\\\]\") or not is_under(path, route:get(\"inner\")) then return nil end
-
-                            \  local public = route:get(\"outer\") .. path:sub(#route:get(\"inner\") + 1)
-
-                            \  if public:find(\"^/[/\\\\]\") then return nil end
-
-                            \  return public:find(\"^/\") and public or \"/\" .. public
-
+                              local host, path = address:match("^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$")
+                              if host and plain(host) ~= plain(route:get("host")) then return nil end
+                              -- A server that knows its public path has named it already.
+                              if not host and (not address:find("^/") or is_under(address, route:get("outer"))) then return nil end
+                              path = path or address
+                              if path:find("^/[/\\]") or not is_under(path, route:get("inner")) then return nil end
+                              local public = route:get("outer") .. path:sub(#route:get("inner") + 1)
+                              if public:find("^/[/\\]") then return nil end
+                              return public:find("^/") and public or "/" .. public
                             end
 
-
                             function envoy_on_response(handle)
-
-                            \  local headers = handle:headers()
-
-                            \  for _, name in ipairs({ \"location\", \"content-location\" }) do
-
-                            \    local address = headers:get(name)
-
-                            \    local route = handle:filterContext()
-
-                            \    local public = address and (public_address(route, address) or address)
-
-                            \    -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
-
-                            \    if public and (public ~= address or not address:find(\"//\", 1, true)) then
-
-                            \      headers:replace(name, without_own_query(route, public))
-
-                            \    end
-
-                            \  end
-
-                            end\n"
+                              local headers, route = handle:headers(), handle:filterContext()
+                              if route:get("guarded") then make_private(headers) end
+                              for _, name in ipairs({ "location", "content-location" }) do
+                                local address = headers:get(name)
+                                local public = address and (public_address(route, address) or address)
+                                -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
+                                if public and (public ~= address or not address:find("//", 1, true)) then
+                                  headers:replace(name, without_own_query(route, public))
+                                end
+                              end
+                            end
                         both-ways:
-                          inline_string: "-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+                          inline_string: |
+                            local CACHE_ORDERS = { ["cdn-cache-control"] = true, ["surrogate-control"] = true, ["edge-control"] = true, ["x-accel-expires"] = true }
+                            local ON_SHARING = { ["public"] = true, ["private"] = true, ["s-maxage"] = true }
 
-                            local function name_of(parameter)
+                            -- The backend does not see the token, so it may call a response public that only some callers may have.
+                            local function make_private(headers)
+                              local orders = {}
+                              for name in pairs(headers) do
+                                if CACHE_ORDERS[name] or name:sub(-14) == "-cache-control" then table.insert(orders, name) end
+                              end
+                              for _, name in ipairs(orders) do headers:remove(name) end
 
-                            \  local decoded = parameter:match(\"^[^=]*\"):gsub(\"%%(%x%x)\", function(hex) return string.char(tonumber(hex, 16)) end)
-
-                            \  return (decoded:match(\"^[^[%z]*\"):lower():gsub(\"[^%w\\128-\\255]\", \"\"))
-
+                              local written = headers:get("cache-control")
+                              if not written and not headers:get("expires") then return end
+                              -- A comma in a quoted list ends no directive, so a line end stands in for it.
+                              local masked = (written or ""):gsub('"[^"]*"', function(list) return (list:gsub(",", "\n")) end)
+                              local kept = { "private" }
+                              for directive in masked:gmatch("[^,%s][^,]*") do
+                                if not ON_SHARING[directive:lower():match("^[%w-]*")] then table.insert(kept, (directive:gsub("\n", ","))) end
+                              end
+                              headers:replace("cache-control", table.concat(kept, ", "))
                             end
 
+                            -- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+                            local function name_of(parameter)
+                              local decoded = parameter:match("^[^=]*"):gsub("%%(%x%x)", function(hex) return string.char(tonumber(hex, 16)) end)
+                              return (decoded:match("^[^[%z]*"):lower():gsub("[^%w\128-\255]", ""))
+                            end
 
                             -- The parameters of a query, less those whose names the url's own query has.
-
                             local function other_parameters(query, own)
-
-                            \  local parameters, is_own = {}, {}
-
-                            \  for parameter in (own or \"\"):gmatch(\"[^&]+\") do is_own[name_of(parameter)] = true end
-
-                            \  for parameter in query:gmatch(\"[^&]+\") do
-
-                            \    if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
-
-                            \  end
-
-                            \  return parameters
-
+                              local parameters, is_own = {}, {}
+                              for parameter in (own or ""):gmatch("[^&]+") do is_own[name_of(parameter)] = true end
+                              for parameter in query:gmatch("[^&]+") do
+                                if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
+                              end
+                              return parameters
                             end
-
 
                             -- The url's query may hold a key, and is added again on the way in.
-
                             local function without_own_query(route, address)
-
-                            \  local path, query = address:match(\"^([^?]*)%?(.*)$\")
-
-                            \  if not path or not route:get(\"query\") then return address end
-
-                            \  local rest = table.concat(other_parameters(query, route:get(\"query\")), \"&\")
-
-                            \  return rest == \"\" and path or path .. \"?\" .. rest
-
+                              local path, query = address:match("^([^?]*)%?(.*)$")
+                              if not path or not route:get("query") then return address end
+                              local rest = table.concat(other_parameters(query, route:get("query")), "&")
+                              return rest == "" and path or path .. "?" .. rest
                             end
-
 
                             local function is_under(address, base)
-
-                            \  return address:sub(1, #base) == base and address:sub(#base + 1):match(\"^[^/?#]\") == nil
-
+                              return address:sub(1, #base) == base and address:sub(#base + 1):match("^[^/?#]") == nil
                             end
-
 
                             local function plain(host)
-
-                            \  return (host:lower():gsub(\":80$\", \"\"):gsub(\":443$\", \"\"))
-
+                              return (host:lower():gsub(":80$", ""):gsub(":443$", ""))
                             end
-
 
                             -- Gives nil for an address that is not the backend's, or that no route leads to.
-
                             local function public_address(route, address)
-
-                            \  local host, path = address:match(\"^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$\")
-
-                            \  if host and plain(host) ~= plain(route:get(\"host\")) then return nil end
-
-                            \  -- A server that knows its public path has named it already.
-
-                            \  if not host and (not address:find(\"^/\") or is_under(address, route:get(\"outer\"))) then return nil end
-
-                            \  path = path or address
-
-                            \  if path:find(\"^/[/\\\\]\") or not is_under(path, route:get(\"inner\")) then return nil end
-
-                            \  local public = route:get(\"outer\") .. path:sub(#route:get(\"inner\") + 1)
-
-                            \  if public:find(\"^/[/\\\\]\") then return nil end
-
-                            \  return public:find(\"^/\") and public or \"/\" .. public
-
+                              local host, path = address:match("^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$")
+                              if host and plain(host) ~= plain(route:get("host")) then return nil end
+                              -- A server that knows its public path has named it already.
+                              if not host and (not address:find("^/") or is_under(address, route:get("outer"))) then return nil end
+                              path = path or address
+                              if path:find("^/[/\\]") or not is_under(path, route:get("inner")) then return nil end
+                              local public = route:get("outer") .. path:sub(#route:get("inner") + 1)
+                              if public:find("^/[/\\]") then return nil end
+                              return public:find("^/") and public or "/" .. public
                             end
-
 
                             function envoy_on_response(handle)
-
-                            \  local headers = handle:headers()
-
-                            \  for _, name in ipairs({ \"location\", \"content-location\" }) do
-
-                            \    local address = headers:get(name)
-
-                            \    local route = handle:filterContext()
-
-                            \    local public = address and (public_address(route, address) or address)
-
-                            \    -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
-
-                            \    if public and (public ~= address or not address:find(\"//\", 1, true)) then
-
-                            \      headers:replace(name, without_own_query(route, public))
-
-                            \    end
-
-                            \  end
-
+                              local headers, route = handle:headers(), handle:filterContext()
+                              if route:get("guarded") then make_private(headers) end
+                              for _, name in ipairs({ "location", "content-location" }) do
+                                local address = headers:get(name)
+                                local public = address and (public_address(route, address) or address)
+                                -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
+                                if public and (public ~= address or not address:find("//", 1, true)) then
+                                  headers:replace(name, without_own_query(route, public))
+                                end
+                              end
                             end
-
 
                             -- The url's parameters come first, and the client's own of those names are dropped.
-
                             function envoy_on_request(handle)
-
-                            \  local query, headers = handle:filterContext():get(\"query\"), handle:headers()
-
-                            \  local path, sent = headers:get(\":path\"):match(\"^([^?]*)%??(.*)$\")
-
-                            \  local parameters = other_parameters(sent:gsub(\";\", \"%%3B\"), query)
-
-                            \  table.insert(parameters, 1, query)
-
-                            \  headers:replace(\":path\", path .. \"?\" .. table.concat(parameters, \"&\"))
-
-                            end\n"
+                              local query, headers = handle:filterContext():get("query"), handle:headers()
+                              local path, sent = headers:get(":path"):match("^([^?]*)%??(.*)$")
+                              local parameters = other_parameters(sent:gsub(";", "%%3B"), query)
+                              table.insert(parameters, 1, query)
+                              headers:replace(":path", path .. "?" .. table.concat(parameters, "&"))
+                            end
                   - name: router
                     typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router }
                 route_config:
@@ -601,7 +539,7 @@ static_resources:
           grpc_health_check:
             initial_metadata:
               # Waybill compares this with its own config, and sets waybill_envoy_behind.
-              [ { header: { key: x-waybill-plan, value: 832578137cc98ae4 } } ]
+              [ { header: { key: x-waybill-plan, value: 71fec66360f65ad4 } } ]
       common_lb_config: { healthy_panic_threshold: { value: 1 } }
     - name: mcp.control-plane
       load_assignment:
