@@ -3,7 +3,7 @@
 import { sql, type UpdateQueryBuilder, type UpdateResult } from "kysely";
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
-import { LEASE_MS, notResumable } from "../store/leases.js";
+import { LEASE_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database, Tables } from "../store/tables.js";
 import { announce } from "./notices/queue.js";
@@ -84,7 +84,7 @@ export async function settleLapsed(store: Store, config: Config): Promise<void> 
     .selectFrom("approvals")
     .select("id")
     .where("running_until", "<", now - LAPSE_GRACE_MS)
-    .where(sql`coalesce(spend_id, '')`, "not in", notResumable(reader).select("call_id"))
+    .where(sql`coalesce(spend_id, '')`, "not in", reader.selectFrom("leases").select("call_id"))
     .limit(BATCH)
     .execute();
   for (const { id } of lapsed) {

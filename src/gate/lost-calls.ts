@@ -1,6 +1,6 @@
 // A background job: gives an ending to each call whose gate has died, whichever replica that was.
 import { settle } from "../approvals/ending.js";
-import { appendRows, digestOf, entryOf, keyOfLoss, keyOfRefusal, rowOf } from "../audit/trail.js";
+import { appendRows, digestOf, entryOf, keyOfLoss, keyOfRefusal, type NewRow, rowOf } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { doubtLapsed, takeAbandoned } from "../store/leases.js";
 import type { Store } from "../store/store.js";
@@ -20,10 +20,10 @@ async function refusedAmong(db: Database, callIds: readonly string[]): Promise<S
   return new Set(refusals.flatMap(({ idempotency_key }) => byKey.get(String(idempotency_key)) ?? []));
 }
 
-/** Gives the number of calls that it has ended. */
-async function endSome(store: Store, db: Database, config: Config): Promise<number> {
+/** Gives the rows that it has added. Undefined if no call was left to end. */
+async function endSome(store: Store, db: Database, config: Config): Promise<NewRow[] | undefined> {
   const leases = await takeAbandoned(store, db, BATCH);
-  if (leases.length === 0) return 0;
+  if (leases.length === 0) return undefined;
   const rowIds = leases.map(({ audit_id }) => audit_id);
   const openings = await db.selectFrom("audit").selectAll().where("id", "in", rowIds).orderBy("id").execute();
   const callIds = leases.map(({ call_id }) => call_id);
@@ -39,10 +39,13 @@ async function endSome(store: Store, db: Database, config: Config): Promise<numb
   await appendRows(db, endings);
   // A call whose row has been pruned needs no ending.
   await db.deleteFrom("leases").where("call_id", "in", callIds).execute();
-  return leases.length;
+  return endings;
 }
 
-export async function endLostCalls(store: Store, config: Config): Promise<void> {
+export async function endLostCalls(store: Store, config: Config, onLost?: (calls: number) => void): Promise<void> {
   if (!(await doubtLapsed(store))) return;
-  while ((await store.transaction("trail", (db) => endSome(store, db, config))) === BATCH);
+  const next = (): Promise<NewRow[] | undefined> => store.transaction("trail", (db) => endSome(store, db, config));
+  for (let endings = await next(); endings; endings = await next()) {
+    onLost?.(endings.filter(({ outcome }) => outcome === "lost").length);
+  }
 }

@@ -6,7 +6,7 @@ import type { Database, LeaseRow } from "./tables.js";
 export const LEASE_MS = 6000;
 export const RENEW_EVERY_MS = 2000;
 /** Time for a gate that was cut off from the store to say that its calls still run, or how they ended. */
-const DOUBT_MS = 10_000;
+export const DOUBT_MS = 10_000;
 
 /** A lease that is locked is being ended, and waiting for it could deadlock with the rows that end it. */
 export async function renewLeases(store: Store, callIds: readonly string[]): Promise<void> {
@@ -42,7 +42,7 @@ export async function doubtLapsed(store: Store): Promise<boolean> {
 }
 
 /** A call that can be resumed outlives its gate. It is given up when its own wait is over. */
-export function notResumable(db: Database) {
+function notResumable(db: Database) {
   return db
     .selectFrom("leases")
     .where(({ not, exists, selectFrom }) =>

@@ -1,10 +1,13 @@
 // MCP calls whose result may arrive on another stream, and the event ids that lead back to them.
+import { sql } from "kysely";
 import type { Store } from "./store.js";
 import type { Database, ResumableCallRow } from "./tables.js";
 
 /** A call that has ended is kept this long, so that a result that comes late still finds it. */
 const KEPT_MS = 24 * 60 * 60_000;
 const BATCH = 500;
+/** Each costs several queries to end, and the rows of running calls wait meanwhile. */
+const OVERDUE_BATCH = 100;
 
 export async function addCall(store: Store, id: string, record: string, waitsUntil: number): Promise<void> {
   const db = await store.ready();
@@ -55,9 +58,26 @@ function overdue(db: Database) {
   return db.selectFrom("resumable_calls").where("state", "=", "waiting").where("waits_until", "<", Date.now());
 }
 
-/** Some of the calls that nobody has resumed in time. */
-export function overdueCalls(db: Database): Promise<ResumableCallRow[]> {
-  return overdue(db).selectAll().limit(BATCH).execute();
+/** Whether any call is overdue. If one is, this writes to its row, and so fails unless a gate could prolong it. */
+export async function probeOverdue(db: Database): Promise<boolean> {
+  const some = await overdue(db).select(["id", "waits_until"]).limit(1).executeTakeFirst();
+  if (!some) return false;
+  await db
+    .updateTable("resumable_calls")
+    .set({ waits_until: some.waits_until - 1 })
+    .where((row) => row.and(some))
+    .execute();
+  return true;
+}
+
+/** The calls that nobody had resumed by this moment, each once, in batches. */
+export async function* overdueCalls(db: Database): AsyncIterable<ResumableCallRow[]> {
+  const first = overdue(db).selectAll().orderBy("waits_until").orderBy("id").limit(OVERDUE_BATCH);
+  let rows = await first.execute();
+  for (let last = rows.at(-1); last; last = rows.at(-1)) {
+    yield rows;
+    rows = await first.where(sql<boolean>`(waits_until, id) > (${last.waits_until}, ${last.id})`).execute();
+  }
 }
 
 export async function isOverdue(db: Database, id: string): Promise<boolean> {
@@ -74,6 +94,8 @@ export async function sweepEndedCalls(db: Database): Promise<void> {
   for (let rows = await ended.execute(); rows.length > 0; rows = await ended.execute()) {
     const ids = rows.map(({ id }) => id);
     await db.deleteFrom("stream_events").where("call_id", "in", ids).execute();
+    // A lease that was left behind would have the call recorded as lost, once nothing shows that it has ended.
+    await db.deleteFrom("leases").where("call_id", "in", ids).execute();
     await db.deleteFrom("resumable_calls").where("id", "in", ids).execute();
   }
 }

@@ -1,5 +1,6 @@
 // A server may close a call's stream and send the result on a later GET with Last-Event-ID, through any replica.
 import { hash } from "node:crypto";
+import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { addCall, addEvents, endCall, findCall, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
 import type { GateCall } from "../call.js";
@@ -27,6 +28,7 @@ class Resumption implements McpStep {
   /** Whether the store has the call. A write that failed may still have been made. */
   private saved: "no" | "maybe" | "yes" = "no";
   private renewing: NodeJS.Timeout | undefined;
+  private prolongedAt = 0;
 
   constructor(
     private readonly mcp: McpReader,
@@ -106,10 +108,18 @@ class Resumption implements McpStep {
 
   private keepWaiting(pending: PendingCall): void {
     this.saved = "yes";
-    this.renewing = setInterval(() => this.prolong(pending), this.waitMs / RENEWALS_PER_WAIT);
+    this.prolongedAt = Date.now();
+    const dueMs = this.waitMs / RENEWALS_PER_WAIT;
+    // A renewal that has failed stays due, so it is made soon after the store is back.
+    const renew = (): unknown => Date.now() - this.prolongedAt >= dueMs && this.prolong(pending);
+    this.renewing = setInterval(renew, Math.min(RENEW_EVERY_MS, dueMs / 2));
   }
 
   private prolong({ id }: PendingCall): Promise<void> {
-    return this.mcp.call.services.attempt(prolongCall(this.store, id, Date.now() + this.waitMs));
+    const now = Date.now();
+    const prolonging = prolongCall(this.store, id, now + this.waitMs).then(() => {
+      this.prolongedAt = now;
+    });
+    return this.mcp.call.services.attempt(prolonging);
   }
 }
