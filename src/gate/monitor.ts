@@ -26,6 +26,7 @@ export class GateMonitor {
   private readonly outcomes: Tally;
   private readonly events: Record<"unreadable_replies" | "duplicates" | "replays", Tally>;
   private readonly errors: Tally;
+  private readonly abandoned: Tally;
   private readonly refusalLines = new Throttle(LINES_PER_SECOND);
   private readonly errorLines = new Throttle(1);
 
@@ -46,6 +47,8 @@ export class GateMonitor {
     this.observed = tally("would_refuse", "Requests passed only because of an observe mode.", "name", "reason");
     this.outcomes = tally("outcomes", "How calls ended.", "protocol", "name", "method", "outcome");
     this.errors = tally("errors", "Failures of the store, and faults of the gate itself.", "cause");
+    this.abandoned = tally("abandoned_calls", "Writes recorded as lost because their gate had died.");
+    this.abandoned.add([], 0);
     this.events = {
       unreadable_replies: tally("unreadable_replies", "Replies and events that were not readable JSON.", "name"),
       duplicates: tally("duplicates", "Sends that repeated a messageId.", "name"),
@@ -76,6 +79,11 @@ export class GateMonitor {
     if (tool === undefined) return;
     if (outcome === "lost") this.tools.ended(name, tool, isOldTransport ? "unseen" : outcome, undefined);
     else this.tools.ended(name, tool, outcome, startedAt);
+  }
+
+  /** Their rows do not hold the labels of `ended`. */
+  lostWithGate(calls: number): void {
+    this.abandoned.add([], calls);
   }
 
   count(event: keyof GateMonitor["events"], call: Call): void {
