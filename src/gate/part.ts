@@ -55,6 +55,11 @@ async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
 function jobsOf(store: Store, trail: TrailWriter, services: Services, config: () => ConfigWith<"gate">): Job[] {
   const settings = (): GateConfig => config().gate;
   const onFault = (error: unknown): void => services.monitor.failed(error);
+  async function endLost(): Promise<void> {
+    // After an outage, this gate's own calls may be among those in doubt.
+    await trail.renew();
+    await endLostCalls(store, config(), (calls) => services.monitor.lostWithGate(calls));
+  }
   return [
     {
       pauseMs: () => SWEEP_EVERY_MS,
@@ -65,7 +70,7 @@ function jobsOf(store: Store, trail: TrailWriter, services: Services, config: ()
       run: () => giveUpOverdueCalls(store, config(), services).catch(onFault),
     },
     { pauseMs: () => RENEW_EVERY_MS, run: () => trail.renew().catch(onFault) },
-    { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLostCalls(store, config()).catch(onFault) },
+    { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLost().catch(onFault) },
     { pauseMs: () => SYNC_DRIFT_EVERY_MS, run: () => services.drift.marks.sync().catch(onFault) },
     retentionJob(
       () => settings().keepAuditMs,
