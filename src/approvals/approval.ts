@@ -17,7 +17,15 @@ export interface Actor extends Caller {
   readonly name: string | undefined;
 }
 
+/** The issuer's key that verified a token, and how the token named it. */
+export interface TokenKey {
+  readonly alg: string;
+  readonly kid: string | undefined;
+  readonly thumbprint: string;
+}
+
 export interface Viewer extends Actor {
+  readonly signedBy: TokenKey;
   readonly roles: readonly string[];
   /** Of the bearer token. A browser's session keeps none. */
   readonly claims: TokenClaims | undefined;

@@ -1,25 +1,30 @@
 // Approvals verify tokens themselves, so that a mistake in Envoy's config cannot make someone an approver.
 import {
+  type CryptoKey,
+  calculateJwkThumbprint,
   createLocalJWKSet,
   createRemoteJWKSet,
   errors,
+  type JWSHeaderParameters,
   type JWTPayload,
-  type JWTVerifyGetKey,
-  type JWTVerifyOptions,
   jwtVerify,
+  type LocalJWKSet,
+  type RemoteJWKSet,
 } from "jose";
 import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/config.js";
 import { namesAudience } from "../identity/audiences.js";
 import { callerOf, displayNameOf } from "../identity/caller.js";
-import { ApprovalError, type Viewer } from "./approval.js";
+import { ApprovalError, type TokenKey, type Viewer } from "./approval.js";
 
 /** What Envoy allows for clocks that differ. */
 const CLOCK_SKEW_SECONDS = 60;
 const KEYS_UNAVAILABLE: ReadonlySet<string> = new Set(["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);
 
-export function issuerKeys({ jwks }: ApprovalsConfig): JWTVerifyGetKey {
+export type IssuerKeys = LocalJWKSet | RemoteJWKSet;
+
+export function issuerKeys({ jwks }: ApprovalsConfig): IssuerKeys {
   if (jwks instanceof URL) return createRemoteJWKSet(jwks);
   const text = readText(jwks);
   try {
@@ -38,55 +43,71 @@ function rolesIn(payload: JWTPayload, path: readonly string[]): string[] {
   return [claim].flat().filter((role) => typeof role === "string");
 }
 
-async function verifiedByAny(token: string, keys: errors.JWKSMultipleMatchingKeys, options: JWTVerifyOptions) {
-  for await (const key of keys) {
-    try {
-      return await jwtVerify(token, key, options);
-    } catch (error) {
-      if (!(error instanceof errors.JWSSignatureVerificationFailed)) throw error;
-    }
-  }
-  throw new errors.JWSSignatureVerificationFailed();
+function keysUnavailable(error: unknown): ApprovalError {
+  const message = `The issuer's keys cannot be fetched (${messageOf(error)}). Try again.`;
+  return new ApprovalError(503, "issuer_unavailable", message);
 }
 
 /** As in Envoy, a token with no key id, or one that the key set does not use, is tried with each of the issuer's keys. */
-async function verifiedClaims(token: string, keys: JWTVerifyGetKey, issuer: string): Promise<JWTPayload> {
+async function keysFor(keys: IssuerKeys, { alg, kid }: Pick<JWSHeaderParameters, "alg" | "kid">): Promise<CryptoKey[]> {
+  try {
+    return [await keys({ alg, kid })];
+  } catch (error) {
+    if (error instanceof errors.JWKSNoMatchingKey) return kid === undefined ? [] : keysFor(keys, { alg });
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error;
+    const all: CryptoKey[] = [];
+    for await (const key of error) all.push(key);
+    return all;
+  }
+}
+
+async function verified(token: string, keys: IssuerKeys, issuer: string): Promise<[JWTPayload, TokenKey]> {
   const options = { issuer, requiredClaims: ["exp"], clockTolerance: CLOCK_SKEW_SECONDS };
-  const keyFor: JWTVerifyGetKey = async (header, jws) => {
+  let untried: CryptoKey[] | undefined;
+  async function nextKey(header: JWSHeaderParameters): Promise<CryptoKey> {
+    untried ??= await keysFor(keys, header);
+    const key = untried.shift();
+    if (!key) throw new errors.JWKSNoMatchingKey();
+    return key;
+  }
+  for (;;) {
     try {
-      return await keys(header, jws);
+      const { payload, protectedHeader, key } = await jwtVerify(token, nextKey, options);
+      const { alg, kid } = protectedHeader;
+      return [payload, { alg, kid, thumbprint: await calculateJwkThumbprint(key) }];
     } catch (error) {
-      if (error instanceof errors.JWKSNoMatchingKey) return keys({ ...header, kid: undefined }, jws);
-      throw error;
+      if (!(error instanceof errors.JWSSignatureVerificationFailed) || !untried?.length) throw error;
     }
-  };
-  const { payload } = await jwtVerify(token, keyFor, options).catch((error) => {
-    if (error instanceof errors.JWKSMultipleMatchingKeys) return verifiedByAny(token, error, options);
-    throw error;
+  }
+}
+
+/** Whether a token of that key would still pass. While the issuer is down, the keys that were last fetched tell. */
+export async function isStillListed(keys: IssuerKeys, signedBy: TokenKey): Promise<boolean> {
+  const listed = await keysFor(keys, signedBy).catch((error) => {
+    const known = keys.jwks();
+    if (!known) throw keysUnavailable(error);
+    return keysFor(createLocalJWKSet(known), signedBy);
   });
-  return payload;
+  const thumbprints = await Promise.all(listed.map((key) => calculateJwkThumbprint(key)));
+  return thumbprints.includes(signedBy.thumbprint);
 }
 
 /** The token must be for one of the audiences in `audience`. */
 export async function viewerOf(
   authorization: string | undefined,
   audience: string[],
-  keys: JWTVerifyGetKey,
+  keys: IssuerKeys,
   { issuer, rolesClaim }: ApprovalsConfig,
   tenantClaim: string | undefined,
 ): Promise<Viewer> {
   const wanted = audience.join(" or ");
   const token = /^bearer +(\S+)$/i.exec(authorization ?? "")?.[1];
   if (!token) throw unauthenticated(`Send a bearer token for the audience ${wanted}.`);
-  const payload = await verifiedClaims(token, keys, issuer).catch((error) => {
+  const [payload, signedBy] = await verified(token, keys, issuer).catch((error) => {
     if (error instanceof errors.JOSEError && !KEYS_UNAVAILABLE.has(error.code)) {
       throw unauthenticated(`The token is not valid here (${error.message}). Get one for the audience ${wanted}.`);
     }
-    throw new ApprovalError(
-      503,
-      "issuer_unavailable",
-      `The issuer's keys cannot be fetched (${messageOf(error)}). Try again.`,
-    );
+    throw keysUnavailable(error);
   });
   if (!namesAudience(payload.aud, audience)) {
     throw unauthenticated(
@@ -95,5 +116,5 @@ export async function viewerOf(
   }
   const caller = callerOf(payload, tenantClaim);
   if (!caller) throw unauthenticated(`The token needs "sub"${tenantClaim ? ` and "${tenantClaim}"` : ""}, as text.`);
-  return { ...caller, name: displayNameOf(payload), roles: rolesIn(payload, rolesClaim), claims: payload };
+  return { ...caller, name: displayNameOf(payload), roles: rolesIn(payload, rolesClaim), claims: payload, signedBy };
 }

@@ -78,7 +78,7 @@ export async function start(
       const audiences = surface === "mcp" ? approvalsMcpAudiences(current) : [approvals.audience];
       return viewerOf(authorization, audiences, keys, approvals, gate?.tenantClaim);
     },
-    signInFor: signIns(store, config),
+    signInFor: signIns(store, config, () => keys),
     signOuts: new SignOuts(store),
     forms: new Forms(store),
     ledgerFor: (viewer, headers) =>

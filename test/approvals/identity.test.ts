@@ -1,6 +1,6 @@
-import { createLocalJWKSet, exportJWK, generateKeyPair, SignJWT } from "jose";
+import { createLocalJWKSet, createRemoteJWKSet, customFetch, exportJWK, generateKeyPair, SignJWT } from "jose";
 import { expect, test } from "vitest";
-import { viewerOf } from "../../src/approvals/identity.js";
+import { isStillListed, viewerOf } from "../../src/approvals/identity.js";
 
 const [first, second, foreign] = await Promise.all([1, 2, 3].map(() => generateKeyPair("ES256")));
 const listed = await Promise.all(
@@ -35,3 +35,26 @@ test.each([{ nbf: Date.now() / 1000 + 600 }, { exp: Date.now() / 1000 - 90 }, { 
     await expect(viewer(second, undefined, claims)).rejects.toThrow("not valid here");
   },
 );
+
+test.each(["k1", "unknown", undefined])(
+  "the key of a token with the key id %s is listed until it goes",
+  async (kid) => {
+    const { signedBy } = await viewer(second, kid);
+    const sets = [listed, [{ ...listed[1], kid: "renamed" }], [{ ...listed[0], kid: "k1" }], [listed[0]], []];
+    const answers = await Promise.all(sets.map((keys) => isStillListed(createLocalJWKSet({ keys }), signedBy)));
+    expect(answers).toEqual([true, true, false, false, false]);
+  },
+);
+
+test("while the issuer is down, the keys that were last fetched say whether one is listed", async () => {
+  const { signedBy } = await viewer(second, "k1");
+  let published;
+  const keys = createRemoteJWKSet(new URL("https://id.example/jwks"), {
+    cacheMaxAge: 0,
+    [customFetch]: async () => Response.json({ keys: published }, { status: published ? 200 : 503 }),
+  });
+  await expect(isStillListed(keys, signedBy)).rejects.toThrow("cannot be fetched");
+  const answers = [];
+  for (published of [listed, undefined, [listed[0]], undefined]) answers.push(await isStillListed(keys, signedBy));
+  expect(answers).toEqual([true, true, false, false]);
+});

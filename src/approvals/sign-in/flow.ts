@@ -7,6 +7,7 @@ import type { ConfigWith, SignInConfig } from "../../config/config.js";
 import { publicAddress } from "../../routing/public-url.js";
 import type { Store } from "../../store/store.js";
 import { ApprovalError, type Viewer } from "../approval.js";
+import { type IssuerKeys, isStillListed } from "../identity.js";
 import { SealedCookies } from "./cookies.js";
 import { type Attempt, Issuer, newAttempt } from "./issuer.js";
 import { type Credential, SignOuts } from "./sign-outs.js";
@@ -27,7 +28,7 @@ export function returnPath(path: string | undefined): string {
 }
 
 interface Session extends Viewer {
-  readonly credential?: Credential;
+  readonly credential: Credential;
 }
 
 interface Leaving {
@@ -42,12 +43,14 @@ export class SignIn {
     private readonly issuer: Issuer,
     private readonly cookies: SealedCookies,
     private readonly signOuts: SignOuts,
+    private readonly keys: IssuerKeys,
   ) {}
 
-  /** A session that could not be ended does not count. */
+  /** A session ends with a sign-out, and with the key that signed its token. */
   async viewer(): Promise<Viewer | undefined> {
     const session = await this.cookies.get<Session>(SESSION);
-    return session?.credential && !(await this.signOuts.has(session.credential)) ? session : undefined;
+    if (!session?.signedBy || (await this.signOuts.has(session.credential))) return undefined;
+    return (await isStillListed(this.keys, session.signedBy)) ? session : undefined;
   }
 
   /** At the approvers' own address, whichever one the link had. */
@@ -118,6 +121,7 @@ export class SignIn {
 export function signIns(
   store: Store,
   config: () => ConfigWith<"approvals">,
+  keys: () => IssuerKeys,
 ): (context: Context) => Promise<SignIn | undefined> {
   let issuer: Issuer | undefined;
   return async (context) => {
@@ -133,6 +137,7 @@ export function signIns(
       issuer,
       new SealedCookies(context, await store.secret("sign-in"), purpose, signIn.origin),
       new SignOuts(store),
+      keys(),
     );
   };
 }
