@@ -86,10 +86,12 @@ function credentialWarnings(config: Config): string[] {
 function ownershipWarnings(config: Config): string[] {
   if (!config.auth) return [];
   const canEnforce = config.gate && config.store.kind !== "none";
-  const fix = canEnforce ? "Remove the setting." : "Add gate: {} with a store, and remove any ownership: off.";
+  const [cause, fix] = canEnforce
+    ? ["has ownership: off", "Remove the setting."]
+    : ["has no store for its tasks' owners", "Add gate: {} with a store, and remove any ownership: off."];
   return targetsOf(config)
     .filter(({ protocol, ownership }) => protocol === "a2a" && ownership === "off")
-    .map((agent) => `${nameOf(agent)} has ownership: off, so callers can read and cancel each other's tasks. ${fix}`);
+    .map((agent) => `${nameOf(agent)} ${cause}, so callers can read and cancel each other's tasks. ${fix}`);
 }
 
 function askingWarnings(config: Config): string[] {
