@@ -73,6 +73,8 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     ...deletableIf("audit", "old.id <= (select coalesce(max(through_id), 0) from prunings)"),
   ],
   ({ onInsert }) => [
+    // Approvals before the trail, as running replicas lock them. The other order deadlocks with those.
+    ...["decided_with", "search_text"].map((column) => `alter table approvals add column ${column} text`),
     ...["opens_call", "ends_call"].map((column) => `alter table audit add column ${column} text`),
     `create table leases (
       call_id text primary key, audit_id bigint not null, renewed_at ${TIME} not null, doubted_at ${TIME})`,
@@ -84,7 +86,6 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       "insert into leases (call_id, audit_id, renewed_at) values (new.opens_call, new.id, new.time)",
     ),
     ...onInsert("audit", "end_lease", "new.ends_call is not null", "delete from leases where call_id = new.ends_call"),
-    ...["decided_with", "search_text"].map((column) => `alter table approvals add column ${column} text`),
     "create index approvals_unfolded on approvals (expires_at) where search_text is null",
     `create table sign_outs (id text primary key, keep_until ${TIME} not null)`,
     `create table drafts (
