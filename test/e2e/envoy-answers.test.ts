@@ -1,6 +1,8 @@
 // Envoy's own answers to requests that never pass its filters, which must not be lost on their way past the gate.
 import { connect } from "node:net";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { startEnvoy } from "../harness/processes.js";
 import { type Stack, startStack } from "../support/stack.js";
 
 const MEBIBYTE = 2 ** 20;
@@ -39,8 +41,8 @@ beforeAll(async () => {
 afterAll(() => stack?.stop());
 
 /** Undefined if the connection ends with no answer. */
-function statusOf(request: string): Promise<number | undefined> {
-  const { hostname, port } = new URL(stack.envoy.url);
+function statusOf(request: string, { url } = stack.envoy): Promise<number | undefined> {
+  const { hostname, port } = new URL(url);
   const socket = connect(Number(port), hostname);
   socket.write(request);
   return new Promise<number | undefined>((resolve) => {
@@ -57,4 +59,14 @@ describe.each(["http", "in-band"])("errors: %s", (mode) => {
   test("a body that is declared too large gets 413 before it is sent", async () => {
     expect(await statusOf(head(`/mcp/${mode}`, `content-length: ${MEBIBYTE + 1}`))).toBe(413);
   });
+});
+
+test("an HTTP/1 request that Envoy sheds gets 500", async () => {
+  const bootstrap = parse(stack.bootstrap);
+  const { resource_monitors, loadshed_points } = bootstrap.overload_manager;
+  resource_monitors[0].typed_config.max_heap_size_bytes = 1;
+  bootstrap.overload_manager = { resource_monitors, loadshed_points: loadshed_points.slice(0, 1) };
+  const full = await startEnvoy(JSON.stringify(bootstrap));
+  await expect.poll(() => statusOf(head("/mcp/http", "content-length: 0"), full), { timeout: 20_000 }).toBe(500);
+  await full.stop();
 });

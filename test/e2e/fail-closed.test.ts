@@ -15,7 +15,8 @@ afterEach(() => stack.stop());
 
 /** A request whose headers Waybill has answered, and whose body has not been sent. */
 async function halfSent() {
-  const outgoing = request(`${stack.envoy.url}${CANCEL.path}`, { method: "POST", headers: FORGED, agent: false });
+  const headers = { ...FORGED, "content-length": CANCEL.body.length + 1 };
+  const outgoing = request(`${stack.envoy.url}${CANCEL.path}`, { method: "POST", headers, agent: false });
   const status = new Promise((resolve) =>
     outgoing.on("response", (reply) => text(reply).then(() => resolve(reply.statusCode))),
   );

@@ -8,7 +8,7 @@ import { commented } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
 
 /** Only Envoy's HTTP/1 codec gives these details, so no backend can pass the gate with them. */
-const CLOSES_AT_ONCE = method(attribute("response", "code_details"), "matches", "^(http1?[.]|overload_error)");
+const CLOSES_AT_ONCE = method(attribute("response", "code_details"), "matches", "^(http1?[.]|overload$)");
 
 const REPEAT = {
   name: "repeat",
