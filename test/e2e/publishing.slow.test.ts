@@ -151,6 +151,7 @@ describe("under waybill serve", () => {
   let service;
   const isBehind = async () => (await metricsOf(service)).waybill_envoy_behind;
   const gaugeIs = (value: number) => until(`a gauge of ${value}`, async () => (await isBehind()) === value);
+  const print = () => envoyConfig(["--config", file, ...replicaFlags(service)]);
   const reload = (text: string) => nextLine(service, /^config reloaded/, () => replaceFile(file, text));
 
   beforeAll(async () => {
@@ -166,17 +167,19 @@ describe("under waybill serve", () => {
     ["another order", config({ b, a }), 0],
     ["a key that Envoy does not know of", config({ a, b }, { shutdown: { timeout: "3s" } }), 0],
   ])("the gauge and the log tell whether Envoy needs %s", async (_, text, expected) => {
+    const envoy = await startEnvoy(print());
     const seen = service.lines.length;
     await reload(text);
-    expect(await isBehind()).toBe(expected);
+    await gaugeIs(expected);
     await nextLine(service, /^config reloaded/, () => service.child.kill("SIGHUP"));
     expect(service.lines.slice(seen).filter(({ msg }) => msg.includes("envoy-config")).length).toBe(expected);
+    expect(await isBehind()).toBe(expected);
     await reload(first);
-    expect(await isBehind()).toBe(0);
+    await gaugeIs(0);
+    await envoy.stop();
   });
 
   test("the gauge is up while any Envoy runs a config that was printed for another", async () => {
-    const print = () => envoyConfig(["--config", file, ...replicaFlags(service)]);
     const old = await startEnvoy(print());
     await reload(config({ a }));
     const fresh = await startEnvoy(print());

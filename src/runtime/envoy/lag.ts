@@ -4,33 +4,47 @@ import { KEYS_MARK } from "../../contract/plan.js";
 
 /** Each Envoy checks every second. */
 const RECENT_MS = 3000;
+/** An Envoy sends no checks while it reads a large config. One that is silent for longer has gone. */
+const SILENT_MS = 60_000;
 
-/** `wanted` gives the digest of the config in force. The function that it returns takes each digest that is reported. */
+/** Keys that only one side can read are not compared. */
+function isSamePlan(one: string, other: string): boolean {
+  const [plan, keys] = one.split(KEYS_MARK);
+  const [otherPlan, otherKeys] = other.split(KEYS_MARK);
+  return plan === otherPlan && (!keys || !otherKeys || keys === otherKeys);
+}
+
+/**
+ * `wanted` gives the digest of the config in force. The function that it returns takes each digest that is reported.
+ * An Envoy that reports none is never called behind, since nothing could tell when it has caught up.
+ */
 export function watchEnvoyLag(registry: Registry, wanted: () => string | undefined): (digest: string) => void {
-  /** Until an Envoy says otherwise, it runs the config that Waybill started with, and has those keys. */
-  let latest = wanted();
-  const [, firstKeys] = latest?.split(KEYS_MARK) ?? [];
+  let latest: { readonly digest: string; readonly at: number } | undefined;
   /** The wanted digest, once an Envoy has reported it. */
   let reached: string | undefined;
   /** When an Envoy last reported another one after that. Of several Envoys, one is enough. */
   let strayAt = Number.NEGATIVE_INFINITY;
+  function isBehind(): boolean {
+    const [digest, now] = [wanted(), performance.now()];
+    if (!digest || !latest || now - latest.at > SILENT_MS) return false;
+    return !isSamePlan(latest.digest, digest) || now - strayAt < RECENT_MS;
+  }
   new Gauge({
     name: "waybill_envoy_behind",
-    help: "1 while an Envoy does not run what the config in force asks of it.",
+    help: "1 while an Envoy reports that it does not run what the config in force asks of it.",
     registers: [registry],
     collect() {
-      this.set(Number(wanted() !== undefined && (latest !== wanted() || performance.now() - strayAt < RECENT_MS)));
+      this.set(Number(isBehind()));
     },
   });
   return (digest) => {
-    const [plan, keys = firstKeys] = digest.split(KEYS_MARK);
-    // Keys that only one side can read are not compared.
-    latest = keys && wanted()?.includes(KEYS_MARK) ? `${plan}${KEYS_MARK}${keys}` : plan;
-    if (latest !== wanted()) {
-      strayAt = performance.now();
-      if (reached !== wanted()) reached = undefined;
-    } else if (latest !== reached) {
-      reached = latest;
+    latest = { digest, at: performance.now() };
+    const goal = wanted();
+    if (!goal || !isSamePlan(digest, goal)) {
+      strayAt = latest.at;
+      if (reached !== goal) reached = undefined;
+    } else if (goal !== reached) {
+      reached = goal;
       strayAt = Number.NEGATIVE_INFINITY;
     }
   };
