@@ -95,6 +95,8 @@ async function writeOnce(config: Config, folder: string, options: Options): Prom
   const { demand, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
   const { STRICT_FLAG } = await import("../wiring/live/edition.js");
   const { planDigest } = await import("../wiring/envoy/plan-digest.js");
+  const { LastTaken } = await import("../runtime/envoy/last-taken.js");
+  new LastTaken(folder).forget();
   const publisher = new Publisher(folder, options);
   const file = publisher.bootstrapFile;
   const keyed = await withKeys(config);

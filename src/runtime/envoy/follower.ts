@@ -5,6 +5,7 @@ import { messageOf } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
 import type { LiveConfig } from "../live-config.js";
 import type { EnvoyAdmin } from "./admin.js";
+import type { LastTaken } from "./last-taken.js";
 import { isFailure, meaningOf, NOT_PUBLISHED, type Publication, type Publisher } from "./publisher.js";
 import { type Candidate, publishStandIn, type StandIn } from "./stand-ins.js";
 
@@ -17,6 +18,8 @@ export interface Following {
   readonly publisher: Publisher;
   readonly admin: EnvoyAdmin;
   readonly log: Logger;
+  /** Where Envoy outlives this process. */
+  readonly lastTaken?: LastTaken;
   /** Gets each config that Envoy has taken. */
   onTaken?(config: Config): void;
 }
@@ -70,17 +73,18 @@ export class Follower {
   }
 
   private async publish(made: Publication | undefined): Promise<void> {
-    const { live, publisher, admin, log, onTaken } = this.following;
+    const { live, publisher, admin, log, lastTaken, onTaken } = this.following;
     const wanted = { config: live.current, source: live.source };
     const publication = made ?? (await publisher.publish(wanted.config, live.planDigest, admin));
     const { hasCleared, ...fields } = publication;
     if (!isFailure(publication)) {
+      this.markTaken(wanted);
       if (hasCleared) this.retryLater(hasCleared);
-      this.taken = wanted;
       log[publication.result === "rewritten" ? "warn" : "info"](fields, meaningOf(publication));
       if (publication.result === "applied") onTaken?.(wanted.config);
       return;
     }
+    this.taken ??= lastTaken?.read(wanted);
     const standIn = publication.result === "ignored" ? undefined : await publishStandIn(wanted, this.taken, this.offer);
     this.fail({ ...fields, teams: standIn?.teams }, `${meaningOf(publication)}. ${meanwhile(standIn)}`);
     if (standIn) onTaken?.(standIn.config);
@@ -91,9 +95,14 @@ export class Follower {
     const publication = await this.following.publisher.publishMeanwhile(candidate.config, this.following.admin);
     // That says nothing about this config, so all is tried again.
     if (publication.result === "ignored") throw new Error(`${publication.file}: ${meaningOf(publication)}`);
-    if (!isFailure(publication)) this.taken = candidate;
+    if (!isFailure(publication)) this.markTaken(candidate);
     return !isFailure(publication);
   };
+
+  private markTaken(candidate: Candidate): void {
+    this.taken = candidate;
+    this.following.lastTaken?.write(candidate.source);
+  }
 
   private retryLater(isDue?: () => Promise<boolean>): void {
     const again = (): void => {

@@ -8,6 +8,7 @@ import { keepReloading } from "../reloading.js";
 import { stopSignal } from "../signals.js";
 import { EnvoyAdmin } from "./admin.js";
 import { Follower } from "./follower.js";
+import { LastTaken } from "./last-taken.js";
 import { demand, Publisher } from "./publisher.js";
 
 /** It holds back what `waybill serve` does, and resolves after a signal. */
@@ -24,7 +25,7 @@ export async function keepPublishing(
   // A folder or a recipe that is wrong from the start ends the command.
   const first = await publisher.publish(live.current, live.planDigest, admin);
   if (first.result === "unfit") demand(first, publisher.bootstrapFile);
-  const follower = new Follower({ live, publisher, admin, log });
+  const follower = new Follower({ live, publisher, admin, log, lastTaken: new LastTaken(folder) });
   await follower.start(first);
   keepReloading(live, new Registry(), log, { onApplied: async () => void follower.update(), envoyFollows: true });
   log.info({ bootstrap: publisher.bootstrapFile }, "watching");

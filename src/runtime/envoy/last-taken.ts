@@ -1,0 +1,41 @@
+// The config that Envoy took last, kept beside its files, so that the next `--watch` has it to fall back on.
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { ConfigSource } from "../../config/load.js";
+import { configInForce } from "../in-force.js";
+import { withKeySet } from "../named-files.js";
+import type { Candidate } from "./stand-ins.js";
+
+export class LastTaken {
+  private readonly file: string;
+
+  constructor(folder: string) {
+    this.file = join(folder, "last-taken.json");
+  }
+
+  /** Undefined if there is none, or it is cut short, or another release wrote what this one cannot take. */
+  read(wanted: Candidate): Candidate | undefined {
+    try {
+      const source: ConfigSource = { ...wanted.source, ...JSON.parse(readFileSync(this.file, "utf8")) };
+      const config = configInForce(source);
+      const keySet = config.auth?.jwks === wanted.config.auth?.jwks ? wanted.source.keySet : undefined;
+      return { config: withKeySet(config, keySet), source };
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** A config can hold a password, so only its owner may read the copy. */
+  write({ text, held = [], included = [] }: ConfigSource): void {
+    this.forget();
+    try {
+      writeFileSync(this.file, JSON.stringify({ text, held, included }), { mode: 0o600 });
+    } catch {
+      // A full disk leaves no copy, rather than an older one. Envoy has the config all the same.
+    }
+  }
+
+  forget(): void {
+    rmSync(this.file, { force: true });
+  }
+}
