@@ -4,6 +4,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import { type Config, targetsOf } from "../config/config.js";
 import type { Secret } from "../config/policy.js";
+import { readSecret } from "../config/secret.js";
 import { readAuthorities, readTls } from "../config/tls-contents.js";
 import { keysIn } from "../identity/key-set.js";
 import type { Reading, WatchedFiles } from "./watched-files.js";
@@ -69,6 +70,7 @@ export class NamedFiles {
   /** A file that has never been usable here may be meant for another machine, and is no problem. */
   private readonly onceUsable = new Set<string>();
   private last = new Map<string, string | undefined>();
+  private storeUrl: (() => string) | undefined;
 
   constructor(
     private readonly files: WatchedFiles,
@@ -77,7 +79,7 @@ export class NamedFiles {
 
   /** `keySet` is the one in force. It stays if the file of `auth.jwks` cannot be used. */
   async read(config: Config, keySet: string, isAsked: boolean): Promise<NamedState> {
-    const named = namedBy(config, this.caFile).filter(({ paths }) => paths.some(Boolean));
+    const named = [...namedBy(config, this.caFile), this.storeOf(config)].filter(({ paths }) => paths.some(Boolean));
     const jwks = pathOf(config.auth?.jwks);
     const paths = [jwks, ...named.flatMap((each) => each.paths)].filter((path) => path !== undefined);
     const readings = await this.files.read(paths, isAsked);
@@ -99,6 +101,21 @@ export class NamedFiles {
     } catch (error) {
       return { paths, hasChanged, problems: keySet ? [messageOf(error), ...problems] : problems, keySet };
     }
+  }
+
+  /** The store reads this file by itself, and passes over a URL that it cannot follow. */
+  private storeOf({ store }: Config): Named {
+    const secret = store.kind === "postgres" && typeof store.url !== "string" ? store.url : undefined;
+    const file = fileOf(secret);
+    const check = async (): Promise<void> => {
+      if (!secret) return;
+      const { withCurrentSignIn } = await import("../store/postgres-url.js");
+      const read = (): string => readSecret(secret, "store");
+      this.storeUrl ??= withCurrentSignIn(read);
+      if (read() === this.storeUrl()) return;
+      throw new InputError(`store: ${file} has changed in more than its user and password, which needs a restart`);
+    };
+    return { key: "store", paths: [file], check };
   }
 }
 

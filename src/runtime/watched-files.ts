@@ -13,6 +13,8 @@ import { Arrivals, realPathOf, type Sighting, sightingOf } from "./arrivals.js";
 const POLL_MS = 250;
 /** How long a file that is written in place must stay as it is before it is read. */
 const STILL_MS = 1000;
+/** A file that goes on changing for this long is reported, since a revocation may be waiting in it. */
+const RESTLESS_MS = 3000;
 
 export interface FileText {
   readonly file: string;
@@ -36,7 +38,9 @@ interface Watched {
   realPath: string;
   seen: Sighting;
   seenSince: number;
-  last?: { readonly sighting: Sighting; readonly reading: Reading };
+  /** Since when it has had a change that is not read. It is infinite once that has been reported. */
+  unreadSince?: number | undefined;
+  last?: { readonly sighting: Sighting | undefined; readonly reading: Reading };
 }
 
 function readingOf(file: string, isWhole: boolean, before: Reading | undefined): Reading {
@@ -56,6 +60,16 @@ function readingOf(file: string, isWhole: boolean, before: Reading | undefined):
 
 function isStill({ seen, seenSince }: Watched): boolean {
   return performance.now() - seenSince >= STILL_MS || Date.now() - seen.writtenAt >= STILL_MS;
+}
+
+/** Gives the file a reading that says so, once. */
+function reportIfRestless(path: string, file: Watched): boolean {
+  file.unreadSince ??= performance.now();
+  if (performance.now() - file.unreadSince < RESTLESS_MS) return false;
+  file.unreadSince = Number.POSITIVE_INFINITY;
+  const problem = `${path}: it goes on changing, and is read once it is still for a second; replace it by rename, or send SIGHUP`;
+  file.last = { sighting: file.last?.sighting, reading: { file: path, problem } };
+  return true;
 }
 
 export class WatchedFiles {
@@ -108,7 +122,8 @@ export class WatchedFiles {
       await forEachPaced(paths, (path) => {
         if (occasion === "new" && this.files.has(path)) return;
         const file = this.look(path);
-        if (occasion === "asked" || file.seen.state !== file.last?.sighting.state) due.push([path, file]);
+        const isUnread = file.unreadSince !== undefined || file.seen.state !== file.last?.sighting?.state;
+        if (occasion === "asked" || isUnread) due.push([path, file]);
       });
       if (due.length === 0) return false;
       this.listen();
@@ -135,10 +150,11 @@ export class WatchedFiles {
   private take(path: string, file: Watched, occasion: Occasion): boolean {
     const { realPath, seen, last } = file;
     const hasArrived = occasion === "changed" && this.arrivals.hasArrived(realPath, last?.sighting, seen);
-    if (occasion === "changed" && !hasArrived && !isStill(file)) return false;
+    if (occasion === "changed" && !hasArrived && !isStill(file)) return reportIfRestless(path, file);
     const reading = readingOf(path, hasArrived || occasion === "asked", last?.reading);
-    if (occasion === "changed" && sightingOf(path).state !== seen.state) return false;
+    if (occasion === "changed" && sightingOf(path).state !== seen.state) return reportIfRestless(path, file);
     file.last = { sighting: seen, reading };
+    file.unreadSince = undefined;
     this.arrivals.forget(realPath);
     return true;
   }

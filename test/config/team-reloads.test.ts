@@ -20,6 +20,7 @@ const rules = (...names) => Object.fromEntries(names.map((sub) => [sub, { who: {
 const team = (servers) => stringify({ mcp: { servers } });
 const red = (...names) => team({ s: { url: "http://red", access: rules(...names), limits: [{ rate: "1/s" }] } });
 const blue = (...names) => team({ s: { url: "http://blue", access: rules(...names) } });
+const many = (count, entry) => team(Object.fromEntries(Array.from({ length: count }, (_, n) => [`s${n}`, entry])));
 const LIMITS = /\n {6}limits:.*/s;
 
 async function running(teams = { red: red("ann"), blue: blue("bob") }, base = {}) {
@@ -67,6 +68,17 @@ describe.concurrent("a team's file", () => {
       (file) => replaceFile(file, blue("bob").replace("sub: bob", 'sub: "\\ud800"')),
       "half a character",
     ],
+    ["has too many entries", (file) => replaceFile(file, many(201, {})), "over 200 agents and servers"],
+    [
+      "repeats too much by aliases",
+      (file) => replaceFile(file, many(100, { tools: { ["x".repeat(6000)]: "read" } })),
+      "aliases expand to",
+    ],
+    [
+      "has costly patterns",
+      (file) => replaceFile(file, many(11, { access: { r: { tools: [{ t: { a: { matches: "a{1,1000}" } } }] } } })),
+      "too complex",
+    ],
   ])("that $0 keeps its last good entries, and the rest applies", async ([, spoil, words], { expect }) => {
     const { live, path, replace, has, says } = await running({ red: red("ann", "eve"), blue: blue("bob") });
     spoil(path("blue"));
@@ -107,6 +119,12 @@ describe.concurrent("a team's file", () => {
     await until("no problem", () => !live.isStale);
   });
 
+  test("that is too long is refused before it is parsed", async ({ expect }) => {
+    const { live } = await running();
+    const included = [{ file: "blue.yaml", text: "{".repeat(2 ** 18 + 1) }];
+    expect(() => parseSource({ ...live.source, included })).toThrow("blue.yaml: a team's file is over 262144 bytes");
+  });
+
   test("changes while the base config is invalid", async () => {
     const { replace, has, says } = await running();
     replace("base", "unknown: 1");
@@ -132,6 +150,16 @@ describe.concurrent("a team's file", () => {
     const writing = setInterval(() => writeFileSync(path("blue"), `# ${round++}\n${blue("bob")}`), 50);
     writeFileSync(path("red"), red("ann", "cy"));
     await has("blue.s/bob red.s/ann red.s/cy").finally(() => clearInterval(writing));
+  });
+
+  test.for(["red", "base"])("or config that is never still is reported (%s)", async (name, { expect }) => {
+    const { live, path, has, says } = await running();
+    const text = name === "red" ? red() : stringify({ ...BASE, include: ["teams/blue.yaml"] });
+    const writing = setInterval(() => writeFileSync(path(name), text), 50);
+    await says("goes on changing").finally(() => clearInterval(writing));
+    expect(live.isStale).toBe(true);
+    await has("blue.s/bob");
+    expect(live.isStale).toBe(false);
   });
 
   test("hands a backend over to another team in one change", async ({ expect }) => {

@@ -14,6 +14,11 @@ import { section, targetName } from "../values.js";
 import { YamlFile } from "../yaml-file.js";
 import type { Admission } from "./admission.js";
 import type { Entry } from "./entry.js";
+import { excessOf } from "./size.js";
+
+const MOST_BYTES = 256 * 1024;
+/** Each entry is checked together with those that share its backend. */
+const MOST_ENTRIES = 200;
 
 function byName<Written extends z.ZodType>(entry: Written) {
   return z.record(targetName, entry, "write a mapping of names to their settings").default({});
@@ -70,15 +75,22 @@ function entriesOf(file: string, value: unknown, parsed: z.output<typeof teamFil
 
 /** Throws an `InputError` if the text is no team's file. */
 export function entriesIn({ file, text }: IncludedFile): Entry[] {
+  if (Buffer.byteLength(text) > MOST_BYTES) {
+    throw new InputError(`${file}: a team's file is over ${MOST_BYTES} bytes; write less, or split the team`);
+  }
   const yaml = new YamlFile(file, text);
   if (!isKubernetesName(parse(file).name)) {
     const message = "a file is named after its team; use up to 63 lower-case letters, digits and inner hyphens";
     throw yaml.error([{ path: [], message }]);
   }
   const value = yaml.value();
+  const excess = excessOf("what its aliases expand to", value, 2 * MOST_BYTES);
+  if (excess) throw yaml.error([{ path: [], message: excess }]);
   const parsed = teamFile.safeParse(value ?? {});
   if (!parsed.success) throw yaml.error(schemaProblems(parsed.error.issues));
-  return entriesOf(file, value, parsed.data);
+  const entries = entriesOf(file, value, parsed.data);
+  if (entries.length <= MOST_ENTRIES) return entries;
+  throw yaml.error([{ path: [], message: `it has over ${MOST_ENTRIES} agents and servers; split the team` }]);
 }
 
 /** The same for parsed YAML, or undefined. */
