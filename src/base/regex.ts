@@ -3,10 +3,16 @@ import { createRequire } from "node:module";
 import type { RE2JS } from "re2js";
 import { messageOf } from "./errors.js";
 
-/** The engine is loaded on first use, because most configs have no pattern. Throws if the pattern is not RE2. */
+/** It is loaded on first use, because most configs have no pattern. */
+const engine = (): typeof RE2JS => createRequire(import.meta.url)("re2js").RE2JS;
+
+/** Throws if the pattern is not RE2. */
 export function compileRegex(pattern: string): RE2JS {
-  const engine: typeof import("re2js") = createRequire(import.meta.url)("re2js");
-  return engine.RE2JS.compile(pattern);
+  return engine().compile(pattern);
+}
+
+export function quoteRegex(text: string): string {
+  return engine().quote(text);
 }
 
 export function regexProblem(pattern: string): string | undefined {

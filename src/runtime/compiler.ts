@@ -77,9 +77,12 @@ function vitalChange(running: Config, next: Config): Setback | undefined {
   return key === undefined ? undefined : { result: "failed", message: `the change to ${key} needs a restart` };
 }
 
-function compiled(config: Config, retired: readonly PublicAddress[]): Compiled {
-  const planDigest = config.registration ? undefined : digestOfPlan(config);
-  return { packed: pack(config), warnings: configWarnings(config), planDigest, retired };
+function compiled(config: Config, retired: readonly PublicAddress[], running?: Compiled): Compiled {
+  const packed = pack(config);
+  // The digest is costly, and many reloads are for a key, a certificate or a file that is not taken.
+  const isSame = running && Buffer.compare(packed.bytes, running.packed.bytes) === 0;
+  const planDigest = isSame || config.registration ? running?.planDigest : digestOfPlan(config);
+  return { packed, warnings: configWarnings(config), planDigest, retired };
 }
 
 /** For one reading of the files. Each method throws an `InputError` if the config's own file is invalid. */
@@ -116,7 +119,8 @@ export class Compiler {
       : { version, include: base.config.include };
   }
 
-  async compile({ source, teams }: Proposal, { packed, retired: retiredBefore }: Compiled): Promise<Verdict> {
+  async compile({ source, teams }: Proposal, last: Compiled): Promise<Verdict> {
+    const { packed, retired: retiredBefore } = last;
     const files = new TeamFiles(this.baseFor(source));
     const inForce = source.included ?? [];
     const { included, setbacks } = teams ? files.next(inForce, teams) : { included: inForce, setbacks: [] };
@@ -134,6 +138,6 @@ export class Compiler {
       retired: retired.filter((address) => !alreadyRetired.has(address)),
       handovers: handovers(before, next),
     };
-    return { outcome, next: compiled(next, retired), included, setbacks };
+    return { outcome, next: compiled(next, retired, last), included, setbacks };
   }
 }

@@ -1,8 +1,8 @@
 // Waybill's routes in the Gateway API, which ranks exact paths first and then longer prefixes, as the labeller does.
 import { isIP } from "node:net";
-import { RE2JS } from "re2js";
 import { InputError } from "../../base/errors.js";
 import { withoutFinalSlash } from "../../base/paths.js";
+import { quoteRegex } from "../../base/regex.js";
 import type { Config } from "../../config/config.js";
 import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
 import { addressOf, type Backend } from "../../routing/backend.js";
@@ -127,7 +127,7 @@ function sharedRule(
   nameMatching: NameMatching,
 ): MatchedRule {
   const [first] = pair;
-  const prefixes = pair.map(({ path }) => RE2JS.quote(withoutFinalSlash(path)));
+  const prefixes = pair.map(({ path }) => quoteRegex(withoutFinalSlash(path)));
   const substitution = `${withoutFinalSlash(first.rewrite ?? "")}\\1`;
   const rewrite = nameMatching.regexRewrite(name, `^(?:${prefixes.join("|")})(/|$)`, substitution);
   const { rule, needs } = ruleOf({ ...first, rewrite: undefined });
