@@ -1,17 +1,15 @@
 // What all resources share: the replicas' time, the one policy that holds every rule, and the names of objects.
 // No resource may use so much of them, or use them in such a way, that the others' changes stop.
-import { compileRegex, regexProblem } from "../base/regex.js";
 import { type Config, fullName } from "../config/config.js";
 import type { Admission } from "../config/teams/admission.js";
 import { type Entry, labelOf } from "../config/teams/entry.js";
+import { excessOf } from "../config/teams/size.js";
 import { MOST_BYTES, type Resource, sizeOf } from "../wiring/kubernetes/resource.js";
 import type { Refusal } from "./references.js";
 
 /** Of a spec, and of what it adds to the shared policy. */
 const MOST_OWN_BYTES = 128 * 1024;
 const MOST_TEAM_BYTES = 256 * 1024;
-/** Every replica compiles the patterns again at each change, on the label stage's thread. */
-const MOST_INSTRUCTIONS = 20_000;
 
 /** The API server reads what is applied as YAML, which cannot hold these. */
 const NOT_YAML = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/;
@@ -20,21 +18,13 @@ const tooLarge = (message: string): Refusal => ({ reason: "TooLarge", message })
 
 /** What must be known before a spec is parsed. */
 export function unsafeSpec(spec: unknown): Refusal | undefined {
-  const patterns: string[] = [];
-  const json = JSON.stringify(spec ?? {}, (key, value) => {
-    if (key === "matches" && typeof value === "string") patterns.push(value);
-    return value;
-  });
-  if (Buffer.byteLength(json) > MOST_OWN_BYTES) return tooLarge(`the spec is over ${MOST_OWN_BYTES} bytes; write less`);
+  const excess = excessOf("the spec", spec, MOST_OWN_BYTES);
+  if (excess) return tooLarge(excess);
+  const json = JSON.stringify(spec ?? {});
   if (NOT_YAML.test(json)) return { reason: "Invalid", message: "the spec has a control character; remove it" };
   // Zod leaves this key out of a record, and a rule that lost a claim or a condition would allow more.
   if (json.includes('"__proto__":')) {
     return { reason: "Invalid", message: "the key __proto__ is not supported; use another name" };
-  }
-  let instructions = 0;
-  for (const pattern of patterns) {
-    instructions += regexProblem(pattern) ? 0 : compileRegex(pattern).programSize();
-    if (instructions > MOST_INSTRUCTIONS) return tooLarge("its matches patterns are too complex; write fewer repeats");
   }
   return undefined;
 }
