@@ -80,51 +80,60 @@ static_resources:
                         matcher_list:
                           matchers:
                             - predicate:
-                                single_predicate:
-                                  input:
-                                    name: cel
-                                    typed_config: { "@type": type.googleapis.com/xds.type.matcher.v3.HttpAttributesCelMatchInput }
-                                  custom_match:
-                                    name: cel
-                                    typed_config:
-                                      "@type": type.googleapis.com/xds.type.matcher.v3.CelMatcher
-                                      expr_match:
-                                        cel_expr_parsed:
-                                          expr:
-                                            call_expr:
-                                              function: "_?_:_"
-                                              args:
-                                                - call_expr:
-                                                    function: "@in"
-                                                    args:
-                                                      - { const_expr: { string_value: content-length } }
-                                                      - { select_expr: { operand: { ident_expr: { name: request } }, field: headers } }
-                                                - call_expr:
-                                                    function: _||_
-                                                    args:
-                                                      - call_expr:
-                                                          function: _<_
-                                                          args:
-                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
-                                                            - { const_expr: { int64_value: 65536 } }
-                                                      - call_expr:
-                                                          function: _>_
-                                                          args:
-                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
-                                                            - { const_expr: { int64_value: 16777216 } }
-                                                - call_expr:
-                                                    function: _||_
+                                or_matcher:
+                                  predicate:
+                                    - single_predicate:
+                                        input:
+                                          name: text
+                                          typed_config:
+                                            "@type": type.googleapis.com/envoy.type.matcher.v3.HttpRequestHeaderMatchInput
+                                            header_name: content-length
+                                        value_match: { safe_regex: { google_re2: {}, regex: "[0-9]{1,4}" } }
+                                    - single_predicate:
+                                        input:
+                                          name: cel
+                                          typed_config: { "@type": type.googleapis.com/xds.type.matcher.v3.HttpAttributesCelMatchInput }
+                                        custom_match:
+                                          name: cel
+                                          typed_config:
+                                            "@type": type.googleapis.com/xds.type.matcher.v3.CelMatcher
+                                            expr_match:
+                                              cel_expr_parsed:
+                                                expr:
+                                                  call_expr:
+                                                    function: "_?_:_"
                                                     args:
                                                       - call_expr:
-                                                          function: _==_
+                                                          function: "@in"
                                                           args:
-                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: protocol } }
-                                                            - { const_expr: { string_value: HTTP/2 } }
+                                                            - { const_expr: { string_value: content-length } }
+                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: headers } }
                                                       - call_expr:
-                                                          function: _!=_
+                                                          function: _||_
                                                           args:
-                                                            - { select_expr: { operand: { ident_expr: { name: request } }, field: method } }
-                                                            - { const_expr: { string_value: POST } }
+                                                            - call_expr:
+                                                                function: _<_
+                                                                args:
+                                                                  - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
+                                                                  - { const_expr: { int64_value: 65536 } }
+                                                            - call_expr:
+                                                                function: _>_
+                                                                args:
+                                                                  - { select_expr: { operand: { ident_expr: { name: request } }, field: size } }
+                                                                  - { const_expr: { int64_value: 16777216 } }
+                                                      - call_expr:
+                                                          function: _||_
+                                                          args:
+                                                            - call_expr:
+                                                                function: _==_
+                                                                args:
+                                                                  - { select_expr: { operand: { ident_expr: { name: request } }, field: protocol } }
+                                                                  - { const_expr: { string_value: HTTP/2 } }
+                                                            - call_expr:
+                                                                function: _!=_
+                                                                args:
+                                                                  - { select_expr: { operand: { ident_expr: { name: request } }, field: method } }
+                                                                  - { const_expr: { string_value: POST } }
                               on_match:
                                 action:
                                   name: skip
@@ -539,7 +548,7 @@ static_resources:
           grpc_health_check:
             initial_metadata:
               # Waybill compares this with its own config, and sets waybill_envoy_behind.
-              [ { header: { key: x-waybill-plan, value: 71fec66360f65ad4 } } ]
+              [ { header: { key: x-waybill-plan, value: 2ffe8fe5f6fdcd91 } } ]
       common_lb_config: { healthy_panic_threshold: { value: 1 } }
     - name: mcp.control-plane
       load_assignment:

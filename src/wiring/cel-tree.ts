@@ -1,4 +1,4 @@
-// CEL as a syntax tree, for the settings in which Envoy does not parse it from text.
+// CEL as a syntax tree, for the settings in which Envoy does not parse it from text, and the matchers that take it.
 import type { Message } from "./message.js";
 
 export const attribute = (name: string, field: string): Message => ({
@@ -23,11 +23,18 @@ const xds = (name: string, fields: Message): Message => ({
   typed_config: { "@type": `type.googleapis.com/xds.type.matcher.v3.${name}`, ...fields },
 });
 
+/** A predicate of Envoy's generic matcher. It is dear, so one by `textMatches` should settle the usual case first. */
+export function holds(expr: Message): Message {
+  const custom_match = xds("CelMatcher", { expr_match: { cel_expr_parsed: { expr } } });
+  return { single_predicate: { input: xds("HttpAttributesCelMatchInput", {}), custom_match } };
+}
+
+export function textMatches(input: Message, regex: string): Message {
+  const value_match = { safe_regex: { google_re2: {}, regex } };
+  return { single_predicate: { input: { name: "text", typed_config: input }, value_match } };
+}
+
 /** Envoy's generic matcher, with one rule. */
-export function matcherFor(expr: Message, action: Message): Message {
-  const single_predicate = {
-    input: xds("HttpAttributesCelMatchInput", {}),
-    custom_match: xds("CelMatcher", { expr_match: { cel_expr_parsed: { expr } } }),
-  };
-  return { matcher_list: { matchers: [{ predicate: { single_predicate }, on_match: { action } }] } };
+export function matcherFor(predicate: Message, action: Message): Message {
+  return { matcher_list: { matchers: [{ predicate, on_match: { action } }] } };
 }

@@ -258,7 +258,7 @@ test("listeners, routes, clusters and filters that Envoy discovered are read fro
   expect(await doctor({ ...stack, envoy })).toEqual({
     exit: 1,
     errors: ["failure_mode_allow"],
-    warnings: ["stream_timeout"],
+    warnings: ["unbounded_memory", "stream_timeout"],
   });
   await envoy.stop();
 });

@@ -3,7 +3,7 @@
 import type { Config } from "../../config/config.js";
 import { LARGE_BODY_FILTER } from "../../contract/filters.js";
 import { bufferLimit, CONNECTION_BUFFER } from "../../contract/limits.js";
-import { attribute, constant, matcherFor, operation } from "../cel-tree.js";
+import { attribute, constant, holds, matcherFor, operation, textMatches } from "../cel-tree.js";
 import { TURNED_OFF, typed } from "../envoy-api.js";
 import { commented } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
@@ -13,6 +13,8 @@ const WHY = "The body limit for HTTP/1 on Envoy 1.36. It skips a body that is de
 const SKIP = { name: "skip", typed_config: typed("extensions.filters.common.matcher.action.v3.SkipFilter", {}) };
 /** Leaves room in the connection's buffer for what the gate adds to a body. */
 const SMALL_BODY = CONNECTION_BUFFER / 4;
+const LENGTH = typed("type.matcher.v3.HttpRequestHeaderMatchInput", { header_name: "content-length" });
+const IS_TINY = textMatches(LENGTH, "[0-9]{1,4}");
 const SIZE = attribute("request", "size");
 
 export function largeBodyFilter({ maxBodyBytes }: Config, { sharesListener }: Platform): Filter | undefined {
@@ -34,7 +36,7 @@ export function largeBodyFilter({ maxBodyBytes }: Config, { sharesListener }: Pl
       name: LARGE_BODY_FILTER,
       typed_config: typed("extensions.common.matching.v3.ExtensionWithMatcher", {
         extension_config: { name: "buffer", typed_config: buffer },
-        xds_matcher: matcherFor(isSkipped, SKIP),
+        xds_matcher: matcherFor({ or_matcher: { predicate: [IS_TINY, holds(isSkipped)] } }, SKIP),
       }),
     }),
     onRoute: ({ outOfScope }) => (outOfScope ? TURNED_OFF : undefined),

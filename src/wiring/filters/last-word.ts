@@ -2,11 +2,12 @@
 // first wait for the gate to see that answer, and so never send it. An answer that this filter repeats skips the gate.
 import type { Config } from "../../config/config.js";
 import { LAST_WORD_FILTER } from "../../contract/filters.js";
-import { attribute, matcherFor, method } from "../cel-tree.js";
+import { attribute, holds, matcherFor, method, textMatches } from "../cel-tree.js";
 import { typed } from "../envoy-api.js";
 import { commented } from "../message.js";
 import type { Filter, Platform } from "./filter.js";
 
+const IS_ERROR = textMatches(typed("type.matcher.v3.HttpResponseStatusCodeMatchInput", {}), "[45]..");
 /** Only Envoy's HTTP/1 codec gives these details, so no backend can pass the gate with them. */
 const CLOSES_AT_ONCE = method(attribute("response", "code_details"), "matches", "^(http1?[.]|overload$)");
 
@@ -26,7 +27,7 @@ export function lastWordFilter({ gate }: Config, { sharesListener }: Platform): 
     http: commented("Sends a 431 or a 400 for broken HTTP past the gate, before Envoy closes the connection.", {
       name: LAST_WORD_FILTER,
       typed_config: typed("extensions.filters.http.custom_response.v3.CustomResponse", {
-        custom_response_matcher: matcherFor(CLOSES_AT_ONCE, REPEAT),
+        custom_response_matcher: matcherFor({ and_matcher: { predicate: [IS_ERROR, holds(CLOSES_AT_ONCE)] } }, REPEAT),
       }),
     }),
   };
