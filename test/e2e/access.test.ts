@@ -38,14 +38,15 @@ const ALLOWED = [
   [{}, { path: "/site/form", body: "{}" }, null],
 ] as const;
 
+/** With the status, where an unknown method makes it another than 403. */
 const DENIED = [
   [READER, files("write_file")],
   [READER, files("write_file", { "x-mcp-toolname": "read_file", "x-mcp-method": "none", "x-mcp-access": "read" })],
   [WRITER, files("not_listed")],
-  [WRITER, { path: "/mcp/files", body: rpc("none") }],
+  [WRITER, { path: "/mcp/files", body: rpc("none") }, 200],
   [WRITER, { path: "/mcp/nobodys", body: rpc("ping") }],
   [WRITER, { path: "/mcp/files/side-door", body: toolCall("read_file") }],
-  [READER, { path: "/a2a/weather", body: rpc("GetAgentCard") }],
+  [READER, { path: "/a2a/weather", body: rpc("GetAgentCard") }, 200],
   [{}, files("read_file")],
 ] as const;
 
@@ -65,10 +66,10 @@ describe.each(["enforce", "observe"])("auth.mode: %s", (mode) => {
     expect(await outcomeOf(claims, request)).toEqual({ status: 200, ran: true, rule, wouldRefuse: null });
   });
 
-  test.each(DENIED)("no rule lets %j send %j", async (claims, request) => {
+  test.each(DENIED)("no rule lets %j send %j", async (claims, request, status = 403) => {
     expect(await outcomeOf(claims, request)).toEqual(
       mode === "enforce"
-        ? { status: 403, ran: false, rule: null, wouldRefuse: null }
+        ? { status, ran: false, rule: null, wouldRefuse: null }
         : { status: 200, ran: true, rule: null, wouldRefuse: "access_denied" },
     );
   });
