@@ -1,4 +1,5 @@
 // One name for all that a config asks of Envoy.
+import { hash } from "node:crypto";
 import { dirname, sep } from "node:path";
 import { digestOf } from "../../base/digest.js";
 import type { Config } from "../../config/config.js";
@@ -9,15 +10,18 @@ import { planFor } from "../plan.js";
 import { PLAIN_ENVOY } from "./bootstrap.js";
 import { routeConfigFor } from "./route-config.js";
 
+/** A large plan's text would take several times the memory of the config, so no long part of it is kept. */
+const shortened = (text: string): string => (text.length > 1024 ? hash("sha256", text, "base64url") : text);
+
 /** The order of keys and lists follows the config's own, and means nothing to Envoy. That of a claim's path does. */
 function unordered(value: unknown, folder: string): string {
   if (typeof value === "string") return JSON.stringify(value.startsWith(folder) ? value.slice(folder.length) : value);
-  if (Array.isArray(value)) return `[${value.map((item) => unordered(item, folder)).sort()}]`;
+  if (Array.isArray(value)) return shortened(`[${value.map((item) => unordered(item, folder)).sort()}]`);
   if (!isObject(value)) return String(value);
   const fields = Object.entries(value).map(
     ([key, field]) => `${key}:${key === "path" ? JSON.stringify(field) : unordered(field, folder)}`,
   );
-  return `{${fields.sort()}}`;
+  return shortened(`{${fields.sort()}}`);
 }
 
 /** It leaves out the config's folder, so that a copy of the config on another machine has the same. */
