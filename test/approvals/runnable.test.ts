@@ -21,8 +21,10 @@ function obstacle(tool, values, { claims = undefined, inputSchema = undefined, s
 
 test("access and its conditions count, unless they are only observed", () => {
   const claims = { sub: "bot" };
-  expect(obstacle("scale", { replicas: 3 }, { claims })).toBeUndefined();
-  expect(obstacle("scale", { replicas: 4 }, { claims })).toContain("at most 3");
+  const inputSchema = { properties: { replicas: {} } };
+  expect(obstacle("scale", { replicas: 3 }, { claims, inputSchema })).toBeUndefined();
+  expect(obstacle("scale", { replicas: 4 }, { claims, inputSchema })).toContain("at most 3, but it is not");
+  expect(obstacle("scale", { replicas: 3 }, { claims })).toContain("no such argument");
   expect(obstacle("purge", {}, { claims })).toContain("No access rule");
   const settings = { ...SETTINGS, auth: { ...SETTINGS.auth, mode: "observe" } };
   expect(obstacle("purge", {}, { claims, settings })).toBeUndefined();

@@ -15,7 +15,7 @@ const locked = (...tools) => ({ tools: byName(tools), modern: new Map() });
 function isHidden(server, listed) {
   const lock = { current: new Map([["files", server]]), onChange() {} };
   const watch = new DriftWatch(lock, new Registry(), pino({ level: "silent" }));
-  const entry = { name: listed.name, json: Buffer.from(JSON.stringify(listed)) };
+  const entry = { name: listed.name, readings: [listed.name], json: Buffer.from(JSON.stringify(listed)) };
   return watch.hides({ name: "files", onDrift: "hide" }, entry, "2025-11-25", { drifted: [], unchanged: [] });
 }
 
