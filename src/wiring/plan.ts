@@ -91,6 +91,8 @@ export interface Plan {
   readonly accessLogs: readonly Message[];
   /** The most bytes of one body that Envoy holds. */
   readonly bufferLimit: number;
+  /** The most bytes of large bodies that Waybill takes at once. Envoy holds them too. */
+  readonly maxHeldBytes: number;
 }
 
 const LAST_ROUTE: Route = { name: "everything-else", match: "prefix", path: "/", outOfScope: true };
@@ -160,5 +162,6 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     logFields: Object.assign(requestFields(platform.callerKey), ...shares.map(({ logFields }) => logFields)),
     accessLogs: shares.flatMap(({ accessLogs }) => accessLogs ?? []),
     bufferLimit: bufferLimit(config.maxBodyBytes),
+    maxHeldBytes: config.maxHeldBytes,
   };
 }

@@ -10,9 +10,9 @@ import { configOf } from "./doctor-parts.js";
 const MEBIBYTE = 2 ** 20;
 const ADDRESS = { host: "127.0.0.1", port: 1 };
 
-function editionWith(count: number, running?: string, recipes = []) {
+function editionWith(count: number, running?: string, recipes = [], more = {}) {
   const servers = Array.from({ length: count }, (_, index) => [`s${index}`, { url: `https://s${index}.example` }]);
-  const config = configOf({ mcp: { servers: Object.fromEntries(servers) } });
+  const config = configOf({ ...more, mcp: { servers: Object.fromEntries(servers) } });
   const options = bootstrapOptions(config, { listener: ADDRESS, envoyAdmin: ADDRESS, caFile: "ca.pem" });
   const folder = { path: "/envoy", read: () => undefined, isRunning: (series) => series === running };
   const { series, bootstrap } = editionFor(config, options, recipes, folder);
@@ -22,6 +22,12 @@ function editionWith(count: number, running?: string, recipes = []) {
 
 test("a larger config gets a larger bound", () => {
   expect([1, 50, 150, 300].map((count) => editionWith(count).mebibytes)).toEqual([768, 768, 1152, 1920]);
+});
+
+test("Envoy has room for the bodies that maxHeldBytes lets in at once", () => {
+  const holding = (mebibytes, running?) => editionWith(1, running, [], { maxHeldBytes: mebibytes * MEBIBYTE });
+  expect([1, 128, 256, 512].map((mebibytes) => holding(mebibytes).mebibytes)).toEqual([768, 768, 1152, 3456]);
+  expect(holding(256, holding(128).series)).toEqual(holding(128));
 });
 
 test("a running Envoy takes a config that has shrunk, or grown by a step", () => {

@@ -29,6 +29,8 @@ const HEAP_FOR = { byteOfRoutes: 12, http: 64 * 1024, https: 1.4 * MEBIBYTE };
 /** The bound goes up in steps, each for a config twice as large, so that it seldom changes. This fits the first. */
 const SMALL_CONFIG = 128 * MEBIBYTE;
 const STEPS = 12;
+/** A body takes about twice its size, and must not reach the share at which streams are reset. */
+const ROOM_FOR_HELD_BYTE = 4;
 
 /** The first has room for eight of the largest bodies at once. Each also suits the configs of the step above it. */
 function heapSteps({ bufferLimit }: Plan): number[] {
@@ -39,7 +41,9 @@ function heapSteps({ bufferLimit }: Plan): number[] {
 function heapBound(plan: Plan, routes: RouteConfig): number {
   const clusters = plan.backends.map(({ url }) => (url.protocol === "https:" ? HEAP_FOR.https : HEAP_FOR.http));
   const held = clusters.reduce((sum, each) => sum + each, JSON.stringify(routes).length * HEAP_FOR.byteOfRoutes);
-  return heapSteps(plan).reduceRight((larger, bound, step) => (held <= SMALL_CONFIG * 2 ** step ? bound : larger));
+  const suits = (bound: number, step: number): boolean =>
+    held <= SMALL_CONFIG * 2 ** step && held + ROOM_FOR_HELD_BYTE * plan.maxHeldBytes <= bound;
+  return heapSteps(plan).reduceRight((larger, bound, step) => (suits(bound, step) ? bound : larger));
 }
 
 const from = (value: number): Message[] => [{ name: HEAP, threshold: { value } }];
