@@ -198,7 +198,7 @@ describe("errors: in-band", () => {
     });
     const statuses = [];
     for (const path of ["/mcp/a", "/mcp/unlisted", "/a2a/any", "/mcp/b"]) {
-      statuses.push((await plain.call({ path, body: "[]" })).status);
+      statuses.push((await plain.call({ path, body: "{" })).status);
     }
     expect(statuses).toEqual([200, 200, 200, 400]);
   });

@@ -129,6 +129,9 @@ describe.each([
 
     test("a caller who would not read a 200 gets none", async () => {
       expect(await outcome(server, { body: notification("tools/call") })).toEqual([400, -32600]);
+      for (const message of [notification("notifications/initialized"), rpc("ping")]) {
+        expect(await outcome(server, { body: `[${message}]` })).toEqual([400, -32600]);
+      }
       expect(await outcome(`${server}?sessionId=1`, { body: toolCall("unlisted") })).toEqual([403, -31403]);
     });
   });

@@ -26,8 +26,8 @@ const AWAITS_ANSWER: Readonly<Record<Protocol, string>> = {
   mcp: allOf(has("rpc_id"), `${noted("mcp_method")} != 'response'`, READS_REPLY),
 };
 
-/** JSON-RPC answers these though they have no id. Any other body without one may be a notification. */
-const MALFORMED: readonly Reason[] = ["parse_error", "batch"];
+/** JSON-RPC answers this though it has no id. Any other body without one, a batch too, may hold a notification. */
+const MALFORMED: readonly Reason[] = ["parse_error"];
 /** MCP demands its status of every intermediary, in so many words. */
 const HEADER_MISMATCH: Reason = "header_mismatch";
 
