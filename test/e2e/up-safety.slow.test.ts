@@ -83,3 +83,11 @@ test("a listener with TLS is announced as https", async () => {
   expect((await up.line({ msg: "serving" })).url).toMatch(/^https:\/\/127\.0\.0\.1:\d+\/mcp\/files$/);
   await up.stop("SIGINT");
 });
+
+test("Envoy's warnings are shown, less its notes on the unfinished APIs that Waybill chose", async () => {
+  const deprecated = scratchFile("old.yaml", stringify({ listener: { reuse_port: true } }));
+  const up = await startUp({ ...config, gate: { listen: "127.0.0.1:0" } }, ["--with", deprecated]);
+  await up.stop("SIGINT");
+  expect(up.text).toMatch(/deprecated option .*reuse_port/);
+  expect(up.text).not.toContain("work-in-progress");
+});

@@ -18,6 +18,9 @@ const HOW_TO_GET =
   "install Envoy 1.36 or later (https://www.envoyproxy.io/docs/envoy/latest/start/install), " +
   "and put it on the PATH or set ENVOY to its path. In a checkout, make up fetches one";
 
+/** Envoy says this of filters in Waybill's own config, about which a user can do nothing. */
+const UNFINISHED_API = /\[warning\]\[misc\].* work-in-progress/;
+
 function isProgram(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
@@ -63,7 +66,11 @@ export function startService(output: DestinationStream): Program {
 export function startEnvoy(binary: string, bootstrap: string, output: DestinationStream): Program {
   const flags = [
     ...["--config-path", bootstrap, STRICT_FLAG, "--disable-hot-restart"],
-    ...["--log-level", "warn", "--component-log-level", "main:error,misc:error", "--file-flush-interval-msec", "100"],
+    ...["--log-level", "warn", "--component-log-level", "main:error", "--file-flush-interval-msec", "100"],
   ];
-  return supervised("Envoy", spawn(binary, flags, { detached: true, stdio: ["ignore", "pipe", "inherit"] }), output);
+  const child = spawn(binary, flags, { detached: true, stdio: ["ignore", "pipe", "pipe"] });
+  createInterface(child.stderr).on("line", (line) => {
+    if (!UNFINISHED_API.test(line)) process.stderr.write(`${line}\n`);
+  });
+  return supervised("Envoy", child, output);
 }
