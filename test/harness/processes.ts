@@ -58,12 +58,18 @@ export async function serve(server: Server, port = 0): Promise<string> {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
+/** Below the ports that the system hands out, so that no other socket is given one before it is used. */
+let nextPort = 20_000 + (process.pid % 120) * 100;
+
 /** For a config that must name its own address before anything listens there. */
 export async function freeAddress(): Promise<string> {
   const server = createServer();
-  const { host } = new URL(await serve(server));
+  const origin = await serve(server, nextPort++).catch((error) => {
+    if (error.code !== "EADDRINUSE") throw error;
+  });
+  if (!origin) return freeAddress();
   await once(server.close(), "close");
-  return host;
+  return new URL(origin).host;
 }
 
 /** A child process that logs JSON lines. */
