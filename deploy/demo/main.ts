@@ -83,9 +83,7 @@ await show("The operator's fourth try in an hour", { mcp_toolname: "restart_depl
 await show("tasks/cancel with a forged x-a2a-method: GetTask", { a2a_method: "CancelTask", response_code: 403 }, () =>
   post(rpc("tasks/cancel"), { ...bearer(plannerToken), "x-a2a-method": "GetTask" }),
 );
-await show("An invented method", { a2a_method: "other" }, () =>
-  post(rpc("DropAllTasks"), bearer(plannerToken)),
-);
+await show("An invented method", { a2a_method: "other" }, () => post(rpc("DropAllTasks"), bearer(plannerToken)));
 await show("A broken body", { reason: "parse_error" }, () => post('{"jsonrpc":"2.0","method":', bearer(plannerToken)));
 
 if (!process.argv.includes("--stay")) process.exit(0);
