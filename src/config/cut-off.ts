@@ -73,6 +73,19 @@ class Ending {
   }
 }
 
+/**
+ * Whether `text` has each top-level line of `old`, and ends in the same top-level block. No cut explains such an edit,
+ * and this tells so without the two further parses, which for a large file take seconds and hundreds of megabytes.
+ */
+export function endsLike(text: string, old: string): boolean {
+  const topLines = (each: string): RegExpExecArray[] => [...each.matchAll(/^[^\s#].*/gm)];
+  const lines = topLines(text);
+  const last = lines.at(-1);
+  if (!last || !/^\w+:/.test(last[0]) || !old.endsWith(`\n${text.slice(last.index)}`)) return false;
+  const kept = new Set(lines.map(([line]) => line));
+  return topLines(old).every(([line]) => kept.has(line));
+}
+
 /** The value of `text`, with all of `old` put back that a cut could have removed. Undefined if there is nothing. */
 export function withEndOf(text: string, old: unknown): { readonly value: unknown } | undefined {
   const lines = text.replace(/\r\n?/g, "\n");

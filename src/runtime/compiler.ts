@@ -5,6 +5,7 @@ import { memoized } from "../base/memo.js";
 import { type Config, type IncludedFile, PART_KEYS, type Version } from "../config/config.js";
 import { baseOf, type ConfigSource } from "../config/load.js";
 import { type PackedConfig, pack, Unpacker } from "../config/packed.js";
+import type { Base } from "../config/resolve.js";
 import { configSchema } from "../config/schema.js";
 import { configWarnings } from "../config/warnings.js";
 import { handovers, type PublicAddress, retiredBy } from "../routing/published.js";
@@ -85,10 +86,17 @@ function compiled(config: Config, retired: readonly PublicAddress[], running?: C
   return { packed, warnings: configWarnings(config), planDigest, retired };
 }
 
+const parsedOnce = (): ((source: ConfigSource) => Base) => memoized(baseOf, ({ text }: ConfigSource) => text);
+
+interface Judged extends Omit<Verdict, "next"> {
+  readonly config: Config;
+  readonly retired: readonly PublicAddress[];
+}
+
 /** For one reading of the files. Each method throws an `InputError` if the config's own file is invalid. */
 export class Compiler {
-  private readonly unpacker = new Unpacker();
-  private readonly baseFor = memoized(baseOf, ({ text }: ConfigSource) => text);
+  private unpacker = new Unpacker();
+  private baseFor = parsedOnce();
 
   /** The patterns of `include`. */
   async includeOf(source: ConfigSource): Promise<readonly string[]> {
@@ -111,16 +119,24 @@ export class Compiler {
         return data && base.resolve(data).config;
       },
     };
+    // First, so that its parsed texts and the running config are not in memory together.
+    const { version, lost } = nextVersion(reader, source, reading);
     const setback = vitalChange(await this.unpacker.unpack(running.packed), base.config);
     if (setback) return { version: holding(reader, source, reading.text), setback };
-    const { version, lost } = nextVersion(reader, source, reading);
     return lost.length > 0
       ? { version, setback: heldBack(reading.file, lost) }
       : { version, include: base.config.include };
   }
 
-  async compile({ source, teams }: Proposal, last: Compiled): Promise<Verdict> {
-    const { packed, retired: retiredBefore } = last;
+  async compile(proposal: Proposal, last: Compiled): Promise<Verdict> {
+    const { config, retired, ...verdict } = await this.judge(proposal, last);
+    // The plan takes about as much memory as the config, so all else that was parsed or unpacked goes first.
+    this.unpacker = new Unpacker();
+    this.baseFor = parsedOnce();
+    return { ...verdict, next: compiled(config, retired, last) };
+  }
+
+  private async judge({ source, teams }: Proposal, { packed, retired: retiredBefore }: Compiled): Promise<Judged> {
     const files = new TeamFiles(this.baseFor(source));
     const inForce = source.included ?? [];
     const { included, setbacks } = teams ? files.next(inForce, teams) : { included: inForce, setbacks: [] };
@@ -138,6 +154,6 @@ export class Compiler {
       retired: retired.filter((address) => !alreadyRetired.has(address)),
       handovers: handovers(before, next),
     };
-    return { outcome, next: compiled(next, retired, last), included, setbacks };
+    return { outcome, config: next, retired, included, setbacks };
   }
 }

@@ -8,8 +8,10 @@ import { planDigest } from "../wiring/envoy/plan-digest.js";
 import { Compilation } from "./compilation.js";
 import type { BaseVerdict, Compiled, Verdict } from "./compiler.js";
 import { NamedFiles, withKeySet } from "./named-files.js";
-import type { Outcome, Reload, Setback } from "./outcomes.js";
+import type { Applied, Outcome, Reload, Setback } from "./outcomes.js";
 import { type FileText, type Reading, WatchedFiles } from "./watched-files.js";
+
+const NO_CHANGE: Applied = { result: "applied", needRestart: [], retired: [], handovers: [] };
 
 const failure = (error: unknown): Setback => ({ result: "failed", message: messageOf(error) });
 
@@ -158,6 +160,10 @@ export class LiveConfig {
       own ? compiler.judgeBase(source, running, configText(own)) : inForce;
     const base = await judgeOwn().catch((error): BaseVerdict => ({ ...inForce, setback: failure(error) }));
     const teams = await this.files.readMatching(base.include ?? this.current.include, isAsked);
+    // Compiling the text in force again, right after an invalid one, would only raise the peak of memory.
+    if (base.version === inForce.version && base.setback && teams.length === 0 && !source.included?.length) {
+      return { base, verdict: { outcome: NO_CHANGE, next: running, included: [], setbacks: [] } };
+    }
     return { base, verdict: await compiler.compile({ source: { ...source, ...base.version }, teams }, running) };
   }
 

@@ -3,7 +3,7 @@
 import { type GainedGrant, gainedGrants } from "../access/gained-grants.js";
 import { loosenedSettings } from "../access/loosened-settings.js";
 import type { Config } from "../config/config.js";
-import { withEndOf } from "../config/cut-off.js";
+import { endsLike, withEndOf } from "../config/cut-off.js";
 import { keyOf } from "../config/problems.js";
 import { YamlFile } from "../config/yaml-file.js";
 
@@ -31,7 +31,7 @@ export function lostProtections(was: Config, now: Config): string[] {
 /** What `text` would lose of the `earlier` texts' protections, if it is only the start of a file. */
 export function lostToACut(reader: Reader, text: string, earlier: readonly string[]): string[] {
   const lost = earlier
-    .filter((each) => !text.startsWith(each))
+    .filter((each) => !text.startsWith(each) && !endsLike(text, each))
     .flatMap((each) => {
       const whole = withEndOf(text, new YamlFile("", each).value());
       if (!whole) return [];
