@@ -5,8 +5,6 @@ import canonicalize from "canonicalize";
 import { foldKey } from "../base/fold-case.js";
 import { survivesParsing } from "../envelope/exact-number.js";
 
-export { APPROVAL_ID, APPROVAL_REASON } from "../mcp/tool-arguments.js";
-
 export const MAX_CALL_BYTES = 64 * 1024;
 
 /** In valid JSON: a string with the colon that makes it a key, a brace, or a number. */

@@ -2,12 +2,12 @@
 import type { Entry } from "../audit/trail.js";
 import type { ConfigWith } from "../config/config.js";
 import type { Lock } from "../config/lock.js";
+import { APPROVAL_REASON } from "../mcp/tool-arguments.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { ApprovalError, maySee, ruleFor, STATUSES, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
 import { decide, type Ruling } from "./deciding.js";
-import { APPROVAL_REASON } from "./exact-json.js";
 import { type Happening, historyOf } from "./history.js";
 import { type Kind, Listing, PAGE_SIZE, type Selection } from "./listing.js";
 import { FAILURES } from "./outcome.js";

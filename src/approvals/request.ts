@@ -1,8 +1,9 @@
 // What it takes to ask for an approval, over the API and over MCP alike.
 import * as z from "zod";
 import { foldKey } from "../base/fold-case.js";
+import { APPROVAL_ID } from "../mcp/tool-arguments.js";
 import { ApprovalError } from "./approval.js";
-import { APPROVAL_ID, inexactness } from "./exact-json.js";
+import { inexactness } from "./exact-json.js";
 
 export const MAX_REASON = 4000;
 

@@ -9,9 +9,9 @@ import type { Config } from "../config/config.js";
 import { formsOf, type Lock } from "../config/lock.js";
 import { itemLabel } from "../contract/names.js";
 import { isObject } from "../envelope/parsed.js";
+import { APPROVAL_ID } from "../mcp/tool-arguments.js";
 import type { ToolDefinition } from "../mcp/tool-definition.js";
 import { ApprovalError, ruleFor } from "./approval.js";
-import { APPROVAL_ID } from "./exact-json.js";
 import type { ApprovalRequest } from "./request.js";
 
 const MAX_PROBLEMS = 5;

@@ -83,7 +83,7 @@ export const keyOfLoss = (callId: string): string => `${callId} lost`;
 export const keyOfRefusal = (callId: string): string => `${callId} refused`;
 
 /** A key is stored as this, because it can be of any length and hold any character. */
-export function digestOf(key: string): string {
+export function storedKeyOf(key: string): string {
   return hash("sha256", JSON.stringify(key), "base64url");
 }
 
@@ -98,7 +98,7 @@ export function rowOf(entry: Entry, key?: string): NewRow {
     target: storable(entry.target),
     operation: storable(entry.operation),
     details: entry.details ?? null,
-    idempotency_key: key === undefined ? null : digestOf(key),
+    idempotency_key: key === undefined ? null : storedKeyOf(key),
     opens_call: entry.opens ?? null,
     ends_call: entry.ends ?? null,
     ...fields,

@@ -21,3 +21,8 @@ const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::
 export function reachable(address: Address): Address {
   return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
 }
+
+/** Whether only this machine can connect to it. */
+export function isLocal(address: Address): boolean {
+  return "path" in address || /^(127\.[\d.]+|::1|localhost)$/.test(address.host);
+}

@@ -1,11 +1,10 @@
 // Settings of the gate and approvals that would promise a protection and not give it.
+import { isLocal } from "../base/address.js";
 import { APPROVALS_SERVER } from "../contract/names.js";
 import { type Config, needsApprovals, targetsOf } from "./config.js";
 import { keyOf, type Problem } from "./problems.js";
 import type { Settings } from "./schema.js";
 import { signInProblems } from "./sections/sign-in.js";
-
-const LOOPBACK = /^(127\.[\d.]+|::1|localhost)$/;
 
 export function gateProblems(settings: Settings, config: Config): Problem[] {
   const { gate, approvals, store, tls } = config;
@@ -13,7 +12,7 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
   const report = (path: readonly string[], message: string): void => void problems.push({ path, message });
   const hasStore = gate !== undefined && store.kind !== "none";
 
-  const isExposed = gate !== undefined && "host" in gate.listen && !LOOPBACK.test(gate.listen.host);
+  const isExposed = gate !== undefined && !isLocal(gate.listen);
   if (isExposed && !tls?.clientCa && !gate.meshTls) {
     report(
       ["gate", "listen"],

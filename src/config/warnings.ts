@@ -1,3 +1,4 @@
+import { isLocal } from "../base/address.js";
 import { aFew, aFewWarnings } from "../base/few.js";
 import { itemNameOf } from "../contract/names.js";
 import { type Config, type ProtocolConfig, serversUnder, type Target, targetsOf } from "./config.js";
@@ -114,8 +115,7 @@ function includeWarnings({ include, included }: Config): string[] {
 
 /** Over a network, or with `clientCa`, the key is more likely meant for what it does. */
 function tlsWarnings({ tls, listen, publicUrl }: Config): string[] {
-  const isLocal = "path" in listen || /^(127\.|::1$|localhost$)/.test(listen.host);
-  if (!tls || tls.clientCa || !isLocal || publicUrl?.protocol !== "https:") return [];
+  if (!tls || tls.clientCa || !isLocal(listen) || publicUrl?.protocol !== "https:") return [];
   return [
     "tls secures only the connection from Envoy to Waybill, and every call fails unless Envoy has the recipe " +
       "waybill-tls.yaml. To serve clients over HTTPS, remove tls, and end TLS in a proxy or in Envoy's listener.",

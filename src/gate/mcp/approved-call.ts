@@ -1,15 +1,11 @@
 // Reads a call of a tool that needs approval, and builds the one that the server gets.
-import {
-  APPROVAL_ID,
-  APPROVAL_REASON,
-  exactArguments,
-  inexactness,
-  MAX_CALL_BYTES,
-} from "../../approvals/exact-json.js";
+
+import { exactArguments, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
 import { foldKey } from "../../base/fold-case.js";
 import { membersOf, objectText } from "../../envelope/json-text.js";
 import type { Member } from "../../envelope/member.js";
 import { isObject } from "../../envelope/parsed.js";
+import { APPROVAL_ID, APPROVAL_REASON } from "../../mcp/tool-arguments.js";
 import type { ApprovalRow } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";

@@ -1,11 +1,12 @@
 // `approvals.askOnCall`: a call with no approvalId finds its own request, or opens one.
 import { ApprovalError } from "../../approvals/approval.js";
 import { type Asked, askByCall } from "../../approvals/asking.js";
-import { APPROVAL_REASON, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
+import { MAX_CALL_BYTES } from "../../approvals/exact-json.js";
 import { type ApprovalRequest, claimsOfCall, invalid, problemsIn, readReason } from "../../approvals/request.js";
 import { whyItCannotRun } from "../../approvals/runnable.js";
 import { type Config, hasPart } from "../../config/config.js";
 import { type Caller, displayNameOf } from "../../identity/caller.js";
+import { APPROVAL_REASON } from "../../mcp/tool-arguments.js";
 import type { Store } from "../../store/store.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
