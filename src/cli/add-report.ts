@@ -2,6 +2,7 @@
 
 import { counted } from "../base/counted.js";
 import type { Config, Target } from "../config/config.js";
+import { gateAdvice } from "../config/sections/gate.js";
 import { LOCAL_URL } from "../contract/listener.js";
 import type { A2aAgent } from "../inventory/a2a-probe.js";
 import type { Addition } from "../inventory/adding.js";
@@ -13,7 +14,7 @@ import { oneLine } from "./output.js";
 
 type Line = string | false | undefined;
 
-function serverLines(server: McpServer, { gate, lockFile }: Config): Line[] {
+function serverLines(server: McpServer, { auth, gate, lockFile }: Config): Line[] {
   const access = [...hintedAccess(server)];
   const reads = access.filter(([, mark]) => mark === "read").length;
   const unlistable = [...formsByName(server).keys(), ...server.prompts].filter((name) => !canBeListed(name));
@@ -26,11 +27,11 @@ function serverLines(server: McpServer, { gate, lockFile }: Config): Line[] {
       (name) =>
         `The name ${oneLine(JSON.stringify(name.slice(0, 128)))} cannot be listed, so its calls are labelled other.`,
     ),
-    !gate && "The gate is off, so a tool that changes still reaches clients. Add gate: {} to hide it.",
+    !gate && `The gate is off, so a tool that changes still reaches clients. To hide it, ${gateAdvice({ auth })}.`,
     !gate &&
       server.messagePath !== undefined &&
       "It speaks HTTP+SSE, and tells clients to post to an address that only the gate can rewrite. " +
-        "Add gate: {}, or give its Streamable HTTP address if it has one.",
+        `Give its Streamable HTTP address if it has one, or ${gateAdvice({ auth })}.`,
   ];
 }
 

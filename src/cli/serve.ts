@@ -12,6 +12,9 @@ export function withServeOptions(command: Command): Command {
     .addOption(
       setting("--listen <address>", "where Envoy connects (default: 127.0.0.1:9002)").argParser(parseAddressFlag),
     )
+    .addOption(
+      setting("--gate-listen <address>", "the same for the gate (default: 127.0.0.1:9004)").argParser(parseAddressFlag),
+    )
     .addOption(setting("--admin <address>", "metrics and health (default: 127.0.0.1:9090)").argParser(parseAddressFlag))
     .addOption(
       setting("--log-level <level>", "debug logs every request")

@@ -4,6 +4,7 @@ import { APPROVALS_SERVER } from "../contract/names.js";
 import { type Config, needsApprovals, targetsOf } from "./config.js";
 import { keyOf, type Problem } from "./problems.js";
 import type { Settings } from "./schema.js";
+import { gateAdvice } from "./sections/gate.js";
 import { signInProblems } from "./sections/sign-in.js";
 
 export function gateProblems(settings: Settings, config: Config): Problem[] {
@@ -23,7 +24,7 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
     report(["store"], "approvals and the audit trail need a store; name a file or a postgres:// URL");
   }
   if (approvals) {
-    if (!gate) report(["approvals"], "approvals are redeemed in the gate; add the key gate");
+    if (!gate) report(["approvals"], `approvals are redeemed in the gate; ${gateAdvice(config)}`);
     if (gate?.audit === false) report(["gate", "audit"], "approvals need the audit trail; remove this key");
     if (!config.mcp.enabled) report(["approvals"], "approvals need MCP labels; enable mcp");
     if (settings.mcp.servers?.[APPROVALS_SERVER] !== undefined) {
@@ -32,15 +33,13 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
   }
   for (const [name, agent] of Object.entries(settings.a2a.agents ?? {})) {
     if ((agent?.ownership === "enforce" || agent?.ownership === "observe") && !hasStore) {
-      report(
-        ["a2a", "agents", name, "ownership"],
-        "ownership needs the gate and a store; add the key gate, and do not set store: none",
-      );
+      const fix = gate ? "remove store: none" : gateAdvice(config);
+      report(["a2a", "agents", name, "ownership"], `ownership needs the gate and a store; ${fix}`);
     }
   }
   for (const server of targetsOf(config).filter(needsApprovals)) {
     const key = keyOf(server);
-    if (!approvals) report([...key, "tools"], "nothing would enforce approval; add the keys gate and approvals");
+    if (!approvals) report([...key, "tools"], "nothing would enforce approval; add the key approvals");
     if (server.observe) report([...key, "mode"], "a server with approvals refuses what it cannot label; remove mode");
   }
   return problems;

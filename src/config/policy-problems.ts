@@ -5,6 +5,7 @@ import { type Config, serversUnder, targetsOf } from "./config.js";
 import { grantableMethods } from "./grants.js";
 import { comesFromGate, type Limit } from "./policy.js";
 import { keyOf, type Problem } from "./problems.js";
+import { gateAdvice } from "./sections/gate.js";
 
 const NEEDS_AUTH = "this needs a verified caller; add the key auth";
 
@@ -23,14 +24,14 @@ function authProblems({ auth, access, publicUrl, approvals }: Config): Problem[]
   return problems;
 }
 
-function conditionProblems({ access = [], gate }: Config): Problem[] {
+function conditionProblems({ access = [], auth, gate }: Config): Problem[] {
   if (gate) return [];
   return access.flatMap(({ name, grants }) =>
     [...grants.mcp]
       .filter(([, { tools }]) => [...tools.values()].some((conditions) => conditions.size > 0))
       .map(([server]) => ({
         path: ["access", name, "mcp", server],
-        message: "only the gate can judge arguments; add gate: {}",
+        message: `only the gate can judge arguments; ${gateAdvice({ auth })}`,
       })),
   );
 }
@@ -44,7 +45,8 @@ function credentialProblems(config: Config): Problem[] {
     if (credential?.kind === "exchange" && !config.auth) report("credential", NEEDS_AUTH);
     if (credential && comesFromGate(credential) && !config.gate) {
       const work = credential.kind === "exchange" ? "exchanges tokens" : "hands a Secret's key to Envoy";
-      report("credential", `the gate ${work}; add gate: {}${credential.kind === "key" ? " to the base config" : ""}`);
+      const where = credential.kind === "key" ? " in the base config" : "";
+      report("credential", `the gate ${work}; ${gateAdvice(config)}${where}`);
     }
     const takesAuthorization = credential?.kind === "exchange" || credential?.header === "authorization";
     if (forwardToken && takesAuthorization) {

@@ -13,7 +13,7 @@ import { accessSetting } from "./sections/access.js";
 import { approvalsSection, resolveApprovals } from "./sections/approvals.js";
 import { authSection, resolveAuth } from "./sections/auth.js";
 import { discoverySection, resolveDiscovery } from "./sections/discovery.js";
-import { gateSection, resolveGate } from "./sections/gate.js";
+import { gateSetting, resolveGate } from "./sections/gate.js";
 import { limitsSetting, rateLimitServiceSetting, resolveLimits } from "./sections/limits.js";
 import { a2aSection, mcpSection, type ProtocolContext, resolveProtocol } from "./sections/protocol.js";
 import { includeSetting, registrationSection, resolveRegistration, teamsSection } from "./sections/registration.js";
@@ -55,7 +55,7 @@ export const configSchema = section({
   a2a: a2aSection.prefault({}),
   mcp: mcpSection.prefault({}),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
-  gate: gateSection.optional().describe("A second ext_proc service: task ownership, outcomes and approvals."),
+  gate: gateSetting.optional().describe("Keeps callers apart, and ends their calls. auth turns it on, and false off."),
   approvals: approvalsSection.optional().describe("Lets a person approve one exact tool call."),
   store: storeSetting.default("./waybill.db").describe("The gate's store: a SQLite file, a postgres:// URL, or none."),
   include: includeSetting.default([]).describe("Files in which teams publish, one for each team."),
@@ -72,6 +72,7 @@ export function configJsonSchema(): object {
 /** Settings from flags and variables, which win over the file. */
 export interface Overrides {
   readonly listen?: Address;
+  readonly gateListen?: Address;
   readonly admin?: Address;
   readonly maxBodyBytes?: number;
   readonly enableA2a?: boolean;
@@ -88,11 +89,14 @@ function publicUrlOf({ publicUrl, auth }: Settings, { localUrl }: Overrides): UR
 /** Turns checked settings into the snapshot. `folder` anchors relative file paths. What does not fit goes to `problems`. */
 export function resolveConfig(settings: Settings, overrides: Overrides, folder: string, problems: Problem[]): Config {
   const hasApprovals = settings.approvals !== undefined;
+  const hasAuth = settings.auth !== undefined;
+  const listen = overrides.listen ?? settings.listen;
+  const gate = resolveGate(settings.gate, { hasAuth, hasApprovals, labelStage: listen, listen: overrides.gateListen });
   const context: ProtocolContext = {
     enabled: { a2a: overrides.enableA2a ?? settings.a2a.enabled, mcp: overrides.enableMcp ?? settings.mcp.enabled },
     folder,
-    ownership: settings.gate && settings.store !== "none" ? "enforce" : "off",
-    hasAuth: settings.auth !== undefined,
+    ownership: gate && settings.store !== "none" ? "enforce" : "off",
+    hasAuth,
     errors: settings.errors,
     onDrift: settings.onDrift,
     hasApprovals,
@@ -110,7 +114,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     });
   }
   return {
-    listen: overrides.listen ?? settings.listen,
+    listen,
     admin: overrides.admin ?? settings.admin,
     tls: settings.tls && resolveTls(settings.tls, folder),
     maxBodyBytes: overrides.maxBodyBytes ?? settings.maxBodyBytes,
@@ -126,7 +130,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     rateLimitService: settings.rateLimitService,
     errors: settings.errors,
     discovery: settings.discovery && cardUrl && resolveDiscovery(settings.discovery, cardUrl, folder),
-    gate: settings.gate && resolveGate(settings.gate, hasApprovals),
+    gate,
     approvals: settings.approvals && resolveApprovals(settings.approvals, { auth, publicUrl }, folder, problems),
     store: resolveStore(settings.store, folder),
     registration: settings.registration && resolveRegistration(settings.registration),

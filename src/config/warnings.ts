@@ -4,6 +4,7 @@ import { itemNameOf } from "../contract/names.js";
 import { type Config, type ProtocolConfig, serversUnder, type Target, targetsOf } from "./config.js";
 import { LOCK_FILE, type Lock } from "./lock.js";
 import { keyOf } from "./problems.js";
+import { gateAdvice } from "./sections/gate.js";
 import { matcherFor } from "./teams/files.js";
 
 const nameOf = (target: Target): string => keyOf(target).join(".");
@@ -63,7 +64,7 @@ function accessWarnings(config: Config): string[] {
   }
   if (!gate && grantedServers(config).size > 0) {
     warnings.push(
-      "Lists of tools, prompts and resources are not filtered, so callers see what they may not call. Add gate: {}.",
+      "Lists of tools, prompts and resources are not filtered, so callers see what they may not call. Remove gate: false.",
     );
   }
   return warnings;
@@ -84,12 +85,20 @@ function credentialWarnings(config: Config): string[] {
     );
 }
 
+function gateWarnings({ auth, gate }: Config): string[] {
+  if (!auth || gate) return [];
+  return [
+    "With gate: false, callers share their MCP sessions and their MCP and A2A tasks: whoever has an id can read its " +
+      "results and end it. An open stream outlasts its token and its rule, and a block stops nothing. Remove the setting.",
+  ];
+}
+
 function ownershipWarnings(config: Config): string[] {
-  if (!config.auth) return [];
-  const canEnforce = config.gate && config.store.kind !== "none";
-  const [cause, fix] = canEnforce
-    ? ["has ownership: off", "Remove the setting."]
-    : ["has no store for its tasks' owners", "Add gate: {} with a store, and remove any ownership: off."];
+  if (!config.auth || !config.gate) return [];
+  const [cause, fix] =
+    config.store.kind === "none"
+      ? ["has no store for its tasks' owners", "Remove store: none, and any ownership: off."]
+      : ["has ownership: off", "Remove the setting."];
   return targetsOf(config)
     .filter(({ protocol, ownership }) => protocol === "a2a" && ownership === "off")
     .map((agent) => `${nameOf(agent)} ${cause}, so callers can read and cancel each other's tasks. ${fix}`);
@@ -125,6 +134,7 @@ function tlsWarnings({ tls, listen, publicUrl }: Config): string[] {
 /** What is allowed but worth knowing before the config goes live. */
 export function configWarnings(config: Config): string[] {
   const finders = [
+    gateWarnings,
     openSetWarnings,
     sharedBackendWarnings,
     observeWarnings,
@@ -139,6 +149,7 @@ export function configWarnings(config: Config): string[] {
   return finders.flatMap((find) => aFewWarnings(find(config)));
 }
 
-export function lockWarnings({ gate }: Config, lock: Lock): string[] {
-  return lock.size > 0 && !gate ? [`Only the gate compares tools with ${LOCK_FILE}, and it is off. Add gate: {}.`] : [];
+export function lockWarnings(config: Config, lock: Lock): string[] {
+  if (lock.size === 0 || config.gate) return [];
+  return [`Only the gate compares tools with ${LOCK_FILE}, and it is off; ${gateAdvice(config)}.`];
 }

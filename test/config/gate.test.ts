@@ -21,7 +21,7 @@ test("approvals add their server without closing an open set of names", () => {
 
 test.each([
   [{ gate: { listen: "0.0.0.0:9004" } }, /gate.listen: .*clientCa, or gate.meshTls/],
-  [{ approvals }, /approvals: .*add the key gate/],
+  [{ approvals }, /approvals: .*set gate: true/],
   [{ gate: {}, approvals, store: "none" }, /store: approvals .* need a store/],
   [{ gate: {}, mcp: guarded() }, /s.tools: nothing would enforce approval/],
   [{ gate: {}, approvals, mcp: guarded({ mode: "observe" }) }, /s.mode: .*remove mode/],

@@ -41,12 +41,12 @@ test("under auth, the same entry keeps each task to its caller", async () => {
 });
 
 test.each([
-  [{ auth, gate: {} }, "auto", undefined],
+  [{ auth }, "auto", undefined],
   [{ gate: {} }, "off", undefined],
   [{ auth, gate: {} }, "off", "Remove the setting"],
   [{ auth, gate: {} }, false, "Remove the setting"],
-  [{ auth }, "auto", "Add gate: {}"],
-  [{ auth, gate: {}, store: "none" }, "auto", "with a store"],
+  [{ auth, gate: false }, "auto", undefined],
+  [{ auth, gate: {}, store: "none" }, "auto", "Remove store: none"],
 ])("check on %j with ownership %s says: %s", (top, ownership, fix) => {
   const text = JSON.stringify({ publicUrl: GATEWAY, ...top, a2a: { agents: { weather: { ownership } } } });
   const warnings = configWarnings(parseConfig(text, "waybill.yaml")).filter((each) => each.includes("ownership"));

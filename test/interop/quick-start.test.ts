@@ -54,7 +54,7 @@ test("with no gate, add says that HTTP+SSE needs one", async () => {
   const config = join(newFolder(), "waybill.yaml");
   writeFileSync(config, "{}");
   expect(await waybill("add", "old", inner.get("everything-sse").url, "--config", config)).toMatch(
-    /HTTP\+SSE.* Add gate/,
+    /HTTP\+SSE.* set gate: true/,
   );
 });
 

@@ -5,9 +5,9 @@ import { GATEWAY, startSigner } from "./tokens.js";
 
 export type Signer = Awaited<ReturnType<typeof startSigner>>;
 
-/** Fills in `publicUrl`, `auth.issuer`, `auth.jwks` and free ports for the parts. The config's own keys win. */
+/** Fills in `publicUrl`, `auth.issuer`, `auth.jwks` and free ports for the parts. The config's own keys win, `gate: false` too. */
 export function withAuth(config, signer: Pick<Signer, "url">) {
-  const parts = ["gate", "discovery", "approvals"].filter((part) => config[part]);
+  const parts = ["gate", "discovery", "approvals"].filter((part) => config[part] ?? part === "gate");
   return {
     shutdown: { delay: "0s" },
     publicUrl: GATEWAY,

@@ -1,11 +1,12 @@
 // The `gate` key.
-import type * as z from "zod";
-import type { GateConfig } from "../config.js";
+import * as z from "zod";
+import type { Address } from "../../base/address.js";
+import type { Config, GateConfig } from "../config.js";
 import { freeText } from "../free-text.js";
 import { address, flag, keepTime, lifetime, section } from "../values.js";
 
-export const gateSection = section({
-  listen: address.prefault("127.0.0.1:9004").describe("Where Envoy's second ext_proc filter connects."),
+const gateSection = section({
+  listen: address.optional().describe("Where Envoy's second ext_proc filter connects. By default 127.0.0.1:9004."),
   meshTls: flag.default(false).describe("A mesh authenticates whoever connects, so tls.clientCa is not needed."),
   tenantClaim: freeText("the name of a claim, such as org_id")
     .optional()
@@ -16,9 +17,31 @@ export const gateSection = section({
   keepAuditFor: keepTime.describe("How long the audit trail keeps a row."),
 });
 
-export function resolveGate(settings: z.output<typeof gateSection>, hasApprovals: boolean): GateConfig {
+export const gateSetting = z.union([flag, gateSection], "write true, false or a mapping such as { audit: true }");
+
+interface Neighbours {
+  readonly hasAuth: boolean;
+  readonly hasApprovals: boolean;
+  readonly labelStage: Address;
+  /** From a flag or a variable. */
+  readonly listen: Address | undefined;
+}
+
+/** Whoever leaves the label stage's port to the system would not want a fixed one for the gate. */
+function usualAddress(labelStage: Address): Address {
+  return { host: "127.0.0.1", port: "port" in labelStage && labelStage.port === 0 ? 0 : 9004 };
+}
+
+/** With `auth`, Envoy hides the caller from the backend, so only the gate can keep callers apart. */
+export function resolveGate(
+  written: z.output<typeof gateSetting> | undefined,
+  { hasAuth, hasApprovals, labelStage, listen }: Neighbours,
+): GateConfig | undefined {
+  const setting = written ?? hasAuth;
+  if (setting === false) return undefined;
+  const settings = setting === true ? gateSection.parse({}) : setting;
   return {
-    listen: settings.listen,
+    listen: listen ?? settings.listen ?? usualAddress(labelStage),
     meshTls: settings.meshTls,
     tenantClaim: settings.tenantClaim,
     idleMs: settings.expireAfter,
@@ -26,4 +49,9 @@ export function resolveGate(settings: z.output<typeof gateSection>, hasApprovals
     audit: settings.audit ?? hasApprovals,
     keepAuditMs: settings.keepAuditFor,
   };
+}
+
+/** What turns the gate on, for a config in which it is off. */
+export function gateAdvice({ auth }: Pick<Config, "auth">): string {
+  return auth ? "remove gate: false" : "set gate: true";
 }
