@@ -2,9 +2,10 @@
 import { CALLER_KEY } from "../contract/metadata.js";
 import { OTHER } from "../contract/names.js";
 import { UNKNOWN_METHOD } from "../contract/unknown-method.js";
-import { OLD_TRANSPORT_QUERY, SESSIONLESS_VERSIONS } from "../mcp/versions.js";
+import { SESSIONLESS_VERSIONS } from "../mcp/versions.js";
 import type { GateCall } from "./call.js";
 import { type Refusal, refuse } from "./decision.js";
+import { sessionOf } from "./mcp/session.js";
 import type { Step } from "./step.js";
 
 const NO_CLAIMS = refuse(
@@ -21,10 +22,11 @@ export function unlessObserved(call: GateCall, refusal: Refusal): Refusal | unde
   return undefined;
 }
 
-function unknownMethodStatus({ protocol, labels, headers }: GateCall): number {
+function unknownMethodStatus(call: GateCall): number {
+  const { protocol, labels } = call;
   if (protocol === "a2a") return labels.a2a_binding === "jsonrpc" ? 200 : 404;
   if (SESSIONLESS_VERSIONS.includes(String(labels.mcp_version))) return 404;
-  return labels.rpc_id === undefined || OLD_TRANSPORT_QUERY.test(String(headers.get(":path"))) ? 400 : 200;
+  return labels.rpc_id === undefined || sessionOf(call).isOldTransport ? 400 : 200;
 }
 
 function denial(call: GateCall): Refusal {

@@ -13,6 +13,7 @@ import type { Failure } from "../envelope/error-reply.js";
 import type { Forwarded, Headers, Scalar } from "../extproc/exchange.js";
 import { audiencesOf, namesAudience } from "../identity/audiences.js";
 import { type Caller, callerFields, callerOf } from "../identity/caller.js";
+import { type Principal, principalOf } from "../identity/principal.js";
 import type { Labels, Notes } from "../label/call.js";
 import { mcpError } from "../mcp/errors.js";
 import { type Refusal, refuse } from "./decision.js";
@@ -40,10 +41,13 @@ export interface GateCall {
   readonly hasTrail: boolean;
   /** Undefined for a name that passes unlisted. */
   readonly target: Target | undefined;
+  /** Whose call it is. Sessions and tasks belong to it. */
+  readonly principal: Principal;
+  /** The principal as approvals and the trail name it. Undefined unless the token has all that they need. */
   readonly caller: Caller | undefined;
-  /** Whether Envoy has verified a token, even one that names no caller. */
-  readonly hasToken: boolean;
-  /** All the claims of the caller's token. Undefined unless Envoy has verified one that `auth` accepts. */
+  /** The claims of the token that Envoy has verified, whether by `auth` or by a recipe. */
+  readonly token: Claims | undefined;
+  /** The same, but undefined unless this config's `auth` accepts the token. */
   readonly claims: Claims | undefined;
   /** What this config's `auth` and `access` say of the call. The `accessRules` step enforces it. */
   readonly decision: AccessDecision;
@@ -51,6 +55,8 @@ export interface GateCall {
   readonly notes: Partial<Record<GateNote | "would_refuse", Scalar | undefined>>;
   /** For the call's audit rows. Steps add to it as they learn of a task, an approval or an incident. */
   correlation: Correlation;
+  /** Aborted when the call is over, before its steps finish. */
+  readonly signal: AbortSignal;
 }
 
 /** Undefined if the request has no labels. */
@@ -59,6 +65,7 @@ export function gateCallOf(
   services: Services,
   headers: Headers,
   forwarded: Forwarded,
+  signal: AbortSignal,
 ): GateCall | undefined {
   const labels: Written = forwarded.metadata(METADATA_NAMESPACE);
   const labelled = labelledCallOf(labels);
@@ -66,12 +73,13 @@ export function gateCallOf(
   const { protocol, name, method } = labelled;
   const isWrite = (labels.a2a_access ?? labels.mcp_access) !== "read";
   const payloads = CALLER_KEYS.map((key) => forwarded.metadata(CALLER_NAMESPACE, key));
-  const caller = payloads.map((payload) => callerOf(payload, config.gate?.tenantClaim)).find(Boolean);
   const target = config[protocol].targets.listed.get(name);
   // An Envoy with another config may take tokens from another issuer, or for another audience.
   const claims =
     config.auth &&
     payloads.find(({ iss, aud }) => iss === config.auth?.issuer && namesAudience(aud, audiencesOf(config, target)));
+  const token = claims ?? payloads.find(({ iss, sub }) => iss !== undefined || sub !== undefined);
+  const caller = token && callerOf(token, config.gate?.tenantClaim);
   const [path = "", query = ""] = String(headers.get(":path")).split(/\?(.*)/s);
   return {
     id: randomUUID(),
@@ -87,12 +95,14 @@ export function gateCallOf(
     method,
     isWrite,
     hasTrail: config.gate?.audit === true,
+    principal: principalOf(token),
     caller,
-    hasToken: payloads.some(({ iss, sub }) => iss !== undefined || sub !== undefined),
+    token,
     claims,
     decision: decide(config, claims, labelled),
     target,
     notes: {},
+    signal,
     correlation: correlationOf(headers, caller, name, itemNameOf(labels.mcp_toolname ?? method)),
   };
 }

@@ -23,6 +23,7 @@ import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
 import { NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
+import type { OpenCall } from "./open-calls.js";
 import { Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
 import type { StepRunner } from "./step-runner.js";
@@ -82,6 +83,7 @@ export class GateExchange implements Exchange {
   private runner: StepRunner | undefined;
   private isAdmitted = false;
   private reply: Reply | undefined;
+  private readonly open: OpenCall;
   private readonly intake: Intake;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
   /** The work on Envoy's latest message. */
@@ -92,13 +94,13 @@ export class GateExchange implements Exchange {
     private readonly services: Services,
     askForTime: () => void,
   ) {
-    services.monitor.openCalls.inc();
+    this.open = services.openCalls.open();
     this.intake = new Intake(services.reading, askForTime);
   }
 
   headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
     this.requestHeaders = head.headers;
-    this.call = gateCallOf(this.config, this.services, head.headers, forwarded);
+    this.call = gateCallOf(this.config, this.services, head.headers, forwarded, this.open.signal);
     return this.answer(() => this.checkHead(head, forwarded));
   }
 
@@ -126,7 +128,7 @@ export class GateExchange implements Exchange {
 
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
-    this.services.monitor.openCalls.dec();
+    this.open.close();
     this.intake.close();
     const finish = async (): Promise<void> => {
       this.reply?.close();

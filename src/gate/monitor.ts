@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
 import { UnwrittenRows } from "../audit/writer.js";
 import type { Protocol } from "../contract/names.js";
 import { StoreError } from "../store/engine.js";
@@ -19,7 +19,6 @@ interface Call {
 
 /** The gate's metrics and log lines. */
 export class GateMonitor {
-  readonly openCalls: Gauge;
   readonly tools: ToolMonitor;
   private readonly refusals: Tally;
   private readonly observed: Tally;
@@ -37,11 +36,6 @@ export class GateMonitor {
   ) {
     const tally = (name: string, help: string, ...labels: string[]): Tally =>
       new Tally(registry, `waybill_gate_${name}_total`, help, labels);
-    this.openCalls = new Gauge({
-      name: "waybill_gate_open_calls",
-      help: "Requests and streams in the gate.",
-      registers: [registry],
-    });
     this.tools = new ToolMonitor(registry);
     this.refusals = tally("refusals", "Requests refused and replies withheld.", "reason");
     this.observed = tally("would_refuse", "Requests passed only because of an observe mode.", "name", "reason");

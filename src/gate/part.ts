@@ -26,9 +26,10 @@ import { DriftWatch } from "./drift.js";
 import { DriftMarks } from "./drift-marks.js";
 import { GateExchange } from "./exchange.js";
 import { endLostCalls } from "./lost-calls.js";
-import { APPROVAL_REFUSALS } from "./mcp/approval-words.js";
+import { APPROVAL_REASONS } from "./mcp/approval/steps.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { GateMonitor } from "./monitor.js";
+import { OpenCalls } from "./open-calls.js";
 import { holdingLimit } from "./room.js";
 import type { Services } from "./services.js";
 
@@ -103,7 +104,7 @@ export async function start(
 ): Promise<Part> {
   const { gate, approvals, tls, maxBodyBytes } = config();
   const reasons = Object.keys(GATE_REASONS);
-  if (approvals) reasons.push(...Object.keys(APPROVAL_REFUSALS));
+  if (approvals) reasons.push(...APPROVAL_REASONS);
   const monitor = new GateMonitor(registry, log, reasons);
   const onFault = (error: unknown): void => monitor.failed(error);
   // A key that cannot be used is better found now than in an incident.
@@ -124,6 +125,7 @@ export async function start(
   const services: Services = {
     store,
     monitor,
+    openCalls: new OpenCalls(registry),
     budget,
     reading,
     trail: trail ?? NO_TRAIL,

@@ -5,11 +5,13 @@ import type { Store } from "../store/store.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
 import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
+import type { OpenCalls } from "./open-calls.js";
 
 /** What the gate's calls share. */
 export interface Services {
   readonly store: Store | undefined;
   readonly monitor: GateMonitor;
+  readonly openCalls: OpenCalls;
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
   readonly budget: BodyBudget;
   /** For large messages, while they are received and read. */

@@ -10,6 +10,7 @@ import { BodyBudget } from "../../dist/extproc/body-budget.js";
 import { gateCallOf } from "../../dist/gate/call.js";
 import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateMonitor } from "../../dist/gate/monitor.js";
+import { OpenCalls } from "../../dist/gate/open-calls.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
 import { openStore } from "../../dist/store/store.js";
@@ -41,6 +42,7 @@ export async function gateWith(settings, Reader) {
   const services = {
     store,
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
+    openCalls: new OpenCalls(registry),
     budget: new BodyBudget(() => config.maxHeldBytes),
     reading: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
@@ -64,7 +66,8 @@ export async function gateWith(settings, Reader) {
       : {};
     const metadata = (namespace) => (namespace === "waybill" ? { ...labels, ...notes } : claims);
     const headers = new Map(Object.entries({ ":path": request.path, ":authority": "gateway", ...request.headers }));
-    const call = gateCallOf(config, services, headers, { metadata });
+    const open = services.openCalls.open();
+    const call = gateCallOf(config, services, headers, { metadata }, open.signal);
     const reader = new Reader(call);
     const runner = Array.isArray(steps)
       ? new StepRunner(
@@ -83,6 +86,7 @@ export async function gateWith(settings, Reader) {
       async answer(text, status = 200, chunkBytes = Infinity) {
         const relay = new Relay(runner.beginReply(status), services.budget, true, () => {});
         const received = await relayed(relay, Buffer.from(text), chunkBytes);
+        open.close();
         await runner.finish();
         return received;
       },

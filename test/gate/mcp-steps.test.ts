@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
 import { Ledger } from "../../dist/approvals/ledger.js";
+import { checkable } from "../../dist/gate/mcp/approval/checkable.js";
+import { redemption } from "../../dist/gate/mcp/approval/redemption.js";
+import { storedResult } from "../../dist/gate/mcp/approval/stored-result.js";
 import { auditCall, recordOutcome } from "../../dist/gate/mcp/audit.js";
-import { checkable } from "../../dist/gate/mcp/checkable.js";
 import { lists } from "../../dist/gate/mcp/lists/step.js";
 import { outcome } from "../../dist/gate/mcp/outcome.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
-import { redemption } from "../../dist/gate/mcp/redemption.js";
 import { resumption } from "../../dist/gate/mcp/resumption.js";
-import { storedResult } from "../../dist/gate/mcp/stored-result.js";
 import { rpc, toolCall } from "../support/http.js";
 import { gateWith, ISSUER } from "./calls.js";
 

@@ -3,6 +3,7 @@ import { A2A_JSONRPC_METHODS, A2A_SENDS, needsTask } from "../../a2a/methods.js"
 import { ERROR_KEYS, type Facts, factsIn, REPLY_KEYS } from "../../a2a/reply-facts.js";
 import { type IdProblem, RequestIds } from "../../a2a/request-ids.js";
 import type { Key } from "../../envelope/keys.js";
+import { ANONYMOUS, a2aOwnerOf } from "../../identity/principal.js";
 import { readingsOf } from "../../routing/path-readings.js";
 import { placeOf } from "../../routing/place.js";
 import { Owners } from "../../store/owners.js";
@@ -81,19 +82,15 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
   }
 }
 
-function ownerOf({ caller, hasToken, target }: GateCall): object | undefined {
-  if (!caller) return target?.ownership === "auto" && !hasToken ? { anonymous: true } : undefined;
-  const { issuer, subject, tenant } = caller;
-  return tenant === undefined ? { issuer, subject } : { issuer, tenant };
+function ownerOf({ caller, principal, target }: GateCall): string | undefined {
+  if (caller) return a2aOwnerOf(principal, caller);
+  return principal === ANONYMOUS && target?.ownership === "auto" ? principal.key : undefined;
 }
 
 function ownersOf(call: GateCall): Owners | undefined {
   const { name, config, services } = call;
   const owner = ownerOf(call);
-  return (
-    owner &&
-    services.store &&
-    config.gate &&
-    new Owners(services.store, name, JSON.stringify(owner), config.gate.idleMs)
-  );
+  return owner && services.store && config.gate
+    ? new Owners(services.store, name, owner, config.gate.idleMs)
+    : undefined;
 }

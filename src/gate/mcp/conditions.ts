@@ -17,8 +17,8 @@ function failure({ labels }: GateCall, unmet: readonly Unmet[]): Refusal {
 }
 
 /** An HTTP+SSE client ignores the body of a 200, and would wait for a result on its stream. */
-export function forModel({ call, isOldTransport }: McpReader, refusal: Refusal): Refusal {
-  return isOldTransport ? refusal : asToolResult(call, refusal);
+export function forModel({ call, session }: McpReader, refusal: Refusal): Refusal {
+  return session.isOldTransport ? refusal : asToolResult(call, refusal);
 }
 
 export function conditions(mcp: McpReader): McpStep | undefined {

@@ -28,9 +28,8 @@ function publicForm(call: GateCall, announced: string): string | undefined {
   return address && prefix + address;
 }
 
-export function endpoint({ call }: McpReader): McpStep | undefined {
-  // Whatever its version header says, which a client sends when it reconnects.
-  if (call.method !== "stream" || call.headers.has("mcp-session-id")) return undefined;
+export function endpoint({ call, session }: McpReader): McpStep | undefined {
+  if (!session.mayOpenOldTransport) return undefined;
   let isFirst = true;
   function mapAddress(announced: string): string | undefined {
     const address = isFirst ? publicForm(call, announced) : undefined;

@@ -27,7 +27,7 @@ export function outcome(mcp: McpReader): McpStep {
 
   function end(pending: PendingCall, outcome: string): void {
     mcp.progress.outcome = outcome;
-    if (outcome !== "none") services.monitor.endedMcp(pending, outcome, mcp.isOldTransport);
+    if (outcome !== "none") services.monitor.endedMcp(pending, outcome, mcp.session.isOldTransport);
   }
 
   return {

@@ -5,7 +5,6 @@ import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
-import { OLD_TRANSPORT_QUERY } from "../../mcp/versions.js";
 import type { Database } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
 import { isRestricted } from "../reply/caching.js";
@@ -13,6 +12,7 @@ import type { Document } from "../reply/judge.js";
 import type { Reader, Step } from "../step.js";
 import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
 import type { PendingCall } from "./pending-call.js";
+import { type Session, sessionOf } from "./session.js";
 
 /** These have an id, but no result to wait for: a `response` gets none, and a subscription's comes when it ends. */
 const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/listen"]);
@@ -46,7 +46,7 @@ export interface OutcomeWrite {
 export interface CallProgress {
   /** The approval that this request has spent. Set by the redemption step. */
   spend?: Spend;
-  /** The server's answer that proves that an approved call did not run. Set by the step in `not-run.ts`. */
+  /** The server's answer that proves that an approved call did not run. Set by the step in `approval/not-run.ts`. */
   proofOfNoRun?: string;
   /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
   pending?: PendingCall;
@@ -56,12 +56,6 @@ export interface CallProgress {
   outcome?: string;
   /** The `recordOutcome` step makes them. */
   readonly outcomeWrites: OutcomeWrite[];
-}
-
-function looksLikeOldTransport({ method, headers, labels }: GateCall): boolean {
-  if (OLD_TRANSPORT_QUERY.test(String(headers.get(":path")))) return true;
-  const isOldVersion = ["none", "2024-11-05"].includes(String(labels.mcp_version));
-  return method === "stream" && !headers.has("mcp-session-id") && isOldVersion;
 }
 
 const KEYS_OF_OUTCOME = replyKeys([], false);
@@ -82,8 +76,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly expectsAnswer: boolean;
   /** A GET with Last-Event-ID. */
   readonly isResuming: boolean;
-  /** HTTP+SSE, whose results travel on another connection than their calls. */
-  readonly isOldTransport: boolean;
+  readonly session: Session;
   readonly progress: CallProgress = { outcomeWrites: [] };
 
   constructor(readonly call: GateCall) {
@@ -97,7 +90,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.filtersLists = config.access !== undefined && !config.auth?.observe;
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
-    this.isOldTransport = looksLikeOldTransport(call);
+    this.session = sessionOf(call);
     this.makesPrivate = isRestricted(call);
   }
 

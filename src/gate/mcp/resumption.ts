@@ -3,18 +3,17 @@ import { hash } from "node:crypto";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { addCall, addEvents, endCall, findCall, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
-import type { GateCall } from "../call.js";
+import { repeatWhileOpen } from "../open-calls.js";
 import type { PendingCall } from "./pending-call.js";
-import type { McpMessage, McpReader, McpStep } from "./reader.js";
+import type { McpReader, McpStep } from "./reader.js";
 
 const RENEWALS_PER_WAIT = 3;
 /** While the store is down, the newest event ids wait for it. A client resumes from the last one that it got. */
 const MAX_UNSAVED_EVENTS = 1000;
 
 /** An event id means nothing outside its server and session, and is no proof of who is calling. */
-function eventKey({ name, headers, caller }: GateCall, eventId: string): string {
-  const scope = [name, headers.get("mcp-session-id"), caller?.issuer, caller?.subject, caller?.tenant];
-  return hash("sha256", JSON.stringify([...scope, eventId]), "base64url");
+function eventKey({ call, session }: McpReader, eventId: string): string {
+  return hash("sha256", JSON.stringify([call.name, session.id, call.principal.key, eventId]), "base64url");
 }
 
 export function resumption(mcp: McpReader): McpStep | undefined {
@@ -27,7 +26,6 @@ class Resumption implements McpStep {
   private unsavedEvents: string[] = [];
   /** Whether the store has the call. A write that failed may still have been made. */
   private saved: "no" | "maybe" | "yes" = "no";
-  private renewing: NodeJS.Timeout | undefined;
   private prolongedAt = 0;
 
   constructor(
@@ -47,10 +45,6 @@ class Resumption implements McpStep {
     await this.prolong(pending);
   }
 
-  read({ answer }: McpMessage): undefined {
-    if (answer) clearInterval(this.renewing);
-  }
-
   /** A client can resume while this stream still looks open, so an audited call's ids are saved before they pass. */
   async beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void> {
     const pending = this.unanswered;
@@ -62,7 +56,6 @@ class Resumption implements McpStep {
   async finish(): Promise<void> {
     const pending = this.unanswered;
     if (pending) await this.save(pending);
-    clearInterval(this.renewing);
     if (!pending || this.saved !== "yes") return;
     this.mcp.progress.suspendedMs = this.waitMs;
     await this.prolong(pending);
@@ -75,7 +68,7 @@ class Resumption implements McpStep {
   /** Undefined if the event id is unknown, or the call's result has been seen already. */
   private async findResumed(): Promise<PendingCall | undefined> {
     const { call } = this.mcp;
-    const key = eventKey(call, String(call.headers.get("last-event-id")).trim());
+    const key = eventKey(this.mcp, String(call.headers.get("last-event-id")).trim());
     const row = await findCall(this.store, key).catch((error) => {
       // With no trail, only a metric depends on it.
       if (call.hasTrail) throw error;
@@ -95,7 +88,7 @@ class Resumption implements McpStep {
       await addCall(this.store, pending.id, JSON.stringify(pending), Date.now() + this.waitMs);
       this.keepWaiting(pending);
     }
-    const keys = [...new Set(this.unsavedEvents)].map((eventId) => eventKey(this.mcp.call, eventId));
+    const keys = [...new Set(this.unsavedEvents)].map((eventId) => eventKey(this.mcp, eventId));
     await addEvents(this.store, pending.id, keys);
     this.unsavedEvents = [];
   }
@@ -111,8 +104,8 @@ class Resumption implements McpStep {
     this.prolongedAt = Date.now();
     const dueMs = this.waitMs / RENEWALS_PER_WAIT;
     // A renewal that has failed stays due, so it is made soon after the store is back.
-    const renew = (): unknown => Date.now() - this.prolongedAt >= dueMs && this.prolong(pending);
-    this.renewing = setInterval(renew, Math.min(RENEW_EVERY_MS, dueMs / 2));
+    const renew = (): unknown => this.unanswered && Date.now() - this.prolongedAt >= dueMs && this.prolong(pending);
+    repeatWhileOpen(this.mcp.call.signal, Math.min(RENEW_EVERY_MS, dueMs / 2), renew);
   }
 
   private prolong({ id }: PendingCall): Promise<void> {

@@ -3,42 +3,40 @@ import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { backendCredential } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
+import { approvalSteps } from "./approval/steps.js";
 import { auditCall, recordOutcome } from "./audit.js";
-import { checkable } from "./checkable.js";
 import { conditions } from "./conditions.js";
 import { drifted } from "./drifted.js";
 import { endpoint } from "./endpoint.js";
 import { lists } from "./lists/step.js";
-import { notRun } from "./not-run.js";
 import { outcome } from "./outcome.js";
 import { privateResults } from "./private-results.js";
 import { McpReader } from "./reader.js";
-import { redemption } from "./redemption.js";
 import { resumption } from "./resumption.js";
-import { storedResult } from "./stored-result.js";
 import { tasks } from "./tasks.js";
 
 /** What the gate does with an MCP call, in order. */
 export function mcpSteps(call: GateCall): StepRunner {
   const mcp = new McpReader(call);
+  const approval = approvalSteps(mcp);
   return new StepRunner(mcp, [
     listedName(call),
     // These three come before every step that spends, stores or fetches anything for the call.
     accessRules(call),
     drifted(mcp),
     conditions(mcp),
-    checkable(mcp),
+    approval.checkable,
     tasks(mcp),
     backendCredential(call),
     auditCall(mcp),
-    redemption(mcp),
+    approval.redemption,
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),
-    notRun(mcp),
+    approval.notRun,
     // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),
     // Adds its write to those that `recordOutcome` then makes in one transaction.
-    storedResult(mcp),
+    approval.storedResult,
     recordOutcome(mcp),
     lists(mcp),
     privateResults(mcp),

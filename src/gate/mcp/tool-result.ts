@@ -1,20 +1,13 @@
 // The gate's own answers to a tool call. They are results and not errors, so that the model reads them.
-import { GRPC } from "../../envelope/error-reply.js";
-import { arrayText, itemsOf, membersOf, withMember } from "../../envelope/json-text.js";
-import type { ApprovalRow } from "../../store/tables.js";
 import type { GateCall } from "../call.js";
-import type { Refusal, Replay } from "../decision.js";
-import { type ApprovalRefusal, refusalInWords } from "./approval-words.js";
-
-/** The key of `_meta` under which programs exchange with the gate what a model gets as text. */
-export const APPROVAL_META = "waybill/approval";
+import type { Refusal } from "../decision.js";
 
 /** From 2026-07-28 on, a result must say what type it is. */
 export function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
   return mcp_version !== "none" && mcp_version >= "2026";
 }
 
-function replyWith({ labels }: GateCall, member: "result" | "error", json: string | undefined): string {
+export function replyWith({ labels }: GateCall, member: "result" | "error", json: string | undefined): string {
   return `{"jsonrpc":"2.0","id":${labels.rpc_id},"${member}":${json}}`;
 }
 
@@ -25,52 +18,8 @@ export function asToolResult(call: GateCall, { failure }: Refusal, meta?: object
     resultType: isModern(call) ? "complete" : undefined,
     isError: true,
     content: [{ type: "text", text: `${failure.reason}: ${failure.message}` }],
-    _meta: meta && { [APPROVAL_META]: meta },
+    _meta: meta,
   };
   const json = replyWith(call, "result", JSON.stringify(result));
   return { kind: "refusal", failure: { ...failure, httpStatus: 200 }, json };
-}
-
-export function toolRefusal(call: GateCall, reason: ApprovalRefusal, detail?: string, meta?: object): Refusal {
-  const words = refusalInWords(reason, call.config.approvals?.askOnCall === true);
-  const message = detail ? `${words} ${detail}` : words;
-  const failure = { reason, message, httpStatus: 200, rpcCode: -32600, grpcStatus: GRPC.PERMISSION_DENIED };
-  return asToolResult(call, { kind: "refusal", failure }, meta);
-}
-
-function replayNote({ id, spent_at }: ApprovalRow): string {
-  const time = new Date(spent_at ?? 0).toISOString();
-  return `approval_replayed: This is a replay, and nothing ran this time. What follows is the result from ${time}, under approval ${id}.`;
-}
-
-function resultWithNote(result: string, row: ApprovalRow): string {
-  const content = [
-    JSON.stringify({ type: "text", text: replayNote(row) }),
-    ...itemsOf(membersOf(result).get("content") ?? ""),
-  ];
-  const meta = JSON.stringify({ approvalId: row.id, status: row.status, replayed: true });
-  return withMember(withMember(result, ["content"], arrayText(content)), ["_meta", APPROVAL_META], meta);
-}
-
-function errorWithNote(error: string, row: ApprovalRow): string {
-  const message = JSON.parse(membersOf(error).get("message") ?? '""');
-  return withMember(error, ["message"], JSON.stringify(`${replayNote(row)} ${message}`));
-}
-
-/**
- * The stored reply, under this call's id. It is not parsed, so its numbers keep their digits. Under `askOnCall` a
- * call may be meant as a new one, so it is told first of all that this is a replay.
- */
-export function replay(call: GateCall, row: ApprovalRow): Replay {
-  const isTold = call.config.approvals?.askOnCall === true;
-  const members = membersOf(String(row.reply));
-  const stored = members.get("result");
-  if (!stored?.startsWith("{")) {
-    const error = String(members.get("error"));
-    return { kind: "replay", json: replyWith(call, "error", isTold ? errorWithNote(error, row) : error) };
-  }
-  const result = isTold ? resultWithNote(stored, row) : stored;
-  const needsType = isModern(call) && !membersOf(result).has("resultType");
-  const typed = needsType ? withMember(result, ["resultType"], '"complete"') : result;
-  return { kind: "replay", json: replyWith(call, "result", typed) };
 }

@@ -61,9 +61,9 @@ class Lists implements McpStep {
 
   /** The gate stays with each response on which a list is still to be expected. */
   mayLeave(): boolean {
-    const { call, progress, filtersLists, locked, isResuming, isOldTransport } = this.mcp;
+    const { call, progress, filtersLists, locked, isResuming, session } = this.mcp;
     if (this.isListing) return progress.outcome !== undefined;
-    const hasUnknownCalls = call.method === "stream" && !progress.pending && (isResuming || isOldTransport);
+    const hasUnknownCalls = call.method === "stream" && !progress.pending && (isResuming || session.isOldTransport);
     return !(hasUnknownCalls && (filtersLists || locked?.onDrift === "hide"));
   }
 

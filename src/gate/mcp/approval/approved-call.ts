@@ -1,16 +1,16 @@
 // Reads a call of a tool that needs approval, and builds the one that the server gets.
 
-import { exactArguments, inexactness, MAX_CALL_BYTES } from "../../approvals/exact-json.js";
-import { foldKey } from "../../base/fold-case.js";
-import { membersOf, objectText } from "../../envelope/json-text.js";
-import type { Member } from "../../envelope/member.js";
-import { isObject } from "../../envelope/parsed.js";
-import { APPROVAL_ID, APPROVAL_REASON } from "../../mcp/tool-arguments.js";
-import type { ApprovalRow } from "../../store/tables.js";
-import type { GateCall } from "../call.js";
-import type { Refusal } from "../decision.js";
-import type { McpReader } from "./reader.js";
-import { APPROVAL_META, toolRefusal } from "./tool-result.js";
+import { exactArguments, inexactness, MAX_CALL_BYTES } from "../../../approvals/exact-json.js";
+import { foldKey } from "../../../base/fold-case.js";
+import { membersOf, objectText } from "../../../envelope/json-text.js";
+import type { Member } from "../../../envelope/member.js";
+import { isObject } from "../../../envelope/parsed.js";
+import { APPROVAL_ID, APPROVAL_REASON } from "../../../mcp/tool-arguments.js";
+import type { ApprovalRow } from "../../../store/tables.js";
+import type { GateCall } from "../../call.js";
+import type { Refusal } from "../../decision.js";
+import type { McpReader } from "../reader.js";
+import { APPROVAL_META, toolRefusal } from "./answers.js";
 
 /** Each makes the server run something other than the plain call. */
 const FORBIDDEN_PARAMS: ReadonlySet<string> = new Set(["inputresponses", "requeststate", "task"]);

@@ -1,22 +1,22 @@
 // Lets a call of a tool that needs approval through once, in the form that was approved.
-import type { Asked } from "../../approvals/asking.js";
-import { exactArguments } from "../../approvals/exact-json.js";
-import { permitKey, signPermit } from "../../approvals/permit.js";
-import { endedBefore } from "../../approvals/rows.js";
-import { type Obstacle, spend, withApproval } from "../../approvals/spending.js";
-import { viewOf } from "../../approvals/view.js";
-import { GATE_HEADERS } from "../../contract/labels.js";
-import type { Member } from "../../envelope/member.js";
-import type { Caller } from "../../identity/caller.js";
-import type { Store } from "../../store/store.js";
-import type { ApprovalRow } from "../../store/tables.js";
-import { type GateCall, noCaller } from "../call.js";
-import type { Change, Refusal, Stop } from "../decision.js";
-import { standingInWords } from "./approval-words.js";
+import type { Asked } from "../../../approvals/asking.js";
+import { exactArguments } from "../../../approvals/exact-json.js";
+import { permitKey, signPermit } from "../../../approvals/permit.js";
+import { endedBefore } from "../../../approvals/rows.js";
+import { type Obstacle, spend, withApproval } from "../../../approvals/spending.js";
+import { viewOf } from "../../../approvals/view.js";
+import { GATE_HEADERS } from "../../../contract/labels.js";
+import type { Member } from "../../../envelope/member.js";
+import type { Caller } from "../../../identity/caller.js";
+import type { Store } from "../../../store/store.js";
+import type { ApprovalRow } from "../../../store/tables.js";
+import { type GateCall, noCaller } from "../../call.js";
+import type { Change, Refusal, Stop } from "../../decision.js";
+import type { McpReader, McpStep } from "../reader.js";
+import { replay, toolRefusal } from "./answers.js";
 import { approvedCall, readCall } from "./approved-call.js";
 import { findOrAsk } from "./asking.js";
-import type { McpReader, McpStep } from "./reader.js";
-import { replay, toolRefusal } from "./tool-result.js";
+import { standingInWords } from "./words.js";
 
 /** A subject can hold any character. */
 const asHeader = (text: string): string => text.replace(/[^!-$&-~]/gu, encodeURIComponent);

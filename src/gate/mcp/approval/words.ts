@@ -1,6 +1,6 @@
 // What a model is told about the approval of its call.
-import type { Obstacle } from "../../approvals/spending.js";
-import type { Approval } from "../../approvals/view.js";
+import type { Obstacle } from "../../../approvals/spending.js";
+import type { Approval } from "../../../approvals/view.js";
 
 const ASK = "Ask with the request_approval tool of the approvals server";
 const CHECK =

@@ -1,17 +1,17 @@
 // `approvals.askOnCall`: a call with no approvalId finds its own request, or opens one.
-import { ApprovalError } from "../../approvals/approval.js";
-import { type Asked, askByCall } from "../../approvals/asking.js";
-import { MAX_CALL_BYTES } from "../../approvals/exact-json.js";
-import { type ApprovalRequest, claimsOfCall, invalid, problemsIn, readReason } from "../../approvals/request.js";
-import { whyItCannotRun } from "../../approvals/runnable.js";
-import { type Config, hasPart } from "../../config/config.js";
-import { type Caller, displayNameOf } from "../../identity/caller.js";
-import { APPROVAL_REASON } from "../../mcp/tool-arguments.js";
-import type { Store } from "../../store/store.js";
-import type { GateCall } from "../call.js";
-import type { Refusal } from "../decision.js";
+import { ApprovalError } from "../../../approvals/approval.js";
+import { type Asked, askByCall } from "../../../approvals/asking.js";
+import { MAX_CALL_BYTES } from "../../../approvals/exact-json.js";
+import { type ApprovalRequest, claimsOfCall, invalid, problemsIn, readReason } from "../../../approvals/request.js";
+import { whyItCannotRun } from "../../../approvals/runnable.js";
+import { type Config, hasPart } from "../../../config/config.js";
+import { type Caller, displayNameOf } from "../../../identity/caller.js";
+import { APPROVAL_REASON } from "../../../mcp/tool-arguments.js";
+import type { Store } from "../../../store/store.js";
+import type { GateCall } from "../../call.js";
+import type { Refusal } from "../../decision.js";
+import { APPROVAL_META, toolRefusal } from "./answers.js";
 import type { Presented } from "./approved-call.js";
-import { APPROVAL_META, toolRefusal } from "./tool-result.js";
 
 function requestOf({ name, correlation }: GateCall, { values, reason, claims }: Presented): ApprovalRequest {
   const parsed = claimsOfCall.safeParse(claims ?? {});

@@ -1,14 +1,15 @@
 // Keeps what a retry of an approved call is told: that the call still runs, and then its result.
 // If the call provably did not run, the retry gets the approval instead.
 
-import { giveBack, renewLease, type Spend, settle } from "../../approvals/ending.js";
-import type { Excerpt } from "../../envelope/excerpt.js";
-import { itemsOf, membersOf } from "../../envelope/json-text.js";
-import { RENEW_EVERY_MS } from "../../store/leases.js";
-import type { Document } from "../reply/judge.js";
-import { holdingLimit } from "../room.js";
-import { resultDemand, spendOf } from "./pending-call.js";
-import type { McpReader, McpStep } from "./reader.js";
+import { giveBack, renewLease, type Spend, settle } from "../../../approvals/ending.js";
+import type { Excerpt } from "../../../envelope/excerpt.js";
+import { itemsOf, membersOf } from "../../../envelope/json-text.js";
+import { RENEW_EVERY_MS } from "../../../store/leases.js";
+import { repeatWhileOpen } from "../../open-calls.js";
+import type { Document } from "../../reply/judge.js";
+import { holdingLimit } from "../../room.js";
+import { resultDemand, spendOf } from "../pending-call.js";
+import type { McpReader, McpStep } from "../reader.js";
 
 const MAX_STORED_BYTES = 1024 * 1024;
 /** Leaves room for a reply's framing. */
@@ -36,7 +37,7 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
   const { config, services } = mcp.call;
   const { store } = services;
   if (!store || !(mcp.toolRule?.approval || mcp.isResuming)) return undefined;
-  let renewing: NodeJS.Timeout | undefined;
+  let isApproved = false;
   let isSettled = false;
 
   const renew = (spend: Spend, leaseMs?: number): Promise<void> => services.attempt(renewLease(store, spend, leaseMs));
@@ -47,7 +48,6 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
     const spend = spendOf(pending);
     if (!pending || !spend || isSettled) return;
     isSettled = true;
-    clearInterval(renewing);
     if (proofOfNoRun) outcomeWrites.push({ run: (db) => giveBack(db, spend, pending.correlation, proofOfNoRun) });
     else outcomeWrites.push({ run: (db) => settle(db, config, spend, outcome, reply), bytes: reply?.length });
   }
@@ -57,19 +57,19 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
     async admit(): Promise<undefined> {
       const spend = spendOf(mcp.progress.pending);
       if (!spend) return;
-      renewing = setInterval(() => renew(spend), RENEW_EVERY_MS);
+      isApproved = true;
+      repeatWhileOpen(mcp.call.signal, RENEW_EVERY_MS, () => isSettled || renew(spend));
       if (mcp.isResuming) await renew(spend);
     },
-    beginReply: (status) => (renewing ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined),
+    beginReply: (status) => (isApproved ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined),
     async read({ answer, document }): Promise<undefined> {
-      if (answer && renewing) end(answer.outcome, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
+      if (answer && isApproved) end(answer.outcome, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
     },
     async beforePassing() {
       if (mcp.progress.proofOfNoRun) end("not_run");
     },
     async finish() {
       const spend = spendOf(mcp.progress.pending);
-      clearInterval(renewing);
       if (!spend || isSettled) return;
       if (mcp.progress.suspendedMs === undefined) end("lost");
       else await renew(spend, mcp.progress.suspendedMs);

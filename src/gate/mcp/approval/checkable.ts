@@ -1,10 +1,11 @@
 // Refuses a call that could run a tool without the gate knowing that it needs approval.
-import { ITEM_NAME, OTHER, TARGET_NAME } from "../../contract/names.js";
-import { unlistedLabel } from "../../routing/unlisted.js";
-import type { GateCall } from "../call.js";
-import { asUnknownMethod, type Refusal, refuse } from "../decision.js";
-import type { McpReader, McpStep } from "./reader.js";
-import { isModern, toolRefusal } from "./tool-result.js";
+import { ITEM_NAME, OTHER, TARGET_NAME } from "../../../contract/names.js";
+import { unlistedLabel } from "../../../routing/unlisted.js";
+import type { GateCall } from "../../call.js";
+import { asUnknownMethod, type Refusal, refuse } from "../../decision.js";
+import type { McpReader, McpStep } from "../reader.js";
+import { isModern } from "../tool-result.js";
+import { toolRefusal } from "./answers.js";
 
 const CONFIG_IS_CHANGING = refuse(
   "unlisted",
@@ -33,14 +34,14 @@ function isFromAnotherConfig({ config, name, target, labels: { mcp_toolname: too
   return !target.tool.listed.has(tool) && unlistedLabel(target.tool, tool, ITEM_NAME) !== tool;
 }
 
-export function checkable({ call, guarded, isOldTransport }: McpReader): McpStep | undefined {
+export function checkable({ call, guarded, session }: McpReader): McpStep | undefined {
   if (!call.config.approvals) return undefined;
   if (!guarded) return { checkHead: () => (isFromAnotherConfig(call) ? CONFIG_IS_CHANGING : undefined) };
   const tool = call.labels.mcp_toolname;
   return {
     checkHead() {
       if (call.method === OTHER) return isModern(call) ? NOT_FOUND : UNKNOWN_METHOD;
-      if (!isOldTransport) return undefined;
+      if (!session.isOldTransport) return undefined;
       return call.method === "stream" ? NO_STREAM : OLD_TRANSPORT;
     },
     // After the body, so that the refusal's row has the trace context in it.

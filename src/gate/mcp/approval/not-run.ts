@@ -1,6 +1,6 @@
 // Tells the few answers which prove that a server did not run an approved call. After any other, it may have.
-import { errorCodeOf } from "../../envelope/error-reply.js";
-import type { McpReader, McpStep } from "./reader.js";
+import { errorCodeOf } from "../../../envelope/error-reply.js";
+import type { McpReader, McpStep } from "../reader.js";
 
 /**
  * A server checks these before it looks for the tool. Not so -32021, a missing capability, which the official server
@@ -11,7 +11,7 @@ const REJECTIONS: ReadonlyMap<unknown, string> = new Map([
   [-32022, "unsupported_version"],
 ]);
 
-export function notRun({ call, toolRule, progress }: McpReader): McpStep | undefined {
+export function notRun({ call, toolRule, progress, session }: McpReader): McpStep | undefined {
   if (!toolRule?.approval) return undefined;
   let status = 0;
   let mayBeAnswered = false;
@@ -28,7 +28,7 @@ export function notRun({ call, toolRule, progress }: McpReader): McpStep | undef
     },
     // A session that has expired. Only the whole body shows that it does not answer the call.
     async beforePassing(_, isLast) {
-      if (isLast && status === 404 && call.headers.get("mcp-session-id") && !mayBeAnswered) {
+      if (isLast && status === 404 && session.id && !mayBeAnswered) {
         progress.proofOfNoRun = "unknown_session";
       }
     },
