@@ -68,6 +68,17 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
   return fixed;
 }
 
+/** With `auth`, the gate can come or go in an edit that does not mention it. */
+function restartAdvice(key: string, running: Config, next: Config): string {
+  if (key === "gate" && next.gate && next.auth) {
+    return "auth turns the gate on, which needs a restart; until then, callers share their sessions and tasks";
+  }
+  if (key === "gate" && running.auth && !next.auth) {
+    return "removing auth turns the gate off, which needs a restart; until then, calls still need a token";
+  }
+  return `the change to ${key} needs a restart`;
+}
+
 /**
  * A change to one of these keys fails the whole file. The rest of it may count on a protection that is not running, or
  * drop one that is.
@@ -75,7 +86,7 @@ function fixedSettings(running: Config, next: Config): Map<string, Partial<Confi
 function vitalChange(running: Config, next: Config): Setback | undefined {
   const fixed = fixedSettings(running, next);
   const key = ["gate", "approvals", "registration", ...(next.gate ? ["store"] : [])].find((each) => fixed.has(each));
-  return key === undefined ? undefined : { result: "failed", message: `the change to ${key} needs a restart` };
+  return key === undefined ? undefined : { result: "failed", message: restartAdvice(key, running, next) };
 }
 
 function compiled(config: Config, retired: readonly PublicAddress[], running?: Compiled): Compiled {
