@@ -4,6 +4,7 @@ import type { AccessRule } from "../config/policy.js";
 import { OTHER } from "../contract/names.js";
 import { type ConditionVerdict, unmetInWords } from "./conditions.js";
 import { type Claims, type ConditionalGrant, decide, isFor, type LabelledCall, termsOf } from "./decision.js";
+import { rulesExcepting } from "./exceptions.js";
 import { approverOf, namesake } from "./items.js";
 import { claimInWords, whoInWords } from "./wording.js";
 
@@ -31,9 +32,11 @@ function whyDenied(rules: readonly AccessRule[], claims: Claims, call: LabelledC
     return [`it is labelled ${OTHER}, since the config does not list it, and no rule can grant that`];
   }
   const granting = rules.filter(({ grants }) => termsOf(grants[call.protocol].get(call.name), call));
-  if (granting.length === 0) return ["no rule grants it to anyone"];
+  const excepting = rulesExcepting(rules, claims, call).map((rule) => `the rule ${rule} leaves it out, by except`);
+  if (granting.length === 0) return [...excepting, "no rule grants it to anyone"];
   const more = granting.length - MAX_NEAR_MISSES;
   return [
+    ...excepting,
     ...granting.slice(0, MAX_NEAR_MISSES).map((rule) => nearMiss(rule, claims)),
     ...(more > 0 ? [`other rules that grant it only to other callers: ${more}`] : []),
   ];
@@ -46,8 +49,11 @@ function whyAllowed({ auth, access }: Config, name: string | undefined): string 
   return access ? "it is public" : "the config has no access rules";
 }
 
-function granted(config: Config, call: LabelledCall, rule: string | undefined): Answer {
-  const reasons = [whyAllowed(config, rule)];
+function granted(config: Config, claims: Claims, call: LabelledCall, rule: string | undefined): Answer {
+  const overruled = rulesExcepting(config.access ?? [], claims, call).map(
+    (other) => `the rule ${other} leaves it out, but except narrows only that rule's own grant`,
+  );
+  const reasons = [whyAllowed(config, rule), ...overruled];
   const target = namesake(config, call);
   const role = target && call.tool !== undefined ? approverOf(target, { kind: "tool", name: call.tool }) : undefined;
   if (role === undefined) return { result: "allowed", rule, reasons };
@@ -68,10 +74,10 @@ export function answerFor(
     case "denied":
       return { result: "denied", reasons: whyDenied(config.access ?? [], claims ?? {}, call) };
     case "allowed":
-      return granted(config, call, decision.rule);
+      return granted(config, claims ?? {}, call, decision.rule);
     case "conditional": {
       const verdict = judge(decision.grants);
-      if (verdict.result === "allowed") return granted(config, call, verdict.rule);
+      if (verdict.result === "allowed") return granted(config, claims ?? {}, call, verdict.rule);
       const reasons = verdict.unmet.map((unmet) => `under the rule ${unmet.rule}, ${unmetInWords(unmet)}`);
       return { result: "denied", reasons };
     }

@@ -2,18 +2,12 @@
 import { groupBy } from "../base/group.js";
 import { type Config, type Target, targetsOf } from "../config/config.js";
 import { grantableMethods } from "../config/grants.js";
-import type { AccessRule, ClaimMatch, Conditions, Grant } from "../config/policy.js";
+import type { AccessRule, ClaimMatch, Conditions, Grant, Item } from "../config/policy.js";
 import { PROTOCOLS } from "../contract/names.js";
 import type { LabelledCall } from "./decision.js";
 
 export const ITEM_KINDS = ["tool", "prompt", "method"] as const;
-export type ItemKind = (typeof ITEM_KINDS)[number];
-
-/** One thing that can be called at an agent or a server. */
-export interface Item {
-  readonly kind: ItemKind;
-  readonly name: string;
-}
+export type ItemKind = Item["kind"];
 
 export function itemKey({ kind, name }: Item): string {
   return `${kind} ${name}`;
@@ -27,6 +21,8 @@ export interface GrantedItem extends Item {
 export interface Offer<Entry extends GrantedItem = GrantedItem> {
   readonly target: Target;
   readonly items: readonly Entry[];
+  /** What the grant that they come from leaves out. */
+  readonly except?: readonly Item[] | undefined;
 }
 
 export const NO_CONDITIONS: Conditions = new Map();

@@ -1,8 +1,9 @@
 // Who may call what, for everyone or for one caller.
 import { groupBy } from "../base/group.js";
 import type { Config } from "../config/config.js";
-import type { AccessRule } from "../config/policy.js";
+import type { AccessRule, Item } from "../config/policy.js";
 import { type Claims, decide, isFor } from "./decision.js";
+import { leftOutBy } from "./exceptions.js";
 import { type Allowance, allowanceOf, callOf, indexRules, itemKey, NO_CONDITIONS, type Offer } from "./items.js";
 
 export interface Overview {
@@ -13,9 +14,12 @@ export interface Overview {
 
 function byEachRule(rules: readonly AccessRule[], { target, items }: Offer): Allowance[] {
   const wanted = new Set(items.map(itemKey));
+  const isWanted = (item: Item): boolean => wanted.has(itemKey(item));
   return rules
-    .map((rule) => allowanceOf(rule, target))
-    .map((all) => ({ ...all, items: all.items.filter((item) => wanted.has(itemKey(item))) }))
+    .map((rule) => {
+      const all = allowanceOf(rule, target);
+      return { ...all, items: all.items.filter(isWanted), except: leftOutBy(rule, target).filter(isWanted) };
+    })
     .filter((allowance) => allowance.items.length > 0);
 }
 

@@ -6,6 +6,7 @@ import { whoInWords } from "../access/wording.js";
 import { groupBy } from "../base/group.js";
 import type { Config, Target } from "../config/config.js";
 import { grantableMethods } from "../config/grants.js";
+import type { Item } from "../config/policy.js";
 import { itemNameOf } from "../contract/names.js";
 import { MCP_CONNECTING } from "../mcp/methods.js";
 import { oneLine } from "./output.js";
@@ -30,7 +31,10 @@ export function hanging(lead: string, text: string): string[] {
   return lines.map((line, index) => `${index === 0 ? lead : " ".repeat(lead.length)}${line}`);
 }
 
-function listed(noun: string, names: readonly string[], total: number): string {
+function listed(noun: string, names: readonly string[], total: number, except: readonly string[]): string {
+  if (except.length > 0 && names.length + except.length === total) {
+    return `all ${total} ${noun}s except ${except.join(", ")}`;
+  }
   if (total === 1) return `the ${noun} ${names.join()}`;
   return names.length === total ? `all ${total} ${noun}s` : `${names.length} of ${total} ${noun}s: ${names.join(", ")}`;
 }
@@ -61,7 +65,10 @@ function termsInWords(target: Target, grants: readonly ShownItem[]): string {
   return [conditions, approval, first?.remark].filter(Boolean).join("; ");
 }
 
-function offerInWords(config: Config, { target, items }: Offer<ShownItem>, withTerms: boolean): string[] {
+const namesOf = (items: readonly Item[], wanted: ItemKind): string[] =>
+  items.filter(({ kind }) => kind === wanted).map(({ name }) => itemNameOf(name));
+
+function offerInWords(config: Config, { target, items, except = [] }: Offer<ShownItem>, withTerms: boolean): string[] {
   const byKind = groupBy(items, ({ kind }) => [kind]);
   const byName = (kind: ItemKind): Map<string, ShownItem[]> => groupBy(byKind.get(kind) ?? [], ({ name }) => [name]);
   const lines = (["tool", "prompt"] as const).flatMap((kind) => {
@@ -71,10 +78,17 @@ function offerInWords(config: Config, { target, items }: Offer<ShownItem>, withT
       const words = withTerms && termsInWords(target, each);
       return words ? [`${itemNameOf(name)}: ${words}`] : [];
     });
-    return [listed(kind, [...grants.keys()].map(itemNameOf), target[kind].listed.size), ...terms];
+    return [
+      listed(kind, [...grants.keys()].map(itemNameOf), target[kind].listed.size, namesOf(except, kind)),
+      ...terms,
+    ];
   });
   const methods = [...byName("method").keys()];
-  return methods.length === 0 ? lines : [...lines, ...methodsInWords(config, target, methods, lines.length === 0)];
+  if (methods.length === 0) return lines;
+  const leftOut = namesOf(except, "method");
+  const inWords = (names: readonly string[]): string[] => methodsInWords(config, target, names, lines.length === 0);
+  if (leftOut.length === 0) return [...lines, ...inWords(methods)];
+  return [...lines, `${inWords([...methods, ...leftOut]).join()}, except ${leftOut.join(", ")}`];
 }
 
 /** `withTerms` adds the conditions and approvals of tools. */
@@ -112,16 +126,15 @@ export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : ["", ...block]));
 }
 
-export function offerAsJson({ target, items }: Offer): object {
-  const namesOf = (wanted: ItemKind): string[] =>
-    items.filter(({ kind }) => kind === wanted).map(({ name }) => itemNameOf(name));
+export function offerAsJson({ target, items, except = [] }: Offer): object {
   const conditional = items.filter(({ conditions }) => conditions.size > 0);
   return {
     protocol: target.protocol,
     name: target.name,
-    tools: namesOf("tool"),
-    prompts: namesOf("prompt"),
-    methods: namesOf("method"),
+    tools: namesOf(items, "tool"),
+    prompts: namesOf(items, "prompt"),
+    methods: namesOf(items, "method"),
+    ...(except.length > 0 && { except: [...new Set(except.map(({ name }) => itemNameOf(name)))] }),
     conditions: Object.fromEntries(
       conditional.map(({ name, conditions }) => [itemNameOf(name), conditionsAsJson(conditions)]),
     ),

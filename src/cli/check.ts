@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { exceptWarnings } from "../access/exceptions.js";
 import { conditionsAgainstLock } from "../access/locked-arguments.js";
 import { InputError } from "../base/errors.js";
 import { aFewWarnings } from "../base/few.js";
@@ -29,7 +30,12 @@ export function addCheck(program: Command): void {
       const lock = readLock(config.lockFile);
       const { errors, warnings } = conditionsAgainstLock(config, lock);
       if (errors.length > 0) throw new InputError(errors.map((error) => oneLine(`${file}: ${error}`)).join("\n"));
-      warn([...configWarnings(config), ...lockWarnings(config, lock), ...aFewWarnings(warnings)]);
+      warn([
+        ...configWarnings(config),
+        ...exceptWarnings(config),
+        ...lockWarnings(config, lock),
+        ...aFewWarnings(warnings),
+      ]);
       const { a2a, mcp } = config;
       print([`${file} is valid (agents: ${a2a.targets.listed.size}, MCP servers: ${mcp.targets.listed.size})`]);
     });

@@ -3,10 +3,10 @@
 import { A2A_OPERATIONS, A2A_READS } from "../a2a/methods.js";
 import { memoized } from "../base/memo.js";
 import { suggestion } from "../base/suggest.js";
-import { itemNameOf, type Protocol } from "../contract/names.js";
+import { itemNameOf, type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import { MCP_CONNECTING, MCP_METHODS } from "../mcp/methods.js";
 import type { Access, Config, ProtocolConfig, Target } from "./config.js";
-import type { AccessRule, Conditions, Grant } from "./policy.js";
+import type { AccessRule, Conditions, Exception, Grant } from "./policy.js";
 import type { Problem } from "./problems.js";
 import { type AccessSettings, type GrantSettings, resolveWho } from "./sections/access.js";
 
@@ -17,6 +17,11 @@ type Written = AccessSettings[string]["mcp"][string];
 const MAX_SUGGESTIONS = 50;
 const OUTRIGHT: Conditions = new Map();
 const NOUNS: Readonly<Record<Protocol, string>> = { a2a: "agent", mcp: "server" };
+
+const includes = (level: Access | undefined, access: Access | undefined): boolean =>
+  level === "write" || level === access;
+const adviceOn = (name: string, known: Iterable<string>): string =>
+  suggestion(itemNameOf(name), Array.from(known, itemNameOf));
 
 /** The methods that a rule can name, each with the level that includes it. */
 export function grantableMethods(protocol: Protocol, { extensions }: ProtocolConfig): Map<string, Access> {
@@ -34,34 +39,80 @@ export function grantableMethods(protocol: Protocol, { extensions }: ProtocolCon
   return methods;
 }
 
-/** The names that `level` includes, and those that are written. */
+/** The names that the grant's level includes and its `except` does not, and those that are written. */
 function pick(
   known: ReadonlyMap<string, Access>,
-  level: Access | undefined,
+  { access: level, except }: GrantSettings,
   written: readonly string[],
   noun: string,
   report: Report,
 ): string[] {
   for (const name of written) {
-    if (!known.has(name)) {
-      const advice = suggestion(itemNameOf(name), [...known.keys()].map(itemNameOf));
-      report(`${itemNameOf(name)} is not among its ${noun}s; ${advice}`);
-    }
+    if (!known.has(name)) report(`${itemNameOf(name)} is not among its ${noun}s; ${adviceOn(name, known.keys())}`);
   }
-  const included = [...known].filter(([, access]) => level === "write" || level === access);
+  const leftOut = new Set(except);
+  const included = [...known].filter(([name, access]) => includes(level, access) && !leftOut.has(name));
   return [...included.map(([name]) => name), ...written];
 }
 
-function toolsOf({ access, tools = [] }: GrantSettings, target: Target, report: Report): Map<string, Conditions> {
+function toolsOf(settings: GrantSettings, target: Target, report: Report): Map<string, Conditions> {
+  const { tools = [] } = settings;
   const outright = tools.filter((tool) => typeof tool === "string");
-  const granted = new Map(pick(target.tool.listed, access, outright, "tool", report).map((name) => [name, OUTRIGHT]));
+  const granted = new Map(pick(target.tool.listed, settings, outright, "tool", report).map((name) => [name, OUTRIGHT]));
   for (const [name, conditions] of tools.flatMap((tool) => (typeof tool === "string" ? [] : Object.entries(tool)))) {
-    pick(target.tool.listed, undefined, [name], "tool", report);
-    if (granted.has(name))
-      report(`this rule already grants ${name}, so these conditions would not hold; grant it once`);
+    pick(target.tool.listed, {}, [name], "tool", report);
+    if (granted.has(name)) {
+      const isByLevel = granted.get(name) === OUTRIGHT && !outright.includes(name);
+      const fix = isByLevel ? "add it to except, so that it is granted once" : "grant it once";
+      report(`this rule already grants ${itemNameOf(name)}, so these conditions would not hold; ${fix}`);
+    }
     granted.set(name, new Map(Object.entries(conditions)));
   }
   return granted;
+}
+
+/** Why a name under `except` that is no tool, prompt or method to choose cannot be left out, if it is a known one. */
+function whyKept(name: string, protocol: Protocol): string | undefined {
+  if (PUBLIC_METHODS[protocol].includes(name)) return "needs no grant; remove it";
+  if (protocol === "a2a") return undefined;
+  if (MCP_METHODS.get(name)?.names) return "is granted by name; list the tools or prompts instead";
+  return MCP_CONNECTING.includes(name) ? "is part of connecting, which every grant allows; remove it" : undefined;
+}
+
+/** A name under `except` stands for each tool, prompt and method that has it. `grant` is what is left. */
+function exceptionsOf(
+  { access: level, except = [] }: GrantSettings,
+  grant: Grant,
+  { protocol, tool, prompt }: Target,
+  methods: ReadonlyMap<string, Access>,
+  report: Report,
+): Exception[] {
+  if (!level) {
+    report("except narrows access: read or access: write; add one, or list only what is granted");
+    return [];
+  }
+  const kinds = [
+    { kind: "tool", known: tool.listed, grants: (name: string) => grant.tools.get(name) === OUTRIGHT },
+    { kind: "prompt", known: prompt.listed, grants: (name: string) => grant.prompts.has(name) },
+    {
+      kind: "method",
+      known: new Map([...methods].filter(([name]) => !whyKept(name, protocol))),
+      grants: (name: string) => grant.methods.has(name),
+    },
+  ] as const;
+  return [...new Set(except)].flatMap((name) => {
+    const having = kinds.filter(({ known }) => known.has(name));
+    const leftOut = having.filter(({ grants }) => !grants(name));
+    if (having.length === 0) {
+      const nouns = protocol === "mcp" ? "tools, prompts or methods" : "methods";
+      const names = kinds.flatMap(({ known }) => [...known.keys()]);
+      const problem = whyKept(name, protocol) ?? `is not among its ${nouns}; ${adviceOn(name, names)}`;
+      report(`except: ${itemNameOf(name)} ${problem}`);
+    } else if (leftOut.length === 0) {
+      report(`except: this grant also lists ${itemNameOf(name)}, with no conditions; remove one of the two`);
+    }
+    return leftOut.map(({ kind, known }) => ({ kind, name, narrows: includes(level, known.get(name)) }));
+  });
 }
 
 /** The short forms of a grant, as the long one. */
@@ -73,18 +124,19 @@ function spelledOut(written: Written, protocol: Protocol): GrantSettings {
 
 function grantOf(written: Written, target: Target, methods: ReadonlyMap<string, Access>, report: Report): Grant {
   const settings = spelledOut(written, target.protocol);
-  const { access, methods: named = [], prompts = [] } = settings;
+  const { methods: named = [], prompts = [] } = settings;
   const byName = named.filter((method) => MCP_METHODS.get(method)?.names && target.protocol === "mcp");
   for (const method of byName) report(`${method} is granted by name; list the tools or prompts instead`);
   const others = named.filter((method) => !byName.includes(method));
-  return {
+  const grant = {
     methods: new Set([
       ...(target.protocol === "mcp" ? MCP_CONNECTING : []),
-      ...pick(methods, access, others, "method", report),
+      ...pick(methods, settings, others, "method", report),
     ]),
     tools: toolsOf(settings, target, report),
-    prompts: new Set(pick(target.prompt.listed, access, prompts, "prompt", report)),
+    prompts: new Set(pick(target.prompt.listed, settings, prompts, "prompt", report)),
   };
+  return settings.except?.length ? { ...grant, except: exceptionsOf(settings, grant, target, methods, report) } : grant;
 }
 
 /** The rules in the order of their names, which is the order in which Envoy tries them. */
@@ -101,13 +153,13 @@ export function resolveAccess(
 
   function grantsOf(rule: string, protocol: Protocol, written: Readonly<Record<string, Written>>): Map<string, Grant> {
     const { listed } = protocols[protocol].targets;
-    const adviceOn = (name: string): string =>
+    const fixFor = (name: string): string =>
       problems.length < MAX_SUGGESTIONS ? suggestion(name, listed.keys()) : "list it, or remove this grant";
     const grants = new Map<string, Grant>();
     for (const [name, grant] of Object.entries(written)) {
       const report: Report = (message) => void problems.push({ path: ["access", rule, protocol, name], message });
       const target = listed.get(name);
-      if (!target) report(`the config lists no such ${NOUNS[protocol]}; ${adviceOn(name)}`);
+      if (!target) report(`the config lists no such ${NOUNS[protocol]}; ${fixFor(name)}`);
       else if (typeof grant === "string") grants.set(name, wholeLevel[grant](target));
       else grants.set(name, grantOf(grant, target, methods[protocol], report));
     }

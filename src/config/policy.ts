@@ -48,12 +48,26 @@ export interface Condition {
 /** By argument. Empty for a tool that is granted outright. */
 export type Conditions = ReadonlyMap<string, Condition>;
 
+/** One thing that can be called at an agent or a server. */
+export interface Item {
+  readonly kind: "tool" | "prompt" | "method";
+  readonly name: string;
+}
+
+/** What a grant names under `except`. */
+export interface Exception extends Item {
+  /** False if the grant's level would not include it anyway. */
+  readonly narrows: boolean;
+}
+
 /** What one rule allows at one agent or server, with `read` and `write` written out as names. */
 export interface Grant {
   /** Method labels. `tools/call` and `prompts/get` are never among them, since those go by name. */
   readonly methods: ReadonlySet<string>;
   readonly tools: ReadonlyMap<string, Conditions>;
   readonly prompts: ReadonlySet<string>;
+  /** Only for explaining: the others already lack it. A tool may be among them again, on conditions. */
+  readonly except?: readonly Exception[];
 }
 
 export interface AccessRule {

@@ -1,6 +1,7 @@
 // The heavy work of a reload: parse, check, compare with the running config, and pack. It reads no file, and takes and
 // gives plain data, so it can run in any thread.
 import { isDeepStrictEqual } from "node:util";
+import { exceptWarnings } from "../access/exceptions.js";
 import { memoized } from "../base/memo.js";
 import { type Config, type IncludedFile, PART_KEYS, type Version } from "../config/config.js";
 import { baseOf, type ConfigSource } from "../config/load.js";
@@ -94,7 +95,7 @@ function compiled(config: Config, retired: readonly PublicAddress[], running?: C
   // The digest is costly, and many reloads are for a key, a certificate or a file that is not taken.
   const isSame = running && Buffer.compare(packed.bytes, running.packed.bytes) === 0;
   const planDigest = isSame || config.registration ? running?.planDigest : digestOfPlan(config);
-  return { packed, warnings: configWarnings(config), planDigest, retired };
+  return { packed, warnings: [...configWarnings(config), ...exceptWarnings(config)], planDigest, retired };
 }
 
 const parsedOnce = (): ((source: ConfigSource) => Base) => memoized(baseOf, ({ text }: ConfigSource) => text);

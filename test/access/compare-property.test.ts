@@ -30,7 +30,11 @@ const condition = fc.constantFrom(
   { min: 1, max: 3 },
 );
 const conditional = fc.record({ put: fc.record({ x: condition, y: optional(fc.constant({ in: [true] })) }) });
-const serverGrant = fc.oneof(level, someOf("get", "put"), fc.tuple(conditional), fc.tuple(conditional));
+const excepting = fc.oneof(
+  fc.record({ access: level, except: someOf("get", "put", "resources/read") }),
+  fc.record({ access: level, except: fc.constant(["put"]), tools: fc.tuple(conditional) }),
+);
+const serverGrant = fc.oneof(level, someOf("get", "put"), fc.tuple(conditional), fc.tuple(conditional), excepting);
 const rule = fc.record({
   who,
   mcp: fc.record({ files: optional(serverGrant) }),
@@ -70,7 +74,7 @@ const CALLS = [
   ...ARGUMENTS.map((json) => files({ method: "tools/call", tool: "put", json })),
   ...["get", "extra", "other"].map((tool) => files({ method: "tools/call", tool })),
   files({ method: "prompts/get", prompt: "hint" }),
-  ...["initialize", "resources/read", "tasks/get"].map((method) => files({ method })),
+  ...["initialize", "resources/read", "completion/complete", "tasks/get"].map((method) => files({ method })),
   ...["GetTask", "ListTasks", "SendMessage", "CancelTask"].map((method) => ({ protocol: "a2a", name: "bot", method })),
 ];
 

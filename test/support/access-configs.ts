@@ -68,6 +68,14 @@ function whoFor(dice: Dice) {
   );
 }
 
+/** `names` are what the level may leave out. A tool that is left out may come back on conditions. */
+function exceptingGrant(dice: Dice, names: string[], conditional: string[] = []) {
+  const except = dice.some(names, 1, 4);
+  const again = except.filter((name) => conditional.includes(name) && dice.chance(0.5));
+  const tools = again.map((tool) => ({ [tool]: { path: { under: dice.pick(FOLDERS) } } }));
+  return { access: dice.pick(LEVELS), except, ...(tools.length > 0 && { tools }) };
+}
+
 function serverGrant(dice: Dice, server, hasGate: boolean) {
   const access = dice.pick([undefined, undefined, "read"]);
   // A rule may not put conditions on a tool that its own level grants.
@@ -78,12 +86,14 @@ function serverGrant(dice: Dice, server, hasGate: boolean) {
       mayHaveConditions(tool) && dice.chance(0.6) ? { [tool]: { path: { under: dice.pick(FOLDERS) } } } : tool,
     );
   const mapping = { access, tools, prompts: dice.some(server.prompts, 0, 2), methods: dice.some(METHODS.mcp, 0, 2) };
-  return dice.pick([...LEVELS, tools, tools, mapping, mapping]);
+  const listed = Object.keys(server.tools);
+  const excepting = exceptingGrant(dice, [...listed, ...server.prompts, ...METHODS.mcp], hasGate ? listed : []);
+  return dice.pick([...LEVELS, tools, tools, mapping, mapping, excepting, excepting]);
 }
 
 function agentGrant(dice: Dice) {
   const methods = dice.some(METHODS.a2a, 0, 4);
-  return dice.pick([...LEVELS, methods, { methods }, { access: "read", methods }]);
+  return dice.pick([...LEVELS, methods, { methods }, { access: "read", methods }, exceptingGrant(dice, METHODS.a2a)]);
 }
 
 /** A value for the `access` key that fits the rest of `settings`. */

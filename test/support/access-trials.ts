@@ -7,6 +7,7 @@ import { addressesOf, type GeneratedCall } from "./access-calls.js";
 import { entriesOf } from "./access-configs.js";
 import type { Signer } from "./access-stack.js";
 import { send } from "./http.js";
+import { GATEWAY } from "./tokens.js";
 
 export interface Expectation {
   readonly result: "unrouted" | "unauthenticated" | "denied" | "unmet" | "met" | "allowed";
@@ -18,7 +19,10 @@ export function expectationsOf(settings): (call: GeneratedCall) => Expectation {
   const config = parseConfig(JSON.stringify(settings), "waybill.yaml");
   return ({ address, asks, path, claims }) => {
     const addresses = (name) => addressesOf(settings, asks.protocol, name);
-    const name = Object.keys(entriesOf(settings, asks.protocol)).find((each) => addresses(each).includes(address));
+    const nameAt = (url) =>
+      Object.keys(entriesOf(settings, asks.protocol)).find((each) => addresses(each).includes(url));
+    // A name's path is served on every host that the config does not know.
+    const name = nameAt(address) ?? nameAt(`${GATEWAY}${new URL(address).pathname}`);
     if (name === undefined) return { result: "unrouted" };
     const audiences = settings.auth?.audience ? [settings.auth.audience] : addresses(name);
     const isValid = typeof claims?.sub === "string" && audiences.includes(claims.aud);

@@ -92,6 +92,8 @@ const tools = z.array(
 );
 const methods = z.array(methodName, "write a list of methods");
 const level = choice("read", "write");
+const except = (what: string) =>
+  z.array(itemName, `write a list of ${what}`).optional().describe(`The ${what} that this grant's access leaves out.`);
 
 function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, mapping: Mapping, what: string) {
   return z.union([z.string().pipe(level), list, mapping], `write read, write, a list of ${what}, or a mapping`);
@@ -99,11 +101,12 @@ function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, ma
 
 const serverGrant = section({
   access: level.optional(),
+  except: except("tools, prompts and methods"),
   tools: tools.optional(),
   prompts: z.array(itemName, "write a list of prompts").optional(),
   methods: methods.optional(),
 });
-const agentGrant = section({ access: level.optional(), methods: methods.optional() });
+const agentGrant = section({ access: level.optional(), except: except("methods"), methods: methods.optional() });
 
 const ruleKeys = { who: who.describe("The claims that a caller's token must have.") };
 
