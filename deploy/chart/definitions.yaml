@@ -212,6 +212,11 @@ spec:
                         enum:
                           - read
                           - write
+                      except:
+                        type: array
+                        description: The methods that this grant's access leaves out.
+                        items:
+                          type: string
                       methods:
                         type: array
                         items:
@@ -562,6 +567,11 @@ spec:
                         enum:
                           - read
                           - write
+                      except:
+                        type: array
+                        description: The tools, prompts and methods that this grant's access leaves out.
+                        items:
+                          type: string
                       tools:
                         type: array
                         items:
