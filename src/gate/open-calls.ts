@@ -8,6 +8,7 @@ export interface OpenCall {
   readonly signal: AbortSignal;
   /** Takes the call out of the register, and aborts its signal. */
   close(): void;
+  judgeAgain(): void;
 }
 
 export class OpenCalls {
@@ -22,10 +23,16 @@ export class OpenCalls {
     });
   }
 
-  open(): OpenCall {
+  /** Has each call judged under the config and the blocks in force, and cut if it is refused. */
+  judgeAgain(): void {
+    for (const call of this.calls) call.judgeAgain();
+  }
+
+  open(judgeAgain: () => void = () => {}): OpenCall {
     const controller = new AbortController();
     const call: OpenCall = {
       signal: controller.signal,
+      judgeAgain,
       close: () => {
         this.calls.delete(call);
         controller.abort(OVER);

@@ -1,7 +1,8 @@
 import type { Pairs } from "../extproc/exchange.js";
+import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
 import type { Demand, ReplyJudge } from "./reply/judge.js";
-import type { Reader, Step } from "./step.js";
+import type { Reader, StandingStream, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
 export class StepRunner<Request = unknown, Message = unknown> {
@@ -58,6 +59,18 @@ export class StepRunner<Request = unknown, Message = unknown> {
         for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast);
       },
     };
+  }
+
+  beginStanding(stream: StandingStream): void {
+    for (const step of this.steps) step.beginStanding?.(stream);
+  }
+
+  async judgeAgain(now: GateCall): Promise<Refusal | undefined> {
+    for (const step of this.steps) {
+      const refusal = step.judgeAgain && (await step.judgeAgain(now));
+      if (refusal) return refusal;
+    }
+    return undefined;
   }
 
   async stopped(stop: Stop): Promise<void> {

@@ -1,9 +1,21 @@
 // The gate is a list of steps for each protocol. This is what a step can do; `StepRunner` calls them in order.
 import type { Key } from "../envelope/keys.js";
+import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
 import type { Demand, Document } from "./reply/judge.js";
 
 export type Deciding<Decision> = Decision | undefined | Promise<Decision | undefined>;
+
+/** The event stream that answers a standing call, such as MCP's GET. It is good until the call's signal aborts. */
+export interface StandingStream {
+  /**
+   * Gives the client an event with this JSON, between two of the backend's. False if the stream cannot take one: Envoy
+   * allows it only after the backend's first byte, and only where its config lets the gate choose how it sees a body.
+   */
+  add(json: string): boolean;
+  /** Ends it with no error, so that the client opens another. */
+  end(): void;
+}
 
 /**
  * One job of the gate, on one call. The methods are listed in the order of events, and a step has only those that it
@@ -25,6 +37,8 @@ export interface Step<Request, Message> {
    * each document back until it is read. With no demand from any step, the response passes as it comes.
    */
   beginReply?(status: number): Demand | undefined;
+  /** The response to a standing call has turned out to be an event stream. */
+  beginStanding?(stream: StandingStream): void;
   /**
    * A document has outgrown the demand's `holdBytes`, and this is what has come of it. True lets it pass from here on,
    * before it is complete. False goes on holding it. A step without this method has no objection.
@@ -34,6 +48,11 @@ export interface Step<Request, Message> {
   read?(message: Message): Deciding<Refusal | Edit>;
   /** Each chunk of the response waits for this, which gets the ids of the events in it. */
   beforePassing?(eventIds: readonly string[], isLast: boolean): Promise<void>;
+  /**
+   * The config or the blocks have changed, at any time after `checkHead` began. `now` is the call as the config in
+   * force reads it. A refusal cuts the call.
+   */
+  judgeAgain?(now: GateCall): Deciding<Refusal>;
   /** Some step has refused the call, withheld its reply, or replayed it. */
   stopped?(stop: Stop): Promise<void>;
   /**
