@@ -60,6 +60,8 @@ function rowFor(config: Settings, asker: Asker, request: ApprovalRequest): Appro
     revoker: null,
     revoked_at: null,
     decided_with: null,
+    requester_token: null,
+    approver_token: null,
     spend_id: null,
     spent_at: null,
     running_until: null,

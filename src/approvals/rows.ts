@@ -12,6 +12,7 @@ const ALL_BUT_REPLY = [
   ...["id", "status", "server", "tool", "arguments", "digest", "role", "ttl_ms", "issuer", "tenant", "requester"],
   ...["executor", "claims", "created_at", "expires_at", "approver", "decided_at", "spent_at", "running_until"],
   ...["spend_id", "outcome", "ended_at", "revoker", "revoked_at", "decision_reason", "names", "decided_with"],
+  ...["requester_token", "approver_token"],
 ] as const satisfies readonly (keyof ApprovalRow)[];
 
 export type Summaries = SelectQueryBuilder<Tables, "approvals", ApprovalRow>;

@@ -1,4 +1,5 @@
 import { membersOf } from "../envelope/json-text.js";
+import { type BlockDetails, EVERY, scopeInWords } from "./blocking.js";
 import type { AuditEvent, RecordedEntry } from "./trail.js";
 
 export type Fact = [name: string, value: string];
@@ -16,11 +17,24 @@ const VERBS: Readonly<Record<Exclude<AuditEvent, "pruned">, string>> = {
   task_state: "saw a task change in",
   refused: "was refused",
   replayed: "got the stored result of",
+  block_set: "blocked",
+  block_lifted: "lifted the block on",
 };
 
+/** Such a row's caller is the one who is blocked, and not the one who acted. */
+const isAboutBlock = ({ event }: RecordedEntry): boolean => event.startsWith("block_");
+
+function blockSentence({ caller, issuer, target, operation, details = "{}" }: RecordedEntry, verb: string): string {
+  const { by, token }: BlockDetails = JSON.parse(details);
+  const [name, tool] = [target, operation].map((part) => (part === EVERY ? undefined : part));
+  return `${by} ${verb} ${scopeInWords({ caller, token, issuer, name, tool })}`;
+}
+
 /** What happened, as a sentence. */
-export function sentenceOf({ caller, event, target, operation, outcome }: RecordedEntry): string {
+export function sentenceOf(entry: RecordedEntry): string {
+  const { caller, event, target, operation, outcome } = entry;
   if (event === "pruned") return "Waybill pruned the oldest rows of the trail";
+  if (isAboutBlock(entry)) return blockSentence(entry, VERBS[event]);
   return `${caller ?? "someone unverified"} ${VERBS[event]} ${operation} at ${target}${outcome ? `: ${outcome}` : ""}`;
 }
 
@@ -36,8 +50,9 @@ export function idsOf(entry: RecordedEntry): Fact[] {
   return Object.entries(ids).filter((fact): fact is Fact => fact[1] !== undefined);
 }
 
-export function detailsOf({ details = "{}" }: RecordedEntry): Fact[] {
-  return [...membersOf(details)];
+export function detailsOf(entry: RecordedEntry): Fact[] {
+  const inSentence = isAboutBlock(entry) ? ["by", "token"] : [];
+  return [...membersOf(entry.details ?? "{}")].filter(([name]) => !inSentence.includes(name));
 }
 
 export function factsOf(entry: RecordedEntry): Fact[] {

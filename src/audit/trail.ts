@@ -14,6 +14,7 @@ export type AuditEvent =
   | "task_state"
   | "refused"
   | "replayed"
+  | `block_${"set" | "lifted"}`
   | "pruned";
 
 /** What ties rows together. The trace and incident ids are the caller's claims. */

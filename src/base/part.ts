@@ -32,6 +32,8 @@ export interface Part {
   readonly jobs?: readonly Job[];
   /** The store could not be reached at the start. The process runs on, since it may come back. */
   storeIsDown?(error: Error): void;
+  /** False while it would refuse every request. Once true, it stays so. */
+  isReady?(): boolean;
   /** A new config is in force. Never throws. */
   reload?(): void;
   /** The process will stop soon; requests still arrive. */

@@ -8,10 +8,11 @@ import { loadConfig } from "../config/load.js";
 import type { AgentStatus } from "../discovery/status.js";
 import { type ConfigOptions, configOption, parseAddressFlag, setting } from "./options.js";
 import { oneLine, print, printJson } from "./output.js";
+import { type Columns, table } from "./table.js";
 
 const TIMEOUT_MS = 10_000;
 
-const COLUMNS: Readonly<Record<string, (agent: AgentStatus) => string>> = {
+const COLUMNS: Columns<AgentStatus> = {
   AGENT: ({ name }) => name,
   STATE: ({ state }) => state,
   "CARD AGE": ({ cardAgeSeconds }) => (cardAgeSeconds === null ? "" : `${cardAgeSeconds}s`),
@@ -32,15 +33,9 @@ async function askService(admin: Address): Promise<AgentStatus[]> {
   throw new InputError(`${address} lists no agents; add discovery to Waybill's config and restart it, or give --admin`);
 }
 
-function table(agents: readonly AgentStatus[]): string[] {
-  const columns = Object.entries(COLUMNS).map(([title, cell]) => {
-    const cells = [title, ...agents.map((agent) => oneLine(cell(agent)) || "-")];
-    const width = Math.max(...cells.map(({ length }) => length));
-    return cells.map((text) => text.padEnd(width));
-  });
-  const row = (index: number): string => columns.map((cells) => cells[index]).join("  ");
+function inWords(agents: readonly AgentStatus[]): string[] {
   return [
-    ...Array.from({ length: agents.length + 1 }, (_, index) => row(index).trimEnd()),
+    ...table(COLUMNS, agents),
     ...agents.flatMap(({ name, dropped }) => dropped.map((why) => `${name} leaves out ${oneLine(why)}`)),
   ];
 }
@@ -56,6 +51,6 @@ export function addAgents(program: Command): void {
     .action(async (options: ConfigOptions & { readonly json?: boolean }) => {
       const agents = await askService(options.admin ?? loadConfig(options.config).admin);
       if (options.json) printJson(agents);
-      else print(table(agents));
+      else print(inWords(agents));
     });
 }

@@ -53,7 +53,7 @@ export function addAudit(program: Command): void {
     .option("--trace <id>", "only rows of this trace")
     .option("--task <id>", "only rows of this A2A task")
     .option("--approval <id>", "only rows of this approval")
-    .option("--caller <subject>", "only what this caller did")
+    .option("--caller <subject>", "only what this caller did, and the blocks that name it")
     .option("--since <time>", "an age such as 2h, or a time such as 2026-03-01T02:00Z", parseSince)
     .option("--after <id>", "only rows after the one with this id; none is ever skipped", parseId)
     .option("--json", "print a JSON array")

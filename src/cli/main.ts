@@ -6,6 +6,7 @@ import { addAccess } from "./access.js";
 import { addAdd } from "./add.js";
 import { addAgents } from "./agents.js";
 import { addAudit } from "./audit.js";
+import { addBlock } from "./block.js";
 import { addCheck } from "./check.js";
 import { addDoctor } from "./doctor.js";
 import { addEnvoyConfig } from "./envoy-config.js";
@@ -38,6 +39,7 @@ const COMMANDS = [
   addDoctor,
   addAgents,
   addAudit,
+  addBlock,
 ];
 for (const add of COMMANDS) add(program);
 

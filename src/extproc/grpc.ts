@@ -203,8 +203,8 @@ export class GrpcServer {
     }
   }
 
-  failHealthChecks(): void {
-    for (const name of HEALTH_NAMES) this.health.setStatus(name, "NOT_SERVING");
+  setHealth(isServing: boolean): void {
+    for (const name of HEALTH_NAMES) this.health.setStatus(name, isServing ? "SERVING" : "NOT_SERVING");
   }
 
   /** Takes no new calls, and resolves when the open ones have ended. */

@@ -38,6 +38,7 @@ export class ExtProcServer {
   readonly survivesResets: boolean;
   private readonly server: GrpcServer;
   private readonly lasting = new Set<ConversationRef>();
+  private isDraining = false;
 
   constructor(stage: Stage) {
     // Above Envoy's limit, so that a body too large gets a 413 and not a gRPC error.
@@ -67,9 +68,15 @@ export class ExtProcServer {
     this.server.renewTls();
   }
 
+  /** Health checks fail while it is not ready. It is ready unless this says otherwise. */
+  setReady(isReady: boolean): void {
+    this.server.setHealth(isReady && !this.isDraining);
+  }
+
   /** Fails health checks, and goes on serving. */
   drain(): void {
-    this.server.failHealthChecks();
+    this.isDraining = true;
+    this.server.setHealth(false);
   }
 
   /** Takes no new calls, and waits up to `timeoutMs` for the open ones. */

@@ -54,6 +54,7 @@ export const GATE_REASONS = {
   task_not_found: { httpStatus: 404, rpcCode: TASK_NOT_FOUND_CODE, grpcStatus: GRPC.NOT_FOUND },
   // The code with which Envoy denies the same call.
   access_denied: { ...FORBIDDEN, rpcCode: -31403 },
+  blocked: { ...FORBIDDEN, rpcCode: -31403 },
   condition_failed: FORBIDDEN,
   tool_drifted: FORBIDDEN,
   foreign_context: FORBIDDEN,

@@ -1,5 +1,6 @@
 // The gate as a part of `waybill serve`.
 
+import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { conditionsAgainstLock } from "../access/locked-arguments.js";
@@ -19,6 +20,7 @@ import { RENEW_EVERY_MS } from "../store/leases.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
 import type { Store } from "../store/store.js";
+import { BlockWatch } from "./block-watch.js";
 import { TokenExchanger } from "./credential/exchanger.js";
 import { clientSecretOf } from "./credential/issuer.js";
 import { GATE_REASONS } from "./decision.js";
@@ -35,6 +37,9 @@ import type { Services } from "./services.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const SYNC_DRIFT_EVERY_MS = 500;
+const SYNC_BLOCKS_EVERY_MS = 500;
+/** How long a shutdown waits to tell the store that this gate is gone. */
+const SIGN_OFF_MS = 1000;
 const OVERDUE_EVERY_MS = 5000;
 /** How long the rows of the last calls may take at shutdown. */
 const DRAIN_MS = 5000;
@@ -122,6 +127,10 @@ export async function start(
   const marks = new DriftMarks(lock, store && { table: new DriftedTools(store), onFault });
   await marks.settle();
   const drift = new DriftWatch(lock, registry, log, marks);
+  const blocks = new BlockWatch(store, registry, log, () => {
+    server.setReady(true);
+    services.openCalls.judgeAgain();
+  });
   const services: Services = {
     store,
     monitor,
@@ -130,6 +139,7 @@ export async function start(
     reading,
     trail: trail ?? NO_TRAIL,
     tokens,
+    blocks,
     lock,
     drift,
     attempt(write) {
@@ -147,9 +157,15 @@ export async function start(
     open: (askForTime) => new GateExchange(config(), services, askForTime),
     onLogEntry: (entry) => monitor.tools.deniedByEnvoy(config(), entry),
   });
+  server.setReady(blocks.isLoaded);
+  const address = await server.listen("gate.listen", gate.listen, tls);
+  await blocks.start(address).catch(onFault);
+  if (!blocks.isLoaded) log.warn("the gate passes no call, and /readyz fails, until it has read the blocks");
+  const syncBlocks: Job = { pauseMs: () => SYNC_BLOCKS_EVERY_MS, run: () => blocks.sync().catch(onFault) };
   return {
-    address: await server.listen("gate.listen", gate.listen, tls),
-    jobs: store && trail ? jobsOf(store, trail, services, config) : [],
+    address,
+    jobs: store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : [],
+    isReady: () => blocks.isLoaded,
     storeIsDown: onFault,
     reload(): void {
       server.renewTls();
@@ -159,6 +175,7 @@ export async function start(
     async close(timeoutMs: number): Promise<void> {
       await server.close(timeoutMs);
       await tokens.close();
+      await Promise.race([blocks.close().catch(onFault), setTimeout(SIGN_OFF_MS)]);
       if (marks.isAhead) await marks.settle();
       while (writes.size > 0) await Promise.all(writes);
       await trail?.drain(DRAIN_MS);

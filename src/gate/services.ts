@@ -2,6 +2,7 @@ import type { TrailWriter } from "../audit/writer.js";
 import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { Store } from "../store/store.js";
+import type { BlockWatch } from "./block-watch.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
 import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
@@ -19,6 +20,7 @@ export interface Services {
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "hold" | "release" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
+  readonly blocks: Pick<BlockWatch, "current" | "isLoaded">;
   readonly lock: LockSource;
   readonly drift: Pick<DriftWatch, "covers" | "hides" | "marks">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */

@@ -22,6 +22,7 @@ interface Listening {
 /** The main thread's end of the parts' thread. If that is stuck, the label stage still reports, and the process still stops. */
 export class PartsThread {
   private readonly thread: BirpcReturn<WorkerCalls, MainCalls>;
+  private hasBeenReady = false;
 
   /** An exception that nothing in the thread catches ends the process, as one on the main thread does. */
   constructor(workerData: WorkerSettings, logOutput: DestinationStream) {
@@ -31,6 +32,7 @@ export class PartsThread {
 
   async start(): Promise<Listening> {
     const started = await this.thread.start();
+    await this.isReady();
     const pages = Object.fromEntries(started.paths.map((path) => [path, () => this.thread.page(path)]));
     return { addresses: started.addresses, pages };
   }
@@ -41,6 +43,11 @@ export class PartsThread {
 
   ping(): Promise<void> {
     return this.thread.ping();
+  }
+
+  async isReady(): Promise<boolean> {
+    this.hasBeenReady ||= await this.thread.isReady();
+    return this.hasBeenReady;
   }
 
   metrics(): Promise<string> {

@@ -50,6 +50,7 @@ const calls = {
       parts.reload();
     }),
   ping(): void {},
+  isReady: (): boolean => parts.isReady,
   async page(path: string): Promise<Page> {
     const render = parts.pages[path];
     if (!render) throw new Error(`no part has the page ${path}`);

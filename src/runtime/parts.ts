@@ -54,6 +54,10 @@ export class Parts {
     return Object.fromEntries([...this.running.values()].flatMap((part) => Object.entries(part.pages ?? {})));
   }
 
+  get isReady(): boolean {
+    return [...this.running.values()].every((part) => part.isReady?.() ?? true);
+  }
+
   async start(): Promise<void> {
     const { gate, lockFile } = this.config();
     this.lock = gate && new LiveLock(lockFile, this.registry, this.log);

@@ -105,7 +105,7 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   let ready = false;
   const vitals: Vitals = {
     ping: async () => parts?.ping(),
-    isReady: () => ready,
+    isReady: async () => ready && (!parts || (await parts.isReady())),
     metrics: async () => (await Promise.all([registry.metrics(), parts?.metrics(), controller?.metrics()])).join(""),
   };
   const admin = adminServer({ ...standardPages(vitals), ...listening?.pages }, pageFailures(log));

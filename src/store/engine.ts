@@ -29,6 +29,8 @@ export interface Engine extends Spelling {
   dialect(access: Access): Dialect;
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;
+  /** Waits only for `lock` of the same name, and makes only that wait. */
+  lockShared(transaction: Database, name: string): Promise<unknown>;
   isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool>;
   readonly skipLocked: RawBuilder<unknown>;
   /** Names the transactions that may yet commit a row of this table with a lower id than one that is visible. */

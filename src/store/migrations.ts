@@ -96,6 +96,16 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       server text not null, tool text not null, witness text not null, seen_at ${TIME} not null,
       primary key (server, tool))`,
   ],
+  () => [
+    ...["requester_token", "approver_token"].map((column) => `alter table approvals add column ${column} text`),
+    `create table blocks (
+      id text primary key, revision bigint not null, caller text, token text, issuer text, name text, tool text,
+      reason text, set_by text not null, set_at ${TIME} not null, expires_at ${TIME}, lifted_at ${TIME})`,
+    "create unique index blocks_by_revision on blocks (revision)",
+    "create index blocks_by_holder on blocks (coalesce(token, caller, '')) where lifted_at is null",
+    `create table block_readers (
+      id text primary key, place text not null, revision bigint not null, seen_at ${TIME} not null)`,
+  ],
 ];
 
 export const LATEST_VERSION = MIGRATIONS.length;

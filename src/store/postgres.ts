@@ -1,4 +1,4 @@
-import { PostgresDialect, type PostgresPool, sql } from "kysely";
+import { PostgresDialect, type PostgresPool, type RawBuilder, sql } from "kysely";
 import pg from "pg";
 import { codeOf, messageOf } from "../base/errors.js";
 import { withDeadline } from "./deadline.js";
@@ -95,16 +95,16 @@ function poolOf(url: () => string, access: Access): PostgresPool {
   };
 }
 
+/** PostgreSQL's text cannot hold NUL. Two names that share a lock only take turns. */
+const lockId = (name: string): RawBuilder<number> => sql`hashtext(${`waybill ${name.replaceAll("\0", "")}`})`;
+
 /** `readUrl` is asked again for each connection. */
 export function postgres(readUrl: () => string): Engine {
   const url = withCurrentSignIn(readUrl);
   return {
     dialect: (access) => new PostgresDialect({ pool: poolOf(url, access) }),
-    lock(transaction, name) {
-      // PostgreSQL's text cannot hold NUL. Two names that share a lock only take turns.
-      const text = `waybill ${name.replaceAll("\0", "")}`;
-      return sql`select pg_advisory_xact_lock(hashtext(${text}))`.execute(transaction);
-    },
+    lock: (transaction, name) => sql`select pg_advisory_xact_lock(${lockId(name)})`.execute(transaction),
+    lockShared: (transaction, name) => sql`select pg_advisory_xact_lock_shared(${lockId(name)})`.execute(transaction),
     isOneOf: (text, values) => sql`${text} in (select unnest(${values}::text[]))`,
     findTable: (name) => sql`select 1 where to_regclass(${name}) is not null`,
     serial: "bigint generated always as identity primary key",

@@ -12,17 +12,17 @@ import type { Database } from "./tables.js";
 const READING: Access = { limitMs: 60_000, readOnly: true };
 
 /** Runs `read` with the store and its schema's version. A store that cannot be read is an `InputError`. */
-export async function readStore(
+export async function readStore<Result>(
   config: StoreConfig,
-  read: (db: Database, version: number, engine: Engine) => Promise<void>,
-): Promise<void> {
+  read: (db: Database, version: number, engine: Engine) => Promise<Result>,
+): Promise<Result> {
   if (config.kind === "sqlite" && !existsSync(config.file)) {
     throw new InputError(`store: ${config.file} does not exist; give the gate's config with --config`);
   }
   const engine = await engineOf(config);
   const db: Database = new Kysely({ dialect: engine.dialect(READING) });
   try {
-    await read(db, await schemaVersion(db, engine), engine);
+    return await read(db, await schemaVersion(db, engine), engine);
   } catch (error) {
     if (!(error instanceof StoreError || error instanceof QueryError)) throw error;
     throw new InputError(

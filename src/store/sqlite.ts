@@ -62,6 +62,7 @@ export function sqlite(file: string): Engine {
     }),
     // Every transaction holds the write lock from its start.
     lock: async () => {},
+    lockShared: async () => {},
     isOneOf: (text, values) => sql`${text} in (select value from json_each(${JSON.stringify(values)}))`,
     findTable: (name) => sql`select 1 from sqlite_master where type = 'table' and name = ${name}`,
     serial: "integer primary key",

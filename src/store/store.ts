@@ -67,6 +67,11 @@ export class Store {
     await this.engine.lock(transaction, lock);
   }
 
+  /** Keeps those who lock this name waiting, but not others who share it. It must be a transaction's last lock. */
+  async lockShared(transaction: Database, lock: string): Promise<void> {
+    await this.engine.lockShared(transaction, lock);
+  }
+
   /** Like SQL's `in`, for a list of any length: it is sent as one parameter. */
   isOneOf(text: Expression<string>, values: readonly string[]): RawBuilder<SqlBool> {
     return this.engine.isOneOf(text, values);

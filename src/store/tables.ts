@@ -50,6 +50,9 @@ export interface ApprovalRow {
   names: string | null;
   /** The request for the same call whose denial or revocation ended this one too. */
   decided_with: string | null;
+  /** JSON: the id and the actors of the token with which it was asked for, so that a block on those can hold it back. */
+  requester_token: string | null;
+  approver_token: string | null;
 }
 
 /** A sign-in that its person has ended, for as long as a copy of its cookie could be valid. */
@@ -152,6 +155,35 @@ export interface DriftedToolRow {
   seen_at: number;
 }
 
+/** It stops the calls that match all of `caller`, `token`, `issuer`, `name` and `tool` that are not null. */
+export interface BlockRow {
+  id: string;
+  /** Setting or lifting a block gives it the highest. Rows stay, so that one query shows whether anything has changed. */
+  revision: number;
+  caller: string | null;
+  /** A token's `jti`. */
+  token: string | null;
+  issuer: string | null;
+  /** Of an agent or a server. */
+  name: string | null;
+  /** The tool's own name, and not its label. */
+  tool: string | null;
+  reason: string | null;
+  set_by: string;
+  set_at: number;
+  expires_at: number | null;
+  lifted_at: number | null;
+}
+
+/** A running gate, and the revision of the blocks that it enforces. */
+export interface BlockReaderRow {
+  id: string;
+  /** Its host and address. */
+  place: string;
+  revision: number;
+  seen_at: number;
+}
+
 export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
@@ -169,6 +201,8 @@ export interface Tables {
   resumable_calls: ResumableCallRow;
   stream_events: StreamEventRow;
   drifted_tools: DriftedToolRow;
+  blocks: BlockRow;
+  block_readers: BlockReaderRow;
 }
 
 export type Database = Kysely<Tables>;

@@ -5,14 +5,15 @@ import type { Page, Pages } from "../base/page.js";
 export interface Vitals {
   /** Resolves once every thread that serves requests has had a turn. */
   ping(): Promise<void>;
-  isReady(): boolean;
+  isReady(): Promise<boolean>;
   metrics(): Promise<string>;
 }
 
 export function standardPages({ ping, isReady, metrics }: Vitals): Pages {
   return {
     "/healthz": () => ping().then(() => ({ status: 200, body: "ok\n" })),
-    "/readyz": () => (isReady() ? { status: 200, body: "ready\n" } : { status: 503, body: "not ready\n" }),
+    "/readyz": async () =>
+      (await isReady()) ? { status: 200, body: "ready\n" } : { status: 503, body: "not ready\n" },
     "/metrics": async () => ({ status: 200, body: await metrics(), contentType: Registry.PROMETHEUS_CONTENT_TYPE }),
   };
 }

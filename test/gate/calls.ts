@@ -7,6 +7,7 @@ import { entries } from "../../dist/audit/trail.js";
 import { TrailWriter } from "../../dist/audit/writer.js";
 import { parseConfig } from "../../dist/config/load.js";
 import { BodyBudget } from "../../dist/extproc/body-budget.js";
+import { BlockWatch } from "../../dist/gate/block-watch.js";
 import { gateCallOf } from "../../dist/gate/call.js";
 import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateMonitor } from "../../dist/gate/monitor.js";
@@ -46,6 +47,7 @@ export async function gateWith(settings, Reader) {
     budget: new BodyBudget(() => config.maxHeldBytes),
     reading: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
+    blocks: new BlockWatch(undefined),
     lock,
     drift: new DriftWatch(lock, registry, pino({ level: "silent" })),
     attempt: (write) => write,

@@ -1,4 +1,5 @@
 import { accessRules } from "../access.js";
+import { blocked } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { backendCredential } from "../credential/step.js";
@@ -14,6 +15,7 @@ export function a2aSteps(call: GateCall): StepRunner {
   const a2a = new A2aReader(call);
   return new StepRunner(a2a, [
     listedName(call),
+    blocked(call),
     accessRules(call),
     namedTask(a2a),
     backendCredential(call),

@@ -1,4 +1,5 @@
 import { accessRules } from "../access.js";
+import { blocked } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { backendCredential } from "../credential/step.js";
@@ -21,7 +22,8 @@ export function mcpSteps(call: GateCall): StepRunner {
   const approval = approvalSteps(mcp);
   return new StepRunner(mcp, [
     listedName(call),
-    // These three come before every step that spends, stores or fetches anything for the call.
+    // These four come before every step that spends, stores or fetches anything for the call.
+    blocked(call),
     accessRules(call),
     drifted(mcp),
     conditions(mcp),

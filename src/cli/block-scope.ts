@@ -1,0 +1,103 @@
+// From the flags of `waybill block` to what it blocks. A slip would block nothing, so each is held to what we know.
+
+import { storable } from "../audit/trail.js";
+import { InputError } from "../base/errors.js";
+import { suggestion } from "../base/suggest.js";
+import { type Config, targetsOf } from "../config/config.js";
+import { readLock, toolNames } from "../config/lock.js";
+import { isKubernetesName, itemNameOf, OTHER, PROTOCOLS, TARGET_NAME } from "../contract/names.js";
+import type { BlockRow, Database } from "../store/tables.js";
+
+/** How many of the trail's newest rows are searched for a caller with a like name. */
+const RECENT_ROWS = 5000;
+
+export type Scope = Pick<BlockRow, "caller" | "token" | "issuer" | "name" | "tool">;
+export type ScopeFlags = { readonly [Flag in "caller" | "token" | "issuer" | "name"]?: string };
+
+const namesIn = (config: Config): string[] => targetsOf(config).map(({ name }) => name);
+
+/** A name holds no slash, and a tool may. A team's `team.name` can also be written as in its path, `team/name`. */
+function split(config: Config, written: string): Pick<Scope, "name" | "tool"> {
+  const [first = "", ...rest] = written.split("/");
+  const names = namesIn(config);
+  const ofTeam = `${first}.${rest[0]}`;
+  const mayBeRegistered = config.registration && isKubernetesName(first) && rest.length > 0;
+  const isOfTeam = !names.includes(first) && (names.includes(ofTeam) || mayBeRegistered);
+  const tool = isOfTeam ? rest.slice(1) : rest;
+  return { name: isOfTeam ? ofTeam : first, tool: tool.length > 0 ? tool.join("/") : null };
+}
+
+function checkName(config: Config, name: string, tool: string | null): void {
+  const fail = (problem: string): never => {
+    throw new InputError(`--name: ${problem}`);
+  };
+  if (tool?.trim() === "")
+    fail(`the tool after ${name}/ is empty; name one, or leave the slash out for all of ${name}`);
+  if (tool?.includes("*")) fail(`it takes no wildcard; write one tool, or ${name} for all of them`);
+  const isAgent = config.a2a.targets.listed.has(name);
+  if (config.mcp.targets.listed.has(name) || (isAgent && tool === null)) return;
+  if (isAgent) fail(`${name} is an A2A agent, which has no tools; write ${name} alone`);
+  const passesUnlisted = PROTOCOLS.some((protocol) => config[protocol].targets.unlisted === "pass");
+  const mayExist = passesUnlisted || (config.registration && name.includes("."));
+  if (!mayExist || name === OTHER || !TARGET_NAME.test(name)) {
+    fail(`the config has no agent or server ${name}; ${suggestion(name, namesIn(config))}`);
+  }
+}
+
+/** An `InputError` if no call could match it. */
+export function scopeOf(config: Config, flags: ScopeFlags): Scope {
+  const { name = null, tool = null } = flags.name === undefined ? {} : split(config, flags.name);
+  if (name !== null) checkName(config, name, tool);
+  const { caller = null, token = null, issuer = null } = flags;
+  if (issuer !== null && config.auth && !URL.canParse(issuer) && !issuersIn(config).includes(issuer)) {
+    throw new InputError(`--issuer: write it as a token's iss has it; ${suggestion(issuer, issuersIn(config))}`);
+  }
+  return { caller, token, issuer, name, tool };
+}
+
+function issuersIn({ auth, approvals }: Config): string[] {
+  return [...new Set([auth?.issuer, approvals?.issuer])].filter((issuer) => issuer !== undefined);
+}
+
+function doubtIn(kind: string, written: string, known: readonly string[]): string | undefined {
+  if (known.length === 0 || known.includes(written)) return undefined;
+  return `the config has no ${kind} ${written}; ${suggestion(written, known)}`;
+}
+
+function toolsOf(config: Config, server: string): string[] {
+  const listed = [...(config.mcp.targets.listed.get(server)?.tool.listed.keys() ?? [])].map(itemNameOf);
+  try {
+    return [...new Set([...listed, ...toolNames(readLock(config.lockFile).get(server))])];
+  } catch (error) {
+    // A broken lock must not stand in the way of a block.
+    if (error instanceof InputError) return listed;
+    throw error;
+  }
+}
+
+/** Callers are listed nowhere, so this goes by the rules that name one, and by the trail. */
+async function doubtInCaller(config: Config, caller: string, db: Database): Promise<string | undefined> {
+  const matches = (config.access ?? []).flatMap(({ who }) => who.filter(({ name }) => name === "sub"));
+  const named = matches.flatMap(({ values }) => values.map(String));
+  const calls = db.selectFrom("audit").select("caller").where("event", "not in", ["block_set", "block_lifted"]);
+  if (named.includes(caller) || (await calls.where("caller", "=", storable(caller)).limit(1).executeTakeFirst())) {
+    return undefined;
+  }
+  const recent = await calls.orderBy("id", "desc").limit(RECENT_ROWS).execute();
+  const known = new Set([...named, ...recent.flatMap((row) => row.caller ?? [])]);
+  if (known.size === 0) return undefined;
+  const advice = suggestion(caller, known);
+  const hint = advice.endsWith("?") ? advice : "check that it is a token's sub, as user_id in the access log is";
+  return `neither the rules nor the audit trail know the caller ${caller}; ${hint}`;
+}
+
+/** What may be a slip, and may also be right. */
+export async function doubtsIn(config: Config, scope: Scope, db: Database): Promise<string[]> {
+  const { caller, issuer, name, tool } = scope;
+  return [
+    caller && (await doubtInCaller(config, caller, db)),
+    issuer && doubtIn("issuer", issuer, issuersIn(config)),
+    name && doubtIn("agent or server", name, namesIn(config)),
+    name && tool && doubtIn("tool", tool, toolsOf(config, name)),
+  ].filter((doubt): doubt is string => Boolean(doubt));
+}
