@@ -101,7 +101,9 @@ export function generateRules(dice: Dice, settings) {
   const { servers } = settings.mcp;
   return mapOf(dice.some(RULES, 4, 9), () => ({
     who: whoFor(dice),
-    mcp: mapOf(dice.some(Object.keys(servers), 1, 3), (name) => serverGrant(dice, servers[name], "gate" in settings)),
+    mcp: mapOf(dice.some(Object.keys(servers), 1, 3), (name) =>
+      serverGrant(dice, servers[name], Boolean(settings.gate)),
+    ),
     a2a: mapOf(dice.some(Object.keys(settings.a2a.agents), 0, 2), () => agentGrant(dice)),
   }));
 }
@@ -114,7 +116,7 @@ export function generateConfig(dice: Dice, backendUrl: string, { gate = false } 
     auth: dice.chance(0.25) ? { audience: "urn:gateway" } : {},
     mcp: { methods: EXTENSIONS.mcp, servers: entries("mcp") },
     a2a: { methods: EXTENSIONS.a2a, agents: entries("a2a") },
-    ...(gate && { gate: {}, store: "none" }),
+    ...(gate ? { gate: {}, store: "none" } : { gate: false }),
   };
   return { ...settings, access: generateRules(dice, settings) };
 }
