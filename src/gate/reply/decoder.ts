@@ -9,7 +9,8 @@ interface Format {
   readonly maxRatio: number;
 }
 
-const DEFLATE: Format = { open: createUnzip, maxRatio: 1032 };
+export const DEFLATE_RATIO = 1032;
+const DEFLATE: Format = { open: createUnzip, maxRatio: DEFLATE_RATIO };
 
 const FORMATS: ReadonlyMap<string, Format> = new Map([
   ["gzip", DEFLATE],

@@ -1,62 +1,31 @@
 import { setImmediate } from "node:timers/promises";
-import { joined, OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
+import { OPEN_OBJECT, skipSpace } from "../../envelope/bytes.js";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { validJson } from "../../envelope/json-text.js";
 import { Outline } from "../../envelope/outline.js";
 import type { BodyBudget } from "../../extproc/body-budget.js";
-import { type Change, NO_ROOM, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../decision.js";
+import type { Change, Refusal } from "../decision.js";
 import { Framing, type Piece } from "./framing.js";
-import { Held } from "./held.js";
+import { Holding, PIECES_PER_TURN } from "./holding.js";
 import type { Document, ReplyJudge } from "./judge.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
 const MAX_KEEP_ALIVE_BYTES = 64;
 const MAX_ADDRESS_BYTES = 8 * 1024;
-/** Other calls are served in between. */
-const PIECES_PER_TURN = 5000;
 
-/**
- * Passes a response on, each JSON document once it has been judged. Each piece of a chunk is first held, and then
- * released to go out with that chunk or a later one. A private method that returns a refusal ends the response.
- */
-export class Relay {
-  /** An error event has taken the place of the rest. */
-  isSilenced = false;
+/** Passes a response on, each JSON document once it has been judged. */
+export class Relay extends Holding {
   private readonly framing: Framing;
-  private readonly held: Held;
-  private released: Uint8Array[] = [];
-  /** What has been released is not simply the present chunk. */
-  private isChanged = false;
   /** Of the document that has begun and not ended. */
   private outline: Outline | undefined;
-  /** The start of that document was cleared, so the rest of it is not held. */
-  private isCleared = false;
   /** A document has passed, and the blank line that ends its event has not. */
   private isInsideEvent = false;
 
-  constructor(
-    private readonly judge: ReplyJudge,
-    budget: BodyBudget,
-    isTypedAsStream: boolean,
-    private readonly onUnreadable: () => void,
-  ) {
+  constructor(judge: ReplyJudge, budget: BodyBudget, isTypedAsStream: boolean, onUnreadable: () => void) {
+    super(judge, budget, onUnreadable);
     this.framing = new Framing(isTypedAsStream);
-    this.held = new Held(budget);
   }
 
-  /** Whether the client has all that has come so far, and may have the rest. */
-  get isClear(): boolean {
-    return this.held.isEmpty && !this.isSilenced;
-  }
-
-  /** Waits for room to hold a chunk of this size, if it may have to be held. Gives the size of all that is then at hand. */
-  async makeRoom(bytes: number): Promise<number> {
-    const { demand, holdsReply } = this.judge;
-    if (demand && holdsReply && !this.isCleared && !this.isSilenced) await this.held.makeRoom(bytes);
-    return this.held.size + bytes;
-  }
-
-  /** Undefined lets `chunk` go on as it is. */
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
     if (this.isSilenced) return { kind: "change", body: new Uint8Array() };
     this.isChanged = !this.held.isEmpty;
@@ -69,12 +38,7 @@ export class Relay {
       if (++pieces % PIECES_PER_TURN === 0) await setImmediate();
     }
     const refusal = isLast ? this.endEvent() : await this.holdOrClear();
-    if (refusal) return refusal;
-    this.held.keep();
-
-    await this.judge.beforePassing(eventIds, isLast);
-    const released = this.released.splice(0);
-    return this.isChanged || !this.held.isEmpty ? { kind: "change", body: joined(released) } : undefined;
+    return refusal ?? this.endChunk(eventIds, isLast);
   }
 
   /** After a refusal: the events that were sound, and then this one. Undefined if no event can follow. */
@@ -86,8 +50,9 @@ export class Relay {
     return Buffer.concat([...this.released.splice(0), Buffer.from(event)]);
   }
 
-  close(): void {
-    this.held.close();
+  protected unfinished(): Document | undefined {
+    const root = this.outline?.root;
+    return root && this.documentOf(root, undefined);
   }
 
   /** A document is judged at its closing bracket, since a response that ends in trailers has no last chunk. */
@@ -152,34 +117,9 @@ export class Relay {
   }
 
   private async judgeDocument(root: Excerpt): Promise<Refusal | undefined> {
-    const { demand } = this.judge;
-    const heldBytes = demand && !this.isCleared ? this.held.dataBytes : undefined;
-    if (demand && heldBytes && heldBytes > demand.maxBytes) return tooLargeReply(demand.maxBytes);
-    const decision = await this.judge.read(this.documentOf(root, heldBytes));
-    if (decision?.kind === "refusal") return decision;
-    if (decision) {
-      this.held.replaceData(decision.json);
-      this.isChanged = true;
-    }
-    this.endDocument(this.framing.kind === "events");
-    return undefined;
-  }
-
-  /** At the end of a chunk, decides what becomes of a document that is unfinished. */
-  private async holdOrClear(): Promise<Refusal | undefined> {
-    const { demand } = this.judge;
-    if (!demand) return void this.release();
-    const hasRoom = !this.isCleared && this.held.hasRoom;
-    if (hasRoom && this.held.size <= demand.holdBytes) return undefined;
-
-    // Asked again for each chunk, since each can bring another id.
-    const root = this.outline?.root;
-    const decision = root !== undefined && (await this.judge.mayPassEarly(this.documentOf(root, undefined)));
-    if (typeof decision !== "boolean") return decision;
-    this.isCleared ||= decision;
-    if (this.isCleared) return void this.release();
-    if (this.held.size > demand.maxBytes) return tooLargeReply(demand.maxBytes);
-    return hasRoom ? undefined : NO_ROOM;
+    const refusal = await this.judgeWhole(this.documentOf(root, this.heldBytes));
+    if (!refusal) this.endDocument(this.framing.kind === "events");
+    return refusal;
   }
 
   private documentOf(root: Excerpt, heldBytes: number | undefined): Document {
@@ -215,15 +155,5 @@ export class Relay {
     const maxBytes = this.judge.demand?.mapAddress ? MAX_ADDRESS_BYTES : MAX_KEEP_ALIVE_BYTES;
     const isShort = !this.isCleared && this.held.dataBytes <= maxBytes;
     return this.framing.kind === "events" && isShort && !this.held.data().includes(OPEN_OBJECT);
-  }
-
-  /** A response that is only followed goes on all the same. */
-  private unreadable(): Refusal | undefined {
-    this.onUnreadable();
-    return this.judge.demand && UNREADABLE_REPLY;
-  }
-
-  private release(): void {
-    for (const bytes of this.held.takeAll()) this.released.push(bytes);
   }
 }
