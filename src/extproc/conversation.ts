@@ -90,10 +90,11 @@ export class Conversation implements StreamListener {
     }
   }
 
-  private receiveResponse(response: ResponseExchange, { responseHeaders: head, responseBody: chunk }: Message): void {
+  private receiveResponse(response: ResponseExchange, message: Message): void {
+    const { responseHeaders: head, responseBody: chunk, responseTrailers: trailers } = message;
     if (head) this.settle("responseHeaders", response.headers(headersOf(head), head.endOfStream));
     else if (chunk) this.settle("responseBody", response.chunk(bytesOf(chunk), chunk.endOfStream));
-    else this.settle("responseTrailers", response.trailers());
+    else this.settle("responseTrailers", response.trailers(trailers ? headersOf(trailers) : new Map()));
   }
 
   /** Sends the answer, whether it is ready, promised, or worked out in steps. */

@@ -78,7 +78,7 @@ export interface ResponseExchange {
   headers(headers: Headers, ends: boolean): Answering;
   chunk(bytes: Uint8Array, ends: boolean): Answering;
   /** They end the response in place of a last chunk. */
-  trailers(): Answering;
+  trailers(trailers: Headers): Answering;
   /** At shutdown: whether the rest may pass unseen. `lastChance` means that it is cut otherwise. */
   mayLeave(lastChance: boolean): boolean;
 }

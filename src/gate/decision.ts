@@ -48,6 +48,7 @@ export const GATE_REASONS = {
   ambiguous_body: REASONS.ambiguous_body,
   ambiguous_path: REASONS.ambiguous_path,
   too_large: REASONS.too_large,
+  unsupported_encoding: REASONS.unsupported_encoding,
   unlisted: REASONS.unlisted,
   misconfigured: REASONS.misconfigured,
   overloaded: REASONS.overloaded,

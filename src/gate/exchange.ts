@@ -75,7 +75,7 @@ export class GateExchange implements Exchange {
   readonly response: ResponseExchange = {
     headers: (headers, ends) => this.answer(() => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
-    trailers: () => this.answer(() => this.replyTrailers()),
+    trailers: (trailers) => this.answer(() => this.replyTrailers(trailers)),
     mayLeave: (lastChance) => this.isAdmitted && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
   };
   private requestHeaders: Headers = new Map();
@@ -182,9 +182,11 @@ export class GateExchange implements Exchange {
     const judge = this.steps.beginReply(Number(headers.get(":status")));
     const reply = new Reply(call, headers, judge);
     this.reply = reply;
-    if (ends) await judge.beforePassing([], true);
-    const refusal = ends ? undefined : reply.checkHead();
-    return refusal ?? { set: reply.newHeaders, remove: reply.staleHeaders, last: ends || !reply.isReadable };
+    const decision = ends ? await reply.endInTrailers(headers) : reply.checkHead();
+    if (decision?.kind === "refusal") return decision;
+    const { set = [], remove = [] } = decision ?? {};
+    const last = ends || !reply.isReadable;
+    return { set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove], last };
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
@@ -196,8 +198,10 @@ export class GateExchange implements Exchange {
     return decision?.kind === "refusal" ? decision : { body: decision?.body, last: ends };
   }
 
-  private async replyTrailers(): Promise<Answer | Stop> {
-    return (await this.reply?.endInTrailers()) ?? { last: true };
+  private async replyTrailers(trailers: Headers): Promise<Answer | Stop> {
+    const decision = await this.reply?.endInTrailers(trailers);
+    if (decision?.kind === "refusal") return decision;
+    return { set: decision?.set ?? [], remove: decision?.remove ?? [], last: true };
   }
 
   private answer(work: () => Promise<Answer | Stop>): Promise<Answer> {

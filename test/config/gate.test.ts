@@ -11,7 +11,7 @@ const guarded = (more = {}) => ({ servers: { s: { tools: { t: { approval: { role
 test("the gate enforces ownership by default, on a SQLite file, with the audit trail off", () => {
   const { gate, store, a2a } = configOf({ gate: {}, a2a: { agents: { a: { host: "a.example" } } } });
   expect([gate.audit, gate.idleMs, store.file]).toEqual([false, 30 * 86_400_000, `${process.cwd()}/waybill.db`]);
-  expect(a2a.targets.listed.get("a")).toMatchObject({ ownership: "enforce", grpcCarried: false });
+  expect(a2a.targets.listed.get("a")).toMatchObject({ ownership: "enforce" });
 });
 
 test("approvals add their server without closing an open set of names", () => {

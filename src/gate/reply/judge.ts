@@ -6,7 +6,7 @@ import type { Edit, Refusal } from "../decision.js";
 /** How much of a document is held back while it is unfinished, unless a step needs more. */
 export const HOLD_BYTES = 64 * 1024;
 
-/** One JSON document of a response: its body, or the data of one event. */
+/** One document of a response: its JSON body, the data of one event, or one gRPC message. */
 export interface Document {
   /** The watched keys that it has. */
   readonly root: Excerpt;

@@ -1,8 +1,10 @@
+import { rpcOf } from "../../a2a/grpc/shapes.js";
 import type { Headers, Pairs } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { type CacheHeaders, cacheHeaders } from "./caching.js";
 import { Decoder } from "./decoder.js";
+import { GrpcRelay, type TrailerChange } from "./grpc-relay.js";
 import type { ReplyJudge } from "./judge.js";
 import { Relay } from "./relay.js";
 
@@ -18,7 +20,7 @@ export class Reply {
   /** The client will take it for an event stream, and can still be sent an event. */
   private takesEvents: boolean;
   private readonly decoder: Decoder | undefined;
-  private readonly relay: Relay;
+  private readonly relay: Relay | GrpcRelay;
   private readonly caching: CacheHeaders;
   private isCounted = false;
 
@@ -34,7 +36,7 @@ export class Reply {
     // A range that the caller chose could make any part of a reply look like something else.
     this.isReadable = this.status !== PARTIAL_CONTENT && (this.decoder !== undefined || encoding === "identity");
     this.caching = cacheHeaders(call, headers, judge.demand?.isPrivate === true);
-    this.relay = new Relay(judge, call.services.budget, this.takesEvents, () => this.countUnreadable());
+    this.relay = this.openRelay();
   }
 
   /** The response headers that are no longer true of what the client gets. */
@@ -77,9 +79,13 @@ export class Reply {
     return this.isDecoded ? (decision ?? { kind: "change", body: decoded }) : undefined;
   }
 
-  /** No byte can be added to the body now, so any that is still held makes the response fail. */
-  async endInTrailers(): Promise<Refusal | undefined> {
+  /**
+   * No byte can be added to the body now, so any that is still held makes the response fail. A response with no body
+   * ends in its headers.
+   */
+  async endInTrailers(trailers: Headers): Promise<Refusal | TrailerChange | undefined> {
     this.takesEvents = false;
+    if (this.relay instanceof GrpcRelay) return this.relay.end(trailers);
     const decision = await this.relay.pass(new Uint8Array(), true);
     if (decision?.kind === "refusal") return decision;
     return decision?.body?.length ? UNREADABLE_REPLY : undefined;
@@ -87,7 +93,7 @@ export class Reply {
 
   /** After a refusal: an event with the error, in place of the rest of a stream. Undefined if only an abort is left. */
   endWithEvent(name: string, json: string): Uint8Array | undefined {
-    return this.takesEvents ? this.relay.endWithEvent(name, json) : undefined;
+    return this.takesEvents && this.relay instanceof Relay ? this.relay.endWithEvent(name, json) : undefined;
   }
 
   close(): void {
@@ -98,6 +104,16 @@ export class Reply {
   /** The client gets it decompressed. A reply that is only followed stays as it is. */
   private get isDecoded(): boolean {
     return this.decoder !== undefined && this.judge.demand !== undefined;
+  }
+
+  /** An error page is no gRPC, whatever the request was. */
+  private openRelay(): Relay | GrpcRelay {
+    const { labels, headers, config, services } = this.call;
+    const onUnreadable = (): void => this.countUnreadable();
+    const shape = this.status < 300 ? rpcOf(labels, headers.get("content-type"))?.reply : undefined;
+    if (!shape) return new Relay(this.judge, services.budget, this.takesEvents, onUnreadable);
+    const terms = { shape, encoding: this.headers.get("grpc-encoding"), maxInflatedBytes: config.maxBodyBytes };
+    return new GrpcRelay(this.judge, services.budget, terms, onUnreadable);
   }
 
   private giveUp(refusal: Refusal): Refusal | undefined {
