@@ -8,7 +8,9 @@ spec:
           image: waybill:0.1.0
           # A native sidecar starts before Envoy, and stops after it.
           restartPolicy: Always
-          args: [serve, --config, /etc/waybill/waybill.yaml, --listen, "127.0.0.1:9002"]
+          # The pods are one gateway, so with auth or the gate they need one store: `store: { env: STORE_URL }`.
+          args: [serve, --config, /etc/waybill/waybill.yaml, --listen, "127.0.0.1:9002", --replicated]
+          env: [{ name: STORE_URL, valueFrom: { secretKeyRef: { name: waybill, key: store-url, optional: true } } }]
           ports: [{ name: waybill-admin, containerPort: 9090 }]
           startupProbe: { httpGet: { path: /readyz, port: 9090 }, periodSeconds: 1, failureThreshold: 60 }
           livenessProbe: { httpGet: { path: /healthz, port: 9090 }, timeoutSeconds: 5 }

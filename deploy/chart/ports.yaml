@@ -1,5 +1,5 @@
 # The container's ports, the Service and the network policy all come from this table.
-# `from` names a list of peers under networkPolicy. A part's row counts only when its name is a key of the config.
+# `from` names a list of peers under networkPolicy. A part's row counts only when the config turns that part on.
 ports:
   - { name: label, port: 9002, appProtocol: kubernetes.io/h2c, from: gateways }
   - { name: admin, port: 9090, appProtocol: http, from: monitoring }

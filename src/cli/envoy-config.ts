@@ -1,8 +1,10 @@
 import { type Command, Option } from "commander";
+import { isLocal } from "../base/address.js";
 import { aFewWarnings } from "../base/few.js";
 import { type Config, isBuiltIn, type KubernetesPlatform, PART_KEYS, targetsOf } from "../config/config.js";
 import { loadConfig, readSource } from "../config/load.js";
 import { keyOf } from "../config/problems.js";
+import { localGateWarnings } from "../config/warnings.js";
 import { bootstrapOptions, type EnvoyFlags } from "../wiring/envoy/options.js";
 import { manifests } from "../wiring/kubernetes/resource.js";
 import { withEnvoyOptions } from "./envoy-options.js";
@@ -90,6 +92,12 @@ function registrationWarnings({ registration }: Config): string[] {
   return registration ? [warning] : [];
 }
 
+function reachWarnings(config: Config, options: Options): string[] {
+  const isOnKubernetes = FOREIGN_FLAGS[options.for] === ON_KUBERNETES;
+  const isRemote = isOnKubernetes || (!options.gate && options.waybill?.some((replica) => !isLocal(replica)));
+  return isRemote ? localGateWarnings(config) : [];
+}
+
 async function writeOnce(config: Config, folder: string, options: Options): Promise<void> {
   const { EnvoyAdmin } = await import("../runtime/envoy/admin.js");
   const { demand, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
@@ -136,6 +144,10 @@ export function addEnvoyConfig(program: Command): void {
     const config = loadConfig(options.config, options);
     if (options.out === undefined) process.stdout.write(await PLATFORMS[options.for](config, options));
     else await writeOnce(config, options.out, options);
-    warn([...aFewWarnings(unroutedWarnings(config)), ...registrationWarnings(config)]);
+    warn([
+      ...aFewWarnings(unroutedWarnings(config)),
+      ...registrationWarnings(config),
+      ...reachWarnings(config, options),
+    ]);
   });
 }

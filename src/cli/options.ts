@@ -84,12 +84,15 @@ export function claimsOption(description: string): Option {
   return new Option("--claims <json>", description).argParser(parseClaims);
 }
 
+/** On if it is given with no value. */
+export function switchSetting(flag: string, description: string): Option {
+  return setting(`${flag} [boolean]`, description).preset("true").argParser(parseBoolean);
+}
+
 /** Everything that changes a verdict, so that `explain` and `serve` agree. */
 export function withConfigOptions(command: Command): Command {
   const enable = (protocol: string): Option =>
-    setting(`--enable-${protocol} [boolean]`, `label ${protocol.toUpperCase()} requests (default: true)`)
-      .preset("true")
-      .argParser(parseBoolean);
+    switchSetting(`--enable-${protocol}`, `label ${protocol.toUpperCase()} requests (default: true)`);
   const maxBodyBytes = setting("--max-body-bytes <bytes>", "refuse larger bodies (default: 16777216)");
   return command
     .addOption(configOption())

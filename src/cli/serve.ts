@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { readSource } from "../config/load.js";
-import { type ConfigOptions, parseAddressFlag, setting, withConfigOptions } from "./options.js";
+import { type ConfigOptions, parseAddressFlag, setting, switchSetting, withConfigOptions } from "./options.js";
 import { EXIT } from "./output.js";
 
 export interface ServeOptions extends ConfigOptions {
@@ -25,6 +25,7 @@ export function withServeOptions(command: Command): Command {
 
 export function addServe(program: Command): void {
   const command = program.command("serve").description("run the label stage for Envoy");
+  command.addOption(switchSetting("--replicated", "refuse a config that replicas on other hosts could not share"));
   withServeOptions(withConfigOptions(command)).action(async (options: ServeOptions) => {
     // The other commands start faster without gRPC and metrics.
     const { runService } = await import("../runtime/service.js");

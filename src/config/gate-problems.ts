@@ -44,3 +44,12 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
   }
   return problems;
 }
+
+/** Replicas that each keep their own records would pass for one gateway, and a block would stop only some of them. */
+export function replicaProblems({ gate, store }: Config): Problem[] {
+  if (!gate || store.kind !== "sqlite") return [];
+  const message =
+    "the gate is on, as it is with auth, and under --replicated each replica would have its own SQLite file; " +
+    "write store: { env: NAME }, with a postgres:// URL in NAME";
+  return [{ path: ["store"], message }];
+}

@@ -1,7 +1,7 @@
 // From settings to a snapshot that has passed every check.
 import { dirname } from "node:path";
 import type { Config } from "./config.js";
-import { gateProblems } from "./gate-problems.js";
+import { gateProblems, replicaProblems } from "./gate-problems.js";
 import { policyProblems } from "./policy-problems.js";
 import { conflicts, type Problem, schemaProblems } from "./problems.js";
 import { configSchema, type Overrides, resolveConfig, type Settings } from "./schema.js";
@@ -28,6 +28,7 @@ function resolveChecked(settings: Settings, overrides: Overrides, folder: string
   // A config that did not resolve would give these checks false findings.
   if (problems.length > 0) return { config, problems };
   const found = [conflicts(config), gateProblems(settings, config), policyProblems(config), teamProblems(config)];
+  if (overrides.replicated) found.push(replicaProblems(config));
   return { config, problems: found.flat() };
 }
 

@@ -77,6 +77,8 @@ export interface Overrides {
   readonly maxBodyBytes?: number;
   readonly enableA2a?: boolean;
   readonly enableMcp?: boolean;
+  /** Other replicas serve the same clients, and share no disk with this one. */
+  readonly replicated?: boolean;
   /** Where `waybill up` serves clients. */
   readonly localUrl?: string | undefined;
 }

@@ -1,4 +1,4 @@
-import { isLocal } from "../base/address.js";
+import { formatAddress, isLocal } from "../base/address.js";
 import { aFew, aFewWarnings } from "../base/few.js";
 import { itemNameOf } from "../contract/names.js";
 import { type Config, type ProtocolConfig, serversUnder, type Target, targetsOf } from "./config.js";
@@ -85,11 +85,21 @@ function credentialWarnings(config: Config): string[] {
     );
 }
 
-function gateWarnings({ auth, gate }: Config): string[] {
-  if (!auth || gate) return [];
+function gateWarnings(config: Config): string[] {
+  if (config.gate) return isLocal(config.listen) ? [] : localGateWarnings(config);
+  if (!config.auth) return [];
   return [
     "With gate: false, callers share their MCP sessions and their MCP and A2A tasks: whoever has an id can read its " +
       "results and end it. An open stream outlasts its token and its rule, and a block stops nothing. Remove the setting.",
+  ];
+}
+
+/** For a gate that Envoy is to reach over a network. */
+export function localGateWarnings({ gate }: Config): string[] {
+  if (!gate || !isLocal(gate.listen)) return [];
+  return [
+    `The gate listens only on ${formatAddress(gate.listen)}, so every call fails at an Envoy on another host. ` +
+      "Set gate.listen to an address that Envoy can reach, with tls.clientCa or gate.meshTls.",
   ];
 }
 

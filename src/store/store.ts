@@ -147,7 +147,8 @@ export async function openStore(config: StoreConfig, onDown: (error: StoreError)
     if (!(error instanceof StoreError)) throw error;
     if (config.kind !== "sqlite") return onDown(error);
     throw new InputError(
-      `store: cannot use ${config.file} (${error.message}); name a SQLite file in a writable folder`,
+      `store: cannot use ${config.file} (${error.message}). The gate needs a store, and auth turns the gate on; ` +
+        "set store to a postgres:// URL, which replicas can share, or to a SQLite file in a writable folder",
     );
   });
   return store;

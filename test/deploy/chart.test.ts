@@ -13,6 +13,10 @@ const POSTGRES = {
   config: { gate: GATE, approvals: APPROVALS, store: { env: "STORE_URL" } },
   env: [{ name: "STORE_URL", valueFrom: { secretKeyRef: { name: "postgres", key: "uri" } } }],
 };
+const AUTH = {
+  publicUrl: "https://agents.example",
+  auth: { issuer: "https://id.example", jwks: "https://id.example/k" },
+};
 const on = { enabled: true, labels: { release: "prometheus" } };
 const EVERYTHING = {
   config: { maxBodyBytes: 16777216, discovery: { listen: "0.0.0.0:9003", publicUrl: "https://agents.example" } },
@@ -45,6 +49,8 @@ test.each([
 
 test.each([
   ["{}", [9002, 9090]],
+  [JSON.stringify({ ...AUTH, gate: false }), [9002, 9090]],
+  [JSON.stringify({ ...AUTH, gate: GATE, store: "postgres://waybill@db/waybill" }), [9002, 9090, 9004]],
   [DISCOVERY, [9002, 9090, 9103]],
   [JSON.stringify({ ...POSTGRES.config, store: "postgres://waybill@db:5432/waybill" }), [9002, 9090, 9004, 9005]],
   [JSON.stringify({ gate: { listen: GATE.listen }, tls: { clientCa: "/ca.pem" }, store: "none" }), [9002, 9090, 9004]],
@@ -75,8 +81,29 @@ test.each([
   ["on the chart's volume", { replicas: 1, config: { gate: GATE } }],
   ["would be in a ConfigMap", { config: { gate: GATE, store: "postgres://waybill:secret@db/waybill" } }],
   ["STORE_URL, which nothing sets", { ...POSTGRES, env: [] }],
+  ["gate.listen cannot be reached", { config: { gate: true } }],
+  ["gate.listen cannot be reached", { config: { gate: { ...GATE, listen: "127.0.0.1:9004" }, store: "none" } }],
+  ["write gate.sealKey", { config: { ...AUTH, gate: GATE, store: "none" } }],
+  ["write gate.sealKey", { replicas: 1, config: { ...AUTH, gate: GATE, store: "none" } }],
+  ["KEY, which nothing sets", { config: { ...AUTH, gate: { ...GATE, sealKey: { env: "KEY" } }, store: "none" } }],
 ])("refuses a gate: %s", (message, values) => {
   expect(() => render(valuesFile(values))).toThrow(message);
+});
+
+test("with auth alone, the chart names all that the gate needs", () => {
+  expect(() => render(valuesFile({ config: AUTH }))).toThrow(
+    /auth turns the gate on.*0\.0\.0\.0:9004.*meshTls.*PostgreSQL.*chart's volume/s,
+  );
+});
+
+test("pods that get a config which the chart has not seen refuse a SQLite store each", async () => {
+  const envOf = (values) => {
+    const { env } = byKind(valuesFile(values)).Deployment.spec.template.spec.containers[0];
+    return Object.fromEntries(env.map(({ name, value }) => [name, value]));
+  };
+  const args = ["--config", scratchFile("waybill.yaml", JSON.stringify(AUTH))];
+  await expect(startWaybill(args, envOf({}))).rejects.toThrow("each replica would have its own SQLite file");
+  expect((await startWaybill(args, envOf(SQLITE))).ready.gate).toBeDefined();
 });
 
 test("SQLite is on a volume that one pod has at a time", () => {

@@ -1,8 +1,9 @@
 // No container engine is needed: each stage of the Dockerfile is a scratch folder, and runs on the image's Node.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
+import { parse } from "yaml";
 import { ANY_PORT, envoyBinary, Program, ROOT, scratchFile, scratchPath } from "../harness/processes.js";
 import { BIN, compose, read } from "./tools.js";
 
@@ -55,6 +56,13 @@ test("the image serves on Node 24, with the gate on SQLite, and holds no build t
   expect(readFileSync(store, "latin1")).toMatch(/^SQLite format 3/);
   await server.stop("SIGTERM");
   expect(await server.exited).toEqual([0, null]);
+});
+
+test("under Compose, Envoy can reach a gate on loopback, whose store is on a volume", () => {
+  const { services } = JSON.parse(compose(["--file", "deploy/compose.yaml", "config", "--format", "json"]));
+  const { target } = services.waybill.volumes.find(({ type }) => type === "volume");
+  expect(dirname(parse(read("deploy/config/waybill.yaml")).store)).toBe(target);
+  expect(services.envoy.network_mode).toBe("service:waybill");
 });
 
 test("Compose reads its file, and Envoy accepts the config that the image writes for it", () => {

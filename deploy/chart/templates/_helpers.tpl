@@ -22,11 +22,12 @@ labels:
 {{- define "waybill.ports" -}}
 {{- $config := include "waybill.config" . | fromYaml }}
 {{- with $config.Error }}{{ fail (printf "config is not a YAML mapping: %s" .) }}{{ end }}
+{{- include "waybill.checkGate" . }}
 {{- $rows := list }}
 {{- range (.Files.Get "ports.yaml" | fromYaml).ports }}
   {{- if not .part }}
     {{- $rows = append $rows . }}
-  {{- else if hasKey $config .name }}
+  {{- else if eq .name "gate" | ternary (include "waybill.hasGate" $) (hasKey $config .name) }}
     {{- $listen := dig "listen" "" (get $config .name | default dict) | toString }}
     {{- if not (regexMatch `^(0\.0\.0\.0|\[::\]):\d+$` $listen) }}
       {{- fail (printf "config: %s.listen cannot be reached from other pods; write 0.0.0.0:%v" .name .port) }}

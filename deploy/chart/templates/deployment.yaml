@@ -1,7 +1,6 @@
 {{- $ports := include "waybill.ports" . | fromJsonArray }}
 {{- $fixed := pick (include "waybill.config" . | fromYaml) "tls" "maxBodyBytes" "store" "registration" }}
 {{- $sqlite := include "waybill.sqlite" . }}
-{{- include "waybill.checkGate" . }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -56,7 +55,12 @@ spec:
             {{- range $ports }}
             - { name: {{ .name }}, containerPort: {{ .port }} }
             {{- end }}
-          env: {{ toJson .Values.env }}
+          env:
+            # The chart cannot see an edited ConfigMap, or a file that is mounted over it, so Waybill checks its store too.
+            - { name: WAYBILL_REPLICATED, value: {{ not $sqlite | toString | quote }} }
+            {{- range .Values.env }}
+            - {{ toJson . }}
+            {{- end }}
           envFrom: {{ toJson .Values.envFrom }}
           startupProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 1, failureThreshold: 300 }
           readinessProbe: { httpGet: { path: /readyz, port: admin }, periodSeconds: 5, timeoutSeconds: 5 }
