@@ -59,10 +59,9 @@ const TOP: readonly Safeguard<Config>[] = [
   ],
   [
     "gate",
-    "lists would show callers what they may not call",
-    (was, now) =>
-      now.access !== undefined && was.access !== undefined && was.gate !== undefined && now.gate === undefined,
-    "lists would show callers only what they may call",
+    "callers would share their sessions and tasks, lists would not be filtered, and a block would stop nothing",
+    (was, now) => was.gate !== undefined && now.gate === undefined,
+    "callers would be kept apart, and lists would show them only what they may call",
   ],
   ...HEADERS,
 ];

@@ -64,7 +64,7 @@ function withoutNewValues(was: Callers, now: Callers): Callers | undefined {
 
 /** Each rule loses the items that `next` denies to any of its calls. Those are then granted as far as both configs do. */
 function withdrawnRules(config: Config, next: Config): Config["access"] {
-  if (!next.access || !config.auth) return config.access;
+  if (!next.access) return config.access;
   const lost = gainedItems(next, config);
   if (config.access && lost.size === 0) return config.access;
   const kept = asRules(allowancesOf(config, config.access ?? [], (...each) => !lost.has(grantOf(...each))));
@@ -105,8 +105,14 @@ function withKeysOf<Issuer extends { readonly issuer: string; readonly jwks: URL
   return { ...was, issuer: now.issuer, jwks: now.jwks };
 }
 
-/** `config` itself if `next` takes nothing away. */
-export function withdrawn(config: Config, next: Config): Config {
+/** A first `auth` takes away every call that has no token. Tokens are made out to `publicUrl`, so that comes along. */
+function withFirstAuth(config: Config, { auth, publicUrl }: Config): Config {
+  return auth && !config.auth ? { ...config, auth, publicUrl } : config;
+}
+
+/** `inForce` itself if `next` takes nothing away. */
+export function withdrawn(inForce: Config, next: Config): Config {
+  const config = withFirstAuth(inForce, next);
   const access = withdrawnRules(config, next);
   const auth = withKeysOf(config.auth, next.auth);
   const approvals = withKeysOf(config.approvals, next.approvals);

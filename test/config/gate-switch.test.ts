@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { loosenedSettings } from "../../src/access/loosened-settings.js";
 import { parseConfig } from "../../src/config/load.js";
 import { configWarnings, lockWarnings } from "../../src/config/warnings.js";
 import { configOf } from "../support/judge.js";
@@ -38,6 +39,31 @@ test("gate: false turns it off, with one warning of what callers then share", ()
     expect.stringMatching(/gate: false, callers share their MCP sessions .* A2A tasks.* a block stops nothing/),
   ]);
   expect(lockWarnings(config, new Map([["files", {}]]))).toEqual([expect.stringContaining("remove gate: false")]);
+});
+
+test("gate: false loosens a config, with or without access, and leaving out gate: {} does not", () => {
+  const keysOf = (was, now) => loosenedSettings(configOf(was), configOf(now)).map(({ key }) => key);
+  expect(keysOf(signedIn, { ...signedIn, gate: false })).toEqual(["gate"]);
+  expect(keysOf({ ...signedIn, gate: false }, signedIn)).toEqual([]);
+  expect(keysOf({ ...signedIn, gate: {} }, signedIn)).toEqual([]);
+});
+
+test("a gate that only the label stage's own host can reach is warned of", () => {
+  const warningsAt = (listen) => configWarnings(configOf({ ...signedIn, listen })).join();
+  expect(warningsAt("0.0.0.0:9002")).toContain("The gate listens only on 127.0.0.1:9004");
+  expect(warningsAt("127.0.0.1:9002")).not.toContain("The gate listens");
+});
+
+test.each([
+  [signedIn, /store: .*each replica would have its own SQLite file/],
+  [{ gate: true, store: "/data/waybill.db" }, /store: .*each replica would have its own SQLite file/],
+  [{ ...signedIn, store: { env: "STORE_URL" } }, undefined],
+  [{ ...signedIn, gate: false }, undefined],
+  [{}, undefined],
+])("under --replicated, %j is refused with %s", (settings, message) => {
+  const parsing = () => parseConfig(JSON.stringify(settings), "w.yaml", { replicated: true });
+  if (message) expect(parsing).toThrow(message);
+  else expect(parsing).not.toThrow();
 });
 
 const files = (more) => ({ servers: { files: { url: "http://files/mcp", tools: ["read"], ...more } } });
