@@ -49,7 +49,8 @@ async function examine(file: string | undefined, options: Options, command: Comm
   const findings = diagnose(root, waybill, config !== undefined);
   if (json) printJson({ findings });
   else print(asText(findings));
-  if (!json && !config) print(["Only the default scope was checked. Add --config to check your own paths and hosts."]);
+  if (!json && !config)
+    print(["Only the default scope was checked. Add --config to check your own paths and hosts, and the gate."]);
   if (findings.some(({ level }) => level === "error")) process.exitCode = EXIT.refused;
 }
 

@@ -1,4 +1,4 @@
-// The Envoy configs that release fb6f059 printed, in front of today's Waybill. test/release/envoy/print.sh made them.
+// The Envoy configs that earlier releases printed, in front of today's Waybill. test/release/envoy/print.sh made them.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill } from "../harness/processes.js";
@@ -135,4 +135,14 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
     const warnings = ["route_takes_any_name", "approvals_audience", "unbounded_memory"];
     expect(await doctor(stack)).toEqual({ ...ONLY_LATER_PROTECTIONS, warnings });
   });
+});
+
+test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor says that the gate is missing", async () => {
+  const [signer, backend] = await Promise.all([startSigner(), startBackend()]);
+  const stack = await start("auth", { 8081: portOf(backend.url), 8083: portOf(signer.url) });
+  const request = { path: "/mcp/control-plane", body: toolCall("get_deploy") };
+  const headers = await signer.bearer(request.path, { sub: "ann" });
+  const replies = [await send(stack.envoy.url, request), await send(stack.envoy.url, { ...request, headers })];
+  expect(replies.map(({ status }) => status)).toEqual([401, 200]);
+  expect(await doctor(stack)).toMatchObject({ exit: 1, errors: ["no_gate_filter"] });
 });

@@ -456,6 +456,18 @@ describe("the gate", () => {
       ["default circuit breakers", ["gate_circuit_breakers"], set("gateCluster", { circuit_breakers: undefined })],
       ["off for an agent", ["route_skips_gate"], overriding({ typed_per_filter_config: { gate: TURNED_OFF } })],
       [
+        "a route whose replies pass it by",
+        ["gate_modes"],
+        (parts) => {
+          const modes = { ...parts.gate.processing_mode, response_header_mode: "SKIP", response_body_mode: "NONE" };
+          const gate = {
+            "@type": typeUrl("extensions.filters.http.ext_proc.v3.ExtProcPerRoute"),
+            overrides: { processing_mode: modes },
+          };
+          overriding({ typed_per_filter_config: { gate } })(parts);
+        },
+      ],
+      [
         "on for other routes",
         ["gate_without_labels"],
         ({ routes }) => delete routes.at(-1).typed_per_filter_config.gate,
@@ -476,6 +488,35 @@ describe("the gate", () => {
     const config = configOf({ gate: {}, ...settings });
     expect(codesIn(generated(config), config)).toEqual(codes);
     expect(codesIn(generated(config), DEFAULTS)).toEqual(["gate_no_caller"]);
+  });
+
+  describe("under auth", () => {
+    const auth = { issuer: "https://id.example", jwks: "https://id.example/keys" };
+    const settings = {
+      publicUrl: "https://agents.example",
+      auth,
+      mcp: { servers: { files: { url: "http://files" } } },
+    };
+    const [on, off] = [configOf(settings), configOf({ ...settings, gate: false })];
+
+    test("an Envoy without it is an error, since a block would stop nothing", () => {
+      const errors = findingsIn(generated(off), on).filter(({ level }) => level === "error");
+      expect(errors).toMatchObject([
+        { code: "no_gate_filter", harm: expect.stringContaining("block would stop nothing") },
+      ]);
+    });
+
+    test("with gate: false, only an Envoy that calls it is an error", () => {
+      expect([codesIn(generated(off), off), codesIn(generated(on), on)]).toEqual([[], []]);
+      expect(codesIn(generated(on), off)).toContain("gate_is_off");
+    });
+
+    test("it needs the caller with no agent and no approval too", () => {
+      const { bootstrap, manager } = partsOf(generated(on));
+      const { metadata_options } = manager.http_filters.find(({ name }) => name === "waybill.gate").typed_config;
+      metadata_options.forwarding_namespaces.untyped = ["waybill"];
+      expect(codesIn(bootstrap, on)).toEqual(["gate_namespaces"]);
+    });
   });
 
   test("an agent that is routed and not listed needs a caller", () => {

@@ -14,6 +14,7 @@ import { mayChange } from "./label.js";
 import { clustersOf } from "./processor.js";
 
 const ENVOY_MAX_REQUESTS = 1024;
+const UNGATED = "A block would stop nothing there, callers share their sessions and tasks, and no approval is checked.";
 
 function eachGate(find: (use: Use) => Spot[]): Check["find"] {
   return ({ gates }) => gates.flatMap(find);
@@ -26,12 +27,13 @@ function tooEarly({ filter, later }: Use): Spot[] {
 
 const NEED_CALLERS: readonly Ownership[] = ["enforce", "observe"];
 
-/** Outcomes and the audit trail need no caller. An agent whose name passes unlisted has its ownership enforced. */
+/** Without `auth`, outcomes and the audit trail need no caller. An agent whose name passes unlisted has its ownership enforced. */
 function needsCaller({ config, knowsScope, labelled }: Survey): boolean {
   const { enabled, prefix, targets } = config.a2a;
   const passesUnlisted = enabled && targets.unlisted === "pass" && config.store.kind !== "none";
   return (
     !knowsScope ||
+    config.auth !== undefined ||
     targetsOf(config).some((each) =>
       each.protocol === "a2a" ? NEED_CALLERS.includes(each.ownership) : needsApprovals(each),
     ) ||
@@ -79,9 +81,17 @@ export const GATE_CHECKS: readonly Check[] = [
   {
     level: "error",
     code: "no_gate_filter",
-    harm: "Waybill's config has a gate that Envoy never calls, so nothing is checked for ownership or approval.",
-    fix: "Add the gate's filter, as waybill envoy-config prints it for this config.",
+    harm: `Envoy never calls the gate, which auth or gate turns on. ${UNGATED}`,
+    fix: "Print Envoy's config again with waybill envoy-config, or add the gate's filter as that prints it.",
     find: ({ config, gates }) => when(config.gate && gates.length === 0, { where: "every listener" }, "http_filters"),
+  },
+  {
+    level: "error",
+    code: "gate_is_off",
+    harm: "Envoy calls a gate that this config does not start, so every call fails.",
+    fix: "Turn the gate on in Waybill's config, or print Envoy's config again.",
+    find: ({ config, knowsScope, gates }) =>
+      gates.flatMap(({ filter }) => when(knowsScope && !config.gate, filter.config, "the gate's filter")),
   },
   {
     level: "error",
@@ -110,7 +120,7 @@ export const GATE_CHECKS: readonly Check[] = [
   {
     level: "error",
     code: "gate_modes",
-    harm: "The gate cannot check the request or follow the reply.",
+    harm: "The gate cannot check the request or follow the reply, so a block or a removed rule may not end an open stream.",
     fix: `Set processing_mode: ${JSON.stringify(GATE_PROCESSOR.requiredModes)}.`,
     find: eachGate(({ filter }) => MODE_KEYS.flatMap((key) => wrongMode(filter, GATE_PROCESSOR, key))),
   },
@@ -124,7 +134,7 @@ export const GATE_CHECKS: readonly Check[] = [
   {
     level: "error",
     code: "route_skips_gate",
-    harm: "Calls on this route are not checked for ownership or approval.",
+    harm: `Calls on this route pass the gate by. ${UNGATED}`,
     fix: "Turn the gate on wherever the label filter is on.",
     find: ungated,
   },
