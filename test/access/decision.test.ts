@@ -95,7 +95,7 @@ test.each([
   [ruleOf({ who: JSON.parse('{"roles":"a","__proto__":"b"}') }), /__proto__ is not supported/],
   [ruleOf({ mcp: { files: [{ write_file: JSON.parse('{"n":{"max":1},"__proto__":{"max":1}}') }] } }), /not supported/],
   [{ access: null }, /or \{\} to deny every call/],
-  [{ gate: undefined }, /access.ci.mcp.files: only the gate can judge arguments/],
+  [{ gate: false }, /access.ci.mcp.files: only the gate can judge arguments/],
   [{ auth: undefined }, /access: .*add the key auth.*limits.0.per: /s],
   [{ publicUrl: undefined }, /auth: .*add publicUrl/],
   [{ limits: [{ rate: "10/m" }] }, /such as 600\/min/],
@@ -117,6 +117,6 @@ test("discovery and approvals take their defaults from publicUrl and auth", () =
 test("check says that lists are not filtered without the gate, and that a key with no auth is anyone's", () => {
   const warningsOf = (change) => configWarnings(exampleWith(change)).join("\n");
   expect(warningsOf({})).not.toMatch(/not filtered|anyone/);
-  expect(warningsOf({ ...ruleOf({ mcp: { files: "read" } }), gate: undefined })).toMatch(/not filtered/);
+  expect(warningsOf({ ...ruleOf({ mcp: { files: "read" } }), gate: false })).toMatch(/not filtered/);
   expect(warningsOf({ auth: undefined, access: undefined, limits: [] })).toMatch(/files has a credential.*anyone/);
 });

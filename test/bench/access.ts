@@ -48,6 +48,7 @@ function scenarioFor(size, backendUrl) {
     return { who: { roles: rules[index] }, mcp: Object.fromEntries(granted) };
   };
   const settings = {
+    gate: false,
     mcp: {
       servers: Object.fromEntries(servers.map((name) => [name, { url: `${backendUrl}/${name}`, tools: levels }])),
     },

@@ -45,7 +45,7 @@ async function checkOutcomes({ stack }, sent) {
 
 exitOnSignal();
 const sink = await startSink(JSON.stringify(RESULT));
-const plain = await startSetup("auth and access", sink, {});
+const plain = await startSetup("auth and access", sink, { gate: false });
 const gated = await startSetup("auth, access and the gate", sink, { gate: {}, store: scratchPath("waybill.db") });
 const setups = [plain, gated];
 const body = scratchFile("call.json", toolCall("get_deploy", { deployId: "deploy-17" }));

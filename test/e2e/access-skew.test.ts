@@ -23,7 +23,7 @@ const pathOf = ({ path }, name) => path ?? `/mcp/${name}`;
 /** Each gives a new config from an old one that has a gate, and so conditions. */
 const CHANGES: Record<string, (old, dice: Dice, backendUrl: string) => object> = {
   "other rules": (old, dice) => withNewRules(dice, old),
-  "no gate": ({ gate, ...old }, dice) => withNewRules(dice, old),
+  "no gate": (old, dice) => withNewRules(dice, { ...old, gate: false }),
   "no access": ({ access, ...old }) => old,
   "no auth": ({ access, auth, ...old }) => old,
   observe: (old) => ({ ...old, auth: { ...old.auth, mode: "observe" } }),
@@ -33,10 +33,10 @@ const CHANGES: Record<string, (old, dice: Dice, backendUrl: string) => object> =
     access: mapValues(old.access, (rule) => ({ ...rule, mcp: mapValues(rule.mcp, () => "write") })),
   }),
   // With no gate to decide again, only the names in Envoy's rules keep a tool that has become `read` from a reader.
-  "read and write swapped, and no gate": ({ gate, ...old }, dice) => {
+  "read and write swapped, and no gate": (old, dice) => {
     const swapped = (access) => (access === "read" ? "write" : "read");
     const servers = mapValues(old.mcp.servers, (server) => ({ ...server, tools: mapValues(server.tools, swapped) }));
-    return withNewRules(dice, withServers(old, servers));
+    return withNewRules(dice, withServers({ ...old, gate: false }, servers));
   },
   "servers moved to each other's paths": (old) => {
     const paths = Object.entries(old.mcp.servers).map(([name, server]) => pathOf(server, name));

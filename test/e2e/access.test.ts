@@ -6,6 +6,7 @@ import { GATEWAY } from "../support/tokens.js";
 
 const configWith = (auth) => (backend) => ({
   auth,
+  gate: false,
   mcp: {
     servers: {
       files: { url: `${backend.url}/files`, tools: { read_file: "read", write_file: "write" }, unlisted: "pass" },

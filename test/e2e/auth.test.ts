@@ -1,4 +1,4 @@
-// `auth` on a real Envoy: who needs a token, for which audience, and how a client learns where to get one.
+// `auth` on a real Envoy with no gate: who needs a token, for which audience, and how a client learns where to get one.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { type AccessStack, startAccessStack } from "../support/access-stack.js";
 import { rpc } from "../support/http.js";
@@ -12,6 +12,7 @@ let stack: AccessStack;
 beforeAll(async () => {
   stack = await startAccessStack({
     config: ({ url }) => ({
+      gate: false,
       mcp: {
         servers: {
           files: { url: `${url}/files` },

@@ -55,7 +55,7 @@ function settings({ url, http2Url }, elsewhere) {
   };
   // Names that share a backend have paths of their own there.
   for (const [name, server] of Object.entries(servers)) server.url += `/${name}`;
-  const agent = (name, more) => ({ url: `${url}/${name}`, host: `${name}.example`, ...more });
+  const agent = (name, more) => ({ url: `${url}/${name}`, host: `${name}.example`, ownership: "off", ...more });
   const card = `${elsewhere.url}/card.json`;
   const agents = {
     plain: agent("plain", { grpcUrl: http2Url }),

@@ -48,7 +48,7 @@ function configOf(servers, signer, steady, hasGate) {
     },
     access: Object.fromEntries(ROLES.map(rule)),
     limits: [{ tool: "once", rate: "1/d" }],
-    ...(hasGate && { gate: { listen: ANY_PORT }, store: "none" }),
+    ...(hasGate ? { gate: { listen: ANY_PORT }, store: "none" } : { gate: false }),
   };
 }
 

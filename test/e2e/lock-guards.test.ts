@@ -207,6 +207,7 @@ describe("shared caches, under auth with no gate", () => {
     backend = await startPuppet();
     stack = await startAccessStack({
       config: () => ({
+        gate: false,
         mcp: { servers: { files: { url: `${backend.url}/mcp` }, old: { url: `${backend.url}/sse?key=1` } } },
         a2a: { agents: { weather: { url: `${backend.url}/a2a` } } },
       }),

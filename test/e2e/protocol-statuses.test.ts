@@ -64,7 +64,7 @@ function withoutRules({ manager }) {
 }
 
 describe.each([
-  ["a plain Envoy", () => plain()],
+  ["a plain Envoy", () => plain({ gate: false })],
   ["a plain Envoy with the gate", () => plain({ gate: {} })],
   ["the gate behind an Envoy that has no rules", () => plain({ gate: {} }, withoutRules)],
   ["waybill up", up],

@@ -19,7 +19,7 @@ beforeAll(async () => {
   signer = await startSigner();
   const { url } = await startBackend();
   const mcp = { servers: { files: { url: `${url}/mcp`, tools: ["find"] } } };
-  head = { publicUrl: GATEWAY, auth: { issuer: signer.url, jwks: signer.url }, mcp };
+  head = { publicUrl: GATEWAY, auth: { issuer: signer.url, jwks: signer.url }, gate: false, mcp };
   up = await startUp({ ...head, access: rules("ann", "bob"), limits });
 });
 afterAll(() => up.stop("SIGINT"));

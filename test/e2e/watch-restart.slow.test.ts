@@ -30,6 +30,7 @@ test("it passes on revocations, and keeps every team's last good entries", async
       stringify({
         publicUrl: GATEWAY,
         auth: { issuer: signer.url, jwks: "keys.json" },
+        gate: false,
         include: ["teams/*.yaml"],
         mcp: { servers: { files: { url: files.url, tools } } },
         access: rulesFor(roles, { mcp: { files: "write" } }),

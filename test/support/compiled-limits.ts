@@ -21,6 +21,7 @@ export function limitedConfig({ url }) {
   const named = (names, settings) => Object.fromEntries(names.map((name) => [name, settings(name)]));
   const servers = ["files", "files2", "shared", "busy"];
   return {
+    gate: false,
     mcp: { servers: named(servers, (name) => ({ url: `${url}/${name}`, tools: ["read", "write", "purge"] })) },
     a2a: { agents: named(["weather", "guarded"], (name) => ({ url: `${url}/${name}` })) },
     access: {

@@ -27,6 +27,7 @@ export async function startTeamGateway(firstTeams: Record<string, object> = {}) 
   const base = (roles: string[], { servers = {}, ...more } = {}) => ({
     publicUrl: GATEWAY,
     auth: { issuer: signer.url, jwks },
+    gate: false,
     include: [`${teams}/*.yaml`],
     mcp: {
       servers: { files: { url: backend.url, unlisted: "pass", tools: { get: "read", put: "write" } }, ...servers },

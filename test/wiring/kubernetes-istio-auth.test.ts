@@ -12,6 +12,7 @@ const config = scratchFile(
   JSON.stringify({
     publicUrl: GATEWAY,
     auth: { issuer: signer.url, jwks: "http://issuer:8081/jwks" },
+    gate: false,
     mcp: { servers: { files: { url: "http://backend:8080/mcp" } } },
     a2a: { agents: { weather: { url: "http://backend:8080/a2a" } } },
   }),
