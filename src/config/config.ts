@@ -117,6 +117,7 @@ export interface GateConfig {
   readonly meshTls: boolean;
   readonly tenantClaim: string | undefined;
   readonly idleMs: number;
+  readonly sealKey: Secret | undefined;
   readonly resumeMs: number;
   readonly audit: boolean;
   /** Undefined keeps the trail for ever. */

@@ -93,7 +93,13 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
   const hasApprovals = settings.approvals !== undefined;
   const hasAuth = settings.auth !== undefined;
   const listen = overrides.listen ?? settings.listen;
-  const gate = resolveGate(settings.gate, { hasAuth, hasApprovals, labelStage: listen, listen: overrides.gateListen });
+  const gate = resolveGate(settings.gate, {
+    hasAuth,
+    hasApprovals,
+    labelStage: listen,
+    folder,
+    listen: overrides.gateListen,
+  });
   const context: ProtocolContext = {
     enabled: { a2a: overrides.enableA2a ?? settings.a2a.enabled, mcp: overrides.enableMcp ?? settings.mcp.enabled },
     folder,

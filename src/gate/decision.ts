@@ -26,6 +26,7 @@ export interface Replay {
 export interface Change {
   readonly kind: "change";
   readonly set?: Pairs;
+  readonly remove?: readonly string[];
   /** Exchanged tokens, each under the key at which its backend's route looks for one. */
   readonly tokens?: Pairs | undefined;
   readonly body?: Uint8Array;
@@ -52,6 +53,8 @@ export const GATE_REASONS = {
   unlisted: REASONS.unlisted,
   misconfigured: REASONS.misconfigured,
   overloaded: REASONS.overloaded,
+  // The code with which the official servers say the same.
+  session_not_found: { httpStatus: 404, rpcCode: -32001, grpcStatus: GRPC.NOT_FOUND },
   task_not_found: { httpStatus: 404, rpcCode: TASK_NOT_FOUND_CODE, grpcStatus: GRPC.NOT_FOUND },
   // The code with which Envoy denies the same call.
   access_denied: { ...FORBIDDEN, rpcCode: -31403 },

@@ -163,28 +163,31 @@ export class GateExchange implements Exchange {
     if (isStop(admission)) return admission;
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
     const skipsBody = continues && !awaitsBody;
-    return { set: set.concat(admission.set ?? []), tokens: admission.tokens, skipsBody, last: admission.last };
+    return { ...admission, set: set.concat(admission.set ?? []), skipsBody };
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
     const decision = await this.steps.admit(bytes);
     if (decision.kind !== "change") return decision;
     this.isAdmitted = true;
-    const { set = [], tokens, body } = decision;
+    const { set = [], remove = [], tokens, body } = decision;
     const length: Pairs = body ? [["content-length", String(body.length)]] : [];
-    return { set: [...set, ...length], tokens, body, last: !this.steps.readsReply && !trailersFollow };
+    return { set: [...set, ...length], remove, tokens, body, last: !this.steps.readsReply && !trailersFollow };
   }
 
   private async replyHeaders(headers: Headers, ends: boolean): Promise<Answer | Stop> {
     const { call } = this;
     // Envoy's own error, for a request that never got through.
     if (!this.isAdmitted || !call) return { last: true };
-    const judge = this.steps.beginReply(Number(headers.get(":status")));
+    const status = Number(headers.get(":status"));
+    const head = await this.steps.checkReplyHead(status, headers);
+    if (head?.kind === "refusal") return head;
+    const judge = this.steps.beginReply(status);
     const reply = new Reply(call, headers, judge);
     this.reply = reply;
     const decision = ends ? await reply.endInTrailers(headers) : reply.checkHead();
     if (decision?.kind === "refusal") return decision;
-    const { set = [], remove = [] } = decision ?? {};
+    const { set = [], remove = [] } = decision ?? head ?? {};
     const last = ends || !reply.isReadable;
     return { set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove], last };
   }

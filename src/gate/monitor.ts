@@ -90,6 +90,12 @@ export class GateMonitor {
     this.log.warn({ name, path: path.slice(0, 200), fix }, "no route leads to where this server tells clients to post");
   }
 
+  sealedElsewhere(): void {
+    if (this.errorLines.admit() === undefined) return;
+    const fix = "give every replica the same gate.sealKey, and keep it across restarts";
+    this.log.warn({ fix }, "a client sent an id that was sealed under another key");
+  }
+
   failed(error: unknown): void {
     const isStore = error instanceof StoreError;
     this.errors.add([isStore ? "store" : "fault"]);

@@ -7,6 +7,7 @@ import { conditionsAgainstLock } from "../access/locked-arguments.js";
 import { permitKey } from "../approvals/permit.js";
 import { pruneTrail } from "../audit/prune.js";
 import { TrailWriter } from "../audit/writer.js";
+import { messageOf } from "../base/errors.js";
 import { firstFew } from "../base/few.js";
 import { type Job, type Part, retentionJob } from "../base/part.js";
 import { type Config, type ConfigWith, type GateConfig, targetsOf } from "../config/config.js";
@@ -16,6 +17,7 @@ import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { readingLimit } from "../extproc/turn.js";
 import { DriftedTools } from "../store/drifted-tools.js";
+import { Holdings } from "../store/holdings.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
 import { sweepOwners } from "../store/owners.js";
 import { sweepEndedCalls } from "../store/resumable-calls.js";
@@ -33,6 +35,7 @@ import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { GateMonitor } from "./monitor.js";
 import { OpenCalls } from "./open-calls.js";
 import { holdingLimit } from "./room.js";
+import { Seal } from "./seal.js";
 import type { Services } from "./services.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
@@ -75,6 +78,7 @@ function jobsOf(store: Store, trail: TrailWriter, services: Services, config: ()
       pauseMs: () => Math.min(OVERDUE_EVERY_MS, settings().resumeMs),
       run: () => giveUpOverdueCalls(store, config(), services).catch(onFault),
     },
+    ...(services.holdings?.jobs(onFault) ?? []),
     { pauseMs: () => RENEW_EVERY_MS, run: () => trail.renew().catch(onFault) },
     { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLost().catch(onFault) },
     { pauseMs: () => SYNC_DRIFT_EVERY_MS, run: () => services.drift.marks.sync().catch(onFault) },
@@ -133,6 +137,8 @@ export async function start(
   });
   const services: Services = {
     store,
+    holdings: store && new Holdings(store, () => config().gate.idleMs),
+    seal: new Seal(gate.sealKey, () => monitor.sealedElsewhere()),
     monitor,
     openCalls: new OpenCalls(registry),
     budget,
@@ -169,6 +175,11 @@ export async function start(
     storeIsDown: onFault,
     reload(): void {
       server.renewTls();
+      try {
+        services.seal.use(config().gate.sealKey);
+      } catch (error) {
+        log.error({ problem: messageOf(error) }, "the gate keeps the key that it has");
+      }
       checkConditions();
     },
     drain: (): void => server.drain(),
@@ -177,6 +188,7 @@ export async function start(
       await tokens.close();
       await Promise.race([blocks.close().catch(onFault), setTimeout(SIGN_OFF_MS)]);
       if (marks.isAhead) await marks.settle();
+      await services.holdings?.markUsed().catch(onFault);
       while (writes.size > 0) await Promise.all(writes);
       await trail?.drain(DRAIN_MS);
     },

@@ -1,16 +1,21 @@
 import type { TrailWriter } from "../audit/writer.js";
 import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
+import type { Holdings } from "../store/holdings.js";
 import type { Store } from "../store/store.js";
 import type { BlockWatch } from "./block-watch.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
 import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
 import type { OpenCalls } from "./open-calls.js";
+import type { Seal } from "./seal.js";
 
 /** What the gate's calls share. */
 export interface Services {
   readonly store: Store | undefined;
+  /** Undefined with no store, where `seal` takes its place. */
+  readonly holdings: Holdings | undefined;
+  readonly seal: Seal;
   readonly monitor: GateMonitor;
   readonly openCalls: OpenCalls;
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */

@@ -1,4 +1,4 @@
-import type { Pairs } from "../extproc/exchange.js";
+import type { Headers, Pairs } from "../extproc/exchange.js";
 import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
 import type { Demand, ReplyJudge } from "./reply/judge.js";
@@ -34,6 +34,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
   async admit(bytes: Uint8Array): Promise<Stop | Change> {
     const request = await this.reader.readRequest(bytes);
     let set: Pairs = [];
+    let remove: readonly string[] = [];
     let tokens: Pairs | undefined;
     let body: Uint8Array | undefined;
     for (const step of this.steps) {
@@ -41,10 +42,21 @@ export class StepRunner<Request = unknown, Message = unknown> {
       if (!decision) continue;
       if (decision.kind !== "change") return decision;
       set = set.concat(decision.set ?? []);
+      remove = remove.concat(decision.remove ?? []);
       tokens ??= decision.tokens;
       body = onlyOne(body, decision.body);
     }
-    return { kind: "change", set, tokens, body };
+    return { kind: "change", set, remove, tokens, body };
+  }
+
+  async checkReplyHead(status: number, headers: Headers): Promise<Refusal | Change | undefined> {
+    let change: Change | undefined;
+    for (const step of this.steps) {
+      const decision = step.checkReplyHead && (await step.checkReplyHead(status, headers));
+      if (decision?.kind === "refusal") return decision;
+      change = onlyOne(change, decision);
+    }
+    return change;
   }
 
   beginReply(status: number): ReplyJudge {
@@ -55,8 +67,8 @@ export class StepRunner<Request = unknown, Message = unknown> {
       holdsReply: this.holdsReply,
       mayPassEarly: (start) => this.mayPassEarly(this.reader.readMessage(start, status)),
       read: (document) => this.read(this.reader.readMessage(document, status)),
-      beforePassing: async (eventIds, isLast) => {
-        for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast);
+      beforePassing: async (eventIds, isLast, chunk) => {
+        for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast, chunk);
       },
     };
   }

@@ -1,5 +1,7 @@
 // The gate is a list of steps for each protocol. This is what a step can do; `StepRunner` calls them in order.
+
 import type { Key } from "../envelope/keys.js";
+import type { Headers } from "../extproc/exchange.js";
 import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
 import type { Demand, Document } from "./reply/judge.js";
@@ -26,12 +28,14 @@ export interface Step<Request, Message> {
   readonly readsBody?: boolean;
   /** It may need far more than `HOLD_BYTES` of a document held, so the reply waits for room and does not do without. */
   readonly holdsReply?: boolean;
-  /** The methods from `beginReply` to `mayLeave` are called only if some step of the call sets this. */
+  /** The methods from `checkReplyHead` to `mayLeave` are called only if some step of the call sets this. */
   readonly readsReply?: boolean;
   /** Judges the request by its labels, headers and path, before its body is sent. */
   checkHead?(): Deciding<Refusal>;
   /** Judges the whole request. It is forwarded if no step stops it. */
   admit?(request: Request): Deciding<Stop | Change>;
+  /** Judges the response by its headers, and may change them. */
+  checkReplyHead?(status: number, headers: Headers): Deciding<Refusal | Change>;
   /**
    * The response has begun. A step that may have to withhold or edit it returns a `Demand`, which makes the gate hold
    * each document back until it is read. With no demand from any step, the response passes as it comes.
@@ -46,8 +50,8 @@ export interface Step<Request, Message> {
   mayPassEarly?(start: Message): Deciding<Refusal | boolean>;
   /** Gets each complete JSON document of the response. The client gets the document's last bytes only afterwards. */
   read?(message: Message): Deciding<Refusal | Edit>;
-  /** Each chunk of the response waits for this, which gets the ids of the events in it. */
-  beforePassing?(eventIds: readonly string[], isLast: boolean): Promise<void>;
+  /** Each chunk of the response waits for this, which gets the ids of the events in it, and its bytes. */
+  beforePassing?(eventIds: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void>;
   /**
    * The config or the blocks have changed, at any time after `checkHead` began. `now` is the call as the config in
    * force reads it. A refusal cuts the call.

@@ -96,8 +96,20 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       server text not null, tool text not null, witness text not null, seen_at ${TIME} not null,
       primary key (server, tool))`,
   ],
-  () => [
+  ({ onInsert }) => [
     ...["requester_token", "approver_token"].map((column) => `alter table approvals add column ${column} text`),
+    `alter table approvals add column returned_at ${TIME}`,
+    `create table holdings (
+      key text primary key, holder text not null, data text not null, used_at ${TIME} not null, ended_at ${TIME})`,
+    "create index holdings_by_use on holdings (used_at)",
+    "create index holdings_by_holder on holdings (holder, used_at)",
+    "create table holders (holder text primary key, count integer not null)",
+    ...onInsert(
+      "holdings",
+      "count_holding",
+      "true",
+      "insert into holders values (new.holder, 1) on conflict (holder) do update set count = holders.count + 1",
+    ),
     `create table blocks (
       id text primary key, revision bigint not null, caller text, token text, issuer text, name text, tool text,
       reason text, set_by text not null, set_at ${TIME} not null, expires_at ${TIME}, lifted_at ${TIME})`,

@@ -10,13 +10,19 @@ export type OwnerReader = (key: string) => Promise<OwnerRow | undefined>;
  * A query costs far more than a key, so the lookups of one turn of the event loop share one. Nothing is cached: each
  * sees every claim made before it, on any replica.
  */
-export function ownerReader(ready: () => Promise<Database>): OwnerReader {
-  const read = async (keys: readonly string[]): Promise<(OwnerRow | undefined)[]> => {
-    const db = await ready();
-    const rows = await db.selectFrom("owners").selectAll().where("key", "in", keys).execute();
-    const byKey = new Map(rows.map((row) => [row.key, row]));
+export function batchedReader<Row extends { key: string }>(
+  select: (keys: readonly string[]) => Promise<Row[]>,
+): (key: string) => Promise<Row | undefined> {
+  const read = async (keys: readonly string[]): Promise<(Row | undefined)[]> => {
+    const byKey = new Map((await select(keys)).map((row) => [row.key, row]));
     return keys.map((key) => byKey.get(key));
   };
   const loader = new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
   return (key) => loader.load(key);
+}
+
+export function ownerReader(ready: () => Promise<Database>): OwnerReader {
+  return batchedReader(async (keys) =>
+    (await ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute(),
+  );
 }

@@ -9,6 +9,18 @@ export interface OwnerRow {
   used_at: number;
 }
 
+/** An MCP session or task. */
+export interface HoldingRow {
+  /** A digest of its kind, its server and its id. */
+  key: string;
+  /** A digest of its kind and its owner. */
+  holder: string;
+  data: string;
+  used_at: number;
+  /** An ended row only keeps its id from other callers, until no replica remembers it. */
+  ended_at: number | null;
+}
+
 export interface ApprovalRow {
   id: string;
   /** Expiry is not stored: it follows from `expires_at`. */
@@ -188,8 +200,11 @@ export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
   owners: OwnerRow;
-  /** `search_text` is filled in some time after the approval has ended. */
-  approvals: ApprovalRow & { search_text: string | null };
+  holdings: HoldingRow;
+  /** How many rows of `holdings` each holder has. */
+  holders: { holder: string; count: number };
+  /** `search_text` is filled in some time after the approval has ended. `returned_at` is when it was given back. */
+  approvals: ApprovalRow & { search_text: string | null; returned_at: number | null };
   sign_outs: SignOutRow;
   drafts: DraftRow;
   notices: NoticeRow;

@@ -13,7 +13,9 @@ import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateMonitor } from "../../dist/gate/monitor.js";
 import { OpenCalls } from "../../dist/gate/open-calls.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
+import { Seal } from "../../dist/gate/seal.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
+import { Holdings } from "../../dist/store/holdings.js";
 import { openStore } from "../../dist/store/store.js";
 import { scratchPath } from "../harness/processes.js";
 import { judge } from "../support/judge.js";
@@ -42,6 +44,8 @@ export async function gateWith(settings, Reader) {
   const lock = { current: new Map(), onChange() {} };
   const services = {
     store,
+    holdings: new Holdings(store, () => config.gate.idleMs),
+    seal: new Seal(undefined, () => {}),
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
     openCalls: new OpenCalls(registry),
     budget: new BodyBudget(() => config.maxHeldBytes),

@@ -3,6 +3,7 @@ import * as z from "zod";
 import type { Address } from "../../base/address.js";
 import type { Config, GateConfig } from "../config.js";
 import { freeText } from "../free-text.js";
+import { resolveSecret, secret } from "../secret.js";
 import { address, flag, keepTime, lifetime, section } from "../values.js";
 
 const gateSection = section({
@@ -11,7 +12,10 @@ const gateSection = section({
   tenantClaim: freeText("the name of a claim, such as org_id")
     .optional()
     .describe("Callers with the same value of it share their tasks."),
-  expireAfter: lifetime.prefault("30d").describe("How long a task that nobody uses stays its owner's."),
+  expireAfter: lifetime.prefault("30d").describe("How long a session or a task that nobody uses stays its owner's."),
+  sealKey: secret
+    .optional()
+    .describe("With store: none, it seals each session's owner into its id. Replicas share it."),
   resumeWithin: lifetime.prefault("60s").describe("How long an MCP call whose stream has closed waits to be resumed."),
   audit: flag.optional().describe("Whether to keep the audit trail. Approvals turn it on."),
   keepAuditFor: keepTime.describe("How long the audit trail keeps a row."),
@@ -23,6 +27,7 @@ interface Neighbours {
   readonly hasAuth: boolean;
   readonly hasApprovals: boolean;
   readonly labelStage: Address;
+  readonly folder: string;
   /** From a flag or a variable. */
   readonly listen: Address | undefined;
 }
@@ -35,7 +40,7 @@ function usualAddress(labelStage: Address): Address {
 /** With `auth`, Envoy hides the caller from the backend, so only the gate can keep callers apart. */
 export function resolveGate(
   written: z.output<typeof gateSetting> | undefined,
-  { hasAuth, hasApprovals, labelStage, listen }: Neighbours,
+  { hasAuth, hasApprovals, labelStage, folder, listen }: Neighbours,
 ): GateConfig | undefined {
   const setting = written ?? hasAuth;
   if (setting === false) return undefined;
@@ -45,6 +50,7 @@ export function resolveGate(
     meshTls: settings.meshTls,
     tenantClaim: settings.tenantClaim,
     idleMs: settings.expireAfter,
+    sealKey: settings.sealKey && resolveSecret(settings.sealKey, folder),
     resumeMs: settings.resumeWithin,
     audit: settings.audit ?? hasApprovals,
     keepAuditMs: settings.keepAuditFor,

@@ -31,7 +31,7 @@ function publicForm(call: GateCall, announced: string): string | undefined {
 export function endpoint({ call, session }: McpReader): McpStep | undefined {
   if (!session.mayOpenOldTransport) return undefined;
   let isFirst = true;
-  function mapAddress(announced: string): string | undefined {
+  async function mapAddress(announced: string): Promise<string | undefined> {
     const address = isFirst ? publicForm(call, announced) : undefined;
     isFirst = false;
     return address;

@@ -76,7 +76,7 @@ export class GrpcRelay extends Holding {
     }
     const refusal = isLast && this.frame ? this.unreadable(UNREADABLE_MESSAGE) : await this.holdOrClear();
     if (isLast) this.release();
-    return refusal ?? this.endChunk([], isLast);
+    return refusal ?? this.endChunk([], isLast, chunk);
   }
 
   /** `trailers` have the call's status. In a response with no message, they are its headers. */

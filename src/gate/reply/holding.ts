@@ -84,9 +84,13 @@ export abstract class Holding {
   }
 
   /** What goes out in place of the present chunk. Undefined if that is the chunk itself. */
-  protected async endChunk(eventIds: readonly string[], isLast: boolean): Promise<Change | undefined> {
+  protected async endChunk(
+    eventIds: readonly string[],
+    isLast: boolean,
+    chunk: Uint8Array,
+  ): Promise<Change | undefined> {
     this.held.keep();
-    await this.judge.beforePassing(eventIds, isLast);
+    await this.judge.beforePassing(eventIds, isLast, chunk);
     const released = this.released.splice(0);
     return this.isChanged || !this.held.isEmpty ? { kind: "change", body: joined(released) } : undefined;
   }

@@ -35,7 +35,7 @@ export interface Demand {
   /** What the client gets depends on who it is, so no cache may keep it. */
   readonly isPrivate?: boolean;
   /** An event's data may be an address, as in MCP's HTTP+SSE. This gives what the client gets in its place, if anything. */
-  readonly mapAddress?: ((address: string) => string | undefined) | undefined;
+  readonly mapAddress?: ((address: string) => Promise<Refusal | string | undefined>) | undefined;
 }
 
 /** All the steps of a call, as the relay sees them. `Step` describes the methods. */
@@ -46,5 +46,5 @@ export interface ReplyJudge {
   readonly holdsReply: boolean;
   mayPassEarly(start: Document): Promise<Refusal | boolean>;
   read(document: Document): Promise<Refusal | Edit | undefined>;
-  beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void>;
+  beforePassing(eventIds: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void>;
 }

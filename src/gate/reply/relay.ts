@@ -33,12 +33,13 @@ export class Relay extends Holding {
     let pieces = 0;
     for (const piece of this.framing.split(chunk, isLast)) {
       if (piece.eventId) eventIds.push(piece.eventId);
-      const refusal = piece.kind === "data" ? await this.takeData(piece.bytes) : this.takeOther(piece);
+      const taking = piece.kind === "data" ? this.takeData(piece.bytes) : this.takeOther(piece);
+      const refusal = taking && (await taking);
       if (refusal) return refusal;
       if (++pieces % PIECES_PER_TURN === 0) await setImmediate();
     }
     const refusal = isLast ? this.endEvent() : await this.holdOrClear();
-    return refusal ?? this.endChunk(eventIds, isLast);
+    return refusal ?? this.endChunk(eventIds, isLast, chunk);
   }
 
   /** After a refusal: the events that were sound, and then this one. Undefined if no event can follow. */
@@ -83,24 +84,26 @@ export class Relay extends Holding {
     return data.subarray(length);
   }
 
-  private takeOther(piece: Piece): Refusal | undefined {
+  private takeOther(piece: Piece): Promise<Refusal | undefined> | Refusal | undefined {
     this.held.add(piece);
     if (piece.kind === "text") return this.takeText();
     if (piece.kind === "end") return this.endEvent();
     if (piece.kind === "lead") return undefined;
     if (!this.outline) this.release();
-    else if (this.outline.isBroken && this.isKeepAlive()) this.endPlainData();
+    else if (this.outline.isBroken && this.isKeepAlive()) return this.endPlainData();
     return undefined;
   }
 
   /** The data is a keep-alive or an address, and its line has ended. */
-  private endPlainData(): void {
-    const address = this.judge.demand?.mapAddress?.(this.held.data().toString().trim());
+  private async endPlainData(): Promise<Refusal | undefined> {
+    const address = await this.judge.demand?.mapAddress?.(this.held.data().toString().trim());
+    if (typeof address === "object") return address;
     if (address !== undefined) {
       this.held.replaceData(address);
       this.isChanged = true;
     }
     this.endDocument(true);
+    return undefined;
   }
 
   private takeText(): Refusal | undefined {
