@@ -28,7 +28,6 @@ limits:
   - { per: caller, rate: 600/min }
   - { mcp: files, tool: write_file, per: caller, rate: 30/h }
   - { mcp: github, rate: 4000/h }
-gate: {}
 store: none
 mcp:
   servers:

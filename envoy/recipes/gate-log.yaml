@@ -1,4 +1,4 @@
-# The gate's fields in the access log. `waybill envoy-config` includes this when the config has `gate`.
+# The gate's fields in the access log. `waybill envoy-config` includes this when the gate is on.
 http_connection_manager:
   access_log:
     - name: waybill.log
