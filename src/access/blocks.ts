@@ -17,18 +17,32 @@ export interface Holder {
   readonly tokenId?: string | undefined;
 }
 
+/** What a token adds to its issuer and subject. */
+export interface TokenMarks {
+  readonly id: string | undefined;
+  readonly actors: readonly string[];
+}
+
 /** For a call that may run any tool. */
 export const ANY_TOOL: unique symbol = Symbol("any tool");
 export type Tool = string | typeof ANY_TOOL | undefined;
 
+function idOf({ jti }: Claims = {}): string | undefined {
+  return typeof jti === "string" || typeof jti === "number" ? String(jti) : undefined;
+}
+
+export function marksOf(token: Claims | undefined): TokenMarks {
+  return { id: idOf(token), actors: principalOf(token).actors };
+}
+
+export function holderWith(issuer: string | undefined, subject: string | undefined, marks?: TokenMarks): Holder {
+  const actors = marks?.actors ?? [];
+  return { issuer, subjects: subject === undefined ? actors : [subject, ...actors], tokenId: marks?.id };
+}
+
 export function holderOf(token: Claims | undefined): Holder {
   const { issuer, subject, actors } = principalOf(token);
-  const jti = token?.jti;
-  return {
-    issuer,
-    subjects: subject === undefined ? actors : [subject, ...actors],
-    tokenId: typeof jti === "string" || typeof jti === "number" ? String(jti) : undefined,
-  };
+  return holderWith(issuer, subject, { id: idOf(token), actors });
 }
 
 /** A server may ignore case and outer blanks. The label stage notes an unlisted tool's name as `asNote` gives it. */

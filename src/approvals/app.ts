@@ -83,6 +83,8 @@ function identify({ verify, ledgerFor, signOuts }: Services): MiddlewareHandler<
     }
     if (viewer) {
       context.set("ledger", ledgerFor(viewer, req.raw.headers));
+      // The MCP server says so in a tool's result.
+      if (surface === "api") await context.var.ledger.refuseIfBlocked();
       return next();
     }
     // A decision would not survive the trip to the issuer.

@@ -1,6 +1,7 @@
 // An approval's life, as pure rules: pending -> approved -> spent, or denied, revoked or expired on the way. One whose
 // call provably did not run goes back from spent.
 
+import type { TokenMarks } from "../access/blocks.js";
 import type { Claims as TokenClaims } from "../access/decision.js";
 import type { Correlation } from "../audit/trail.js";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
@@ -15,6 +16,7 @@ export type Status = (typeof STATUSES)[number];
 /** Whoever asks or decides. */
 export interface Actor extends Caller {
   readonly name: string | undefined;
+  readonly token?: TokenMarks | undefined;
 }
 
 /** The issuer's key that verified a token, and how the token named it. */

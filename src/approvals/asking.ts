@@ -7,6 +7,7 @@ import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { type Actor, ApprovalError, correlationOf, isOutdated, ruleFor, statusOf, withName } from "./approval.js";
+import { storedToken } from "./blocked.js";
 import { exactArguments } from "./exact-json.js";
 import { announce } from "./notices/queue.js";
 import { endOf, outcomeOf } from "./outcome.js";
@@ -60,7 +61,7 @@ function rowFor(config: Settings, asker: Asker, request: ApprovalRequest): Appro
     revoker: null,
     revoked_at: null,
     decided_with: null,
-    requester_token: null,
+    requester_token: storedToken(asker),
     approver_token: null,
     spend_id: null,
     spent_at: null,

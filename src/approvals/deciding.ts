@@ -17,6 +17,7 @@ import {
   withName,
 } from "./approval.js";
 import type { Asker } from "./asking.js";
+import { holdBlocks, refuseIfBlocked, storedToken } from "./blocked.js";
 import { announce } from "./notices/queue.js";
 import { findApproval } from "./rows.js";
 import { callKey, liveRequests } from "./twins.js";
@@ -50,16 +51,22 @@ function refuseIfLate(config: Config, row: ApprovalRow, decision: Decision, now:
 function changeFor(
   config: Config,
   row: ApprovalRow,
-  { subject }: Asker,
+  actor: Asker,
   { decision, reason }: Ruling,
   now: number,
 ): UpdateObject<Tables, "approvals"> {
+  const { subject } = actor;
   if (decision === "revoke") {
     // The gate gives an approval back without the lock, so the database must look at the status as it then is.
     const status = sql<ApprovalRow["status"]>`case when status = 'spent' then status else 'revoked' end`;
     return { status, revoker: subject, revoked_at: now, decision_reason: reason };
   }
-  const decided = { status: DECISIONS[decision], approver: subject, decided_at: now };
+  const decided = {
+    status: DECISIONS[decision],
+    approver: subject,
+    approver_token: storedToken(actor),
+    decided_at: now,
+  };
   if (decision === "deny") return { ...decided, decision_reason: reason };
   const rule = ruleFor(config, row.server, row.tool);
   return rule ? { ...decided, role: rule.role, ttl_ms: rule.ttlMs, expires_at: now + rule.ttlMs } : decided;
@@ -132,6 +139,9 @@ export function decide(
       const mayBeDenied = twin.status === "pending" && !isParty(twin, actor);
       await record(db, config, twin, actor, { ...ruling, decision: mayBeDenied ? decision : "revoke" }, row.id);
     }
+    // Last, as its lock must be. A refusal undoes all of the above.
+    await holdBlocks(store, db);
+    await refuseIfBlocked(db, actor, row);
     return decided;
   });
 }

@@ -11,6 +11,7 @@ import {
   type LocalJWKSet,
   type RemoteJWKSet,
 } from "jose";
+import { marksOf } from "../access/blocks.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/config.js";
@@ -116,5 +117,6 @@ export async function viewerOf(
   }
   const caller = callerOf(payload, tenantClaim);
   if (!caller) throw unauthenticated(`The token needs "sub"${tenantClaim ? ` and "${tenantClaim}"` : ""}, as text.`);
-  return { ...caller, name: displayNameOf(payload), roles: rolesIn(payload, rolesClaim), claims: payload, signedBy };
+  const roles = rolesIn(payload, rolesClaim);
+  return { ...caller, name: displayNameOf(payload), token: marksOf(payload), roles, claims: payload, signedBy };
 }

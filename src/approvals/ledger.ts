@@ -7,6 +7,7 @@ import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { ApprovalError, maySee, ruleFor, STATUSES, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
+import { refuseIfBlocked } from "./blocked.js";
 import { decide, type Ruling } from "./deciding.js";
 import { type Happening, historyOf } from "./history.js";
 import { type Kind, Listing, PAGE_SIZE, type Selection } from "./listing.js";
@@ -58,9 +59,15 @@ export class Ledger {
     this.listing = new Listing(store, config, viewer);
   }
 
+  /** With `call`, a block counts too that keeps the viewer only from that. */
+  async refuseIfBlocked(call?: ApprovalRequest): Promise<void> {
+    await refuseIfBlocked(await this.store.ready(), this.viewer, call);
+  }
+
   /** `isNew` is false when the same call was already pending. */
   async ask(request: ApprovalRequest): Promise<{ approval: Answer; isNew: boolean }> {
     this.refuseIfFutile(request);
+    await this.refuseIfBlocked(request);
     const { row, isNew, dropped } = await ask(this.store, this.config, { ...this.viewer, ...this.context }, request);
     const approval = await this.inFull(row);
     const note = "This call was already pending, and keeps its first claims. To change them, revoke it and ask again.";

@@ -32,6 +32,7 @@ export function answerMcp(
 ): Promise<Response> {
   const answer = async (work: () => Promise<Approval>): Promise<CallToolResult> => {
     try {
+      await ledger.refuseIfBlocked();
       const approval = await work();
       return { content: [{ type: "text", text: JSON.stringify(approval) }], structuredContent: { ...approval } };
     } catch (error) {

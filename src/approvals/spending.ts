@@ -1,6 +1,7 @@
 // Using an approval: once, durably, and only for the call that it was given for.
 
 import { randomUUID } from "node:crypto";
+import type { TokenMarks } from "../access/blocks.js";
 import { append, type Correlation } from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { objectText } from "../envelope/json-text.js";
@@ -9,19 +10,21 @@ import { LEASE_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow } from "../store/tables.js";
 import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
+import { holdBlocks, isHeldBack } from "./blocked.js";
 import { outcomeOf } from "./outcome.js";
 import { findApproval } from "./rows.js";
 
 export interface Attempt {
   readonly approvalId: string;
   readonly caller: Caller;
+  readonly token?: TokenMarks;
   readonly server: string;
   readonly tool: string;
   readonly digest: string;
 }
 
 export type Obstacle =
-  `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "running" | "lost" | "result_not_stored"}`;
+  `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "blocked" | "running" | "lost" | "result_not_stored"}`;
 
 export type Spending =
   | { readonly result: "spent" | "replay"; readonly row: ApprovalRow }
@@ -54,8 +57,12 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
     const found = await findApproval(db, attempt.approvalId);
     const now = Date.now();
     const spending = judgeAttempt(config, found, attempt, now);
-    if (spending.result !== "spent") return spending;
+    if (spending.result !== "spent" && spending.result !== "replay") return spending;
     const { row } = spending;
+    await holdBlocks(store, db);
+    if (await isHeldBack(db, row, { ...attempt.caller, token: attempt.token }))
+      return { result: "approval_blocked", row };
+    if (spending.result === "replay") return spending;
     const change = { status: "spent", spend_id: randomUUID(), spent_at: now, running_until: now + LEASE_MS } as const;
     await db.updateTable("approvals").set(change).where("id", "=", row.id).execute();
     await append(db, {

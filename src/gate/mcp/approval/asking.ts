@@ -1,4 +1,5 @@
 // `approvals.askOnCall`: a call with no approvalId finds its own request, or opens one.
+import { marksOf } from "../../../access/blocks.js";
 import { ApprovalError } from "../../../approvals/approval.js";
 import { type Asked, askByCall } from "../../../approvals/asking.js";
 import { MAX_CALL_BYTES } from "../../../approvals/exact-json.js";
@@ -43,6 +44,7 @@ export async function findOrAsk(
   const asker = {
     ...caller,
     name: displayNameOf(claims),
+    token: marksOf(call.token),
     traceId: correlation.traceId,
     incidentId: correlation.incidentId,
   };

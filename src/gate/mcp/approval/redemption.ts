@@ -1,4 +1,5 @@
 // Lets a call of a tool that needs approval through once, in the form that was approved.
+import { marksOf } from "../../../access/blocks.js";
 import type { Asked } from "../../../approvals/asking.js";
 import { exactArguments } from "../../../approvals/exact-json.js";
 import { permitKey, signPermit } from "../../../approvals/permit.js";
@@ -58,7 +59,14 @@ async function redeem(mcp: McpReader, store: Store, params: Member): Promise<Sto
 
   const approvalId = presented.approvalId ?? String(asked?.row.id);
   const { digest } = exactArguments(presented.values);
-  const attempt = { approvalId, digest, caller, server: call.name, tool: correlation.operation };
+  const attempt = {
+    approvalId,
+    digest,
+    caller,
+    token: marksOf(call.token),
+    server: call.name,
+    tool: correlation.operation,
+  };
   const { result, row } = await spend(store, config, attempt, correlation);
   // A refusal's log line and row name the approval too.
   call.notes.approval_id = row?.id;

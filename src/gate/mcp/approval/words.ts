@@ -16,6 +16,9 @@ export const APPROVAL_REFUSALS = {
   approval_revoked: `The approval was withdrawn. If the call is still needed: ${ASK}.`,
   approval_expired: `The approval has expired. If the call is still needed: ${ASK}.`,
   approval_outdated: `The rules for this tool have changed since the approval. ${ASK} again.`,
+  approval_blocked:
+    "The gateway's operator has blocked someone who asked for this call, approved it or would make it, so nothing ran " +
+    "this time. Do not retry; report that.",
   approval_running:
     "The first call under this approval is still running. Wait, then send the same call again to get its result.",
   approval_lost: `The approval was spent, but the outcome of its call was lost: it may or may not have run. ${CHECK}`,
