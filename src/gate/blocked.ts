@@ -25,6 +25,12 @@ export function blockOn(call: GateCall, tool?: string): Block | undefined {
   return current.find(holderOf(call.token), call.name, tool ?? toolOf(call));
 }
 
+/** The blocks that keep this call's caller from single tools of its server. */
+export function toolBlocksOn({ services, token, name }: GateCall): Block[] {
+  const { current } = services.blocks;
+  return current.blocks.length === 0 ? [] : current.onTools(holderOf(token), name);
+}
+
 export function blocked(call: GateCall): Step<unknown, unknown> {
   const judge = (): Refusal | undefined => (call.services.blocks.isLoaded ? blockOn(call) && BLOCKED : STORE_DOWN);
   // Again for the body, since the client chooses when that ends.
