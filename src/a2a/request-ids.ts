@@ -1,10 +1,12 @@
 // Every id that a backend might take from a request: in any version, binding, spelling or letter case.
 import { unescape as percentDecode } from "node:querystring";
 import { foldCase } from "../base/fold-case.js";
+import type { Excerpt } from "../envelope/excerpt.js";
 import { type Key, key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { scan } from "../envelope/scan.js";
 import { finishInTurns } from "../envelope/sliced.js";
+import type { Frame, FrameFault } from "./grpc/frame.js";
 
 const MAX_FIELD_BYTES = 64 * 1024;
 const MAX_REFERENCES = 100;
@@ -52,11 +54,14 @@ const ID_IS_TASK: ReadonlySet<string> = new Set([
   "SubscribeToTask",
   "ListTaskPushNotificationConfigs",
 ]);
+/** The whole of a name in v0.3's gRPC. Servers disagree on which part of any other is the task. */
+const TASK_NAME = /^(?:tasks\/)?[^/]*$/;
+const PUSH_CONFIG_NAME = /^tasks\/[^/]+\/pushNotificationConfigs(?:\/[^/]*)?$/;
 const V01_METHOD = /^tasks\/(send|pushNotification\/)/;
 
 /** Why it cannot be said which ids a backend would take from a request. */
 export interface IdProblem {
-  readonly reason: "invalid_request" | "ambiguous_body" | "ambiguous_path" | "too_large";
+  readonly reason: "invalid_request" | "ambiguous_body" | "ambiguous_path" | "too_large" | "unsupported_encoding";
   readonly message: string;
 }
 
@@ -71,7 +76,27 @@ const PROBLEMS = {
   semicolon: { reason: "ambiguous_path", message: "Servers disagree on ';' in a query. Write it as %3B." },
   tooLong: { reason: "too_large", message: `An id is over ${MAX_FIELD_BYTES} bytes. Shorten it.` },
   tooMany: { reason: "too_large", message: `Refer to at most ${MAX_REFERENCES} tasks.` },
+  doubtfulName: {
+    reason: "ambiguous_body",
+    message:
+      "Servers could disagree on which task this name means. Write tasks/ID, or for a push config its full name.",
+  },
 } as const satisfies Record<string, IdProblem>;
+
+const FRAME_PROBLEMS: Readonly<Record<FrameFault, IdProblem>> = {
+  malformed: {
+    reason: "invalid_request",
+    message: "The body must be one well-formed protobuf message, of the type that this method takes in this version.",
+  },
+  repeated: PROBLEMS.repeated,
+  notText: { reason: "invalid_request", message: "An id must be UTF-8, with no byte order mark." },
+  tooLong: PROBLEMS.tooLong,
+  unknownEncoding: {
+    reason: "unsupported_encoding",
+    message: "Send the message uncompressed, or in gzip or deflate with that grpc-encoding.",
+  },
+  inflatesTooFar: { reason: "too_large", message: "The message is too large once it is decompressed. Send less." },
+};
 
 function firstProblem<Item>(items: Iterable<Item>, read: (item: Item) => IdProblem | undefined): IdProblem | undefined {
   for (const item of items) {
@@ -138,6 +163,28 @@ export class RequestIds {
     this.spelling = root.get("method")?.string() ?? "";
     const params = isRpc ? root.get("params") : root;
     return params && this.readMember(params, undefined);
+  }
+
+  /** `frame` has read nothing yet. */
+  async readFrame(body: Uint8Array, frame: Frame): Promise<IdProblem | undefined> {
+    const length = await frame.push(body);
+    frame.close();
+    const fault = frame.fault ?? (frame.isComplete && length === body.length ? undefined : "malformed");
+    return fault ? FRAME_PROBLEMS[fault] : this.readFields(frame.root);
+  }
+
+  private readFields({ members }: Excerpt): IdProblem | undefined {
+    return firstProblem(members, ([name, field]) => {
+      const role = ROLES.get(name);
+      if (role === undefined) return this.readFields(field);
+      const values = (field.kind === "array" ? field.items : [field]).map(({ value }) => String(value));
+      if (role === "resource" && !values.every((each) => this.isPlainName(each))) return PROBLEMS.doubtfulName;
+      return firstProblem(values, (value) => this.add(role, value));
+    });
+  }
+
+  private isPlainName(name: string): boolean {
+    return TASK_NAME.test(name) || (PUSH_CONFIG_NAME.test(name) && !ID_IS_TASK.has(this.operation));
   }
 
   /** A member with no role is an object that holds ids. */

@@ -50,8 +50,6 @@ export interface Target {
   readonly hosts: readonly string[];
   readonly url: URL | undefined;
   readonly grpcUrl: URL | undefined;
-  /** Whether a gRPC call can reach it through the gateway. */
-  readonly grpcCarried: boolean;
   readonly card: URL | undefined;
   readonly discovery: AgentDiscovery;
   /** The path of `url`. */

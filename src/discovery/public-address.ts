@@ -14,7 +14,6 @@ function grpcScheme(written: string, publicUrl: URL): string {
 
 function placeGrpc({ url }: Interface, agent: Target, publicUrl: URL): Placement {
   if (agent.hosts.length === 0) return { dropped: "gRPC clients cannot add a path prefix; give the agent a host" };
-  if (!agent.grpcCarried) return { dropped: "the gateway refuses gRPC calls to this agent" };
   const { scheme, authority } = parseCardAddress(url);
   const named = URL.parse(`${publicUrl.protocol}//${authority}`);
   if (named && hostOrigins(publicUrl, agent).includes(named.origin)) return { url };

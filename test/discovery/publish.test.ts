@@ -12,14 +12,14 @@ import { BASICS, cardAt, GATEWAY, keyPair } from "../support/cards.js";
 const PUBLIC = `${GATEWAY}/a2a/weather`;
 const HOST = { host: "weather.example" };
 
-async function publish(card, { agent = {}, target = {}, publicUrl = GATEWAY, key = undefined } = {}) {
+async function publish(card, { agent = {}, publicUrl = GATEWAY, key = undefined } = {}) {
   const agents = {
     weather: { url: "http://weather:8080/a2a", ...agent },
     inner: { url: "http://weather:8080/a2a/in" },
   };
   const weather = parseConfig(JSON.stringify({ a2a: { agents } }), "w.yaml").a2a.targets.listed.get("weather");
   const bytes = Buffer.isBuffer(card) ? card : Buffer.from(JSON.stringify(card));
-  const published = await publishCard(bytes, { ...weather, ...target }, { publicUrl: new URL(publicUrl), key });
+  const published = await publishCard(bytes, weather, { publicUrl: new URL(publicUrl), key });
   return { ...published, card: JSON.parse(new TextDecoder().decode(published.body)) };
 }
 
@@ -58,7 +58,6 @@ describe("an interface", () => {
     ["http://h/a2a", "SOAP", {}, /cannot label/],
     ["http://h/a2a", "JSONRPC", { agent: { url: undefined } }, /give it a url/],
     ["localhost:50051", "GRPC", {}, /give the agent a host/],
-    ["weather.example:443", "GRPC", { agent: HOST, target: { grpcCarried: false } }, /refuses gRPC/],
   ])("at %s (%s, %j) is dropped", async (url, protocolBinding, options, why) => {
     const kept = cardAt(PUBLIC);
     const supportedInterfaces = [{ url, protocolBinding }, ...kept.supportedInterfaces];

@@ -5,7 +5,7 @@ import { brotliCompressSync, gzipSync } from "node:zlib";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { until } from "../harness/processes.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
-import { grpcFrame, receive, rpc, sendHttp2, toolCall } from "../support/http.js";
+import { receive, rpc, toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
 
 const AGENT = "/a2a/weather";
@@ -119,16 +119,6 @@ describe("every place for an id is checked", () => {
   ])("%j passes", async (request) => {
     await gate.as("me", request);
     expect(puppet.requests.map(({ body }) => body)).toEqual([request.body ?? ""]);
-  });
-
-  test("gRPC is refused", async () => {
-    const headers = { ...(await gate.bearer("me")), "content-type": "application/grpc" };
-    const reply = await sendHttp2(gate.envoy.url, {
-      path: `${AGENT}/lf.a2a.v1.A2AService/GetTask`,
-      headers,
-      body: grpcFrame(),
-    });
-    expect([reply.headers["grpc-status"], puppet.requests]).toEqual(["7", []]);
   });
 
   test("a foreign task and an unknown one get the same bytes", async () => {

@@ -3,38 +3,17 @@ import { randomUUID } from "node:crypto";
 import { ListTasksRequest, TaskState } from "@a2a-js/sdk";
 import { ClientFactory, JsonRpcTransportFactory, RestTransportFactory } from "@a2a-js/sdk/client";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { fetchWith, userMessage } from "../harness/clients.js";
+import { fetchWith } from "../harness/clients.js";
 import { scratchPath } from "../harness/processes.js";
 import { agentCard, startWeatherAgent } from "../harness/weather-agent.js";
 import { type Gate, startGate } from "../support/gate.js";
 import { rpc } from "../support/http.js";
 import { startPostgres } from "../support/postgres.js";
+import { OPERATIONS, question } from "../support/task-operations.js";
 
 const AGENT = "/a2a/weather";
-const HOOK = "http://127.0.0.1:1/hook";
 const postgres = await startPostgres();
 afterAll(postgres.stop);
-
-const question = (more = {}) => userMessage({ text: "Weather?" }, more);
-
-/** Each operation on one task, in an order that ends with its cancellation. */
-const OPERATIONS = {
-  get: (client, id) => client.getTask({ id }),
-  async subscribe(client, id) {
-    const leave = new AbortController();
-    return client
-      .resubscribeTask({ id }, { signal: leave.signal })
-      .next()
-      .finally(() => leave.abort());
-  },
-  createPush: (client, taskId) => client.createTaskPushNotificationConfig({ taskId, id: "c", url: HOOK }),
-  getPush: (client, taskId) => client.getTaskPushNotificationConfig({ taskId, id: "c" }),
-  listPush: (client, taskId) => client.listTaskPushNotificationConfig({ taskId }),
-  deletePush: (client, taskId) => client.deleteTaskPushNotificationConfig({ taskId, id: "c" }),
-  send: (client, taskId) => client.sendMessage(question({ taskId })),
-  stream: (client, taskId) => client.sendMessageStream(question({ taskId })).next(),
-  cancel: (client, id) => client.cancelTask({ id }),
-};
 
 describe.each([
   ["SQLite", async () => scratchPath("waybill.db")],

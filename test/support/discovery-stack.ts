@@ -7,7 +7,7 @@ import { keyPair } from "./cards.js";
 import { startStack } from "./stack.js";
 
 /** The weather agent, with gRPC in both versions added to it and to its card. */
-async function startGrpcAgent() {
+export async function startGrpcAgent() {
   const { url, handler } = await startWeatherAgent();
   const server = new Server();
   const options = { requestHandler: handler, userBuilder: UserBuilder.noAuthentication };

@@ -99,8 +99,6 @@ export function resolveTarget(name: string, entry: TargetSettings, context: Targ
     hosts: entry.host ?? [],
     url,
     grpcUrl: entry.grpcUrl,
-    // The gate cannot read protobuf.
-    grpcCarried: entry.host !== undefined && ownership !== "enforce" && ownership !== "auto",
     card: entry.card,
     discovery: resolveAgentDiscovery(entry.discovery, context.folder),
     basePath,

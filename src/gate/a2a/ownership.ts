@@ -1,5 +1,6 @@
 // A task belongs to the caller who started it: what a request may name, and what a reply makes the caller's.
 
+import { taskNotFoundDetails } from "../../a2a/grpc/status.js";
 import { needsTask } from "../../a2a/methods.js";
 import type { Facts } from "../../a2a/reply-facts.js";
 import type { IdProblem } from "../../a2a/request-ids.js";
@@ -14,7 +15,8 @@ import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
 
 const UNCHECKABLE = refuse(
   "uncheckable",
-  "The gateway cannot tell whose task this call concerns. Use a standard v1.0 or v0.3 method, over JSON-RPC or REST.",
+  "The gateway cannot tell whose task this call concerns. Use a standard v1.0 or v0.3 method, over " +
+    "JSON-RPC, REST, or gRPC with the content type application/grpc.",
 );
 const NO_TASK_ID = refuse("invalid_request", "This call needs the id of a task.");
 const FOREIGN_CONTEXT = refuse(
@@ -28,6 +30,7 @@ const FOREIGN_REPLY = refuse(
 const TASK_NOT_FOUND = refuse("task_not_found", "Task not found");
 /** JSON-RPC agents send their errors with 200, and clients look for them there. */
 const TASK_NOT_FOUND_IN_BAND: Refusal = { kind: "refusal", failure: { ...TASK_NOT_FOUND.failure, httpStatus: 200 } };
+const TASK_NOT_FOUND_IN_GRPC: Refusal = { ...TASK_NOT_FOUND, headers: [taskNotFoundDetails(TASK_NOT_FOUND.failure)] };
 
 const refusalFor = ({ reason, message }: IdProblem): Refusal => refuse(reason, message);
 
@@ -109,6 +112,7 @@ class Ownership implements A2aStep {
     for (const id of unchecked) this.namedTasks.add(id);
     const standings = await owners.look(things("task", ...unchecked));
     if (standings.every((standing) => standing === "own")) return undefined;
+    if (this.a2a.rpc) return TASK_NOT_FOUND_IN_GRPC;
     return this.a2a.isJsonRpc ? TASK_NOT_FOUND_IN_BAND : TASK_NOT_FOUND;
   }
 

@@ -1,4 +1,6 @@
 // What the A2A steps share: one reading of the request's ids, and one of each document of the reply.
+import { Frame } from "../../a2a/grpc/frame.js";
+import { type Rpc, rpcOf } from "../../a2a/grpc/shapes.js";
 import { A2A_JSONRPC_METHODS, A2A_SENDS, needsTask } from "../../a2a/methods.js";
 import { ERROR_KEYS, type Facts, factsIn, REPLY_KEYS } from "../../a2a/reply-facts.js";
 import { type IdProblem, RequestIds } from "../../a2a/request-ids.js";
@@ -10,6 +12,9 @@ import { Owners } from "../../store/owners.js";
 import type { GateCall } from "../call.js";
 import type { Document } from "../reply/judge.js";
 import type { Reader, Step } from "../step.js";
+
+/** Its page token is put back in its decompressed form, and no budget counts that. */
+const MAX_LIST_REQUEST_BYTES = 64 * 1024;
 
 export interface A2aRequest {
   readonly body: Uint8Array;
@@ -29,9 +34,11 @@ export type A2aStep = Step<A2aRequest, A2aMessage>;
 
 export class A2aReader implements Reader<A2aRequest, A2aMessage> {
   readonly readsBody = true;
-  /** False for gRPC, an extension and `other`, whose ids the gate cannot find. */
+  /** False for an extension, `other` and gRPC that is not protobuf, whose ids the gate cannot find. */
   readonly isKnownOperation: boolean;
   readonly isJsonRpc: boolean;
+  /** Undefined unless the call is a known operation over gRPC. */
+  readonly rpc: Rpc | undefined;
   readonly isSend: boolean;
   readonly ownership: "enforce" | "observe" | "off";
   /** The caller's records at this agent. Undefined with no store or no caller. */
@@ -44,8 +51,9 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
   outcome = "none";
 
   constructor(readonly call: GateCall) {
-    const { method, labels, target, services } = call;
-    this.isKnownOperation = labels.a2a_binding !== "grpc" && A2A_JSONRPC_METHODS.has(method);
+    const { method, labels, headers, target, services } = call;
+    this.rpc = rpcOf(labels, headers.get("content-type"));
+    this.isKnownOperation = labels.a2a_binding === "grpc" ? this.rpc !== undefined : A2A_JSONRPC_METHODS.has(method);
     this.isJsonRpc = labels.a2a_binding === "jsonrpc";
     this.isSend = A2A_SENDS.has(method);
     const ownership = services.store && method !== "GetExtendedAgentCard" ? (target?.ownership ?? "enforce") : "off";
@@ -56,7 +64,7 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
   }
 
   async readRequest(body: Uint8Array): Promise<A2aRequest> {
-    return { body, problem: this.isKnownOperation ? await this.ids.readBody(body, this.isJsonRpc) : undefined };
+    return { body, problem: this.isKnownOperation ? await this.readBody(body) : undefined };
   }
 
   /** A list is about no one task, so only its error is read. */
@@ -72,6 +80,13 @@ export class A2aReader implements Reader<A2aRequest, A2aMessage> {
       isError: status >= 300 || (error !== undefined && error.value !== null),
       facts: document.hasRepeatedKey ? undefined : factsIn(document.root),
     };
+  }
+
+  private readBody(body: Uint8Array): Promise<IdProblem | undefined> {
+    if (!this.rpc) return this.ids.readBody(body, this.isJsonRpc);
+    const { config, headers, method } = this.call;
+    const maxBytes = method === "ListTasks" ? MAX_LIST_REQUEST_BYTES : config.maxBodyBytes;
+    return this.ids.readFrame(body, new Frame(this.rpc.request, headers.get("grpc-encoding"), maxBytes));
   }
 
   private readHead(): IdProblem | undefined {

@@ -1,10 +1,13 @@
 // ListTasks, cut down to the caller's own tasks.
+import { idOfListed, readPage, withPageToken, writePage } from "../../a2a/grpc/pages.js";
 import { roleOfParameter } from "../../a2a/request-ids.js";
+import { plainError } from "../../envelope/error-reply.js";
 import { arrayText, itemsOf, membersOf, objectText } from "../../envelope/json-text.js";
 import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf } from "../call.js";
 import { type Change, type Edit, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import { UNREADABLE_MESSAGE } from "../reply/grpc-relay.js";
 import type { Demand } from "../reply/judge.js";
 import { openPage, type Page, sealPage } from "./page-token.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
@@ -26,6 +29,11 @@ function fieldOf(members: ReadonlyMap<string, string>, ...spellings: string[]): 
   return spellings.map((name) => members.get(name)).find((json) => json !== undefined && json !== "null");
 }
 
+function idIn(task: ReadonlyMap<string, string>): string | undefined {
+  const json = task.get("id");
+  return json?.startsWith('"') ? JSON.parse(json) : undefined;
+}
+
 export function taskList(a2a: A2aReader): A2aStep | undefined {
   const { call, ownership, owners } = a2a;
   const { store } = call.services;
@@ -45,12 +53,13 @@ class TaskList implements A2aStep {
 
   /** Puts the agent's own page token back into the request. */
   async admit({ body }: A2aRequest): Promise<Refusal | Change | undefined> {
-    const { ids, call } = this.a2a;
+    const { ids, call, rpc } = this.a2a;
     const sealed = ids.get("pageToken");
     if (sealed === undefined) return undefined;
     this.page = await openPage(await this.secret(), this.owners.scope, sealed);
     if (!this.page) return FOREIGN_TOKEN;
     const { token } = this.page;
+    if (rpc) return { kind: "change", body: withPageToken(rpc, body, token) };
     const [member, second] = ids.pageTokenMembers;
     if (second) return TWO_TOKENS;
     if (member) {
@@ -74,8 +83,8 @@ class TaskList implements A2aStep {
     return false;
   }
 
-  /** The reply is built anew, so that a field which is unknown here cannot give a task away. Tasks keep their text. */
-  async read({ document, status }: A2aMessage): Promise<Refusal | Edit> {
+  async read({ document, status, isError }: A2aMessage): Promise<Refusal | Edit | undefined> {
+    if (this.a2a.rpc && status < 300) return isError ? this.grpcError() : this.ownGrpcPage(document.bytes());
     const json = await document.json();
     const filtered = json && (await this.filter(json, status));
     return filtered ? { kind: "edit", json: filtered } : UNREADABLE_REPLY;
@@ -85,7 +94,10 @@ class TaskList implements A2aStep {
     return false;
   }
 
-  /** Undefined if the reply is neither a list nor an error. */
+  /**
+   * JSON is built anew, so that a field which is unknown here cannot give a task away. Tasks keep their text.
+   * Undefined if the reply is neither a list nor an error.
+   */
   private async filter(json: string, status: number): Promise<string | undefined> {
     const members = membersOf(json);
     if (status >= 300 || members.get("error")?.startsWith("{")) return this.errorFor(members, status);
@@ -101,16 +113,27 @@ class TaskList implements A2aStep {
     return objectText([...members].filter(([name]) => ERROR_MEMBERS.has(name)));
   }
 
+  private grpcError(): Edit | undefined {
+    return this.page && { kind: "edit", json: plainError(NO_SUCH_PAGE.failure) };
+  }
+
+  private async ownGrpcPage(message: Uint8Array | undefined): Promise<Refusal | Edit> {
+    const page = message && readPage(message);
+    if (!page) return UNREADABLE_MESSAGE;
+    const tasks = await this.ownOf(page.tasks, (task) => ({ id: idOfListed(task), task }));
+    const { token, seen } = await this.nextPage(page.token, tasks.length);
+    return { kind: "edit", json: writePage({ ...page, tasks, token }, seen, this.a2a.call.labels.a2a_version) };
+  }
+
   /** v0.3 has a bare array, and v1.0 a page. */
   private async ownList(list: string): Promise<string | undefined> {
-    if (list.startsWith("[")) return arrayText(await this.ownOf(itemsOf(list)));
+    if (list.startsWith("[")) return arrayText(await this.ownItems(list));
     const members = membersOf(list);
     const all = fieldOf(members, "tasks") ?? "[]";
     const token: unknown = JSON.parse(fieldOf(members, "nextPageToken", "next_page_token") ?? '""');
     if (!list.startsWith("{") || !all.startsWith("[") || typeof token !== "string") return undefined;
-    const tasks = await this.ownOf(itemsOf(all));
-    const seen = (this.page?.seen ?? 0) + tasks.length;
-    const nextPageToken = token && (await sealPage(await this.secret(), this.owners.scope, { token, seen }));
+    const tasks = await this.ownItems(all);
+    const { token: nextPageToken, seen } = await this.nextPage(token, tasks.length);
     return objectText([
       ["tasks", arrayText(tasks)],
       ["nextPageToken", JSON.stringify(nextPageToken)],
@@ -119,20 +142,36 @@ class TaskList implements A2aStep {
     ]);
   }
 
-  private async ownOf(tasks: readonly string[]): Promise<string[]> {
-    const own: string[] = [];
-    for (let start = 0; start < tasks.length; start += LOOKUP_BATCH) {
-      const batch = tasks
+  /** Written from its members, a task has only the id that was checked, even if the agent wrote two. */
+  private async ownItems(array: string): Promise<string[]> {
+    const own = await this.ownOf(itemsOf(array), (item) => {
+      const task = membersOf(item);
+      return { id: idIn(task), task };
+    });
+    return own.map(objectText);
+  }
+
+  /** A task in which `read` finds no id is left out. */
+  private async ownOf<Item, Task>(
+    items: readonly Item[],
+    read: (item: Item) => { id: string | undefined; task: Task },
+  ): Promise<Task[]> {
+    const own: Task[] = [];
+    for (let start = 0; start < items.length; start += LOOKUP_BATCH) {
+      const batch = items
         .slice(start, start + LOOKUP_BATCH)
-        .map(membersOf)
-        .filter((task) => task.get("id")?.startsWith('"'));
-      const standings = await this.owners.look(
-        batch.map((task) => ({ kind: "task", id: JSON.parse(String(task.get("id"))) })),
-      );
-      // Written from its members, a task has only the id that was checked, even if the agent wrote two.
-      own.push(...batch.filter((_, index) => standings[index] === "own").map(objectText));
+        .map(read)
+        .flatMap(({ id, task }) => (id === undefined ? [] : [{ id, task }]));
+      const standings = await this.owners.look(batch.map(({ id }) => ({ kind: "task", id })));
+      own.push(...batch.filter((_, index) => standings[index] === "own").map(({ task }) => task));
     }
     return own;
+  }
+
+  /** The agent's token, sealed, and the caller's tasks so far, of which `count` are on this page. */
+  private async nextPage(token: string, count: number): Promise<Page> {
+    const seen = (this.page?.seen ?? 0) + count;
+    return { token: token && (await sealPage(await this.secret(), this.owners.scope, { token, seen })), seen };
   }
 
   private secret(): Promise<Uint8Array> {
