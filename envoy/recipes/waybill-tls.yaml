@@ -1,5 +1,5 @@
 # Mutual TLS from Envoy to Waybill, for a Waybill config with `tls`. Without `clientCa`, drop tls_certificates.
-# With the gate, add the same under the name waybill.gate.
+# The gate gets the same, unless you give the cluster waybill.gate a transport_socket of its own.
 clusters:
   - name: waybill
     transport_socket:

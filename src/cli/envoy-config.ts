@@ -98,6 +98,15 @@ function reachWarnings(config: Config, options: Options): string[] {
   return isRemote ? localGateWarnings(config) : [];
 }
 
+function replicaWarnings({ gate, store }: Config, options: Options): string[] {
+  const replicas = options.gate ?? options.waybill ?? [];
+  const hosts = new Set(replicas.map((replica) => (isLocal(replica) || "path" in replica ? "" : replica.host)));
+  const warning =
+    "The gates are on several hosts, and each has its own SQLite store, so they share no session, task or block. " +
+    "Set store to a postgres:// URL.";
+  return gate && store.kind === "sqlite" && hosts.size > 1 ? [warning] : [];
+}
+
 async function writeOnce(config: Config, folder: string, options: Options): Promise<void> {
   const { EnvoyAdmin } = await import("../runtime/envoy/admin.js");
   const { demand, meaningOf, Publisher } = await import("../runtime/envoy/publisher.js");
@@ -148,6 +157,7 @@ export function addEnvoyConfig(program: Command): void {
       ...aFewWarnings(unroutedWarnings(config)),
       ...registrationWarnings(config),
       ...reachWarnings(config, options),
+      ...replicaWarnings(config, options),
     ]);
   });
 }

@@ -93,3 +93,21 @@ test.each([
   expect(stdout).toContain("9004");
   expect(stderr.includes("The gate listens only on")).toBe(isWarned);
 });
+
+test.each([
+  [["one:9002", "two:9002"], undefined, true],
+  [["one:9002", "two:9002"], "postgres://db/waybill", false],
+  [["127.0.0.1:9002", "localhost:9012"], undefined, false],
+])(
+  "envoy-config for the replicas %j with the store %s warns that they share none: %s",
+  async (replicas, store, isWarned) => {
+    const file = scratchFile("waybill.yaml", stringify({ ...guarded, store }));
+    const { stderr } = await waybill([
+      "envoy-config",
+      "--config",
+      file,
+      ...replicas.flatMap((at) => ["--waybill", at]),
+    ]);
+    expect(stderr.includes("its own SQLite store")).toBe(isWarned);
+  },
+);

@@ -161,4 +161,12 @@ describe("TLS", () => {
     const reply = await stack.call(GET_TASK);
     expect([reply.log.a2a_method, reply.status]).toEqual(["GetTask", status]);
   });
+
+  test("the recipe as it is serves the gate too", async () => {
+    stack = await startStack({
+      config: withSettings({ tls: { ...server, clientCa: client.cert }, gate: true, store: "none" }),
+      recipes: presenting(client),
+    });
+    expect((await stack.call(GET_TASK)).status).toBe(200);
+  });
 });

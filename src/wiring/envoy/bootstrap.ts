@@ -1,11 +1,12 @@
 // The renderer for a plain Envoy: one file that holds the listener, the routes and the clusters.
-import { visit } from "yaml";
+import { isMap, visit } from "yaml";
 import type { Address } from "../../base/address.js";
 import type { Config } from "../../config/config.js";
+import { partCluster, WAYBILL_CLUSTER } from "../../contract/clusters.js";
 import { CALLER_KEY } from "../../contract/metadata.js";
 import type { Platform, ServiceName } from "../filters/filter.js";
 import { type Plan, planFor } from "../plan.js";
-import { mapAt, mapOf, render } from "../yaml-tree.js";
+import { mapAt, mapOf, nameOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
 import type { BootstrapOptions } from "./options.js";
@@ -34,6 +35,15 @@ function clustersFor({ services, backends }: Plan, { waybill, parts, caFile }: B
   ];
 }
 
+/** The key `tls` secures the gate too, so Envoy calls it as it calls the label stage, unless a recipe says otherwise. */
+function secureGate({ clusters }: Slots): void {
+  const [label, gate] = [WAYBILL_CLUSTER, partCluster("gate")].map((name) =>
+    clusters.items.filter(isMap).find((cluster) => nameOf(cluster) === name),
+  );
+  const socket = label?.get("transport_socket");
+  if (isMap(socket) && gate && !gate.has("transport_socket")) gate.set("transport_socket", socket.clone());
+}
+
 /** The whole config as a tree, with the recipes in it. */
 export function assemble(config: Config, plan: Plan, options: BootstrapOptions, recipes: readonly Recipe[]): Slots {
   const routes = routeConfigFor(plan);
@@ -54,6 +64,7 @@ export function assemble(config: Config, plan: Plan, options: BootstrapOptions, 
     },
   });
   spliceRecipes(slots, recipes);
+  if (config.tls) secureGate(slots);
   leaveCorsToDiscovery(slots);
   refuseForeignPages(slots, config, options.hostname ?? []);
   return slots;
