@@ -82,7 +82,7 @@ describe("a config with every kind of key", () => {
     await deploy({
       publicUrl: GATEWAY,
       auth: issuer.auth,
-      gate: GATE,
+      gate: { ...GATE, sealKey: { file: scratchFile("seal.key", "k".repeat(44)) } },
       store: "none",
       mcp: {
         servers: {

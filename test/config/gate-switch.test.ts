@@ -57,6 +57,8 @@ test("a gate that only the label stage's own host can reach is warned of", () =>
 test.each([
   [signedIn, /store: .*each replica would have its own SQLite file/],
   [{ gate: true, store: "/data/waybill.db" }, /store: .*each replica would have its own SQLite file/],
+  [{ ...signedIn, store: "none" }, /gate: .*write sealKey/],
+  [{ ...signedIn, store: "none", gate: { sealKey: { env: "KEY" } } }, undefined],
   [{ ...signedIn, store: { env: "STORE_URL" } }, undefined],
   [{ ...signedIn, gate: false }, undefined],
   [{}, undefined],
