@@ -15,6 +15,9 @@ COPY --from=build /app/dist dist
 COPY package.json ./
 COPY proto proto
 COPY envoy envoy
+# For a command in a running container, such as waybill block.
+RUN chmod +x dist/cli/main.js && mkdir bin && ln -s ../dist/cli/main.js bin/waybill
+ENV PATH=/app/bin:$PATH
 ENV NODE_ENV=production WAYBILL_LISTEN=0.0.0.0:9002 WAYBILL_ADMIN=0.0.0.0:9090
 # Node 24 would let each thread's young generation grow four times as large.
 ENV NODE_OPTIONS=--max-semi-space-size=16

@@ -54,6 +54,7 @@ test("the image serves on Node 24, with the gate on SQLite, and holds no build t
   const { admin } = await server.line({ msg: "ready" });
   expect((await fetch(`http://${admin}/readyz`)).status).toBe(200);
   expect(readFileSync(store, "latin1")).toMatch(/^SQLite format 3/);
+  expect(sh("bin/waybill block --caller bob", { WAYBILL_CONFIG: config })).toContain("Taken by 1 of 1 gate.");
   await server.stop("SIGTERM");
   expect(await server.exited).toEqual([0, null]);
 });

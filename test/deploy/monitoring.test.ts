@@ -27,6 +27,7 @@ const CASES = {
   WaybillStoreErrors: ["0+1x30", "0+0x28 1 1"].map((values) => ({
     'waybill_gate_errors_total{cause="store"}': values,
   })),
+  WaybillBlocksStale: ["0+0x27 60 120 180", "0+0x29 40"].map((values) => ({ waybill_gate_blocks_age_seconds: values })),
   WaybillGateMisconfigured: ["misconfigured", "task_not_found"].map((why) => ({
     [`waybill_gate_refusals_total{reason="${why}"}`]: "0+1x30",
   })),

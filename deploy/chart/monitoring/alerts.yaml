@@ -43,6 +43,12 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: The gate cannot use its store, so it refuses the calls that need it with 503.
+      - alert: WaybillBlocksStale
+        expr: max by (namespace) (waybill_gate_blocks_age_seconds) > 30
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: A gate cannot read the blocks, so a new block does not reach it. Mend its way to the store, or stop it.
       - alert: WaybillGateMisconfigured
         expr: sum by (namespace) (increase(waybill_gate_refusals_total{reason="misconfigured"}[5m])) > 0
         labels: { severity: critical }

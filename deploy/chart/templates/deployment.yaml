@@ -56,6 +56,8 @@ spec:
             - { name: {{ .name }}, containerPort: {{ .port }} }
             {{- end }}
           env:
+            # For a command in the pod, such as waybill block.
+            - { name: WAYBILL_CONFIG, value: /etc/waybill/waybill.yaml }
             # The chart cannot see an edited ConfigMap, or a file that is mounted over it, so Waybill checks its store too.
             - { name: WAYBILL_REPLICATED, value: {{ not $sqlite | toString | quote }} }
             {{- range .Values.env }}
