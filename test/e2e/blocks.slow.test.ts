@@ -1,6 +1,8 @@
 // `waybill block` beside a gate on SQLite, behind Envoy.
 import { hostname } from "node:os";
 import { beforeAll, expect, test } from "vitest";
+import { mcpClient } from "../harness/clients.js";
+import { startDeployServer } from "../harness/deploy-server.js";
 import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
@@ -11,12 +13,18 @@ let stack: AccessStack;
 let blocks: ReturnType<typeof blocksOf>;
 
 beforeAll(async () => {
+  const tools = await startDeployServer();
   stack = await startAccessStack({
     config: ({ url }) => ({
       auth: { mode: "observe" },
       access: { staff: { who: { roles: "staff" }, mcp: { files: "write" } } },
       a2a: { agents: { weather: { url: `${url}/a2a`, ownership: "off" } } },
-      mcp: { servers: { files: { url: `${url}/files`, tools: ["read_file", "write_file", "fs/löschen"] } } },
+      mcp: {
+        servers: {
+          deploys: { url: tools.url },
+          files: { url: `${url}/files`, tools: ["read_file", "write_file", "fs/löschen"] },
+        },
+      },
     }),
   });
   blocks = blocksOf(stack.configFile);
@@ -24,8 +32,8 @@ beforeAll(async () => {
 
 /** The gate's reason, or else "passed". */
 async function verdict(claims, body = toolCall("read_file"), path = "/mcp/files") {
-  const { arrived, log } = await stack.callAs(claims, { path, body });
-  return arrived ? "passed" : log.reason;
+  const reply = await stack.callAs(claims, { path, body });
+  return reply.arrived ? "passed" : reply.log.reason;
 }
 
 const BOB = { sub: "bob" };
@@ -83,6 +91,20 @@ test("the label other is no way around a tool's block", () =>
     expect(await verdict(BOB, toolCall("Purge"))).toBe("blocked");
     expect(await verdict(BOB, rpc("Tools/Call", { name: "purge" }))).toBe("blocked");
     expect(await verdict(BOB, toolCall("another"))).toBe("passed");
+  }));
+
+test("a tool leaves the list of the caller who is blocked from it, in both eras", () =>
+  blocks.during(["--caller", "bob", "--name", "deploys/restart_deploy"], async () => {
+    async function toolsOf(sub, era) {
+      const headers = await stack.signer.bearer("/mcp/deploys", { sub });
+      const client = await mcpClient(`${stack.envoy.url}/mcp/deploys`, headers, era);
+      const { tools } = await client.listTools().finally(() => client.close());
+      return tools.map(({ name }) => name);
+    }
+    for (const era of ["auto", "legacy"]) {
+      expect(await toolsOf("bob", era)).toEqual(["get_deploy"]);
+      expect(await toolsOf("alice", era)).toEqual(["get_deploy", "restart_deploy"]);
+    }
   }));
 
 test("a block runs out by itself", async () => {

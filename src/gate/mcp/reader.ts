@@ -6,6 +6,7 @@ import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
 import type { Database } from "../../store/tables.js";
+import { toolBlocksOn } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import { isRestricted } from "../reply/caching.js";
 import type { Document } from "../reply/judge.js";
@@ -71,6 +72,8 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   readonly isAudited: boolean;
   /** The caller is shown only what `access` lets it call. */
   readonly filtersLists: boolean;
+  /** The request may bring a list of tools, and the caller is blocked from some. */
+  readonly hidesBlocked: boolean;
   /** Only some callers may have the response, and the server may mark a result in it for shared caches. */
   readonly makesPrivate: boolean;
   readonly expectsAnswer: boolean;
@@ -88,6 +91,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     const hasTrail = call.hasTrail && !(target && isBuiltIn(config, target));
     this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
     this.filtersLists = config.access !== undefined && !config.auth?.observe;
+    this.hidesBlocked = (method === "tools/list" || method === "stream") && toolBlocksOn(call).length > 0;
     this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
     this.isResuming = method === "stream" && headers.has("last-event-id");
     this.session = sessionOf(call);
@@ -96,7 +100,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
 
   /** Every caller's list of tools may differ from the server's. */
   get editsTools(): boolean {
-    return this.guarded !== undefined || this.locked !== undefined;
+    return this.guarded !== undefined || this.locked !== undefined || this.hidesBlocked;
   }
 
   get readsBody(): boolean {

@@ -32,7 +32,7 @@ class Lists implements McpStep {
 
   beginReply(status: number): Demand {
     // The spread is last: for an object that starts with one and then grows, V8 builds a new class each time.
-    return { edits: true, isPrivate: this.mcp.filtersLists, ...this.termsFor(status) };
+    return { edits: true, isPrivate: this.mcp.filtersLists || this.mcp.hidesBlocked, ...this.termsFor(status) };
   }
 
   mayPassEarly({ document }: McpMessage): Refusal | boolean {

@@ -9,6 +9,7 @@ import {
 import { lockedArguments, meetable } from "../../../access/locked-arguments.js";
 import { itemLabel } from "../../../contract/names.js";
 import type { ListKey } from "../../../mcp/lists.js";
+import { blockOn } from "../../blocked.js";
 import type { GateCall } from "../../call.js";
 import type { Sightings } from "../../drift-marks.js";
 import type { McpReader } from "../reader.js";
@@ -40,7 +41,10 @@ function askerFor({ config, claims, name }: GateCall): Ask {
 
 const isByName = (list: ListKey): boolean => list === "tools" || list === "prompts";
 
-export function viewOf({ call, guarded, locked, filtersLists, progress }: McpReader, sightings: Sightings): View {
+export function viewOf(
+  { call, guarded, locked, filtersLists, hidesBlocked, progress }: McpReader,
+  sightings: Sightings,
+): View {
   const ask: Ask = filtersLists ? askerFor(call) : () => ALLOWED;
   // The answer to this method is a list of resources too, and the caller was granted it.
   const isReadingDirectory = (progress.pending ?? call).method === "resources/directory/read";
@@ -64,7 +68,7 @@ export function viewOf({ call, guarded, locked, filtersLists, progress }: McpRea
   }
 
   return {
-    isPrivate: filtersLists,
+    isPrivate: filtersLists || hidesBlocked,
     hasCacheFields: isModern(call),
     showsAny: (list) => isByName(list) || seesResources,
     show(list, entry) {
@@ -77,6 +81,7 @@ export function viewOf({ call, guarded, locked, filtersLists, progress }: McpRea
       ) {
         return undefined;
       }
+      if (list === "tools" && entry.readings.some((tool) => blockOn(call, tool))) return undefined;
       if (!isByName(list)) return seesResources ? json : undefined;
       if (name === undefined) return filtersLists ? undefined : json;
       if (list === "tools") return showTool(itemLabel(name), json);
