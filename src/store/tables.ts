@@ -196,6 +196,14 @@ export interface BlockReaderRow {
   seen_at: number;
 }
 
+/** What a stream that has ended last knew of its caller's lists. */
+export interface HandoverRow {
+  id: string;
+  key: string;
+  state: string;
+  left_at: number;
+}
+
 export interface Tables {
   migrations: { version: number };
   secrets: { name: string; value: string };
@@ -216,6 +224,7 @@ export interface Tables {
   resumable_calls: ResumableCallRow;
   stream_events: StreamEventRow;
   drifted_tools: DriftedToolRow;
+  handovers: HandoverRow;
   blocks: BlockRow;
   block_readers: BlockReaderRow;
 }
