@@ -65,7 +65,7 @@ export class BlockWatch {
 
   /** Must not run twice at once. */
   async sync(): Promise<void> {
-    const db = await this.store?.ready();
+    const db = await this.store?.watching();
     if (!db) return;
     // First, so that a change between the two queries is read again and not missed.
     const latest = await latestChange(db);

@@ -22,10 +22,12 @@ export interface Access {
   /** The time limit of one query. */
   readonly limitMs: number;
   readonly readOnly: boolean;
+  /** Its queries wait behind no others. They must be few and short. */
+  readonly isUrgent?: boolean;
 }
 
 export interface Engine extends Spelling {
-  /** Each dialect has connections of its own. */
+  /** Each dialect has connections of its own, but on SQLite an urgent one shares the first dialect's. */
   dialect(access: Access): Dialect;
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;

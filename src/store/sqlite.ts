@@ -12,8 +12,12 @@ import { Turns } from "./turns.js";
 const QUERY_FAULTS = /^SQLITE_(ERROR|CONSTRAINT|TOOBIG|MISMATCH|RANGE)/;
 const SILENT = "SQLite did not answer in time; check its disk";
 
+interface Pool extends PostgresPool {
+  readonly urgent: PostgresPool;
+}
+
 /** One connection, which callers take in turn. */
-function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
+function workerPool(file: string, { limitMs, readOnly }: Access): Pool {
   const workerData: SqliteSettings = { file, readOnly, lockWaitMs: STORE_TIMEOUT_MS };
   const worker = new Worker(new URL("./sqlite-worker.js", import.meta.url), { workerData });
   const thread = connectThread<SqliteCalls>(worker, {});
@@ -48,14 +52,22 @@ function workerPool(file: string, { limitMs, readOnly }: Access): PostgresPool {
   return {
     connect: () => turns.take().then(() => loan(run, giveBack)),
     end: async () => void (await worker.terminate()),
+    urgent: { connect: () => turns.take(true).then(() => loan(run, giveBack)), end: async () => {} },
   };
 }
 
 export function sqlite(file: string): Engine {
+  let first: Pool | undefined;
+  function poolFor(access: Access): PostgresPool {
+    if (first && access.isUrgent) return first.urgent;
+    const pool = workerPool(file, access);
+    first ??= pool;
+    return pool;
+  }
   return {
     // Kysely's own SQLite driver is synchronous. Its PostgreSQL driver asks only for a pool of connections.
     dialect: (access) => ({
-      createDriver: () => new PostgresDriver({ pool: workerPool(file, access) }),
+      createDriver: () => new PostgresDriver({ pool: poolFor(access) }),
       createAdapter: () => new SqliteAdapter(),
       createQueryCompiler: () => new SqliteQueryCompiler(),
       createIntrospector: (db) => new SqliteIntrospector(db),

@@ -10,6 +10,7 @@ import { type OwnerReader, ownerReader } from "./owner-reader.js";
 import type { Database } from "./tables.js";
 
 const SERVING: Access = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
+const WATCHING: Access = { ...SERVING, isUrgent: true };
 /** A search may pass over a whole table. */
 const BROWSING: Access = { limitMs: 10_000, readOnly: true };
 /** A new index reads its whole table. */
@@ -22,6 +23,7 @@ export class Store {
   readonly readOwner: OwnerReader = ownerReader(() => this.ready());
   private readonly db: Database;
   private reader: Database | undefined;
+  private watcher: Database | undefined;
   private upgrading: Promise<void> | undefined;
   private isUpToDate = false;
   private isClosed = false;
@@ -55,6 +57,13 @@ export class Store {
     await this.ready();
     this.reader ??= new Kysely({ dialect: this.engine.dialect(BROWSING) });
     return this.reader;
+  }
+
+  /** For reading the blocks, one query at a time. A caller who floods the store cannot hold that up. */
+  async watching(): Promise<Database> {
+    await this.ready();
+    this.watcher ??= new Kysely({ dialect: this.engine.dialect(WATCHING) });
+    return this.watcher;
   }
 
   /** Transactions with the same `lock` run one after another, on all replicas. */
@@ -102,6 +111,7 @@ export class Store {
     this.isClosed = true;
     // SQLite's last connection moves the log into the file, which one that only reads cannot do.
     await this.reader?.destroy();
+    await this.watcher?.destroy();
     await this.db.destroy();
   }
 

@@ -14,15 +14,22 @@ interface Waiter {
 export class Turns {
   /** Oldest first. */
   private readonly waiting = new Set<Waiter>();
+  /** Those of `waiting` that go first. */
+  private readonly urgent = new Set<Waiter>();
   private isTaken = false;
   private suspendedBecause: string | undefined;
 
   /** Whoever gets a turn must pass it on. */
-  async take(): Promise<void> {
+  async take(isUrgent = false): Promise<void> {
     if (this.suspendedBecause) throw new StoreError(this.suspendedBecause);
-    if (this.waiting.size === MAX_WAITING) throw new StoreError(`${MAX_WAITING} queries already wait for SQLite`);
+    if (!isUrgent && this.waiting.size >= MAX_WAITING)
+      throw new StoreError(`${MAX_WAITING} queries already wait for SQLite`);
     if (this.isTaken) {
-      await new Promise<void>((resolve, reject) => this.waiting.add({ since: performance.now(), resolve, reject }));
+      await new Promise<void>((resolve, reject) => {
+        const waiter = { since: performance.now(), resolve, reject };
+        this.waiting.add(waiter);
+        if (isUrgent) this.urgent.add(waiter);
+      });
     }
     this.isTaken = true;
   }
@@ -30,10 +37,10 @@ export class Turns {
   passOn(): void {
     this.suspendedBecause = undefined;
     this.refuseWaiting(LONGEST_WAIT_MS, "SQLite cannot keep up");
-    const [next] = this.waiting;
+    const [next] = this.urgent.size > 0 ? this.urgent : this.waiting;
     this.isTaken = next !== undefined;
     if (!next) return;
-    this.waiting.delete(next);
+    this.remove(next);
     next.resolve();
   }
 
@@ -42,7 +49,7 @@ export class Turns {
     const cutoff = performance.now() - waitedMs;
     for (const waiter of this.waiting) {
       if (waiter.since > cutoff) return;
-      this.waiting.delete(waiter);
+      this.remove(waiter);
       waiter.reject(new StoreError(problem));
     }
   }
@@ -51,5 +58,10 @@ export class Turns {
   suspend(problem: string): void {
     this.suspendedBecause = problem;
     this.refuseWaiting(0, problem);
+  }
+
+  private remove(waiter: Waiter): void {
+    this.waiting.delete(waiter);
+    this.urgent.delete(waiter);
   }
 }
