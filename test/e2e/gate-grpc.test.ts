@@ -202,6 +202,12 @@ describe("byte by byte", () => {
     expect(await call("you", "GetTask", request, headers)).toMatchObject({ status: "5", arrived: undefined });
   });
 
+  test("the agent is offered only the encodings that the gate reads", async () => {
+    answerWith([]);
+    const { arrived } = await call("me", "SendMessage", SEND, { "grpc-accept-encoding": "zstd, gzip" });
+    expect(arrived.headers["grpc-accept-encoding"]).toBe("identity,gzip");
+  });
+
   test("a large reply passes whole, and its task has an owner", async () => {
     const id = randomUUID();
     const reply = frame(event(id, field(4, Buffer.alloc(20_000_000, "a"))));

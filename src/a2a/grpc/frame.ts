@@ -20,6 +20,13 @@ const INFLATERS: ReadonlyMap<string | undefined, (options: { chunkSize: number }
 
 export type FrameFault = Fault | "unknownEncoding" | "inflatesTooFar";
 
+/** A client's `grpc-accept-encoding`, less what a `Frame` cannot read. Undefined if there is nothing to take out. */
+export function readableEncodings(accepted = "identity"): string | undefined {
+  const all = accepted.split(",").map((each) => each.trim());
+  if (all.every((each) => each === "identity" || INFLATERS.has(each))) return undefined;
+  return ["identity", ...all.filter((each) => INFLATERS.has(each))].join();
+}
+
 export function framed(parts: readonly Uint8Array[]): Buffer {
   const frame = Buffer.concat([Buffer.alloc(PREFIX_BYTES), ...parts]);
   frame.writeUInt32BE(frame.length - PREFIX_BYTES, 1);

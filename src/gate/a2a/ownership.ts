@@ -1,5 +1,6 @@
 // A task belongs to the caller who started it: what a request may name, and what a reply makes the caller's.
 
+import { readableEncodings } from "../../a2a/grpc/frame.js";
 import { taskNotFoundDetails } from "../../a2a/grpc/status.js";
 import { needsTask } from "../../a2a/methods.js";
 import type { Facts } from "../../a2a/reply-facts.js";
@@ -7,7 +8,7 @@ import type { IdProblem } from "../../a2a/request-ids.js";
 import { OTHER } from "../../contract/names.js";
 import type { Owners, Thing } from "../../store/owners.js";
 import { noCaller } from "../call.js";
-import { asUnknownMethod, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import { asUnknownMethod, type Change, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
 import { type Demand, HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import { observing } from "./observing.js";
@@ -66,7 +67,7 @@ class Ownership implements A2aStep {
     return this.checkTasks(owners);
   }
 
-  async admit({ problem }: A2aRequest): Promise<Refusal | undefined> {
+  async admit({ problem }: A2aRequest): Promise<Refusal | Change | undefined> {
     const { owners, a2a } = this;
     if (problem || a2a.ids.isChosenByClient) {
       this.owners = undefined;
@@ -74,8 +75,11 @@ class Ownership implements A2aStep {
     }
     if (!owners) return undefined;
     const refusal = (await this.checkTasks(owners)) ?? this.checkTaskIsNamed() ?? (await this.checkContext(owners));
-    if (!refusal) await this.noteDuplicate(owners);
-    return refusal;
+    if (refusal) return refusal;
+    await this.noteDuplicate(owners);
+    // A reply in any other encoding would be withheld once the call had run.
+    const encodings = a2a.rpc && readableEncodings(a2a.call.headers.get("grpc-accept-encoding"));
+    return encodings ? { kind: "change", set: [["grpc-accept-encoding", encodings]] } : undefined;
   }
 
   /** The task-list step makes its own demand. */
