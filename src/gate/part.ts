@@ -17,6 +17,7 @@ import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { readingLimit } from "../extproc/turn.js";
 import { DriftedTools } from "../store/drifted-tools.js";
+import { GivenEvents } from "../store/given-events.js";
 import { Holdings } from "../store/holdings.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
 import { sweepOwners } from "../store/owners.js";
@@ -79,6 +80,7 @@ function jobsOf(store: Store, trail: TrailWriter, services: Services, config: ()
       run: () => giveUpOverdueCalls(store, config(), services).catch(onFault),
     },
     ...(services.holdings?.jobs(onFault) ?? []),
+    { pauseMs: () => SWEEP_EVERY_MS, run: async () => services.givenEvents?.sweep().catch(onFault) },
     { pauseMs: () => RENEW_EVERY_MS, run: () => trail.renew().catch(onFault) },
     { pauseMs: () => OVERDUE_EVERY_MS, run: () => endLost().catch(onFault) },
     { pauseMs: () => SYNC_DRIFT_EVERY_MS, run: () => services.drift.marks.sync().catch(onFault) },
@@ -138,6 +140,7 @@ export async function start(
   const services: Services = {
     store,
     holdings: store && new Holdings(store, () => config().gate.idleMs),
+    givenEvents: store && new GivenEvents(store, onFault),
     seal: new Seal(gate.sealKey, () => monitor.sealedElsewhere()),
     monitor,
     openCalls: new OpenCalls(registry),
@@ -190,6 +193,7 @@ export async function start(
       if (marks.isAhead) await marks.settle();
       await services.holdings?.markUsed().catch(onFault);
       while (writes.size > 0) await Promise.all(writes);
+      await services.givenEvents?.save().catch(onFault);
       await trail?.drain(DRAIN_MS);
     },
   };

@@ -1,6 +1,7 @@
 import type { TrailWriter } from "../audit/writer.js";
 import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
+import type { GivenEvents } from "../store/given-events.js";
 import type { Holdings } from "../store/holdings.js";
 import type { Store } from "../store/store.js";
 import type { BlockWatch } from "./block-watch.js";
@@ -15,6 +16,8 @@ export interface Services {
   readonly store: Store | undefined;
   /** Undefined with no store, where `seal` takes its place. */
   readonly holdings: Holdings | undefined;
+  /** Likewise. */
+  readonly givenEvents: GivenEvents | undefined;
   readonly seal: Seal;
   readonly monitor: GateMonitor;
   readonly openCalls: OpenCalls;

@@ -132,5 +132,6 @@ function largestHold(demands: readonly Demand[]): Demand | undefined {
     edits: demands.some(({ edits }) => edits),
     isPrivate: demands.some(({ isPrivate }) => isPrivate),
     mapAddress: demands.find(({ mapAddress }) => mapAddress)?.mapAddress,
+    mapEventId: demands.find(({ mapEventId }) => mapEventId)?.mapEventId,
   };
 }

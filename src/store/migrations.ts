@@ -110,6 +110,9 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       "true",
       "insert into holders values (new.holder, 1) on conflict (holder) do update set count = holders.count + 1",
     ),
+    `create table given_events (key text primary key, holder text not null, given_at ${TIME} not null)`,
+    "create index given_events_by_time on given_events (given_at)",
+    "create index given_events_by_holder on given_events (holder, given_at)",
     `create table blocks (
       id text primary key, revision bigint not null, caller text, token text, issuer text, name text, tool text,
       reason text, set_by text not null, set_at ${TIME} not null, expires_at ${TIME}, lifted_at ${TIME})`,

@@ -21,6 +21,15 @@ export interface HoldingRow {
   ended_at: number | null;
 }
 
+/** The id of an event that an MCP server has sent to a caller. */
+export interface GivenEventRow {
+  /** A digest of the caller, the server, the session and the id. */
+  key: string;
+  /** A digest of the caller. */
+  holder: string;
+  given_at: number;
+}
+
 export interface ApprovalRow {
   id: string;
   /** Expiry is not stored: it follows from `expires_at`. */
@@ -222,6 +231,7 @@ export interface Tables {
   prunings: { through_id: number };
   leases: LeaseRow;
   resumable_calls: ResumableCallRow;
+  given_events: GivenEventRow;
   stream_events: StreamEventRow;
   drifted_tools: DriftedToolRow;
   handovers: HandoverRow;

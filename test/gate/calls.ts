@@ -15,6 +15,7 @@ import { OpenCalls } from "../../dist/gate/open-calls.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
 import { Seal } from "../../dist/gate/seal.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
+import { GivenEvents } from "../../dist/store/given-events.js";
 import { Holdings } from "../../dist/store/holdings.js";
 import { openStore } from "../../dist/store/store.js";
 import { scratchPath } from "../harness/processes.js";
@@ -45,6 +46,7 @@ export async function gateWith(settings, Reader) {
   const services = {
     store,
     holdings: new Holdings(store, () => config.gate.idleMs),
+    givenEvents: new GivenEvents(store, () => {}, []),
     seal: new Seal(undefined, () => {}),
     monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
     openCalls: new OpenCalls(registry),

@@ -9,6 +9,7 @@ import { auditCall, recordOutcome } from "./audit.js";
 import { conditions } from "./conditions.js";
 import { drifted } from "./drifted.js";
 import { endpoint } from "./endpoint.js";
+import { eventIds } from "./event-ids.js";
 import { lists } from "./lists/step.js";
 import { outcome } from "./outcome.js";
 import { privateResults } from "./private-results.js";
@@ -34,6 +35,8 @@ export function mcpSteps(call: GateCall): StepRunner {
     approval.redemption,
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),
+    // Need not look an id up if `resumption` has found a call by it.
+    eventIds(mcp),
     approval.notRun,
     // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),

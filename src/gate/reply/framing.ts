@@ -7,11 +7,12 @@ export interface Piece {
   /**
    * - `data`: JSON, or the value of an event's `data` line.
    * - `lead`: the start of a line that is, or may turn out to be, a `data` line.
+   * - `id`: the value of an event's `id` line.
    * - `end`: the blank line that ends an event.
    * - `frame`: any other part of an event stream, and white space at the start.
    * - `text`: neither JSON nor a line of an event stream.
    */
-  readonly kind: "data" | "lead" | "end" | "frame" | "text";
+  readonly kind: "data" | "lead" | "id" | "end" | "frame" | "text";
   readonly bytes: Uint8Array;
   /** Set on the end of an `id` line. */
   readonly eventId?: string | undefined;
@@ -74,9 +75,9 @@ class EventLines {
     if (this.line === "id" && this.eventId.length <= MAX_EVENT_ID_BYTES) {
       this.eventId = Buffer.concat([this.eventId, value]);
     }
-    if (this.line === "data") {
-      if (valueStart > 0) yield { kind: "lead", bytes: bytes.subarray(0, valueStart) };
-      if (value.length > 0) yield { kind: "data", bytes: value };
+    if (this.line === "data" || this.line === "id") {
+      if (valueStart > 0) yield { kind: this.line === "id" ? "frame" : "lead", bytes: bytes.subarray(0, valueStart) };
+      if (value.length > 0) yield { kind: this.line, bytes: value };
     } else if (this.line === "undecided") yield { kind: "lead", bytes };
     else yield { kind: this.line === "text" ? "text" : "frame", bytes };
   }

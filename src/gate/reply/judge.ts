@@ -36,6 +36,8 @@ export interface Demand {
   readonly isPrivate?: boolean;
   /** An event's data may be an address, as in MCP's HTTP+SSE. This gives what the client gets in its place, if anything. */
   readonly mapAddress?: ((address: string) => Promise<Refusal | string | undefined>) | undefined;
+  /** Gives what the client gets in place of an event's id. */
+  readonly mapEventId?: ((eventId: string) => string) | undefined;
 }
 
 /** All the steps of a call, as the relay sees them. `Step` describes the methods. */

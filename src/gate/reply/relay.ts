@@ -85,13 +85,22 @@ export class Relay extends Holding {
   }
 
   private takeOther(piece: Piece): Promise<Refusal | undefined> | Refusal | undefined {
-    this.held.add(piece);
+    this.held.add(this.withMappedId(piece));
     if (piece.kind === "text") return this.takeText();
     if (piece.kind === "end") return this.endEvent();
     if (piece.kind === "lead") return undefined;
     if (!this.outline) this.release();
     else if (this.outline.isBroken && this.isKeepAlive()) return this.endPlainData();
     return undefined;
+  }
+
+  /** An id can come in parts, so its replacement goes out with the end of its line. */
+  private withMappedId(piece: Piece): Piece {
+    const mapEventId = this.judge.demand?.mapEventId;
+    if (!mapEventId || (piece.kind !== "id" && !piece.eventId)) return piece;
+    this.isChanged = true;
+    const parts = piece.eventId ? [Buffer.from(` ${mapEventId(piece.eventId)}`), piece.bytes] : [];
+    return { kind: piece.kind, bytes: Buffer.concat(parts) };
   }
 
   /** The data is a keep-alive or an address, and its line has ended. */

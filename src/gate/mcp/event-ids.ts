@@ -1,0 +1,118 @@
+// A server replays its events to whoever names one in Last-Event-ID. So it gets that header only from the caller to whom
+// the gate gave the id, in the same session. Any other request goes on without it, and so has nothing replayed.
+import type { Headers } from "../../extproc/exchange.js";
+import type { GivenEvents, Receiver } from "../../store/given-events.js";
+import type { Change } from "../decision.js";
+import type { Demand } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
+import type { Purpose } from "../seal.js";
+import type { Deciding } from "../step.js";
+import type { McpReader, McpStep } from "./reader.js";
+import { SESSION_HEADER } from "./session.js";
+
+const EVENT_HEADER = "last-event-id";
+
+const NOT_RESUMED: Change = { kind: "change", remove: [EVENT_HEADER] };
+
+export function eventIds(mcp: McpReader): McpStep {
+  const { givenEvents } = mcp.call.services;
+  return givenEvents ? new RecordedIds(mcp, givenEvents) : new SealedIds(mcp);
+}
+
+abstract class EventIds implements McpStep {
+  readonly readsReply: boolean;
+  protected sessionId: string | undefined;
+  /** The client may come back with an id of this response. */
+  protected hasIds = false;
+
+  constructor(protected readonly mcp: McpReader) {
+    this.readsReply = mcp.call.method === "stream";
+    this.sessionId = mcp.session.id;
+  }
+
+  admit(): Deciding<Change> {
+    const named = this.mcp.call.headers.get(EVENT_HEADER);
+    if (named === undefined) return undefined;
+    return this.mcp.isResuming ? this.resume(named.trim()) : NOT_RESUMED;
+  }
+
+  /** The events that answer `initialize` belong to the session that it opens. */
+  checkReplyHead(_: number, headers: Headers): undefined {
+    this.sessionId ??= headers.get(SESSION_HEADER);
+  }
+
+  /** An id that passes unseen would be of no use to the client. */
+  mayLeave(lastChance: boolean): boolean {
+    return lastChance || !this.hasIds || this.mcp.progress.outcome !== undefined;
+  }
+
+  protected abstract resume(eventId: string): Promise<Change | undefined>;
+}
+
+/** With a store, ids pass unchanged. */
+class RecordedIds extends EventIds {
+  private lastId: string | undefined;
+
+  constructor(
+    mcp: McpReader,
+    private readonly given: GivenEvents,
+  ) {
+    super(mcp);
+  }
+
+  async beforePassing(eventIds: readonly string[]): Promise<void> {
+    if (eventIds.length === 0) return;
+    this.given.add(this.receiver, eventIds);
+    this.hasIds = true;
+    this.lastId = eventIds.at(-1);
+  }
+
+  /** The last id of a quiet stream may have expired, or have made room for those of the caller's other streams. */
+  finish(): void {
+    if (this.lastId !== undefined && this.mcp.progress.outcome === undefined)
+      this.given.add(this.receiver, [this.lastId]);
+  }
+
+  protected async resume(eventId: string): Promise<Change | undefined> {
+    // The resumption step has found the call by this id, for this caller and session.
+    const isOfKnownCall = this.mcp.progress.pending !== undefined;
+    if (!isOfKnownCall && !(await this.given.has(this.receiver, eventId))) return NOT_RESUMED;
+    this.lastId = eventId;
+    return undefined;
+  }
+
+  private get receiver(): Receiver {
+    const { principal, name } = this.mcp.call;
+    return { owner: principal.key, scope: JSON.stringify([name, this.sessionId]) };
+  }
+}
+
+/** With no store, the caller and the session are sealed into each id. */
+class SealedIds extends EventIds {
+  private isStream = false;
+
+  override checkReplyHead(status: number, headers: Headers): undefined {
+    super.checkReplyHead(status, headers);
+    this.isStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
+  }
+
+  beginReply(): Demand | undefined {
+    if (!this.isStream) return undefined;
+    const { services, config } = this.mcp.call;
+    const mapEventId = (eventId: string): string => {
+      this.hasIds = true;
+      return services.seal.close(this.purpose, eventId);
+    };
+    return { holdBytes: 0, maxBytes: holdingLimit(config), text: "pass", edits: true, mapEventId };
+  }
+
+  protected async resume(sealed: string): Promise<Change> {
+    const eventId = this.mcp.call.services.seal.open(this.purpose, sealed);
+    return eventId === undefined ? NOT_RESUMED : { kind: "change", set: [[EVENT_HEADER, eventId]] };
+  }
+
+  private get purpose(): Purpose {
+    const { principal, name } = this.mcp.call;
+    return ["event", name, principal.key, this.sessionId ?? ""];
+  }
+}
