@@ -32,10 +32,12 @@ export function refuseUnusedTls({ tls }: Config, bootstrapFile: string): void {
 
 /** Resolves once each processor has answered Envoy's own health check, which goes the way of a call. */
 export async function untilAnswering({ gate, tls }: Config, admin: EnvoyAdmin, log: Logger): Promise<void> {
-  const cause = tls
+  const wiring = tls
     ? "the certificates under tls, and this cluster's transport_socket"
     : "--waybill, --gate and recipes";
   for (const cluster of gate ? PROCESSORS : [WAYBILL_CLUSTER]) {
+    // A gate fails the check until it has read the blocks.
+    const cause = cluster === WAYBILL_CLUSTER ? wiring : `that the store is up, and ${wiring}`;
     const complaint = globalThis.setTimeout(
       () =>
         log.error({ cluster }, `Waybill does not answer Envoy, so calls fail and nothing is served; check ${cause}`),
