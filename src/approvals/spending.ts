@@ -27,8 +27,8 @@ export type Obstacle =
   `approval_${"unknown" | "mismatch" | "pending" | "denied" | "revoked" | "expired" | "outdated" | "blocked" | "running" | "lost" | "result_not_stored"}`;
 
 export type Spending =
-  | { readonly result: "spent" | "replay"; readonly row: ApprovalRow }
-  | { readonly result: Obstacle; readonly row?: ApprovalRow };
+  | { readonly result: "spent" | "replay"; readonly row: ApprovalRow; readonly isFirstUse?: boolean }
+  | { readonly result: Obstacle; readonly row?: ApprovalRow; readonly isFirstUse?: undefined };
 
 /** Says what the attempt would get, and changes nothing. A caller who is not the executor learns nothing, not even that the approval exists. */
 export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Attempt, now: number): Spending {
@@ -71,6 +71,7 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
       details: objectText([["arguments", row.arguments]]),
       opens: change.spend_id,
     });
-    return { result: "spent", row: { ...row, ...change } };
+    // One that was given back still names its earlier spending.
+    return { result: "spent", row: { ...row, ...change }, isFirstUse: row.spend_id === null };
   });
 }

@@ -4,7 +4,7 @@ import type { Target } from "../config/config.js";
 import { withoutOwnQuery } from "./public-url.js";
 
 /** Below a server's public path, what follows this is a path from the root of its backend. */
-const FROM_ROOT = "/~";
+export const FROM_ROOT = "/~";
 
 /** Each of the backend's paths for messages, and where it is published below `base`. */
 export function messageMounts({ messagePaths }: Target, base: string): { path: string; rewrite: string }[] {

@@ -80,6 +80,13 @@ export class Holdings {
     return known.data;
   }
 
+  /** Whether it is a live record of some other owner. This always asks the store. */
+  async isAnothers(holding: Holding): Promise<boolean> {
+    const { key, holder } = namesOf(holding);
+    const row = await this.read(key);
+    return row !== undefined && row.holder !== holder && row.used_at >= Date.now() - this.idleMs() - this.trustMs;
+  }
+
   /** Makes the record, durably, unless there is one. Gives the data that it then has, or undefined if it is another's. */
   async claim(holding: Holding, data = ""): Promise<string | undefined> {
     const names = namesOf(holding);

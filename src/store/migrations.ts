@@ -98,7 +98,6 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
   ],
   ({ onInsert }) => [
     ...["requester_token", "approver_token"].map((column) => `alter table approvals add column ${column} text`),
-    `alter table approvals add column returned_at ${TIME}`,
     `create table holdings (
       key text primary key, holder text not null, data text not null, used_at ${TIME} not null, ended_at ${TIME})`,
     "create index holdings_by_use on holdings (used_at)",

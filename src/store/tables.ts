@@ -220,8 +220,8 @@ export interface Tables {
   holdings: HoldingRow;
   /** How many rows of `holdings` each holder has. */
   holders: { holder: string; count: number };
-  /** `search_text` is filled in some time after the approval has ended. `returned_at` is when it was given back. */
-  approvals: ApprovalRow & { search_text: string | null; returned_at: number | null };
+  /** `search_text` is filled in some time after the approval has ended. */
+  approvals: ApprovalRow & { search_text: string | null };
   sign_outs: SignOutRow;
   drafts: DraftRow;
   notices: NoticeRow;

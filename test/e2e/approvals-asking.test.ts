@@ -1,4 +1,5 @@
 // A call that asks for its own approval, the reasons of decisions, and which answers give an approval back.
+
 import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { byName } from "../../src/config/lock.js";
@@ -6,6 +7,7 @@ import { until } from "../harness/processes.js";
 import { AGENT, APPROVER, answering, approvalIn, approvalSettings, DONE, steps, textIn } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
+import { openSession, SESSION_NOT_FOUND } from "../support/sessions.js";
 import { tool } from "../support/tool-server.js";
 
 const SCHEMA = {
@@ -186,16 +188,18 @@ describe("reasons", () => {
 });
 
 describe("an approval", () => {
-  const SESSION = { headers: { "mcp-session-id": "s1" } };
-  const error = (code, more = {}) => ({ error: { code, message: "no" }, ...more });
+  const SESSION = { headers: {} };
+  const error = (code, more = {}, message = "no") => ({ error: { code, message }, ...more });
+  beforeEach(async () => {
+    SESSION.headers = await openSession(puppet, (request) => gate.as(AGENT, request), "/mcp/control-plane");
+  });
 
   test.each([
     ["a 400 with -32020", answering(error(-32020), 400), {}],
     ["a 400 with -32022 and no id", answering(error(-32022, { id: null }), 400), {}],
-    ["a 404 for its session", answering(error(-32001, { id: null }), 404), SESSION],
-    ["the same with another id", answering(error(-32600, { id: "server-error" }), 404), SESSION],
+    ["a 404 for its session", SESSION_NOT_FOUND, SESSION],
+    ["the same with another id", answering(error(-32600, { id: "server-error" }, "Session not found"), 404), SESSION],
     ["the same in text", answering("session not found\n", 404), SESSION],
-    ["the same with no body", (_, response) => response.writeHead(404, { "content-length": 0 }).end(), SESSION],
   ])("is given back after %s", async (_, answer, options) => {
     const approvalId = await approved();
     const { expiresAt } = await step.get(approvalId);
@@ -210,7 +214,7 @@ describe("an approval", () => {
   });
 
   const cutShort = (_, response) =>
-    response.writeHead(404, { "content-length": 100 }).write("gone", () => response.destroy());
+    response.writeHead(404, { "content-length": 100 }).write("session not found", () => response.destroy());
 
   test.each([
     ["a 500", answering("Oops", 500), SESSION],
@@ -218,7 +222,9 @@ describe("an approval", () => {
     ["-32021", answering(error(-32021), 400), {}],
     ["-32020 with a 200", answering(error(-32020)), {}],
     ["another 400", answering(error(-32000, { id: null }), 400), SESSION],
-    ["a 404 with no session", answering("gone", 404), {}],
+    ["a 404 with no session", SESSION_NOT_FOUND, {}],
+    ["a 404 in other words", answering("gone", 404), SESSION],
+    ["a 404 with no body", (_, response) => response.writeHead(404, { "content-length": 0 }).end(), SESSION],
     ["a 404 that answers the call", answering(error(-32601), 404), SESSION],
     ["a 404 that is cut short", cutShort, SESSION],
   ])("stays spent after %s", async (_, answer, options) => {
@@ -234,7 +240,7 @@ describe("an approval", () => {
     const approvalId = await approved();
     puppet.answer = async (...exchange) => {
       await step.decide(approvalId, "revoke");
-      answering("gone", 404)(...exchange);
+      SESSION_NOT_FOUND(...exchange);
     };
     await call({}, SESSION);
     expect([(await call()).log.reason, puppet.requests.length]).toEqual(["approval_revoked", 1]);

@@ -1,4 +1,5 @@
 // Several requests for one call, and finding requests again, on both stores.
+
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { mcpClient } from "../harness/clients.js";
 import { scratchPath } from "../harness/processes.js";
@@ -6,6 +7,7 @@ import { AGENT, APPROVER, answering, approvalSettings, DONE, steps, textIn } fro
 import { startGate, startPuppet } from "../support/gate.js";
 import { startPostgres } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
+import { openSession, SESSION_NOT_FOUND } from "../support/sessions.js";
 
 const SECOND = { ...APPROVER, sub: "second-on-call" };
 const COLLEAGUE = { ...AGENT, sub: "colleague" };
@@ -107,11 +109,12 @@ describe.each([
 
   test("a twin whose call was under way is not given back after the denial", async () => {
     const [first, second] = await approvedThenAsked();
+    const headers = await openSession(puppet, (request) => gate.as(AGENT, request), "/mcp/control-plane");
     puppet.answer = async (...exchange) => {
       await step.decide(second, "deny", SECOND);
-      answering("gone", 404)(...exchange);
+      SESSION_NOT_FOUND(...exchange);
     };
-    await step.redeem(first, { values, headers: { "mcp-session-id": "s1" } });
+    await step.redeem(first, { values, headers });
     expect(await statuses(first)).toEqual(["revoked"]);
   });
 

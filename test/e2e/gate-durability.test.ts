@@ -1,14 +1,16 @@
 // Crashes, races, outages and restarts, on PostgreSQL.
+
 import { once } from "node:events";
 import { request as httpRequest } from "node:http";
 import { text } from "node:stream/consumers";
 import { afterAll, afterEach, expect, test } from "vitest";
 import { freeAddress, ROOT, scratchFile, startWaybill, until } from "../harness/processes.js";
-import { AGENT, ARGUMENTS, answering, approvalIn, approvalSettings, DONE, steps } from "../support/approvals.js";
+import { AGENT, ARGUMENTS, approvalIn, approvalSettings, DONE, steps } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
+import { openSession, SESSION_NOT_FOUND } from "../support/sessions.js";
 import { endpointsAt, metricsOf } from "../support/stack.js";
 
 const WEATHER = "/a2a/weather";
@@ -116,10 +118,10 @@ test("after kill -9 at any step, an approval runs at most once, and never withou
 });
 
 const ASKING_BY_CALL = { approvals: { askOnCall: true, maxPending: 100 } };
-const SESSION = { "mcp-session-id": "expired" };
+const expiredSession = () => openSession(puppet, (request) => gate.as(AGENT, request), "/mcp/control-plane");
 /** Runs nothing for a call of the expired session. */
 const withSessions = (request, response) =>
-  (request.headers["mcp-session-id"] ? answering("gone", 404) : DONE)(request, response);
+  (request.headers["mcp-session-id"] ? SESSION_NOT_FOUND : DONE)(request, response);
 const runsOf = (values) =>
   puppet.requests.filter(({ headers, body }) => !headers["mcp-session-id"] && body.includes(JSON.stringify(values)))
     .length;
@@ -134,7 +136,7 @@ test("after kill -9 at any step of asking by call, being given back and running,
       puppet.answer = withSessions;
       const { redeem, decide } = steps(gate);
       await decide(approvalIn(await redeem(undefined, { values })).approvalId, "approve");
-      await redeem(undefined, { values, headers: SESSION });
+      await redeem(undefined, { values, headers: await expiredSession() });
       return redeem(undefined, { values });
     },
     async (values, { body }) => {
@@ -171,10 +173,11 @@ test("over two replicas, racing calls ask once and run once, however often the a
     const ids = new Set((await race(10)).map((reply) => approvalIn(reply).approvalId));
     const [id] = ids;
     await decide(id, "approve");
-    await race(10, SESSION);
+    const [first, second, third] = [await expiredSession(), await expiredSession(), await expiredSession()];
+    await race(10, first);
     const isRevoked = round % 2 === 1;
-    await Promise.all([race(10, SESSION), isRevoked && decide(id, "revoke")]);
-    await Promise.all([race(10), race(10, SESSION)]);
+    await Promise.all([race(10, second), isRevoked && decide(id, "revoke")]);
+    await Promise.all([race(10), race(10, third)]);
     await race(5);
     expect([ids.size, (await requestsFor(values)).length, runsOf(values)]).toEqual([1, 1, isRevoked ? 0 : 1]);
   }

@@ -1,4 +1,5 @@
 // MCP replies that the gate edits or records: exact values, large results, odd framing, and resumed streams.
+
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { createServer as createHttp2Server } from "node:http2";
@@ -14,6 +15,7 @@ import { waybill } from "../support/cli.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { receive, rpc, toolCall } from "../support/http.js";
 import { startPostgres } from "../support/postgres.js";
+import { openSession } from "../support/sessions.js";
 import { metricsOf } from "../support/stack.js";
 
 const TOOLS = "/mcp/control-plane";
@@ -202,8 +204,10 @@ describe("a stream that is resumed", () => {
   const resume = (session, eventId, { who = AGENT, path = TOOLS } = {}) =>
     gate.as(who, { verb: "GET", path, headers: { ...inSession(session), "last-event-id": eventId } });
 
+  const opened = async () => (await openSession(puppet, (request) => gate.as(AGENT, request), TOOLS))["mcp-session-id"];
+
   async function suspended() {
-    const session = randomUUID();
+    const session = await opened();
     const { id, redeem } = await approved();
     answer("id: first\ndata:\n\n", SSE);
     await redeem({ headers: inSession(session) });
@@ -239,7 +243,7 @@ describe("a stream that is resumed", () => {
   });
 
   test("while the first still looks open has one outcome", async () => {
-    const session = randomUUID();
+    const session = await opened();
     const { id, redeem } = await approved();
     let first;
     puppet.answer = (_, response) => {
@@ -260,7 +264,7 @@ describe("a stream that is resumed", () => {
     answer(`data: ${result('{"isError":true}')}\n\n`, SSE);
     await resume(session, "first", { who: { ...AGENT, sub: "someone-else" } });
     await resume(session, "first", { path: "/mcp/staging" });
-    await resume("another", "first");
+    await resume(await opened(), "first");
     await until("the loss", async () => (await outcomes("--approval", id)).length > 0);
     expect([await outcomes("--approval", id), (await redeem()).log.reason]).toEqual([["lost"], "approval_lost"]);
 
@@ -273,7 +277,7 @@ describe("a stream that is resumed", () => {
     ["of a call that the gate knows", "first", "ok"],
     ["of one that it does not", "unknown", undefined],
   ])("has its tool list edited, for the stream %s", async (_, eventId, outcome) => {
-    const session = randomUUID();
+    const session = await opened();
     answer("id: first\ndata:\n\n", SSE);
     await gate.as(AGENT, { path: TOOLS, body: rpc("tools/list"), headers: inSession(session) });
     answer(`data: ${LIST}\n\n`, SSE);

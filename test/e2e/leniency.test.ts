@@ -1,9 +1,11 @@
 // Waybill is no stricter than the protocols, or than Envoy.
+
 import { ClientFactory } from "a2a-sdk-v03/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { AGENT, ASKING, approvalSettings, steps } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
+import { openStream } from "../support/sessions.js";
 
 let gate: Gate;
 let puppet;
@@ -57,24 +59,22 @@ test("a tool with any printable name can be approved, and runs only then", async
   expect(puppet.requests.map(({ headers }) => headers["x-mcp-toolname"])).toEqual(["Roll%20back%3A%20%C3%A9"]);
 });
 
-test.each([
-  ["/v1/post?sessionId=1", "/v1/post?sessionId=1"],
-  ["post/?session_id=1", "/v1/post/?session_id=1"],
-  ["http://0.0.0.0:1/v1/sse/in?id=1", "/v1/sse/in?id=1"],
-  ["?sessionid=1", "/v1/sse?sessionid=1"],
-])("HTTP+SSE: a client that is told %s posts to %s", async (announced, inner) => {
-  puppet.answer = (_, response) =>
-    response
-      .writeHead(200, { "content-type": "text/event-stream" })
-      .end(`event: endpoint\r\ndata: ${announced}\r\n\r\n`);
-  const { body } = await gate.as(AGENT, { verb: "GET", path: "/mcp/old" });
-  const [, path] = /^event: endpoint\s+data: (\/mcp\/old\S+)/.exec(body);
-  puppet.answer = (_, response) => response.writeHead(202).end("Accepted");
-  expect((await gate.as(AGENT, { path, body: rpc("ping") })).status).toBe(202);
-  expect(puppet.requests.at(-1)).toMatchObject({ path: inner, headers: { "x-mcp-servername": "old" } });
-});
-
 test("HTTP+SSE: no other path of the backend is published", async () => {
   await gate.as(AGENT, { path: "/mcp/old/~/mcp", body: rpc("ping") });
   expect(puppet.requests.at(-1).path).toBe("/v1/sse/~/mcp");
+});
+
+test.each([
+  ["/v1/post?sessionId=1", "/v1/post?sessionId=1"],
+  ["post/?session_id=2", "/v1/post/?session_id=2"],
+  ["http://0.0.0.0:1/v1/sse/in?id=1", "/v1/sse/in?id=1"],
+  ["?sessionid=4", "/v1/sse?sessionid=4"],
+])("HTTP+SSE: a client that is told %s posts to %s", async (announced, inner) => {
+  const url = `${gate.envoy.url}/mcp/old`;
+  const { path, close } = await openStream(puppet, url, await gate.bearer(AGENT), announced);
+  expect(path).toMatch(/^\/mcp\/old/);
+  puppet.answer = (_, response) => response.writeHead(202).end("Accepted");
+  expect((await gate.as(AGENT, { path, body: rpc("ping") })).status).toBe(202);
+  expect(puppet.requests.at(-1)).toMatchObject({ path: inner, headers: { "x-mcp-servername": "old" } });
+  await close();
 });

@@ -1,4 +1,5 @@
 // Conditions and waybill.lock guard what runs, and what only some callers may have stays out of shared caches.
+
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { byName, lockText } from "../../src/config/lock.js";
@@ -8,6 +9,7 @@ import { waybill } from "../support/cli.js";
 import { replaceFile } from "../support/files.js";
 import { startPuppet } from "../support/gate.js";
 import { rpc, toolCall } from "../support/http.js";
+import { openSession } from "../support/sessions.js";
 import { startToolServer, tool } from "../support/tool-server.js";
 
 const taking = (name, ...names) =>
@@ -182,7 +184,8 @@ describe.each([
   });
 
   test("so is a result on the standing stream", async () => {
-    const request = { verb: "GET", path: "/mcp/files", headers: { "mcp-session-id": "s" } };
+    const headers = await openSession(backend, (request) => stack.callAs({ sub: "ann" }, request), "/mcp/files");
+    const request = { verb: "GET", path: "/mcp/files", headers };
     expect((await received(request, { cacheScope: "public" })).cacheScope).toBe("private");
   });
 

@@ -1,10 +1,12 @@
 // The steps that enforce `access` and its conditions, and their place among the others.
+
 import { describe, expect, test } from "vitest";
 import { Ledger } from "../../dist/approvals/ledger.js";
 import { a2aSteps } from "../../dist/gate/a2a/steps.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { mcpSteps } from "../../dist/gate/mcp/steps.js";
 import { rpc, toolCall } from "../support/http.js";
+import { holdSession } from "../support/sessions.js";
 import { gateWith, ISSUER } from "./calls.js";
 
 const auth = { issuer: ISSUER, jwks: `${ISSUER}/jwks` };
@@ -99,6 +101,7 @@ describe("an unmet condition", () => {
 
   test("is an error where no result could reach the client", async () => {
     const notification = files('{"jsonrpc":"2.0","method":"tools/call","params":{"name":"write"}}');
+    await holdSession(gate, mcpSteps, "bot", "/mcp/files", "1");
     const overSse = write({}, { path: "/mcp/files?sessionId=1" });
     for (const [request, httpStatus] of [
       [notification, 400],

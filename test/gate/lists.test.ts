@@ -4,6 +4,7 @@ import { describe, expect, test } from "vitest";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { mcpSteps } from "../../dist/gate/mcp/steps.js";
 import { rpc, toolCall } from "../support/http.js";
+import { holdSession } from "../support/sessions.js";
 import { gateWith, ISSUER } from "./calls.js";
 
 const MAX_BODY_BYTES = 200_000;
@@ -33,6 +34,7 @@ const settings = {
   },
 };
 const gate = await gateWith(settings, McpReader);
+await holdSession(gate, mcpSteps, "bot", "/mcp/files", "s");
 const observing = await gateWith({ ...settings, auth: { ...auth, mode: "observe" } }, McpReader);
 
 const posting = (body, headers = {}) => ({ path: "/mcp/files", body, headers });

@@ -1,10 +1,12 @@
 // `cacheScope` is rewritten as it streams by, and only where callers need a token.
+
 import { expect, test } from "vitest";
 import { a2aSteps } from "../../dist/gate/a2a/steps.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { mcpSteps } from "../../dist/gate/mcp/steps.js";
 import { cacheHeaders } from "../../dist/gate/reply/caching.js";
 import { rpc } from "../support/http.js";
+import { holdSession } from "../support/sessions.js";
 import { gateWith, ISSUER } from "./calls.js";
 
 const settings = {
@@ -17,6 +19,7 @@ const gate = await gateWith(
   { ...settings, publicUrl: "https://agents.example", auth: { issuer: ISSUER, jwks: `${ISSUER}/jwks` } },
   McpReader,
 );
+await holdSession(gate, mcpSteps, "ann", "/mcp/files", "s");
 const READING = { path: "/mcp/files", body: rpc("resources/read", { uri: "file:///a" }) };
 const RESUMING = { verb: "GET", path: "/mcp/files", headers: { "mcp-session-id": "s", "last-event-id": "1" } };
 

@@ -1,4 +1,5 @@
 // Stores that earlier releases wrote open whole.
+
 import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { LATEST_VERSION } from "../../dist/store/migrations.js";
@@ -10,6 +11,7 @@ import { startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
+import { openSession } from "../support/sessions.js";
 import { querySqlite } from "../support/sqlite.js";
 import {
   DECIDER,
@@ -159,6 +161,8 @@ test.each(ENGINES)(
     const result = JSON.stringify({ jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "Resumed." }] } });
     puppet.answer = (_, response) =>
       response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${result}\n\n`);
+    // The release kept no record of the session.
+    await openSession(puppet, (request) => gate.as(OWNER, request), "/mcp/control-plane", "suspended");
     const headers = { ...inSession("suspended"), "last-event-id": "first" };
     await gate.as(OWNER, { verb: "GET", path: "/mcp/control-plane", headers });
     expect((await use("suspended")).body).toContain("Resumed.");

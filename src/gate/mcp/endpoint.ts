@@ -1,23 +1,31 @@
-// HTTP+SSE: the stream's first event tells the client where to post, by an address of the backend.
+// HTTP+SSE: the stream's first event tells the client where to post, by an address of the backend. That is its session.
 
 import { isUnder, withoutFinalSlash } from "../../base/paths.js";
 import { publicMessageAddress } from "../../routing/message-paths.js";
 import { placeOf } from "../../routing/place.js";
 import { publicPrefix } from "../../routing/public-url.js";
 import type { GateCall } from "../call.js";
+import type { Refusal } from "../decision.js";
 import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { McpReader, McpStep } from "./reader.js";
+import { sessionParameters } from "./session.js";
+import { addressOf, isPlain, written } from "./session-address.js";
+import { SESSION_IS_TAKEN, sessionBook } from "./session-owner.js";
+
+/** A keep-alive such as "ping" is none. */
+const ADDRESS = /^[^\s/?]*[/?]\S*$/;
+
+/** What a proxy ahead of Envoy puts before the path of this call. */
+function prefixOf({ config, headers, path }: GateCall): string {
+  return placeOf(config, String(headers.get(":authority")), path)?.byHost ? "" : publicPrefix(config.publicUrl);
+}
 
 /** Undefined leaves the address as it is. */
-function publicForm(call: GateCall, announced: string): string | undefined {
-  const { config, headers, path, target } = call;
-  const place = placeOf(config, String(headers.get(":authority")), path);
-  // A keep-alive such as "ping" is no address.
-  if (!target?.url || !place || !/[/?]/.test(announced)) return undefined;
-  const called = withoutFinalSlash(path);
-  const base = called.slice(0, called.length - place.rest.length);
-  const prefix = place.byHost ? "" : publicPrefix(config.publicUrl);
+function publicForm(call: GateCall, prefix: string, announced: string): string | undefined {
+  const { path, target } = call;
+  if (!target?.url) return undefined;
+  const base = withoutFinalSlash(addressOf(call, path, "").base);
   const { pathname = "" } = URL.parse(announced, target.url.href) ?? {};
   const isPublicAlready =
     base !== target.basePath && isUnder(pathname, prefix + base) && !isUnder(target.basePath, base);
@@ -28,14 +36,35 @@ function publicForm(call: GateCall, announced: string): string | undefined {
   return address && prefix + address;
 }
 
-export function endpoint({ call, session }: McpReader): McpStep | undefined {
+export function endpoint(mcp: McpReader): McpStep | undefined {
+  const { call, session } = mcp;
   if (!session.mayOpenOldTransport) return undefined;
+  const book = sessionBook(mcp);
+  const opened = new Set<string>();
   let isFirst = true;
-  async function mapAddress(announced: string): Promise<string | undefined> {
-    const address = isFirst ? publicForm(call, announced) : undefined;
+  let outlivesGate = false;
+
+  async function mapAddress(announced: string): Promise<Refusal | string | undefined> {
+    if (!ADDRESS.test(announced)) return undefined;
+    // A client goes by the latest address. Later data counts as one only if it names a session.
+    if (!isFirst && sessionParameters(announced.replace(/^[^?]*\??/, "")).length === 0) return undefined;
     isFirst = false;
-    return address;
+    const prefix = prefixOf(call);
+    const mapped = publicForm(call, prefix, announced);
+    // As the client will read it.
+    const url = URL.parse(mapped ?? announced, `http://gateway${prefix}${call.path}`);
+    if (!url) return mapped;
+    const ownPrefix = isUnder(url.pathname, prefix) ? prefix : "";
+    const address = addressOf(call, url.pathname.slice(ownPrefix.length), url.search.slice(1));
+    if (isPlain(address)) return mapped;
+
+    const given = await book.announce(address);
+    if (!given) return SESSION_IS_TAKEN;
+    opened.add(given.key);
+    session.key = given.key;
+    return given.address === address ? mapped : ownPrefix + written(given.address);
   }
+
   return {
     readsReply: true,
     beginReply: () => ({
@@ -45,5 +74,12 @@ export function endpoint({ call, session }: McpReader): McpStep | undefined {
       edits: true,
       mapAddress,
     }),
+    mayLeave(): boolean {
+      outlivesGate = true;
+      return true;
+    },
+    async finish(): Promise<void> {
+      if (!outlivesGate) for (const key of opened) await call.services.attempt(book.end(key));
+    },
   };
 }

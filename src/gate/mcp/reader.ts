@@ -5,6 +5,7 @@ import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
+import { echoesId } from "../../mcp/rpc-id.js";
 import type { Database } from "../../store/tables.js";
 import { toolBlocksOn } from "../blocked.js";
 import type { GateCall } from "../call.js";
@@ -47,6 +48,8 @@ export interface OutcomeWrite {
 export interface CallProgress {
   /** The approval that this request has spent. Set by the redemption step. */
   spend?: Spend;
+  /** That approval has never been given back. Set by the redemption step. */
+  mayGiveBack?: boolean;
   /** The server's answer that proves that an approved call did not run. Set by the step in `approval/not-run.ts`. */
   proofOfNoRun?: string;
   /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
@@ -137,6 +140,6 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     // An error with no id may be about the request, such as a resumption that failed, and say nothing of the call.
     const isWholeResponse = !isEvent && message === root && !this.isResuming;
     if (status < 300 && (isWholeResponse || rpcId === undefined)) return true;
-    return rpcId !== undefined && String(message.get("id")?.value) === String(JSON.parse(rpcId));
+    return rpcId !== undefined && echoesId(message.get("id"), rpcId);
   }
 }

@@ -1,24 +1,44 @@
 // The one reading of how a request relates to an MCP session.
-import { OLD_TRANSPORT_QUERY } from "../../mcp/versions.js";
+import { unescape as decoded } from "node:querystring";
+import { foldKey } from "../../base/fold-case.js";
 import type { GateCall } from "../call.js";
 
 export const SESSION_HEADER = "mcp-session-id";
 
 export interface Session {
-  /** As the client sent it in its header. */
+  /** As the client sent it in its header. Undefined if that is empty. */
   readonly id: string | undefined;
+  /** Whatever some server would read from the query as a session's id. */
+  readonly idsInQuery: readonly string[];
+  /** The same on every request of one session, and on the stream that opened it. Set once it is known to be the caller's. */
+  key: string | undefined;
   /** HTTP+SSE, whose results travel on another connection than their calls. */
-  readonly isOldTransport: boolean;
+  isOldTransport: boolean;
   /** The server may take it for the start of HTTP+SSE, whatever its version header says, which a client sends when it reconnects. */
   readonly mayOpenOldTransport: boolean;
+  /** Set at the end of a response that says that the server does not know the caller's own session. */
+  isUnknownToServer: boolean;
 }
 
 const OLD_VERSIONS: readonly string[] = ["none", "2024-11-05"];
+/** Servers differ in case and punctuation, and some read `sessionId[]` or `sessionId[0]` as `sessionId`. */
+const SESSION_PARAMETER = /^(mcp)?sessionid/;
 
-export function sessionOf({ method, headers, labels }: GateCall): Session {
-  const id = headers.get(SESSION_HEADER);
+/** The parameters that name a session, each as its written name and its value. Some servers also part them at `;`. */
+export function sessionParameters(query: string): [name: string, id: string][] {
+  if (query === "") return [];
+  return query.split(/[&;]/).flatMap((parameter) => {
+    const [name = "", value = ""] = parameter.split(/=(.*)/s);
+    const letters = foldKey(decoded(name)).replace(/[^a-z]/g, "");
+    return SESSION_PARAMETER.test(letters) ? [[name, decoded(value.replaceAll("+", " "))]] : [];
+  });
+}
+
+export function sessionOf({ method, headers, labels, query }: GateCall): Session {
+  const id = headers.get(SESSION_HEADER) || undefined;
+  const idsInQuery = sessionParameters(query).map(([, each]) => each);
   const mayOpenOldTransport = method === "stream" && id === undefined;
   const opensOldTransport = mayOpenOldTransport && OLD_VERSIONS.includes(String(labels.mcp_version));
-  const isOldTransport = opensOldTransport || OLD_TRANSPORT_QUERY.test(String(headers.get(":path")));
-  return { id, isOldTransport, mayOpenOldTransport };
+  const isOldTransport = opensOldTransport || idsInQuery.length > 0;
+  return { id, idsInQuery, key: undefined, isOldTransport, mayOpenOldTransport, isUnknownToServer: false };
 }

@@ -15,6 +15,7 @@ import { outcome } from "./outcome.js";
 import { privateResults } from "./private-results.js";
 import { McpReader } from "./reader.js";
 import { resumption } from "./resumption.js";
+import { ownSession } from "./session-owner.js";
 import { tasks } from "./tasks.js";
 
 /** What the gate does with an MCP call, in order. */
@@ -29,6 +30,8 @@ export function mcpSteps(call: GateCall): StepRunner {
     drifted(mcp),
     conditions(mcp),
     approval.checkable,
+    // From here on, a session that the request names is the caller's own.
+    ownSession(mcp),
     tasks(mcp),
     backendCredential(call),
     auditCall(mcp),

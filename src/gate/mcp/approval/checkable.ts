@@ -45,6 +45,10 @@ export function checkable({ call, guarded, session }: McpReader): McpStep | unde
       return call.method === "stream" ? NO_STREAM : OLD_TRANSPORT;
     },
     // After the body, so that the refusal's row has the trace context in it.
-    admit: () => (tool === undefined || guarded.tool.listed.has(tool) ? undefined : toolRefusal(call, "unlisted")),
+    admit() {
+      // Only the session's record shows that some addresses are those of HTTP+SSE.
+      if (session.isOldTransport) return OLD_TRANSPORT;
+      return tool === undefined || guarded.tool.listed.has(tool) ? undefined : toolRefusal(call, "unlisted");
+    },
   };
 }

@@ -1,5 +1,8 @@
 // Tells the few answers which prove that a server did not run an approved call. After any other, it may have.
+// A server can be wrong about that, so an approval is given back only once.
 import { errorCodeOf } from "../../../envelope/error-reply.js";
+import type { Excerpt } from "../../../envelope/excerpt.js";
+import { echoesId } from "../../../mcp/rpc-id.js";
 import type { McpReader, McpStep } from "../reader.js";
 
 /**
@@ -11,26 +14,35 @@ const REJECTIONS: ReadonlyMap<unknown, string> = new Map([
   [-32022, "unsupported_version"],
 ]);
 
+/** What the official servers put in the place of an id that they have not read. */
+const NO_IDS: readonly unknown[] = [null, "", "server-error"];
+
+/** A server may garble a call's id past knowing, so any other than those counts as the call's. */
+function mayAnswer(message: Excerpt, rpcId = "null"): boolean {
+  const id = message.get("id");
+  return id !== undefined && (!NO_IDS.includes(id.value) || echoesId(id, rpcId));
+}
+
 export function notRun({ call, toolRule, progress, session }: McpReader): McpStep | undefined {
   if (!toolRule?.approval) return undefined;
   let status = 0;
   let mayBeAnswered = false;
+  function prove(proof: string): void {
+    if (progress.mayGiveBack && progress.outcome === undefined) progress.proofOfNoRun = proof;
+  }
   return {
     beginReply(given): undefined {
       status = given;
     },
     read({ document: { root, hasRepeatedKey, isEvent } }): undefined {
-      const id = String(JSON.parse(call.labels.rpc_id ?? "null"));
-      mayBeAnswered ||= hasRepeatedKey || root.objects.some((message) => String(message.get("id")?.value) === id);
+      mayBeAnswered ||= hasRepeatedKey || root.objects.some((message) => mayAnswer(message, call.labels.rpc_id));
       const isRejection = status === 400 && !isEvent && !hasRepeatedKey && !root.get("result");
       const proof = isRejection ? REJECTIONS.get(errorCodeOf(root)) : undefined;
-      if (proof && progress.outcome === undefined) progress.proofOfNoRun = proof;
+      if (proof) prove(proof);
     },
-    // A session that has expired. Only the whole body shows that it does not answer the call.
-    async beforePassing(_, isLast) {
-      if (isLast && status === 404 && session.id && !mayBeAnswered) {
-        progress.proofOfNoRun = "unknown_session";
-      }
+    // An error with the call's own id may be the tool's.
+    async beforePassing() {
+      if (session.isUnknownToServer && !mayBeAnswered) prove("unknown_session");
     },
   };
 }

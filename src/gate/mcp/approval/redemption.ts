@@ -67,7 +67,7 @@ async function redeem(mcp: McpReader, store: Store, params: Member): Promise<Sto
     server: call.name,
     tool: correlation.operation,
   };
-  const { result, row } = await spend(store, config, attempt, correlation);
+  const { result, row, isFirstUse } = await spend(store, config, attempt, correlation);
   // A refusal's log line and row name the approval too.
   call.notes.approval_id = row?.id;
   if (row) call.correlation = withApproval(correlation, row);
@@ -78,6 +78,7 @@ async function redeem(mcp: McpReader, store: Store, params: Member): Promise<Sto
   }
 
   mcp.progress.spend = { approvalId, spendId: row.spend_id ?? undefined };
+  mcp.progress.mayGiveBack = isFirstUse === true;
   const set: [string, string][] = [
     [GATE_HEADERS.approvalId, row.id],
     [GATE_HEADERS.approver, asHeader(String(row.approver))],

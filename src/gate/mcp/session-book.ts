@@ -1,0 +1,22 @@
+// What the gate keeps of sessions, as one call sees it: records in the store, or else seals on the ids themselves.
+import type { Pairs } from "../../extproc/exchange.js";
+import type { Address } from "./session-address.js";
+
+export interface Entry {
+  /** As `Session.key`. */
+  readonly key: string | undefined;
+  /** The request is for an address that an HTTP+SSE stream announced. */
+  readonly isAnnounced: boolean;
+  /** The headers with which the server gets its own id. */
+  readonly set: Pairs;
+}
+
+export interface SessionBook {
+  /** Undefined if the request names, or may name, a session that is not the caller's. */
+  enter(): Promise<Entry | undefined>;
+  /** The server gives the caller this id. Returns what the client gets, or undefined if the id is another's. */
+  open(id: string): Promise<string | undefined>;
+  /** The same for the address of an HTTP+SSE session. */
+  announce(address: Address): Promise<{ readonly key: string; readonly address: Address } | undefined>;
+  end(key: string): Promise<void>;
+}

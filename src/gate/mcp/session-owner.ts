@@ -1,0 +1,118 @@
+// A session belongs to the caller to whom the server gave it. To anyone else it is one that does not exist.
+import type { Headers } from "../../extproc/exchange.js";
+import { MAX_PROOF_BYTES, saysSessionIsUnknown } from "../../mcp/unknown-session.js";
+import { StoreError } from "../../store/engine.js";
+import { type Change, type Refusal, refuse } from "../decision.js";
+import type { McpReader, McpStep } from "./reader.js";
+import { SESSION_HEADER } from "./session.js";
+import type { Entry, SessionBook } from "./session-book.js";
+import { SealedSessions } from "./session-sealed.js";
+import { StoredSessions } from "./session-stored.js";
+
+const REASON = "session_not_found";
+/** Word for word as the official servers say it, since some clients go by the words. */
+const NO_SESSION: Refusal = {
+  ...refuse(REASON, "The session is not this caller's, or has ended. The client must start a new one."),
+  json: JSON.stringify({
+    jsonrpc: "2.0",
+    id: null,
+    error: { code: -32001, message: "Session not found", data: { reason: REASON } },
+  }),
+};
+
+export const SESSION_IS_TAKEN = refuse(
+  "reply_withheld",
+  "The server gave out the id of a session that it had given out before, so its reply is withheld. Try again. The " +
+    "server must give each session an id of its own.",
+);
+
+const WITHOUT_ID: Change = { kind: "change", remove: [SESSION_HEADER] };
+
+/** CGI and its heirs read `_` and `.` in a header's name as `-`. */
+function hasLookalike(headers: Headers): boolean {
+  for (const name of headers.keys()) {
+    if (name.length === SESSION_HEADER.length && name !== SESSION_HEADER && /^mcp.session.id$/.test(name)) return true;
+  }
+  return false;
+}
+
+/** A server and its framework may each set the header. */
+function idIn(headers: Headers): string | undefined {
+  const value = headers.get(SESSION_HEADER);
+  const [first, ...others] = value?.split(",") ?? [];
+  return (others.every((other) => other.trim() === first) ? first : value) || undefined;
+}
+
+export function sessionBook({ call, session }: McpReader): SessionBook {
+  const { holdings } = call.services;
+  return holdings ? new StoredSessions(call, session, holdings) : new SealedSessions(call, session);
+}
+
+export function ownSession(mcp: McpReader): McpStep {
+  return new OwnSession(mcp);
+}
+
+class OwnSession implements McpStep {
+  /** Only a reply to `initialize` opens a session, and one within a session may give it another id. */
+  readonly readsReply: boolean;
+  private readonly book: SessionBook;
+  private entry: Entry | undefined;
+  /** What has come of a 404, while that may still be the proof that the session is unknown. */
+  private notFound: Buffer | undefined;
+
+  constructor(private readonly mcp: McpReader) {
+    this.readsReply = mcp.call.method === "initialize" || mcp.session.id !== undefined;
+    this.book = sessionBook(mcp);
+  }
+
+  async checkHead(): Promise<Refusal | undefined> {
+    const { call, session } = this.mcp;
+    this.entry = hasLookalike(call.headers) ? undefined : await this.book.enter();
+    if (!this.entry) return NO_SESSION;
+    session.key = this.entry.key;
+    session.isOldTransport ||= this.entry.isAnnounced;
+    return undefined;
+  }
+
+  admit(): Change | undefined {
+    const set = this.entry?.set ?? [];
+    // A server could take the empty text for an id that all callers share.
+    if (this.mcp.call.headers.get(SESSION_HEADER) === "") return { ...WITHOUT_ID, set };
+    return set.length > 0 ? { kind: "change", set } : undefined;
+  }
+
+  async checkReplyHead(status: number, headers: Headers): Promise<Refusal | Change | undefined> {
+    const { call, session } = this.mcp;
+    const hasEnded = status < 300 && call.headers.get(":method") === "DELETE";
+    if (hasEnded) await this.end();
+    if (status === 404 && session.id !== undefined) this.notFound = Buffer.alloc(0);
+
+    const id = idIn(headers);
+    if (id === undefined) return undefined;
+    if (!this.readsReply || hasEnded || status >= 300) return WITHOUT_ID;
+    try {
+      const given = await this.book.open(id);
+      if (given === undefined) return SESSION_IS_TAKEN;
+      return given === headers.get(SESSION_HEADER) ? undefined : { kind: "change", set: [[SESSION_HEADER, given]] };
+    } catch (error) {
+      if (!(error instanceof StoreError) || call.method === "initialize") throw error;
+      // The call has run, so its result passes. The client keeps the id that it has.
+      call.services.monitor.failed(error);
+      return WITHOUT_ID;
+    }
+  }
+
+  async beforePassing(_: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void> {
+    if (!this.notFound) return;
+    const body = Buffer.concat([this.notFound, chunk]);
+    this.notFound = isLast || body.length > MAX_PROOF_BYTES ? undefined : body;
+    if (!isLast || !saysSessionIsUnknown(404, body)) return;
+    this.mcp.session.isUnknownToServer = true;
+    await this.end();
+  }
+
+  private async end(): Promise<void> {
+    const { call, session } = this.mcp;
+    if (session.key !== undefined) await call.services.attempt(this.book.end(session.key));
+  }
+}

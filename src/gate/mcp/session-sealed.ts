@@ -1,0 +1,61 @@
+// With no store, the client gets a session's id sealed together with its owner, and the server gets its own id back.
+import { isUnder } from "../../base/paths.js";
+import { FROM_ROOT } from "../../routing/message-paths.js";
+import type { GateCall } from "../call.js";
+import type { Purpose } from "../seal.js";
+import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { type Address, addressOf, backendOf, canonical, isPlain, written } from "./session-address.js";
+import type { Entry, SessionBook } from "./session-book.js";
+
+/** The backends that have announced an address in which no parameter's name shows the session. */
+const unnamed = new Set<string>();
+
+export class SealedSessions implements SessionBook {
+  constructor(
+    private readonly call: GateCall,
+    private readonly session: Session,
+  ) {}
+
+  async enter(): Promise<Entry | undefined> {
+    const { call } = this;
+    const { seal } = call.services;
+    const { id, idsInQuery } = this.session;
+    const [sealedAddress, ...others] = idsInQuery;
+    const address = addressOf(call, call.path, call.query);
+    const set: [string, string][] = [];
+    if (id !== undefined) {
+      const inner = seal.open(this.purpose(), id);
+      if (inner === undefined) return undefined;
+      set.push([SESSION_HEADER, inner]);
+    }
+    if (sealedAddress !== undefined) {
+      const inner = others.length === 0 ? seal.open(this.purpose(address), sealedAddress) : undefined;
+      if (inner === undefined) return undefined;
+      set.push([":path", inner]);
+    } else if (call.method !== "stream" && !isPlain(address) && unnamed.has(backendOf(call))) return undefined;
+    return { key: id ?? sealedAddress, isAnnounced: sealedAddress !== undefined, set };
+  }
+
+  async open(id: string): Promise<string> {
+    return this.call.services.seal.close(this.purpose(), id);
+  }
+
+  /** Envoy has picked the route before the gate puts the address back, so the client's must lie on the same one. */
+  async announce(inner: Address): Promise<{ key: string; address: Address }> {
+    const [[name] = []] = sessionParameters(inner.query);
+    if (name === undefined) unnamed.add(backendOf(this.call));
+    const mayHoldId = name === undefined && inner.rest.length > 1 && !isUnder(inner.rest, FROM_ROOT);
+    const outer = mayHoldId ? { ...inner, rest: "/messages" } : inner;
+    const key = this.call.services.seal.close(this.purpose(outer), written(inner));
+    return { key, address: { ...outer, query: `${name ?? "sessionId"}=${key}` } };
+  }
+
+  /** Only the server knows that it has ended. */
+  async end(): Promise<void> {}
+
+  private purpose(address?: Address): Purpose {
+    const { call } = this;
+    const path = address ? address.base + canonical({ ...address, query: "" }) : "";
+    return ["session", call.name, backendOf(call), call.principal.key, path];
+  }
+}

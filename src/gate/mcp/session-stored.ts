@@ -1,0 +1,94 @@
+// With a store, a session's id passes unchanged, and a record says whose it is.
+import { hash } from "node:crypto";
+import type { Holding, Holdings } from "../../store/holdings.js";
+import type { GateCall } from "../call.js";
+import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { type Address, addressOf, backendOf, canonical, isPlain } from "./session-address.js";
+import type { Entry, SessionBook } from "./session-book.js";
+
+/** A session is good only under the name, and needs no further check at the address, at which it was opened. */
+type Origin = [name: string, place: string];
+
+const placeOf = (address: Address): string => (isPlain(address) ? "" : hash("sha256", canonical(address), "base64url"));
+
+export class StoredSessions implements SessionBook {
+  private readonly address: Address;
+  /** Where the request's own session was opened. */
+  private place: string | undefined;
+
+  constructor(
+    private readonly call: GateCall,
+    private readonly session: Session,
+    private readonly holdings: Holdings,
+  ) {
+    this.address = addressOf(call, call.path, call.query);
+  }
+
+  async enter(): Promise<Entry | undefined> {
+    const { id, idsInQuery } = this.session;
+    const places: string[] = [];
+    // One by one, so that a long query costs no more than one that names a single session of another.
+    for (const each of new Set(id === undefined ? idsInQuery : [id, ...idsInQuery])) {
+      const place = await this.find(each);
+      if (place === undefined) return undefined;
+      places.push(place);
+    }
+    this.place = places[0];
+    // Two headers read as one id here, and as two to some servers.
+    const set = id?.includes(",") ? ([[SESSION_HEADER, id]] as const) : [];
+    const entry = { key: id ?? idsInQuery[0], isAnnounced: false, set };
+    if (this.call.method === "stream" || isPlain(this.address) || places.includes(placeOf(this.address))) return entry;
+
+    const key = canonical(this.address);
+    const [own, unnamed] = await Promise.all([this.find(key), this.holdings.find(this.unnamed)]);
+    if (own !== undefined) return { key, isAnnounced: true, set };
+    return unnamed === undefined ? entry : undefined;
+  }
+
+  async open(id: string): Promise<string | undefined> {
+    if (id === this.session.id) return id;
+    return (await this.claim(id, this.place ?? placeOf(this.address))) ? id : undefined;
+  }
+
+  async announce(address: Address): Promise<{ key: string; address: Address } | undefined> {
+    const ids = sessionParameters(address.query).map(([, id]) => id);
+    const [key = canonical(address), ...others] = ids;
+    if (ids.length === 0) {
+      await this.holdings.claim(this.unnamed);
+      this.holdings.keep(this.unnamed, this.call.signal);
+    }
+    for (const id of [key, ...others]) if (!(await this.claim(id, placeOf(address)))) return undefined;
+    return { key, address };
+  }
+
+  end(key: string): Promise<void> {
+    return this.holdings.release(this.holding(key));
+  }
+
+  /** The record that this backend announces addresses in which no parameter's name shows the session. */
+  private get unnamed(): Holding {
+    return { kind: "unnamed sessions", scope: backendOf(this.call), id: "", owner: "" };
+  }
+
+  private holding(id: string): Holding {
+    return { kind: "session", scope: backendOf(this.call), id, owner: this.call.principal.key };
+  }
+
+  private async find(id: string): Promise<string | undefined> {
+    return this.use(id, await this.holdings.find(this.holding(id)));
+  }
+
+  private async claim(id: string, place: string): Promise<boolean> {
+    const origin: Origin = [this.call.name, place];
+    return this.use(id, await this.holdings.claim(this.holding(id), JSON.stringify(origin))) !== undefined;
+  }
+
+  /** Where the session was opened, if that was under this name. It is then in use for as long as the call is open. */
+  private use(id: string, data: string | undefined): string | undefined {
+    if (data === undefined) return undefined;
+    const [name, place]: Origin = JSON.parse(data);
+    if (name !== this.call.name) return undefined;
+    this.holdings.keep(this.holding(id), this.call.signal);
+    return place;
+  }
+}

@@ -1,0 +1,16 @@
+import type { Excerpt } from "../envelope/excerpt.js";
+
+/** Go reads half of a surrogate pair as U+FFFD, and so does this. */
+const asRead = (id: unknown): string => Buffer.from(String(id)).toString();
+
+/**
+ * Whether a reply's `id` may be a server's reading of the request's, which is JSON text. A server may round a number,
+ * cut off its fraction or quote it. One that no double can hold comes back as `null`, as from `JSON.stringify`.
+ */
+export function echoesId(replyId: Excerpt | undefined, requestId: string): boolean {
+  const sent: unknown = JSON.parse(requestId);
+  const echo = replyId?.value;
+  if (echo === null) return JSON.stringify(sent) === "null";
+  if (echo === undefined || sent === null) return false;
+  return asRead(echo) === asRead(sent) || (typeof sent === "number" && echo === Math.trunc(sent));
+}
