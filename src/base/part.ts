@@ -30,8 +30,6 @@ export interface Part {
   /** Added to the admin server. */
   readonly pages?: Pages;
   readonly jobs?: readonly Job[];
-  /** The store could not be reached at the start. The process runs on, since it may come back. */
-  storeIsDown?(error: Error): void;
   /** False while it would refuse every request. Once true, it stays so. */
   isReady?(): boolean;
   /** A new config is in force. Never throws. */

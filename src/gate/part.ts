@@ -175,7 +175,6 @@ export async function start(
     address,
     jobs: store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : [],
     isReady: () => blocks.isLoaded,
-    storeIsDown: onFault,
     reload(): void {
       server.renewTls();
       try {

@@ -61,11 +61,10 @@ export class Parts {
   async start(): Promise<void> {
     const { gate, lockFile } = this.config();
     this.lock = gate && new LiveLock(lockFile, this.registry, this.log);
-    const outage = await this.openStore();
+    await this.openStore();
     for (const key of enabledParts(this.config())) {
       const part = await this.startPart(key);
       this.running.set(key, part);
-      if (outage) part.storeIsDown?.(outage);
       for (const job of part.jobs ?? []) void repeat(job, this.stopJobs.signal);
     }
   }
@@ -85,17 +84,13 @@ export class Parts {
     await Promise.race([this.store?.close(), setTimeout(CLOSE_STORE_MS)]);
   }
 
-  /** Resolves to the reason if the store is down. */
-  private async openStore(): Promise<Error | undefined> {
+  private async openStore(): Promise<void> {
     const { gate, store } = this.config();
-    if (!gate || store.kind === "none") return undefined;
+    if (!gate || store.kind === "none") return;
     const { openStore } = await import("../store/store.js");
-    let outage: Error | undefined;
-    this.store = await openStore(store, (error) => {
-      outage = error;
-    });
+    // The gate reports an outage, when it tries to read the blocks.
+    this.store = await openStore(store, () => {});
     if (store.kind === "sqlite") await this.ignoreInGit(store.file);
-    return outage;
   }
 
   private async ignoreInGit(file: string): Promise<void> {

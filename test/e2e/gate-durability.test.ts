@@ -245,7 +245,7 @@ test("with the store down the gate answers 503, the label stage goes on, and bot
     expect((await gate.as(AGENT, { path: WEATHER, body: "[]" })).log.reason).toBe("batch");
     expect((await gate.as(AGENT, { ...write, body: toolCall("get_deploy") })).status).toBe(200);
     const late = await startWaybill(["--config", gate.configFile]);
-    expect((await fetch(`${late.admin}/readyz`)).status).toBe(200);
+    expect((await fetch(`${late.admin}/readyz`)).status).toBe(503);
     await late.stop();
   } finally {
     await postgres.start();

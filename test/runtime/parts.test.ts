@@ -32,7 +32,11 @@ test("a database that is down at the start is logged and counted by the gate, wh
     `postgres://me@localhost/waybill?host=${scratchPath("no-server")}`,
   );
   expect(parts.addresses.gate).toMatch(/^127\.0\.0\.1:[1-9]/);
-  expect(lines).toMatchObject([{ part: "gate", msg: "the store is unavailable" }]);
+  expect(lines).toMatchObject([
+    { part: "gate", msg: "the store is unavailable" },
+    { msg: expect.stringContaining("read the blocks") },
+  ]);
+  expect(parts.isReady).toBe(false);
   expect(await registry.metrics()).toContain('waybill_gate_errors_total{cause="store"} 1');
   await parts.close(100);
 });
