@@ -10,6 +10,7 @@ http_connection_manager:
             a2a_task_state: "%DYNAMIC_METADATA(waybill:a2a_task_state)%"
             a2a_events: "%DYNAMIC_METADATA(waybill:a2a_events)%"
             a2a_duplicate: "%DYNAMIC_METADATA(waybill:a2a_duplicate)%"
+            a2a_outcome: "%DYNAMIC_METADATA(waybill:a2a_outcome)%"
             mcp_outcome: "%DYNAMIC_METADATA(waybill:mcp_outcome)%"
             rpc_error_code: "%DYNAMIC_METADATA(waybill:rpc_error_code)%"
             approval_id: "%DYNAMIC_METADATA(waybill:approval_id)%"

@@ -14,6 +14,7 @@ export const GATE_NOTES = [
   "a2a_task_state",
   "a2a_events",
   "a2a_duplicate",
+  "a2a_outcome",
   "mcp_outcome",
   "rpc_error_code",
   "approval_id",

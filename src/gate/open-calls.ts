@@ -1,20 +1,32 @@
 // The register of the calls that are in the gate at this moment.
+import { setImmediate } from "node:timers/promises";
 import { Gauge, type Registry } from "prom-client";
+import type { Config } from "../config/config.js";
 
 /** With no reason, each abort would build an error and its stack. */
 const OVER = "over";
+/** Events and new calls are served in between. */
+const JUDGED_PER_TURN = 200;
+
+type Judge = (config: Config) => void;
 
 export interface OpenCall {
   readonly signal: AbortSignal;
   /** Takes the call out of the register, and aborts its signal. */
   close(): void;
-  judgeAgain(): void;
 }
 
 export class OpenCalls {
-  private readonly calls = new Set<OpenCall>();
+  /** V8 keeps the removed entries of a busy Set until its next full collection, so `close` also empties them. */
+  private readonly calls = new Set<{ judge: Judge | undefined }>();
+  private isJudging = false;
+  private isDue = false;
 
-  constructor(registry: Registry) {
+  /** `config` gives the config in force. */
+  constructor(
+    registry: Registry,
+    private readonly config: () => Config,
+  ) {
     const gauge: Gauge = new Gauge({
       name: "waybill_gate_open_calls",
       help: "Requests and streams in the gate.",
@@ -23,23 +35,38 @@ export class OpenCalls {
     });
   }
 
-  /** Has each call judged under the config and the blocks in force, and cut if it is refused. */
-  judgeAgain(): void {
-    for (const call of this.calls) call.judgeAgain();
-  }
-
-  open(judgeAgain: () => void = () => {}): OpenCall {
+  /** `judge` is called after each change, with the config in force. */
+  open(judge?: Judge): OpenCall {
     const controller = new AbortController();
-    const call: OpenCall = {
+    const entry = { judge };
+    this.calls.add(entry);
+    return {
       signal: controller.signal,
-      judgeAgain,
       close: () => {
-        this.calls.delete(call);
+        this.calls.delete(entry);
+        entry.judge = undefined;
         controller.abort(OVER);
       },
     };
-    this.calls.add(call);
-    return call;
+  }
+
+  /** Has each call judged under the config and the blocks in force, and cut if it is refused. */
+  judgeAgain(): void {
+    this.isDue = true;
+    if (!this.isJudging) void this.judgeInTurns();
+  }
+
+  /** All the changes that come during one round share the next. */
+  private async judgeInTurns(): Promise<void> {
+    this.isJudging = true;
+    while (this.isDue) {
+      this.isDue = false;
+      for (const [index, { judge }] of [...this.calls].entries()) {
+        judge?.(this.config());
+        if ((index + 1) % JUDGED_PER_TURN === 0) await setImmediate();
+      }
+    }
+    this.isJudging = false;
   }
 }
 

@@ -143,7 +143,7 @@ export async function start(
     givenEvents: store && new GivenEvents(store, onFault),
     seal: new Seal(gate.sealKey, () => monitor.sealedElsewhere()),
     monitor,
-    openCalls: new OpenCalls(registry),
+    openCalls: new OpenCalls(registry, config),
     budget,
     reading,
     trail: trail ?? NO_TRAIL,
@@ -183,6 +183,7 @@ export async function start(
         log.error({ problem: messageOf(error) }, "the gate keeps the key that it has");
       }
       checkConditions();
+      services.openCalls.judgeAgain();
     },
     drain: (): void => server.drain(),
     async close(timeoutMs: number): Promise<void> {
