@@ -140,12 +140,14 @@ function verdictOf(grants: readonly ConditionalGrant[], problemOf: ProblemFinder
 
 /**
  * `json` is the valid JSON text of `params.arguments`, if there is any. The first grant that is met allows the call.
- * `locked` is undefined for a server that the lock does not have.
+ * `locked` is undefined for a server that the lock does not have. If the call is allowed, `judged` is given the values
+ * that the grants ask about, as JSON text.
  */
 export function judgeArguments(
   grants: readonly ConditionalGrant[],
   json: string | undefined,
   locked?: LockedArguments,
+  judged?: Map<string, string>,
 ): ConditionVerdict {
   const entries = entriesOf(json?.trim() ?? "", MAX_ARGUMENTS + 1);
   if (entries.length > MAX_ARGUMENTS) return verdictOf(grants, () => "too_large");
@@ -160,10 +162,17 @@ export function judgeArguments(
     if (!found) return "missing";
     return found.isRepeated || found.name !== argument ? "ambiguous" : argumentProblem(condition, found.value);
   });
-  if (!locked || verdict.result === "denied") return verdict;
-  const [argument] = entries.find(([name]) => !locked.given.has(name)) ?? [];
-  if (argument === undefined) return verdict;
-  return { result: "denied", unmet: [{ rule: verdict.rule, argument, known: locked.given, problem: "unknown" }] };
+  if (verdict.result === "denied") return verdict;
+  const [argument] = (locked && entries.find(([name]) => !locked.given.has(name))) ?? [];
+  if (locked && argument !== undefined) {
+    return { result: "denied", unmet: [{ rule: verdict.rule, argument, known: locked.given, problem: "unknown" }] };
+  }
+  for (const name of judged ? grants.flatMap(({ conditions }) => [...conditions.keys()]) : []) {
+    const found = given.get(looseKey(name));
+    if (found?.name === name && !found.isRepeated && found.value.length <= MAX_JUDGED_BYTES)
+      judged?.set(name, found.value);
+  }
+  return verdict;
 }
 
 /** The same for the whole body of a `tools/call`, where there are more ways to mislead. */
@@ -171,13 +180,14 @@ export function* judgeRequest(
   grants: readonly ConditionalGrant[],
   body: Uint8Array,
   locked?: LockedArguments,
+  judged?: Map<string, string>,
 ): Sliced<ConditionVerdict> {
   const { root, fault } = yield* scan(body, REQUEST);
   const params = fault ? undefined : root.get("params");
   const values = params?.get("arguments");
   if (params?.ambiguous || values?.ambiguous) return verdictOf(grants, () => "ambiguous");
   if (CONTINUING.some((name) => params?.get(name))) return verdictOf(grants, () => "continued");
-  return judgeArguments(grants, values?.json(), locked);
+  return judgeArguments(grants, values?.json(), locked, judged);
 }
 
 /** What the value must be, such as `a number from 1 to 10`. */

@@ -46,6 +46,12 @@ export const METHOD_OVERRIDES: readonly string[] = [
 /** The gate sets this to 0, so that a call that it let through runs once. */
 export const MAX_RETRIES_HEADER = "x-envoy-max-retries";
 
+/**
+ * Envoy sends this with each call to a filter that has `allow_mode_override`. It does not say whether it has obeyed an
+ * override, and an answer in the wrong mode would fail the response.
+ */
+export const DUPLEX_HEADER = "x-waybill-duplex";
+
 /** What the gate asks for when a reply has to wait for room. */
 export const MORE_TIME_SECONDS = 60;
 

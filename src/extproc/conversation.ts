@@ -1,7 +1,7 @@
 import type { BodyBudget } from "./body-budget.js";
 import { bytesOf, forwardedIn, headersOf, headOf, type Message } from "./decode.js";
-import { encodeAnswer, type Phase } from "./encode.js";
-import type { Answer, Answering, Exchange, ResponseExchange } from "./exchange.js";
+import { encodeAnswer, encodePush, type Phase } from "./encode.js";
+import type { Answer, Answering, Exchange, Line, Push, ResponseExchange } from "./exchange.js";
 import type { Status, Stream, StreamListener } from "./stream.js";
 import { Turn } from "./turn.js";
 
@@ -25,10 +25,11 @@ export interface Surroundings {
  * One call from Envoy. Envoy reads a clean close as "carry on", so the status is OK only when no reply is owed and
  * the exchange needs to see no more. Every other end is an error status, which makes Envoy refuse the request.
  */
-export class Conversation implements StreamListener {
+export class Conversation implements StreamListener, Line {
   private open = true;
   private owesReply = false;
   private expectsBody = false;
+  private isDuplex = false;
   private heldBytes = 0;
   private turn: Turn | undefined;
   private busyMs = 0;
@@ -40,6 +41,21 @@ export class Conversation implements StreamListener {
     private readonly surroundings: Surroundings,
   ) {
     if (exchange.response) surroundings.lasting.add(this.ref);
+    exchange.connect?.(this);
+  }
+
+  get allowsDuplex(): boolean {
+    return this.stream.allowsDuplex;
+  }
+
+  push(piece: Push): void {
+    if (!this.open) return;
+    this.stream.send(encodePush(piece));
+    if (piece.ends) this.end("OK", "");
+  }
+
+  interrupt(answer: Answer): void {
+    if (this.open) this.reply("responseHeaders", answer);
   }
 
   onMessage(message: Message): void {
@@ -69,6 +85,7 @@ export class Conversation implements StreamListener {
 
   /** At shutdown: ends cleanly if the rest of the response may pass unseen. If not, `lastChance` cuts the response. */
   leave(lastChance: boolean): void {
+    this.exchange.response?.stopping?.();
     if (!this.owesReply && this.exchange.response?.mayLeave(lastChance)) this.end("OK", "");
     else if (lastChance) this.end("UNAVAILABLE", "Waybill is stopping");
   }
@@ -112,11 +129,13 @@ export class Conversation implements StreamListener {
   }
 
   private reply(phase: Phase, answer: Answer): void {
-    this.stream.send(encodeAnswer(phase, answer));
+    const wasPushed = this.isDuplex && phase === "responseBody" && !answer.localReply;
+    if (!wasPushed) this.stream.send(encodeAnswer(phase, answer));
+    this.isDuplex ||= answer.bodyMode === "duplex";
     this.owesReply = false;
     this.giveBack();
     if (answer.last) {
-      // Left open, the call would last as long as the response, and 1024 open streams would block every new request.
+      // Left open, the call would last as long as the response, and count against Envoy's circuit breakers.
       this.end("OK", "");
       return;
     }

@@ -6,12 +6,28 @@ import { TOKEN_NAMESPACE } from "../contract/credentials.js";
 import { labelHeaders } from "../contract/labels.js";
 import { METADATA_NAMESPACE } from "../contract/metadata.js";
 import { MAX_RETRIES_HEADER, MORE_TIME_SECONDS } from "../contract/processors.js";
-import type { Answer, LocalReply, Pairs, Scalar, Scalars } from "./exchange.js";
-import { BodyChange, BUFFERED, Changes, OVERWRITE, Proceed, SEND, SKIP, STREAMED, Struct, ToEnvoy } from "./proto.js";
+import type { Answer, LocalReply, Pairs, Push, Scalar, Scalars } from "./exchange.js";
+import {
+  BodyChange,
+  BUFFERED,
+  Changes,
+  Chunk,
+  FULL_DUPLEX_STREAMED,
+  NONE,
+  OVERWRITE,
+  Proceed,
+  SEND,
+  SKIP,
+  STREAMED,
+  Struct,
+  ToEnvoy,
+} from "./proto.js";
 import { lengthOf, type Pieces } from "./stream.js";
 
 /** Under `unlisted: pass` clients choose label values, so the cache is bounded. It is emptied when it is full. */
 const MAX_CACHED = 1024;
+/** Copying less than this is quicker than writing it in pieces. */
+const COPIED_BYTES = 4096;
 /** Protobuf's wire type for bytes and messages. */
 const WITH_LENGTH = 2;
 
@@ -32,6 +48,9 @@ interface Encoded {
 const OFTEN_SET: ReadonlySet<string> = new Set([MAX_RETRIES_HEADER, "accept-encoding", "cache-control"]);
 const OFTEN_REMOVED = "content-length";
 
+const BODY_MODES = { none: NONE, duplex: FULL_DUPLEX_STREAMED };
+const END_OF_BODY = Chunk.encode({ endOfStream: true }).finish();
+
 let cache = new Tree<Encoded>();
 let cached = 0;
 
@@ -51,7 +70,9 @@ function localReply({ reason, httpStatus, grpcStatus, contentType, body, headers
 }
 
 /** Envoy ignores it unless the filter allows overrides. */
-function modeOverride(phase: Phase, { labels, skipsBody, last }: Answer): object | null {
+function modeOverride(phase: Phase, { labels, skipsBody, bodyMode, last }: Answer): object | null {
+  // With nothing left to send, Envoy would end the call, and the response could not be cut.
+  if (bodyMode) return { responseBody: BODY_MODES[bodyMode], responseTrailers: SEND };
   if (skipsBody) return { requestTrailers: SKIP, responseBody: STREAMED, responseTrailers: SEND };
   // Envoy Gateway has no setting for trailers.
   const asksForTrailers = labels && phase === "requestHeaders" && !last;
@@ -91,14 +112,19 @@ function encode(phase: Phase, answer: Answer): Encoded {
 
 /** Caches the answers that hold nothing but labels and recurring headers, which are nearly all of them. */
 function encodeOnce(phase: Phase, answer: Answer): Encoded {
-  const { localReply, body, labels, set = [], remove = [], skipsBody } = answer;
+  const { localReply, body, labels, set = [], remove = [], skipsBody, bodyMode } = answer;
   const isRecurring = set.every(([name]) => OFTEN_SET.has(name)) && remove.every((name) => name === OFTEN_REMOVED);
   if (localReply || body?.length === 0 || !isRecurring) return encode(phase, answer);
   if (cached === MAX_CACHED) {
     cache = new Tree();
     cached = 0;
   }
-  let branch = cache.below(phase).below(answer.last).below(skipsBody).below(remove.length).below(labels?.length);
+  let branch = cache
+    .below(phase)
+    .below(answer.last)
+    .below(bodyMode ?? skipsBody)
+    .below(remove.length)
+    .below(labels?.length);
   for (const [label, value] of labels ?? []) branch = branch.below(label).below(value);
   for (const [name, value] of set) branch = branch.below(name).below(value);
   if (!branch.value) cached++;
@@ -120,8 +146,8 @@ function field(type: protobuf.Type, name: string, value: Pieces): Pieces {
 }
 
 /** A held reply can be half of `maxHeldBytes`, and each copy of it would stay until the next collection. */
-function replacement(phase: Phase, body: Uint8Array): Pieces {
-  const change = field(BodyChange, "replace", [body]);
+function bodyChange(phase: Phase, kind: "replace" | "streamed", value: Pieces): Pieces {
+  const change = field(BodyChange, kind, value);
   return field(ToEnvoy, phase, field(Proceed, "changes", field(Changes, "body", change)));
 }
 
@@ -130,5 +156,13 @@ export function encodeAnswer(phase: Phase, answer: Answer): Pieces {
   const noted = withNotes(encodeOnce(phase, answer), notes);
   const message = tokens ? withMetadata(noted, struct(tokens), TOKEN_NAMESPACE) : noted;
   const replaces = body?.length && !localReply && phase.endsWith("Body");
-  return replaces ? [message, ...replacement(phase, body)] : [message];
+  return replaces ? [message, ...bodyChange(phase, "replace", [body])] : [message];
+}
+
+export function encodePush({ body, notes, ends }: Push): Pieces {
+  const chunk = [...field(Chunk, "body", [body]), ...(ends ? [END_OF_BODY] : [])];
+  const message = bodyChange("responseBody", "streamed", chunk);
+  const pairs = Object.entries(notes);
+  const pieces = pairs.length > 0 ? [withMetadata(new Uint8Array(), struct(pairs)), ...message] : message;
+  return body.length < COPIED_BYTES ? [Buffer.concat(pieces)] : pieces;
 }

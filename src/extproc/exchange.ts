@@ -53,13 +53,36 @@ export interface Answer {
   readonly localReply?: LocalReply | undefined;
   /** In the answer to a request's headers: asks Envoy to show the response next. Envoy may not allow that. */
   readonly skipsBody?: boolean;
+  /**
+   * In the answer to a response's headers. `none` asks Envoy to keep the body, which it may not allow. With `duplex`,
+   * which needs `Line.allowsDuplex`, the client gets only what is pushed, and the answers to chunks are not sent.
+   */
+  readonly bodyMode?: "none" | "duplex" | undefined;
   /** Nothing more of this request needs to be seen. */
   readonly last: boolean;
 }
 
 export type Answering = Answer | Promise<Answer> | Sliced<Answer>;
 
+/** A piece of a response's body. */
+export interface Push {
+  readonly body: Uint8Array;
+  readonly notes: Scalars;
+  readonly ends: boolean;
+}
+
+/** What an exchange can tell Envoy without being asked. Nothing is sent once the call has ended. */
+export interface Line {
+  readonly allowsDuplex: boolean;
+  /** Only in duplex, and once a chunk has come. */
+  push(piece: Push): void;
+  /** Ends the request with this local reply, whatever is owed. If the client has the headers, it gets a reset. */
+  interrupt(answer: Answer): void;
+}
+
 export interface Exchange {
+  /** Called first. */
+  connect?(line: Line): void;
   headers(head: RequestHead, forwarded: Forwarded): Answering;
   /** The whole body. `trailersFollow` is set when it does not end the request. */
   body(bytes: Uint8Array, trailersFollow: boolean): Answering;
@@ -79,6 +102,8 @@ export interface ResponseExchange {
   chunk(bytes: Uint8Array, ends: boolean): Answering;
   /** They end the response in place of a last chunk. */
   trailers(trailers: Headers): Answering;
+  /** Called again and again during a shutdown. */
+  stopping?(): void;
   /** At shutdown: whether the rest may pass unseen. `lastChance` means that it is cut otherwise. */
   mayLeave(lastChance: boolean): boolean;
 }

@@ -21,6 +21,7 @@ import { cannotListen, clearStaleSocket } from "../base/listen.js";
 import type { TlsFiles } from "../config/config.js";
 import { readTls, type TlsContents, usableTls } from "../config/tls-contents.js";
 import { PLAN_HEADER } from "../contract/plan.js";
+import { DUPLEX_HEADER } from "../contract/processors.js";
 import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
@@ -66,6 +67,7 @@ function writeUncopied(stream: ServerHttp2Stream, message: Pieces): void {
 }
 
 class GrpcStream implements Stream {
+  allowsDuplex = false;
   private readonly listener: StreamListener;
   private isAnnounced = false;
 
@@ -106,7 +108,8 @@ class GrpcStream implements Stream {
 
   // grpc-js calls the methods below.
 
-  onReceiveMetadata(): void {
+  onReceiveMetadata(metadata: Metadata): void {
+    this.allowsDuplex = metadata.get(DUPLEX_HEADER).length > 0;
     const { stream } = this.call;
     widenConnection(stream);
     unlinkOnClose(stream);

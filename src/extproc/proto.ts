@@ -11,9 +11,10 @@ export const ToEnvoy = schema.lookupType("ToEnvoy");
 export const Proceed = schema.lookupType("Proceed");
 export const Changes = schema.lookupType("Changes");
 export const BodyChange = schema.lookupType("BodyChange");
+export const Chunk = schema.lookupType("Chunk");
 export const Namespaces = schema.lookupType("Namespaces");
 export const Struct = schema.lookupType("Struct");
 
-export const { BUFFERED, STREAMED } = schema.lookupEnum("BodyMode").values;
+export const { NONE, BUFFERED, STREAMED, FULL_DUPLEX_STREAMED } = schema.lookupEnum("BodyMode").values;
 export const { OVERWRITE } = schema.lookupEnum("Action").values;
 export const { SEND, SKIP } = schema.lookupEnum("FieldsMode").values;

@@ -10,6 +10,8 @@ export type Pieces = readonly Uint8Array[];
 export const lengthOf = (pieces: Pieces): number => pieces.reduce((sum, { length }) => sum + length, 0);
 
 export interface Stream {
+  /** Whether Envoy says that it obeys an override of the body's mode. Known from the first message on. */
+  readonly allowsDuplex: boolean;
   /** Asks for one more message. The first arrives unasked. */
   read(): void;
   send(message: Pieces): void;

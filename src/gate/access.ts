@@ -22,6 +22,20 @@ export function unlessObserved(call: GateCall, refusal: Refusal): Refusal | unde
   return undefined;
 }
 
+/** The same for an open call, which is counted once, however often it is judged. */
+export function unlessObservedAgain(now: GateCall, refusal: Refusal): Refusal | undefined {
+  return now.config.auth?.observe && now.notes.would_refuse ? undefined : unlessObserved(now, refusal);
+}
+
+/** The call may have run, so the client is not told that it has not. */
+export function withdrawn({ name }: GateCall): Refusal {
+  return refuse(
+    "access_denied",
+    `The access rule that allowed this call on ${name} has been withdrawn, so the gateway has cut it off. It may have ` +
+      "run. Do not retry; ask for access.",
+  );
+}
+
 function unknownMethodStatus(call: GateCall): number {
   const { protocol, labels } = call;
   if (protocol === "a2a") return labels.a2a_binding === "jsonrpc" ? 200 : 404;
@@ -40,15 +54,21 @@ function denial(call: GateCall): Refusal {
 }
 
 /** A call that is allowed on conditions passes here, and the step in `mcp/conditions.ts` judges its arguments. */
-export function accessRules(call: GateCall): Step<unknown, unknown> | undefined {
-  if (!call.config.auth) return undefined;
+export function accessRules(call: GateCall): Step<unknown, unknown> {
   const { decision } = call;
   return {
     checkHead() {
       if (decision.result === "unauthenticated") return NO_CLAIMS;
       if (decision.result === "denied") return unlessObserved(call, denial(call));
-      if (decision.result === "allowed") call.notes.rule = decision.rule;
+      if (decision.result === "allowed" && decision.rule) call.notes.rule = decision.rule;
       return undefined;
+    },
+    judgeAgain(now) {
+      const { result } = now.decision;
+      if (result === "unauthenticated") return NO_CLAIMS;
+      // Nobody has read the arguments of a call that needed to meet no conditions.
+      const isDenied = result === "denied" || (result === "conditional" && decision.result !== "conditional");
+      return isDenied ? unlessObservedAgain(now, withdrawn(now)) : undefined;
     },
   };
 }

@@ -1,14 +1,13 @@
 // Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
-import { asErrorEvent, needsErrorAsEvent } from "../a2a/errors.js";
 import type { Config } from "../config/config.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import { MAX_RETRIES_HEADER } from "../contract/processors.js";
-import { GRPC } from "../envelope/error-reply.js";
 import type {
   Answer,
   Exchange,
   Forwarded,
   Headers,
+  Line,
   Pairs,
   RequestHead,
   ResponseExchange,
@@ -16,24 +15,22 @@ import type {
   Scalars,
 } from "../extproc/exchange.js";
 import { NO_BODY } from "../label/labelling.js";
-import { localReply } from "../label/local-reply.js";
 import { StoreError } from "../store/engine.js";
 import { a2aSteps } from "./a2a/steps.js";
-import { errorBodyOf, type GateCall, gateCallOf } from "./call.js";
-import { NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { ERROR_EVENTS, errorJson, lastEvent, refusalReply, replayReply } from "./answers.js";
+import { type GateCall, gateCallOf } from "./call.js";
+import { type Change, NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
 import type { OpenCall } from "./open-calls.js";
-import { Reply } from "./reply/reply.js";
+import { EventOutlet, eventText, isEventStream } from "./reply/event-outlet.js";
+import { encodingOf, Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
+import { afterExpiry, isStanding, RENEWED, STOPPING, TOKEN_EXPIRED } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
 
-const PROTOCOLS: Readonly<Record<Protocol, { stepsFor(call: GateCall): StepRunner; errorEvent: string }>> = {
-  // `errorEvent` is the name of the SSE event in which that protocol's clients look for an error.
-  a2a: { stepsFor: a2aSteps, errorEvent: "error" },
-  mcp: { stepsFor: mcpSteps, errorEvent: "message" },
-};
+const STEPS: Readonly<Record<Protocol, (call: GateCall) => StepRunner>> = { a2a: a2aSteps, mcp: mcpSteps };
 
 /** A retry by Envoy would run the call again, unseen. */
 const NO_RETRIES: Pairs = [[MAX_RETRIES_HEADER, "0"]];
@@ -55,18 +52,6 @@ const NO_TUNNEL: Refusal = {
   isRoutine: true,
 };
 
-/**
- * Envoy has one way to answer in a backend's place, so a replay is sent as a refusal is, with the stored result as its
- * body. The reason becomes the log's `response_code_details`. The codes reach only a client that claims to speak gRPC.
- */
-const REPLAYED = {
-  reason: "approval_replayed",
-  message: "",
-  httpStatus: 200,
-  rpcCode: -32600,
-  grpcStatus: GRPC.PERMISSION_DENIED,
-};
-
 function isStop(result: Answer | Stop): result is Stop {
   return "kind" in result;
 }
@@ -76,13 +61,22 @@ export class GateExchange implements Exchange {
     headers: (headers, ends) => this.answer(() => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
     trailers: (trailers) => this.answer(() => this.replyTrailers(trailers)),
-    mayLeave: (lastChance) => this.isAdmitted && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
+    stopping: () => this.endStanding(STOPPING),
+    mayLeave: (lastChance) =>
+      this.isAdmitted && !this.canBeCut && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
   };
+  private line: Line | undefined;
+  private forwarded: Forwarded | undefined;
   private requestHeaders: Headers = new Map();
   private call: GateCall | undefined;
   private runner: StepRunner | undefined;
   private isAdmitted = false;
+  private hasReplyHead = false;
+  /** Undefined for a response that is not read. */
   private reply: Reply | undefined;
+  private outlet: EventOutlet | undefined;
+  private cutBy: Refusal | undefined;
+  private isOver = false;
   private readonly open: OpenCall;
   private readonly intake: Intake;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
@@ -90,15 +84,20 @@ export class GateExchange implements Exchange {
   private working: Promise<unknown> = Promise.resolve();
 
   constructor(
-    private readonly config: Config,
+    private config: Config,
     private readonly services: Services,
     askForTime: () => void,
   ) {
-    this.open = services.openCalls.open();
+    this.open = services.openCalls.open((inForce) => this.judgeAgain(inForce));
     this.intake = new Intake(services.reading, askForTime);
   }
 
+  connect(line: Line): void {
+    this.line = line;
+  }
+
   headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
+    this.forwarded = forwarded;
     this.requestHeaders = head.headers;
     this.call = gateCallOf(this.config, this.services, head.headers, forwarded, this.open.signal);
     return this.answer(() => this.checkHead(head, forwarded));
@@ -122,17 +121,18 @@ export class GateExchange implements Exchange {
   trailers(): Promise<Answer> {
     return this.answer(async () => {
       const admission = this.isAdmitted ? undefined : await this.admit(NO_BODY, false);
-      return admission && isStop(admission) ? admission : { last: !this.steps.readsReply };
+      return admission && isStop(admission) ? admission : { last: !this.needsReply };
     });
   }
 
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
+    this.isOver = true;
     this.open.close();
     this.intake.close();
     const finish = async (): Promise<void> => {
       this.reply?.close();
-      if (this.isAdmitted) await this.steps.finish();
+      if (this.isAdmitted) await this.steps.finish(this.cutBy !== undefined);
     };
     this.services.attempt(this.working.then(finish));
   }
@@ -140,6 +140,16 @@ export class GateExchange implements Exchange {
   private get steps(): StepRunner {
     if (this.runner) return this.runner;
     throw new Error("Envoy sent no request headers; set request_header_mode: SEND on the gate's filter");
+  }
+
+  /** A grant, a token or a block could end it. The gate then stays in the call until its response ends. */
+  private get canBeCut(): boolean {
+    const { call, services } = this;
+    return (call?.config.auth ?? call?.token ?? services.store) !== undefined;
+  }
+
+  private get needsReply(): boolean {
+    return this.steps.readsReply || this.canBeCut;
   }
 
   private get isOverloaded(): boolean {
@@ -153,7 +163,7 @@ export class GateExchange implements Exchange {
     if (!call && this.requestHeaders.get(":method") === "CONNECT") return NO_TUNNEL;
     if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
     if (PUBLIC_METHODS[call.protocol].includes(call.method)) return { last: true };
-    this.runner = PROTOCOLS[call.protocol].stepsFor(call);
+    this.runner = STEPS[call.protocol](call);
     const refusal = await this.runner.checkHead();
     if (refusal) return refusal;
     if (this.isOverloaded) return NO_ROOM;
@@ -167,38 +177,67 @@ export class GateExchange implements Exchange {
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
-    const decision = await this.steps.admit(bytes);
-    if (decision.kind !== "change") return decision;
+    const decision = this.cutBy ?? (await this.steps.admit(bytes));
+    if (decision.kind !== "change") return this.cutBy ?? decision;
     this.isAdmitted = true;
+    if (this.cutBy) this.cut(this.cutBy);
+    if (this.call && isStanding(this.call)) afterExpiry(this.call, () => this.endStanding(TOKEN_EXPIRED));
     const { set = [], remove = [], tokens, body } = decision;
     const length: Pairs = body ? [["content-length", String(body.length)]] : [];
-    return { set: [...set, ...length], remove, tokens, body, last: !this.steps.readsReply && !trailersFollow };
+    return { set: [...set, ...length], remove, tokens, body, last: !this.needsReply && !trailersFollow };
   }
 
   private async replyHeaders(headers: Headers, ends: boolean): Promise<Answer | Stop> {
     const { call } = this;
     // Envoy's own error, for a request that never got through.
     if (!this.isAdmitted || !call) return { last: true };
+    this.hasReplyHead = true;
+    const change = this.steps.readsReply ? await this.readReplyHead(call, headers, ends) : undefined;
+    if (change?.kind === "refusal") return change;
+    const { set = [], remove = [] } = change ?? {};
+    const isRead = this.reply?.isReadable === true;
+    if (ends || !this.canBeCut) return { set, remove, last: ends || !isRead };
+    if (!isRead) this.reply = void this.reply?.close();
+    const bodyMode = this.openOutlet(call, headers) ? "duplex" : isRead ? undefined : "none";
+    return { set, remove, bodyMode, last: false };
+  }
+
+  private async readReplyHead(call: GateCall, headers: Headers, ends: boolean): Promise<Change | Refusal> {
     const status = Number(headers.get(":status"));
     const head = await this.steps.checkReplyHead(status, headers);
     if (head?.kind === "refusal") return head;
-    const judge = this.steps.beginReply(status);
-    const reply = new Reply(call, headers, judge);
+    const reply = new Reply(call, headers, this.steps.beginReply(status));
     this.reply = reply;
     const decision = ends ? await reply.endInTrailers(headers) : reply.checkHead();
     if (decision?.kind === "refusal") return decision;
     const { set = [], remove = [] } = decision ?? head ?? {};
-    const last = ends || !reply.isReadable;
-    return { set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove], last };
+    return { kind: "change", set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove] };
+  }
+
+  /** Whether the gate will be able to send events of its own. */
+  private openOutlet(call: GateCall, headers: Headers): boolean {
+    if (headers.get(":status") !== "200" || !isEventStream(headers)) return false;
+    const isPlain = this.reply?.isDecoded || encodingOf(headers) === "identity";
+    if (isPlain && this.line?.allowsDuplex) this.outlet = new EventOutlet(this.line, call.headers.get("last-event-id"));
+    if (isStanding(call)) {
+      this.steps.beginStanding({
+        add: (json) => this.outlet?.add(eventText("message", json)) === true,
+        end: () => this.endStanding(RENEWED),
+      });
+    }
+    return this.outlet !== undefined;
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
-    if (!this.reply) {
+    if (!this.hasReplyHead) {
       throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
     }
+    if (this.outlet) this.outlet.hasBegun = true;
     await this.makeRoom(bytes.length);
-    const decision = await this.reply.pass(bytes, ends);
-    return decision?.kind === "refusal" ? decision : { body: decision?.body, last: ends };
+    const decision = await this.reply?.pass(bytes, ends);
+    if (decision?.kind === "refusal") return decision;
+    this.outlet?.pass(decision?.body ?? bytes, this.newNotes(), ends);
+    return { body: decision?.body, last: ends };
   }
 
   private async replyTrailers(trailers: Headers): Promise<Answer | Stop> {
@@ -227,9 +266,9 @@ export class GateExchange implements Exchange {
     return stop.kind === "replay" ? this.replayed(stop) : this.refused(stop);
   }
 
-  private replayed({ json }: Replay): Answer {
+  private replayed(replay: Replay): Answer {
     if (this.call) this.services.monitor.count("replays", this.call);
-    return { notes: this.newNotes(), localReply: localReply(REPLAYED, this.requestHeaders, json), last: true };
+    return { notes: this.newNotes(), localReply: replayReply(replay, this.requestHeaders), last: true };
   }
 
   private refused(refusal: Refusal): Answer {
@@ -240,12 +279,57 @@ export class GateExchange implements Exchange {
     if (call && tool && !this.isAdmitted && !refusal.isRoutine)
       this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
     const notes = { ...this.newNotes(), reason: failure.reason };
-    const json = refusal.json ?? (call && errorBodyOf(call, failure));
-    const errorEvent = call && json && this.reply?.endWithEvent(PROTOCOLS[call.protocol].errorEvent, json);
-    if (errorEvent) return { notes, body: errorEvent, last: false };
-    const reply = { ...localReply(failure, this.requestHeaders, json), headers: refusal.headers };
-    const isEvent = call && failure.httpStatus === 200 && needsErrorAsEvent(call.labels);
-    return { notes, localReply: isEvent ? { ...reply, ...asErrorEvent(reply.body) } : reply, last: true };
+    const body = call && this.reply?.endWithEvent(ERROR_EVENTS[call.protocol], errorJson(call, refusal));
+    if (!body) return { notes, localReply: refusalReply(call, refusal, this.requestHeaders), last: true };
+    this.outlet?.pass(body, notes, true);
+    return { notes, body, last: false };
+  }
+
+  /** Before the call is read, the new config simply takes the place of the old. */
+  private judgeAgain(config: Config): void {
+    this.config = config;
+    const { call, runner, forwarded, services } = this;
+    if (!call || !runner || !forwarded || this.cutBy) return;
+    const { id, notes, correlation, headers, signal } = call;
+    const judging = async (): Promise<Refusal | undefined> => {
+      const now = gateCallOf(config, services, headers, forwarded, signal);
+      return now && runner.judgeAgain({ ...now, id, notes, correlation });
+    };
+    const failed = (error: unknown): Refusal => {
+      services.monitor.failed(error);
+      return STORE_DOWN;
+    };
+    void services.attempt(
+      judging()
+        .catch(failed)
+        .then((refusal) => refusal && this.cut(refusal)),
+    );
+  }
+
+  /** Nothing is forwarded before a call is admitted, so until then it is left for `admit` to refuse. */
+  private cut(refusal: Refusal): void {
+    const { call } = this;
+    if (!call || this.isOver) return;
+    this.cutBy ??= refusal;
+    if (!this.isAdmitted) return;
+    call.notes[`${call.protocol}_outcome`] ??= "cut";
+    this.interrupt(call, this.cutBy);
+  }
+
+  /** Takes nothing away, since the client may open another. A stream that resumes a call lasts as that call would. */
+  private endStanding(why: Refusal): void {
+    const { call } = this;
+    if (call && isStanding(call) && this.isAdmitted && this.steps.resumedId() === undefined) this.interrupt(call, why);
+  }
+
+  private interrupt(call: GateCall, refusal: Refusal): void {
+    if (this.isOver) return;
+    this.isOver = true;
+    this.services.monitor.interrupted(call, refusal);
+    const notes = { ...this.newNotes(), reason: refusal.failure.reason };
+    const event = refusal === RENEWED ? "" : lastEvent(call, refusal, this.steps.resumedId());
+    if (this.outlet?.endWith(event, notes)) return;
+    this.line?.interrupt({ notes, localReply: refusalReply(call, refusal, call.headers), last: true });
   }
 
   /** Envoy merges them into what it has. */

@@ -5,6 +5,7 @@ import type { Protocol } from "../contract/names.js";
 import { StoreError } from "../store/engine.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
+import type { Refusal } from "./decision.js";
 import type { PendingCall } from "./mcp/pending-call.js";
 import { ToolMonitor } from "./tool-monitor.js";
 
@@ -21,6 +22,7 @@ interface Call {
 export class GateMonitor {
   readonly tools: ToolMonitor;
   private readonly refusals: Tally;
+  private readonly endings: Tally;
   private readonly observed: Tally;
   private readonly outcomes: Tally;
   private readonly events: Record<"unreadable_replies" | "duplicates" | "replays", Tally>;
@@ -38,6 +40,7 @@ export class GateMonitor {
       new Tally(registry, `waybill_gate_${name}_total`, help, labels);
     this.tools = new ToolMonitor(registry);
     this.refusals = tally("refusals", "Requests refused and replies withheld.", "reason");
+    this.endings = tally("ended_calls", "Open calls and streams that the gate ended.", "reason");
     this.observed = tally("would_refuse", "Requests passed only because of an observe mode.", "name", "reason");
     this.outcomes = tally("outcomes", "How calls ended.", "protocol", "name", "method", "outcome");
     this.errors = tally("errors", "Failures of the store, and faults of the gate itself.", "cause");
@@ -57,6 +60,12 @@ export class GateMonitor {
     this.logRefusal(call, reason, fix, "refused");
   }
 
+  /** A routine ending takes nothing away: the client opens its stream again. */
+  interrupted(call: Call, { failure, isRoutine }: Refusal): void {
+    this.endings.add([failure.reason]);
+    if (!isRoutine) this.logRefusal(call, failure.reason, failure.message, "cut");
+  }
+
   wouldRefuse(call: Call, reason: string, fix: string): void {
     this.observed.add([call.metricName, reason]);
     this.logRefusal(call, reason, fix, "would refuse");
@@ -72,7 +81,7 @@ export class GateMonitor {
     this.ended("mcp", name, method, outcome);
     if (tool === undefined) return;
     if (outcome === "lost") this.tools.ended(name, tool, isOldTransport ? "unseen" : outcome, undefined);
-    else this.tools.ended(name, tool, outcome, startedAt);
+    else this.tools.ended(name, tool, outcome, outcome === "cut" ? undefined : startedAt);
   }
 
   /** Their rows do not hold the labels of `ended`. */

@@ -93,8 +93,12 @@ export class StepRunner<Request = unknown, Message = unknown> {
     return this.steps.every((step) => step.mayLeave?.(lastChance) ?? true);
   }
 
-  async finish(): Promise<void> {
-    for (const step of this.steps) if (step.finish) await step.finish();
+  resumedId(): string | undefined {
+    return this.steps.map((step) => step.resumedId?.()).find((id) => id !== undefined);
+  }
+
+  async finish(isCut = false): Promise<void> {
+    for (const step of this.steps) if (step.finish) await step.finish(isCut);
   }
 
   private async mayPassEarly(start: Message): Promise<Refusal | boolean> {

@@ -61,11 +61,14 @@ export interface Step<Request, Message> {
   stopped?(stop: Stop): Promise<void>;
   /**
    * Waybill is shutting down. True lets the rest of the response pass unread, and false makes the shutdown wait. When
-   * its time is up, it asks again with `lastChance`, and then false cuts the response off.
+   * its time is up, it asks again with `lastChance`, and then false cuts the response off. It asks only about a call
+   * that nothing could ever cut.
    */
   mayLeave?(lastChance: boolean): boolean;
-  /** A call that was admitted is over, however it ended. */
-  finish?(): Promise<void> | void;
+  /** Set while a standing stream has yet to bring the result of a call that it resumes: that call's id, as JSON. */
+  resumedId?(): string | undefined;
+  /** A call that was admitted is over, however it ended. `isCut` if `judgeAgain` ended it. */
+  finish?(isCut: boolean): Promise<void> | void;
 }
 
 /** Reads a call's request and each document of its response once, for all of its steps. */

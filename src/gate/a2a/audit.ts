@@ -38,9 +38,10 @@ export function audit(a2a: A2aReader): A2aStep | undefined {
       lastSeen = facts.state;
       await auditState(call, facts.taskId ?? "", facts.state);
     },
-    async finish() {
-      if (call.isWrite)
-        await trail.after({ ...call.correlation, event: "outcome", outcome: a2a.outcome, ends: call.id });
+    async finish(isCut) {
+      const entry = { ...call.correlation, outcome: a2a.outcome };
+      if (call.isWrite) await trail.after({ ...entry, event: "outcome", ends: call.id });
+      else if (isCut) await trail.after({ ...entry, event: "call" });
     },
   };
 }

@@ -46,6 +46,9 @@ export function outcome(a2a: A2aReader): A2aStep {
       if (facts) note(call, facts);
       a2a.outcome = facts?.state ?? a2a.outcome;
     },
-    finish: () => call.services.monitor.ended("a2a", call.metricName, call.method, a2a.outcome),
+    finish(isCut) {
+      if (isCut) a2a.outcome = "cut";
+      call.services.monitor.ended("a2a", call.metricName, call.method, a2a.outcome);
+    },
   };
 }

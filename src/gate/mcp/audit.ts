@@ -57,10 +57,13 @@ export function recordOutcome(mcp: McpReader): McpStep {
     },
     beforePassing: () => record(),
     mayLeave: (lastChance) => lastChance || !mcp.progress.pending?.isAudited || mcp.progress.outcome !== undefined,
-    async finish() {
+    async finish(isCut) {
       const { pending, suspendedMs } = mcp.progress;
-      if (pending && suspendedMs !== undefined) services.trail.release(pending.id);
+      if (pending && suspendedMs !== undefined && !isCut) services.trail.release(pending.id);
       await record();
+      if (isCut && !pending?.isAudited && mcp.call.hasTrail) {
+        await services.trail.after({ ...mcp.call.correlation, event: "call", outcome: "cut" });
+      }
     },
   };
 }

@@ -1,8 +1,9 @@
 // Judges the arguments of a tool that the caller may use only on conditions.
-import { judgeRequest, type Unmet, unmetInWords } from "../../access/conditions.js";
+import { judgeArguments, judgeRequest, type Unmet, unmetInWords } from "../../access/conditions.js";
 import { lockedArguments } from "../../access/locked-arguments.js";
+import { objectText } from "../../envelope/json-text.js";
 import { finishInTurns } from "../../envelope/sliced.js";
-import { unlessObserved } from "../access.js";
+import { unlessObserved, unlessObservedAgain, withdrawn } from "../access.js";
 import type { GateCall } from "../call.js";
 import { type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -25,17 +26,30 @@ export function conditions(mcp: McpReader): McpStep | undefined {
   const { call } = mcp;
   const { decision } = call;
   if (decision.result !== "conditional") return undefined;
+  let latest = call;
+  /** Only the arguments that conditions ask about, as JSON text. A condition on any other is later taken as unmet. */
+  let kept: string | undefined;
+
+  function judgeAgain(now: GateCall): Refusal | undefined {
+    latest = now;
+    if (kept === undefined || now.decision.result !== "conditional") return undefined;
+    const isAllowed = judgeArguments(now.decision.grants, kept).result === "allowed";
+    return isAllowed ? undefined : unlessObservedAgain(now, withdrawn(now));
+  }
+
   return {
     readsBody: true,
     async admit({ body }) {
       const tool = { name: call.name, tool: call.labels.mcp_toolname };
       const locked = lockedArguments(call.config, call.services.lock.current, tool);
-      const verdict = await finishInTurns(judgeRequest(decision.grants, body, locked));
-      if (verdict.result === "allowed") {
-        call.notes.rule = verdict.rule;
-        return undefined;
-      }
-      return unlessObserved(call, forModel(mcp, failure(call, verdict.unmet)));
+      const judged = new Map<string, string>();
+      const verdict = await finishInTurns(judgeRequest(decision.grants, body, locked, judged));
+      // A copy, since a part of a string keeps the whole of it alive.
+      kept = Buffer.from(objectText([...judged])).toString();
+      if (verdict.result === "allowed") call.notes.rule = verdict.rule;
+      const refusal = verdict.result === "denied" && unlessObserved(call, forModel(mcp, failure(call, verdict.unmet)));
+      return refusal || (latest === call ? undefined : judgeAgain(latest));
     },
+    judgeAgain,
   };
 }

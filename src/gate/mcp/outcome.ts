@@ -47,10 +47,16 @@ export function outcome(mcp: McpReader): McpStep {
       notes.mcp_outcome = "not_run";
       end(pending, "not_run");
     },
-    finish() {
-      const { pending } = mcp.progress;
-      if (!pending || mcp.progress.outcome !== undefined || mcp.progress.suspendedMs !== undefined) return;
-      end(pending, pending.rpcId === undefined ? "none" : "lost");
+    resumedId() {
+      const { pending, outcome } = mcp.progress;
+      return mcp.isResuming && pending && outcome === undefined ? (pending.rpcId ?? "null") : undefined;
+    },
+    finish(isCut) {
+      const { pending, outcome, suspendedMs } = mcp.progress;
+      if (!pending && isCut) services.monitor.ended("mcp", mcp.call.metricName, mcp.call.method, "cut");
+      if (!pending || outcome !== undefined) return;
+      if (isCut) end(pending, "cut");
+      else if (suspendedMs === undefined) end(pending, pending.rpcId === undefined ? "none" : "lost");
     },
   };
 }

@@ -4,6 +4,7 @@ import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { type CacheHeaders, cacheHeaders } from "./caching.js";
 import { Decoder } from "./decoder.js";
+import { isEventStream } from "./event-outlet.js";
 import { GrpcRelay, type TrailerChange } from "./grpc-relay.js";
 import type { ReplyJudge } from "./judge.js";
 import { Relay } from "./relay.js";
@@ -11,6 +12,10 @@ import { Relay } from "./relay.js";
 /** They describe the backend's own bytes. */
 const DIGESTS = ["content-length", "etag", "content-digest", "repr-digest"];
 const PARTIAL_CONTENT = 206;
+
+export function encodingOf(headers: Headers): string {
+  return headers.get("content-encoding")?.trim().toLowerCase() || "identity";
+}
 
 /** A response on its way through the gate: decompressed if need be, then relayed. */
 export class Reply {
@@ -29,9 +34,9 @@ export class Reply {
     private readonly headers: Headers,
     private readonly judge: ReplyJudge,
   ) {
-    const encoding = headers.get("content-encoding")?.trim().toLowerCase() || "identity";
+    const encoding = encodingOf(headers);
     this.status = Number(headers.get(":status"));
-    this.takesEvents = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
+    this.takesEvents = isEventStream(headers);
     this.decoder = Decoder.for(encoding, call.config.maxBodyBytes);
     // A range that the caller chose could make any part of a reply look like something else.
     this.isReadable = this.status !== PARTIAL_CONTENT && (this.decoder !== undefined || encoding === "identity");
@@ -102,7 +107,7 @@ export class Reply {
   }
 
   /** The client gets it decompressed. A reply that is only followed stays as it is. */
-  private get isDecoded(): boolean {
+  get isDecoded(): boolean {
     return this.decoder !== undefined && this.judge.demand !== undefined;
   }
 

@@ -1,5 +1,5 @@
 // What the label filter and the gate's filter have in common.
-import type { Processor } from "../../contract/processors.js";
+import { DUPLEX_HEADER, type Processor } from "../../contract/processors.js";
 import type { Route } from "../../routing/routes.js";
 import { type EnvoyGrpc, type HttpFilter, TURNED_OFF, type Typed, typed } from "../envoy-api.js";
 import { withFieldComments } from "../message.js";
@@ -18,7 +18,10 @@ export function extProcFilter(
   comments: Comments,
 ): HttpFilter {
   const settings = typed("extensions.filters.http.ext_proc.v3.ExternalProcessor", {
-    grpc_service: { envoy_grpc: service },
+    grpc_service: {
+      envoy_grpc: service,
+      initial_metadata: processor.skipsBodies ? [{ key: DUPLEX_HEADER, value: "1" }] : undefined,
+    },
     failure_mode_allow: false,
     status_on_error: { code: "ServiceUnavailable" },
     message_timeout: processor.messageTimeout,

@@ -14,7 +14,7 @@ export function gateFilter(config: Config, platform: Platform): Filter | undefin
   const writes = givesTokens ? [...GATE_PROCESSOR.writes, TOKEN_NAMESPACE] : GATE_PROCESSOR.writes;
   const http = extProcFilter({ ...GATE_PROCESSOR, writes }, platform.reach("gate"), platform, {
     max_message_timeout: "Lets a large reply wait its turn in a busy gate.",
-    allow_mode_override: "Lets the gate do without the body of a call that it can judge by its labels.",
+    allow_mode_override: "Lets the gate do without a body, and add an event to a stream. initial_metadata tells it so.",
     mutation_rules: "Lets the gate turn Envoy's retries off, so that a call runs once.",
   });
   return {

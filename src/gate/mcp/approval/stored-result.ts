@@ -68,10 +68,11 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
     async beforePassing() {
       if (mcp.progress.proofOfNoRun) end("not_run");
     },
-    async finish() {
+    async finish(isCut) {
       const spend = spendOf(mcp.progress.pending);
       if (!spend || isSettled) return;
-      if (mcp.progress.suspendedMs === undefined) end("lost");
+      if (isCut) end("cut");
+      else if (mcp.progress.suspendedMs === undefined) end("lost");
       else await renew(spend, mcp.progress.suspendedMs);
     },
   };
