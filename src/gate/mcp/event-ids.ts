@@ -8,7 +8,6 @@ import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
 import type { McpReader, McpStep } from "./reader.js";
-import { SESSION_HEADER } from "./session.js";
 
 const EVENT_HEADER = "last-event-id";
 
@@ -21,13 +20,11 @@ export function eventIds(mcp: McpReader): McpStep {
 
 abstract class EventIds implements McpStep {
   readonly readsReply: boolean;
-  protected sessionId: string | undefined;
   /** The client may come back with an id of this response. */
   protected hasIds = false;
 
   constructor(protected readonly mcp: McpReader) {
     this.readsReply = mcp.call.method === "stream";
-    this.sessionId = mcp.session.id;
   }
 
   admit(): Deciding<Change> {
@@ -36,14 +33,15 @@ abstract class EventIds implements McpStep {
     return this.mcp.isResuming ? this.resume(named.trim()) : NOT_RESUMED;
   }
 
-  /** The events that answer `initialize` belong to the session that it opens. */
-  checkReplyHead(_: number, headers: Headers): undefined {
-    this.sessionId ??= headers.get(SESSION_HEADER);
-  }
-
   /** An id that passes unseen would be of no use to the client. */
   mayLeave(lastChance: boolean): boolean {
     return lastChance || !this.hasIds || this.mcp.progress.outcome !== undefined;
+  }
+
+  /** The events that answer `initialize` belong to the session that it opens. */
+  protected get receiver(): Receiver {
+    const { call, session } = this.mcp;
+    return { owner: call.principal.key, scope: JSON.stringify([call.name, session.key ?? session.id]) };
   }
 
   protected abstract resume(eventId: string): Promise<Change | undefined>;
@@ -80,19 +78,13 @@ class RecordedIds extends EventIds {
     this.lastId = eventId;
     return undefined;
   }
-
-  private get receiver(): Receiver {
-    const { principal, name } = this.mcp.call;
-    return { owner: principal.key, scope: JSON.stringify([name, this.sessionId]) };
-  }
 }
 
 /** With no store, the caller and the session are sealed into each id. */
 class SealedIds extends EventIds {
   private isStream = false;
 
-  override checkReplyHead(status: number, headers: Headers): undefined {
-    super.checkReplyHead(status, headers);
+  checkReplyHead(_: number, headers: Headers): undefined {
     this.isStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
   }
 
@@ -112,7 +104,7 @@ class SealedIds extends EventIds {
   }
 
   private get purpose(): Purpose {
-    const { principal, name } = this.mcp.call;
-    return ["event", name, principal.key, this.sessionId ?? ""];
+    const { owner, scope } = this.receiver;
+    return ["event", scope, owner];
   }
 }

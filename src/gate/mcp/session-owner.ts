@@ -93,6 +93,7 @@ class OwnSession implements McpStep {
     try {
       const given = await this.book.open(id);
       if (given === undefined) return SESSION_IS_TAKEN;
+      session.key = given;
       return given === headers.get(SESSION_HEADER) ? undefined : { kind: "change", set: [[SESSION_HEADER, given]] };
     } catch (error) {
       if (!(error instanceof StoreError) || call.method === "initialize") throw error;
