@@ -96,6 +96,17 @@ describe("with the official SDK", () => {
     }
   });
 
+  test("a block ends its caller's stream", async () => {
+    const client = await clientOf("blocked");
+    const { id } = await client.sendMessage(question());
+    const stream = client.resubscribeTask({ id, tenant: "" });
+    await stream.next();
+    const ending = stream.next().catch((error) => error);
+    await waybill(["block", "--caller", "blocked", "--reason", "leak", "--config", stack.configFile]);
+    expect(await ending).toBeInstanceOf(Error);
+    await stack.envoy.line({ a2a_task_id: id, a2a_method: "SubscribeToTask", reason: "blocked" });
+  });
+
   test("ListTasks pages through the caller's tasks alone", async () => {
     const [mine, theirs] = [await clientOf("mine"), await clientOf("theirs")];
     const own = [];
