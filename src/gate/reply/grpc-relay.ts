@@ -28,10 +28,6 @@ const FAILURE: Document = {
 };
 FAILURE.root.members.set("error", new Excerpt("object"));
 
-export interface TrailerChange extends Change {
-  readonly remove: readonly string[];
-}
-
 export interface GrpcTerms {
   readonly shape: Shape;
   /** The response's `grpc-encoding`. */
@@ -80,7 +76,7 @@ export class GrpcRelay extends Holding {
   }
 
   /** `trailers` have the call's status. In a response with no message, they are its headers. */
-  async end(trailers: Headers): Promise<Refusal | TrailerChange | undefined> {
+  async end(trailers: Headers): Promise<Refusal | Change | undefined> {
     const cut = await this.pass(new Uint8Array(), true);
     if (cut?.kind === "refusal") return cut;
     // Envoy may hide the status from the gate.

@@ -5,7 +5,7 @@ import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
 import { type CacheHeaders, cacheHeaders } from "./caching.js";
 import { Decoder } from "./decoder.js";
 import { isEventStream } from "./event-outlet.js";
-import { GrpcRelay, type TrailerChange } from "./grpc-relay.js";
+import { GrpcRelay } from "./grpc-relay.js";
 import type { ReplyJudge } from "./judge.js";
 import { Relay } from "./relay.js";
 
@@ -88,7 +88,7 @@ export class Reply {
    * No byte can be added to the body now, so any that is still held makes the response fail. A response with no body
    * ends in its headers.
    */
-  async endInTrailers(trailers: Headers): Promise<Refusal | TrailerChange | undefined> {
+  async endInTrailers(trailers: Headers): Promise<Refusal | Change | undefined> {
     this.takesEvents = false;
     if (this.relay instanceof GrpcRelay) return this.relay.end(trailers);
     const decision = await this.relay.pass(new Uint8Array(), true);
