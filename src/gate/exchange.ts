@@ -219,13 +219,18 @@ export class GateExchange implements Exchange {
     if (headers.get(":status") !== "200" || !isEventStream(headers)) return false;
     const isPlain = this.reply?.isDecoded || encodingOf(headers) === "identity";
     if (isPlain && this.line?.allowsDuplex) this.outlet = new EventOutlet(this.line, call.headers.get("last-event-id"));
+    const { outlet } = this;
     if (isStanding(call)) {
       this.steps.beginStanding({
-        add: (json) => this.outlet?.add(eventText("message", json)) === true,
+        add: (json) => outlet?.add(eventText("message", json)) === true,
+        outlastBackend() {
+          outlet?.outlastBackend(call.signal);
+          return outlet !== undefined;
+        },
         end: () => this.endStanding(RENEWED),
       });
     }
-    return this.outlet !== undefined;
+    return outlet !== undefined;
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
@@ -236,8 +241,9 @@ export class GateExchange implements Exchange {
     await this.makeRoom(bytes.length);
     const decision = await this.reply?.pass(bytes, ends);
     if (decision?.kind === "refusal") return decision;
-    this.outlet?.pass(decision?.body ?? bytes, this.newNotes(), ends);
-    return { body: decision?.body, last: ends };
+    const last = ends && !this.outlet?.outlastsBackend;
+    this.outlet?.pass(decision?.body ?? bytes, this.newNotes(), last);
+    return { body: decision?.body, last };
   }
 
   private async replyTrailers(trailers: Headers): Promise<Answer | Stop> {

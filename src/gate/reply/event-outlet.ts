@@ -1,8 +1,11 @@
 // An event stream on its way to the client, in the mode in which Envoy lets the gate send without being asked.
 import type { Headers, Line, Scalars } from "../../extproc/exchange.js";
+import { repeatWhileOpen } from "../open-calls.js";
 
 /** Enough for the lines that come before an event's data. */
 const TAIL_BYTES = 512;
+/** Proxies close a stream that is silent for a minute. */
+const KEEP_ALIVE_MS = 15_000;
 const BLANK_LINE = "\n\n";
 /** A blank line, and after it only whole lines that match `line`. */
 const blankLineThen = (line: string): RegExp =>
@@ -24,6 +27,8 @@ const asText = (bytes: Uint8Array): string =>
 export class EventOutlet {
   /** Envoy takes nothing from the gate before it has shown it some of the body. */
   hasBegun = false;
+  /** The backend's end is not the stream's. */
+  outlastsBackend = false;
   /** The end of what the client has. */
   private tail = BLANK_LINE;
   /** They wait for the end of the backend's event. */
@@ -41,6 +46,11 @@ export class EventOutlet {
     if (this.resumedFrom !== undefined && ID_LINE.test(this.tail + asText(bytes))) this.resumedFrom = undefined;
     this.tail = (this.tail + asText(bytes.subarray(-TAIL_BYTES))).slice(-TAIL_BYTES);
     this.sendWaiting();
+  }
+
+  outlastBackend(signal: AbortSignal): void {
+    if (!this.outlastsBackend) repeatWhileOpen(signal, KEEP_ALIVE_MS, () => this.add(`:${BLANK_LINE}`));
+    this.outlastsBackend = true;
   }
 
   add(event: string): boolean {
