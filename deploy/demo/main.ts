@@ -1,8 +1,9 @@
-// `make demo`: each call beside its access-log line. With --stay, the gateway stays up afterwards.
+// `make demo`: each call beside its access-log line, and then a block. With --stay, the gateway stays up instead.
 import { execFileSync } from "node:child_process";
 import type { Task } from "@a2a-js/sdk";
 import { a2aClient, bearer, mcpClient, userMessage } from "../../test/harness/clients.js";
 import { exitOnSignal, type LogLine, WAYBILL } from "../../test/harness/processes.js";
+import { playCompromise } from "./compromise.js";
 import { OPERATOR, PLANNER, startGateway } from "./gateway.js";
 
 const SHOWN_FIELDS = `method path a2a_agent a2a_method mcp_servername mcp_method mcp_toolname raw_method user_id
@@ -86,7 +87,10 @@ await show("tasks/cancel with a forged x-a2a-method: GetTask", { a2a_method: "Ca
 await show("An invented method", { a2a_method: "other" }, () => post(rpc("DropAllTasks"), bearer(plannerToken)));
 await show("A broken body", { reason: "parse_error" }, () => post('{"jsonrpc":"2.0","method":', bearer(plannerToken)));
 
-if (!process.argv.includes("--stay")) process.exit(0);
+if (!process.argv.includes("--stay")) {
+  await playCompromise(configFile, plannerTools, operatorTools);
+  process.exit(0);
+}
 
 const curl = (url: string, token: string, body: string): string =>
   `curl ${url} -H "authorization: Bearer $${token}" -H 'content-type: application/json' \\\n` +

@@ -22,4 +22,4 @@ access:
       control-plane: [{ restart_deploy: { deployId: { in: [dep_847] } } }]
 limits:
   - { mcp: control-plane, tool: restart_deploy, per: caller, rate: 3/h }
-gate: { listen: "127.0.0.1:0" }
+gate: { listen: "127.0.0.1:0", audit: true }

@@ -11,6 +11,7 @@ test("the demo shows each call beside its log line, and exits 0", async () => {
     /got {2}Sunny in Lisbon.\n {2}log .*"a2a_method":"SendMessage","user_id":"planner-agent/,
   );
   expect(program.text.match(/(?<="response_code":)\d+/g).join(" ")).toBe("200 200 200 200 401 403 200 429 403 200 400");
+  expect(program.text).toMatch(/Taken by 1 of 1 gate.*stream has ended.*has blocked this call.*lifted the block on/s);
 });
 
 test("the curl lines of the demo that stays up work", async () => {
