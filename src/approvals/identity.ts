@@ -19,8 +19,6 @@ import { namesAudience } from "../identity/audiences.js";
 import { callerOf, displayNameOf } from "../identity/caller.js";
 import { ApprovalError, type TokenKey, type Viewer } from "./approval.js";
 
-/** What Envoy allows for clocks that differ. */
-const CLOCK_SKEW_SECONDS = 60;
 const KEYS_UNAVAILABLE: ReadonlySet<string> = new Set(["ERR_JOSE_GENERIC", "ERR_JWKS_TIMEOUT", "ERR_JWKS_INVALID"]);
 
 export type IssuerKeys = LocalJWKSet | RemoteJWKSet;

@@ -38,6 +38,7 @@ import { OpenCalls } from "./open-calls.js";
 import { holdingLimit } from "./room.js";
 import { Seal } from "./seal.js";
 import type { Services } from "./services.js";
+import { FETCH_KEYS_EVERY_MS, SigningKeys } from "./signing-keys.js";
 
 const SWEEP_EVERY_MS = 10 * 60_000;
 const SYNC_DRIFT_EVERY_MS = 500;
@@ -137,6 +138,7 @@ export async function start(
     server.setReady(true);
     services.openCalls.judgeAgain();
   });
+  const signingKeys = new SigningKeys(config, log, () => services.openCalls.judgeAgain());
   const services: Services = {
     store,
     holdings: store && new Holdings(store, () => config().gate.idleMs),
@@ -144,6 +146,7 @@ export async function start(
     seal: new Seal(gate.sealKey, () => monitor.sealedElsewhere()),
     monitor,
     openCalls: new OpenCalls(registry, config),
+    signingKeys,
     budget,
     reading,
     trail: trail ?? NO_TRAIL,
@@ -171,9 +174,10 @@ export async function start(
   await blocks.start(address).catch(onFault);
   if (!blocks.isLoaded) log.warn("the gate passes no call, and /readyz fails, until it has read the blocks");
   const syncBlocks: Job = { pauseMs: () => SYNC_BLOCKS_EVERY_MS, run: () => blocks.sync().catch(onFault) };
+  const fetchKeys: Job = { pauseMs: () => FETCH_KEYS_EVERY_MS, run: () => signingKeys.refresh() };
   return {
     address,
-    jobs: store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : [],
+    jobs: [fetchKeys, ...(store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : [])],
     isReady: () => blocks.isLoaded,
     reload(): void {
       server.renewTls();
@@ -183,6 +187,7 @@ export async function start(
         log.error({ problem: messageOf(error) }, "the gate keeps the key that it has");
       }
       checkConditions();
+      void signingKeys.refresh();
       services.openCalls.judgeAgain();
     },
     drain: (): void => server.drain(),

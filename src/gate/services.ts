@@ -10,6 +10,7 @@ import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
 import type { OpenCalls } from "./open-calls.js";
 import type { Seal } from "./seal.js";
+import type { SigningKeys } from "./signing-keys.js";
 
 /** What the gate's calls share. */
 export interface Services {
@@ -21,6 +22,7 @@ export interface Services {
   readonly seal: Seal;
   readonly monitor: GateMonitor;
   readonly openCalls: OpenCalls;
+  readonly signingKeys: Pick<SigningKeys, "isWithdrawn">;
   /** For bodies and replies alike. The label stage has its own, so a slow store takes no room from it. */
   readonly budget: BodyBudget;
   /** For large messages, while they are received and read. */
