@@ -1,5 +1,6 @@
 // The rows that wait for the store, oldest first.
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
+import { addGauge } from "../telemetry/gauge.js";
 
 const MAX_ROWS = 10_000;
 const MAX_BYTES = 32 * 1024 * 1024;
@@ -9,18 +10,19 @@ export class Backlog<Item extends { readonly bytes: number }> {
   private bytes = 0;
 
   constructor(registry: Registry) {
-    const gauge = (name: string, help: string, read: () => number): Gauge =>
-      new Gauge({
-        name: `waybill_audit_backlog_${name}`,
-        help,
-        registers: [registry],
-        collect() {
-          this.set(read());
-        },
-      });
-    gauge("rows", "Audit rows that wait for the store.", () => this.size);
-    gauge("bytes", "The size of those rows, with the replies that are stored with them.", () => this.bytes);
-    gauge("full", "1 while new audited calls are refused because too many rows wait.", () => Number(this.isFull));
+    addGauge(registry, "waybill_audit_backlog_rows", "Audit rows that wait for the store.", () => this.size);
+    addGauge(
+      registry,
+      "waybill_audit_backlog_bytes",
+      "The size of those rows, with the replies that are stored with them.",
+      () => this.bytes,
+    );
+    addGauge(
+      registry,
+      "waybill_audit_backlog_full",
+      "1 while new audited calls are refused because too many rows wait.",
+      () => Number(this.isFull),
+    );
   }
 
   get size(): number {

@@ -2,7 +2,7 @@
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
 import { groupBy } from "../base/group.js";
 import { type Config, fullName, type RegistrationConfig } from "../config/config.js";
 import { baseOf, type ConfigSource } from "../config/load.js";
@@ -13,6 +13,7 @@ import { admitFiles } from "../config/teams/files.js";
 import type { Registered } from "../config/teams/resources.js";
 import { PROTOCOLS, type Protocol } from "../contract/names.js";
 import { publicAddress } from "../routing/public-url.js";
+import { addGauge } from "../telemetry/gauge.js";
 import { installationAt } from "../wiring/kubernetes/installation.js";
 import { RENDERERS } from "../wiring/kubernetes/platforms.js";
 import type { Installation, Resource } from "../wiring/kubernetes/resource.js";
@@ -206,8 +207,7 @@ export class Controller {
       ["stale", "1 while the cluster cannot be read or written.", isBehind],
     ];
     for (const [name, help, value] of gauges) {
-      const collect = (): void => gauge.set(Number(value()));
-      const gauge: Gauge = new Gauge({ name: `waybill_registration_${name}`, help, registers: [registry], collect });
+      addGauge(registry, `waybill_registration_${name}`, help, () => Number(value()));
     }
   }
 }

@@ -3,12 +3,13 @@ import { randomUUID } from "node:crypto";
 import { hostname } from "node:os";
 import { isDeepStrictEqual } from "node:util";
 import type { Logger } from "pino";
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
 import { type Block, BlockSet } from "../access/blocks.js";
 import { type Address, formatAddress } from "../base/address.js";
 import { blocksInForce, type Change, forgetReader, latestChange, NOTE_EVERY_MS, noteReader } from "../store/blocks.js";
 import type { Store } from "../store/store.js";
 import type { Database } from "../store/tables.js";
+import { addGauge } from "../telemetry/gauge.js";
 
 /** A timer cannot wait for a month, and does not follow a clock that is set. */
 const MAX_TIMER_MS = 10_000;
@@ -35,18 +36,10 @@ export class BlockWatch {
     private readonly onChange: () => void,
   ) {
     if (!store) return;
-    const gauge = (name: string, help: string, read: () => number): Gauge =>
-      new Gauge({
-        name: `waybill_gate_blocks${name}`,
-        help,
-        registers: [registry],
-        collect() {
-          this.set(read());
-        },
-      });
-    gauge("", "Blocks in force.", () => this.current.blocks.length);
-    gauge(
-      "_age_seconds",
+    addGauge(registry, "waybill_gate_blocks", "Blocks in force.", () => this.current.blocks.length);
+    addGauge(
+      registry,
+      "waybill_gate_blocks_age_seconds",
       "Since the blocks were last read, or else the start.",
       () => (Date.now() - this.readAt) / 1000,
     );

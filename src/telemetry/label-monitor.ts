@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
-import { exponentialBuckets, Gauge, Histogram, type Registry } from "prom-client";
+import { exponentialBuckets, Histogram, type Registry } from "prom-client";
+import { addGauge } from "./gauge.js";
 import { Throttle } from "./log.js";
 import { Tally } from "./tally.js";
 
@@ -44,9 +45,8 @@ export class LabelMonitor {
     const registers = [registry];
     const tally = (name: string, help: string, ...labels: string[]): Tally =>
       new Tally(registry, `waybill_${name}_total`, help, labels);
-    const gauge = (name: string, help: string, read: () => number): void => {
-      const metric: Gauge = new Gauge({ name: `waybill_${name}`, help, registers, collect: () => metric.set(read()) });
-    };
+    const gauge = (name: string, help: string, read: () => number): void =>
+      addGauge(registry, `waybill_${name}`, help, read);
     const histogram = (name: string, help: string, buckets: number[]): Histogram =>
       new Histogram({ name: `waybill_${name}`, help, buckets, registers });
 
