@@ -15,6 +15,7 @@ import { marksOf } from "../access/blocks.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { ApprovalsConfig } from "../config/config.js";
+import { CLOCK_SKEW_SECONDS } from "../contract/tokens.js";
 import { namesAudience } from "../identity/audiences.js";
 import { callerOf, displayNameOf } from "../identity/caller.js";
 import { ApprovalError, type TokenKey, type Viewer } from "./approval.js";
