@@ -511,6 +511,21 @@ describe("the gate", () => {
       expect(codesIn(generated(on), off)).toContain("gate_is_off");
     });
 
+    test.each([
+      { allow_mode_override: false },
+      { send_body_without_waiting_for_header_response: true },
+      { allowed_override_modes: [{ request_body_mode: "NONE" }] },
+    ])("%j is an error only while the gate is told that it may change modes", (settings) => {
+      const { bootstrap, manager } = partsOf(generated(on));
+      const gate = Object.assign(
+        manager.http_filters.find(({ name }) => name === "waybill.gate").typed_config,
+        settings,
+      );
+      expect(codesIn(bootstrap, on)).toEqual(["gate_override"]);
+      delete gate.grpc_service.initial_metadata;
+      expect(codesIn(bootstrap, on)).toEqual([]);
+    });
+
     test("it needs the caller with no agent and no approval too", () => {
       const { bootstrap, manager } = partsOf(generated(on));
       const { metadata_options } = manager.http_filters.find(({ name }) => name === "waybill.gate").typed_config;

@@ -4,7 +4,10 @@ import { scratchFile } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 
 const agents = (entries) => ({ a2a: { agents: entries } });
-const GATED = { gate: {}, approvals: { issuer: "https://id.example", jwks: "keys.json", audience: "approvals" } };
+const GATED = {
+  gate: { listen: "0.0.0.0:9004", meshTls: true },
+  approvals: { issuer: "https://id.example", jwks: "keys.json", audience: "approvals" },
+};
 const LISTENER = ["--gateway-listener", "http"];
 const run = (config, args) => waybill(["envoy-config", "-c", scratchFile("c.yaml", JSON.stringify(config)), ...args]);
 
@@ -38,6 +41,7 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
   test("refuses each key that it cannot compile, by name, and prints nothing", async () => {
     const config = {
       publicUrl: "https://agents.example",
+      gate: GATED.gate,
       auth: { issuer: "https://id.example", jwks: "keys.json" },
       mcp: { servers: { files: { url: "http://files:8080/mcp?key=1" } } },
     };

@@ -3,13 +3,13 @@ import { needsApprovals, type Ownership, targetsOf } from "../../config/config.j
 import { GUARD_TYPES } from "../../contract/filters.js";
 import { OPEN_REQUESTS } from "../../contract/limits.js";
 import { CALLER_KEY, CALLER_KEYS, CALLER_NAMESPACE } from "../../contract/metadata.js";
-import { GATE_PROCESSOR, MAX_RETRIES_HEADER } from "../../contract/processors.js";
+import { DUPLEX_HEADER, GATE_PROCESSOR, MAX_RETRIES_HEADER } from "../../contract/processors.js";
 import type { Field } from "../field.js";
 import { canGetTo } from "../lookup.js";
 import type { Spot } from "../model.js";
-import { MODE_KEYS, namespacesOf, processorsIn } from "../processors.js";
+import { MODE_KEYS, namespacesOf, processorsIn, settingOf } from "../processors.js";
 import { carriesCalls, type Survey, type Use } from "../survey.js";
-import { type Check, when, wrongMode } from "./check.js";
+import { type Check, switchedOn, when, wrongMode } from "./check.js";
 import { mayChange } from "./label.js";
 import { clustersOf } from "./processor.js";
 
@@ -62,6 +62,18 @@ function allowsRetries({ filter }: Use): Spot[] {
   const rules = filter.config.get("mutation_rules");
   const canStop = mayChange(rules, MAX_RETRIES_HEADER, rules.get("allow_envoy").flag ?? false);
   return when(!canStop, rules, `mutation_rules forbid changing ${MAX_RETRIES_HEADER}`);
+}
+
+/** With each of these, Envoy silently ignores a change of modes that the gate has been told it may ask for. */
+function ignoresOverrides({ filter }: Use): Spot[] {
+  const { config } = filter;
+  const told = settingOf(filter, "grpc_service").get("initial_metadata").items;
+  if (!told.some((each) => each.get("key").text === DUPLEX_HEADER)) return [];
+  return [
+    ...when(!config.get("allow_mode_override").flag, config, "allow_mode_override: false"),
+    ...when(config.get("allowed_override_modes").items.length > 0, config, "allowed_override_modes"),
+    ...switchedOn(filter, "send_body_without_waiting_for_header_response"),
+  ];
 }
 
 function fewStreams(cluster: Field): Spot[] {
@@ -123,6 +135,13 @@ export const GATE_CHECKS: readonly Check[] = [
     harm: "The gate cannot check the request or follow the reply, so a block or a removed rule may not end an open stream.",
     fix: `Set processing_mode: ${JSON.stringify(GATE_PROCESSOR.requiredModes)}.`,
     find: eachGate(({ filter }) => MODE_KEYS.flatMap((key) => wrongMode(filter, GATE_PROCESSOR, key))),
+  },
+  {
+    level: "error",
+    code: "gate_override",
+    harm: "The gate answers an event stream in a mode that Envoy has not taken, so the stream breaks.",
+    fix: `Set allow_mode_override: true and nothing that limits it, or remove ${DUPLEX_HEADER} from initial_metadata.`,
+    find: eachGate(ignoresOverrides),
   },
   {
     level: "error",
