@@ -65,6 +65,8 @@ export class BlockWatch {
     if (!isDeepStrictEqual(latest, this.taken)) await this.load(db, latest);
     this.readAt = Date.now();
     if (this.isClosed || this.readAt - this.notedAt < NOTE_EVERY_MS) return;
+    // Also if it fails: each wait for a locked SQLite file holds up the reads of calls.
+    this.notedAt = this.readAt;
     const isFirst = !this.noting;
     this.noting = this.note(db, latest, isFirst);
     await this.noting;
@@ -82,7 +84,6 @@ export class BlockWatch {
     // A gate that crashed here has left its note behind.
     if (isFirst) await forgetReader(db, this.place);
     await noteReader(db, { id: this.id, place: this.place, revision, seen_at: this.readAt });
-    this.notedAt = this.readAt;
   }
 
   private async load(db: Database, latest: Change): Promise<void> {

@@ -1,4 +1,5 @@
 // The gate's copy of the blocks, on each engine.
+import Database from "libsql";
 import { pino } from "pino";
 import { Registry } from "prom-client";
 import { expect, onTestFinished, test } from "vitest";
@@ -40,6 +41,18 @@ test("nor does a pool for PostgreSQL whose connections are all taken", async () 
   const release = await hold(url, "lock table owners");
   const { flood } = await expectTakenDuringFlood(gate, 20).finally(release);
   await flood;
+});
+
+test("a gate takes a block from a SQLite file that it cannot write, and does not keep waiting for the lock", async () => {
+  const file = scratchPath("locked.db");
+  const { watch, block, inForce } = await watched({ kind: "sqlite", file });
+  await block("bob");
+  const other = new Database(file);
+  other.exec("begin immediate");
+  onTestFinished(() => void other.exec("rollback"));
+  await expect(watch.sync()).rejects.toThrow("locked");
+  expect(inForce()).toEqual(["bob"]);
+  await expect(watch.sync()).resolves.toBeUndefined();
 });
 
 test("a store that went back to a backup is read again, though its revision is the same", async () => {
