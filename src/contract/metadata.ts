@@ -5,7 +5,8 @@ export const METADATA_NAMESPACE = "waybill";
 
 /** What the label stage writes there besides the labels. Notes are for logs, never for rules. */
 export const LABEL_NOTES = ["mcp_resource", "reason", "would_refuse", "rpc_id", "raw_method", "raw_name"] as const;
-export type LabelNote = (typeof LABEL_NOTES)[number];
+/** `mcp_task` is for the gate alone: the body names a task or asks for one, so the gate has to read it. */
+export type LabelNote = (typeof LABEL_NOTES)[number] | "mcp_task";
 
 /** What the gate adds. */
 export const GATE_NOTES = [

@@ -66,10 +66,10 @@ export function* readObject(body: Uint8Array, watched: Key, judge: (root: Member
 
 const DECODED_KEYS = ["jsonrpc", "method", "id", "params"];
 
-/** The keys of a JSON-RPC envelope, with the given keys of its `params`. */
-export function envelopeKeys(...params: string[]): Key {
-  const inParams = params.map((name) => key(name));
-  return key("", key("jsonrpc"), key("id"), key("method"), key("params", ...inParams), key("result"), key("error"));
+/** The keys of a JSON-RPC envelope, with the given keys of its `params` and its `result`. */
+export function envelopeKeys(inParams: readonly Key[] = [], inResult: readonly Key[] = []): Key {
+  const [params, result] = [key("params", ...inParams), key("result", ...inResult)];
+  return key("", key("jsonrpc"), key("id"), key("method"), params, result, key("error"));
 }
 
 /** What is wrong with a JSON-RPC envelope, whether it holds a request or a reply. */

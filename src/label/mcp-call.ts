@@ -1,11 +1,13 @@
 import type { Access, Config, NameSet } from "../config/config.js";
 import { ITEM_NAME, itemLabel, OTHER } from "../contract/names.js";
+import { key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { atOnce } from "../envelope/sliced.js";
 import type { Headers } from "../extproc/exchange.js";
 import { mcpError } from "../mcp/errors.js";
 import { MCP_METHOD_BY_VERB, MCP_METHODS, type McpMethod } from "../mcp/methods.js";
 import { nameHeaderSays } from "../mcp/name-header.js";
+import { TASK_KEYS_OF_PARAMS, TASK_KEYS_OF_RESULT, taskNamesIn } from "../mcp/task-names.js";
 import { mcpVersion } from "../mcp/versions.js";
 import type { Place } from "../routing/place.js";
 import { unlistedLabel } from "../routing/unlisted.js";
@@ -23,7 +25,7 @@ import { unlistedRefusal } from "./names.js";
 import { type Refusal, refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
 
-const ENVELOPE_KEYS = envelopeKeys("name", "uri", "taskId");
+export const ENVELOPE_KEYS = envelopeKeys([key("name"), key("uri"), ...TASK_KEYS_OF_PARAMS], TASK_KEYS_OF_RESULT);
 const ITEM_LABELS = { tool: "mcp_toolname", prompt: "mcp_promptname" } as const;
 const NOTHING_LISTED: ReadonlyMap<string, Access> = new Map();
 
@@ -41,7 +43,7 @@ export function mcpCall(config: Config, place: Place, headers: Headers): Call {
     unread: { mcp_servername: place.name, mcp_method: OTHER, mcp_version: version, mcp_access: "write" },
     read: (body) =>
       verb === "POST"
-        ? readObject(body, ENVELOPE_KEYS, (root) => readEnvelope(root, config, place, headers))
+        ? readObject(body, ENVELOPE_KEYS, (root) => withTaskNote(root, readEnvelope(root, config, place, headers)))
         : atOnce(withoutBody(body, readVerb(verb))),
     errorBody: (failure, id) => mcpError(version, failure, id),
   };
@@ -50,6 +52,14 @@ export function mcpCall(config: Config, place: Place, headers: Headers): Call {
 function readVerb(verb: string): Finding {
   const method = MCP_METHOD_BY_VERB.get(verb);
   return method ? { labels: { mcp_method: method, mcp_access: "read" } } : { notes: { raw_method: asNote(verb) } };
+}
+
+/** The gate reads the body of `tasks/*` anyway. */
+function withTaskNote(root: Member, finding: Finding): Finding {
+  const { direct, related, asksForTask } = taskNamesIn(root);
+  const concernsTask = asksForTask || direct.length + related.length > 0;
+  if (!concernsTask || finding.labels?.mcp_method?.startsWith("tasks/")) return finding;
+  return { ...finding, notes: { ...finding.notes, mcp_task: "true" } };
 }
 
 /** An error may lack its id, when the client could not read the server's request. */

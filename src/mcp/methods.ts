@@ -8,6 +8,8 @@ export interface McpMethod {
   readonly names?: "tool" | "prompt";
 }
 
+export const LISTEN = "subscriptions/listen";
+
 const READ: McpMethod = { access: "read" };
 
 /** What a client may send, in any published version and in the official SDK's extensions. */
@@ -15,7 +17,7 @@ export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMe
   ["initialize", READ],
   ["ping", READ],
   ["server/discover", READ],
-  ["subscriptions/listen", READ],
+  [LISTEN, READ],
   ["logging/setLevel", READ],
   ["completion/complete", READ],
   ["tools/list", READ],
@@ -29,7 +31,7 @@ export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMe
   ["resources/unsubscribe", { access: "read", subject: "uri" }],
   ["resources/directory/read", { access: "read", subject: "uri" }],
   ["tasks/list", READ],
-  ["tasks/result", READ],
+  ["tasks/result", { access: "read", subject: "taskId", mirrored: true }],
   ["tasks/get", { access: "read", subject: "taskId", mirrored: true }],
   ["tasks/update", { access: "write", subject: "taskId", mirrored: true }],
   ["tasks/cancel", { access: "write", subject: "taskId", mirrored: true }],
@@ -47,10 +49,18 @@ export const MCP_METHODS: ReadonlyMap<string, McpMethod> = new Map<string, McpMe
   ["notifications/tasks/status", READ],
 ]);
 
-/** Whether the method's result can have `cacheScope`. An extension's own methods may. */
+/** An extension's own method, or one that is labelled `other`. */
+const isUnknown = (method: string): boolean =>
+  method === "other" || !(MCP_METHODS.has(method) || MCP_RESERVED_METHODS.includes(method));
+
+/** Whether the method's result can be a new task. */
+export function mayBeginTask(method: string | undefined): boolean {
+  return method !== undefined && (method === "tools/call" || isUnknown(method));
+}
+
+/** Whether the method's result can have `cacheScope`. */
 export function mayBeCached(method: string): boolean {
-  if (MCP_METHODS.has(method)) return /\/(list|read|discover)$|^(skills|prompts)\//.test(method);
-  return method === "other" || !MCP_RESERVED_METHODS.includes(method);
+  return isUnknown(method) || /\/(list|read|discover)$|^(skills|prompts)\//.test(method);
 }
 
 export const MCP_METHOD_BY_VERB: ReadonlyMap<string, string> = new Map([
@@ -77,3 +87,5 @@ export const MCP_CONNECTING: readonly string[] = [
   "resources/templates/list",
   ...[...MCP_METHODS.keys()].filter((method) => method.startsWith("notifications/")),
 ];
+
+export const MCP_TASK_METHODS: readonly string[] = [...MCP_METHODS.keys()].filter((name) => name.startsWith("tasks/"));

@@ -2,11 +2,10 @@
 
 import { scan } from "../../dist/envelope/scan.js";
 import { finish } from "../../dist/envelope/sliced.js";
-import { envelopeKeys } from "../../dist/label/json-body.js";
+import { ENVELOPE_KEYS as KEYS } from "../../dist/label/mcp-call.js";
 import { body, MIB, SHAPES } from "./bodies.js";
 import { median, printTable, printTargets, round } from "./figures.js";
 
-const KEYS = envelopeKeys("name", "uri", "taskId");
 const SIZES = [1, 4, 16].map((count) => count * MIB);
 const NEST = `${"[".repeat(500)}${"]".repeat(500)},`;
 

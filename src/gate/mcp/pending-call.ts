@@ -26,6 +26,21 @@ export interface PendingCall {
   /** The approval that it has spent. */
   readonly approvalId?: string | undefined;
   readonly spendId?: string | undefined;
+  /** Of the task that it may begin, or that it names. */
+  readonly origin?: Origin | undefined;
+}
+
+/** The call that began a task. It is stored too. */
+export interface Origin {
+  readonly method: string;
+  /** The tool's label. */
+  readonly tool?: string | undefined;
+  /** The name of a tool that is labelled `other`. */
+  readonly rawName?: string | undefined;
+  /** The conditions that its arguments met, which stand in for the arguments. */
+  readonly conditions?: string | undefined;
+  /** Its arguments were judged or approved, and later input would not be. */
+  readonly takesNoInput?: boolean | undefined;
 }
 
 export function spendOf(call: PendingCall | undefined): Spend | undefined {

@@ -3,7 +3,7 @@
 import { key } from "../../envelope/keys.js";
 import { scan } from "../../envelope/scan.js";
 import { finishInTurns } from "../../envelope/sliced.js";
-import { taskIdOf } from "../../mcp/replies.js";
+import { newTaskIdOf } from "../../mcp/replies.js";
 import { Owners } from "../../store/owners.js";
 import { refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -33,7 +33,7 @@ export function tasks({ call, guarded, toolRule }: McpReader): McpStep | undefin
   };
   const note: McpStep = {
     async read({ answer }): Promise<undefined> {
-      const id = answer?.outcome === "task" && taskIdOf(answer.reply);
+      const id = answer?.outcome === "task" && newTaskIdOf(answer.reply);
       if (typeof id === "string") await services.attempt(open.claim([{ kind: "task", id }]));
     },
   };

@@ -8,6 +8,9 @@ const PIECE_BYTES = 128;
 /** Half of Envoy's time, which leaves the other half for the reply's turn to be read. */
 const WAIT_MS = (MORE_TIME_SECONDS * 1000) / 2;
 
+/** Takes the place of a dropped event's data lines. Clients ignore an event with none. */
+const COMMENT: Piece = { kind: "frame", bytes: Buffer.from(":") };
+
 /** A short view would keep the whole of Envoy's message alive. */
 function detached(bytes: Uint8Array): Uint8Array {
   return bytes.length >= 0.9 * bytes.buffer.byteLength ? bytes : Buffer.from(bytes);
@@ -47,6 +50,11 @@ export class Held {
 
   /** Puts `json` in place of the document. The lines of an event around and between its data stay. */
   replaceData(json: string | Uint8Array): void {
+    if (json.length === 0) {
+      this.pieces = [COMMENT];
+      this.copied = 0;
+      return;
+    }
     const first = this.pieces.find(({ kind }) => kind === "data");
     const replacement: Piece = { kind: "data", bytes: typeof json === "string" ? Buffer.from(json) : json };
     this.pieces = this.pieces
