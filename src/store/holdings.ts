@@ -48,8 +48,8 @@ export class Holdings {
     maxSize: MAX_CACHE_BYTES,
     sizeCalculation: ({ data }) => 2 * data.length + ENTRY_BYTES,
   });
-  /** The keys that were used since the store was last told. */
-  private used = new Set<string>();
+  /** When each key was last used, the oldest first, unless the store has been told. */
+  private readonly used = new Map<string, number>();
   private readonly kept = new Set<Names>();
   private readonly read = batchedReader(async (keys) =>
     (await this.store.ready()).selectFrom("holdings").selectAll().where("key", "in", keys).execute(),
@@ -75,8 +75,7 @@ export class Holdings {
     const remembered = this.known.get(names.key + names.holder);
     const known = remembered && now - remembered.checkedAt < this.trustMs ? remembered : await this.check(names, now);
     if (!known) return undefined;
-    known.usedAt = now;
-    this.used.add(names.key);
+    this.noteUse(names, now);
     return known.data;
   }
 
@@ -119,27 +118,19 @@ export class Holdings {
     this.kept.add(names);
     signal.addEventListener("abort", () => {
       this.kept.delete(names);
-      this.used.add(names.key);
+      this.noteUse(names, Date.now());
     });
   }
 
   /** Tells the store what has been used, so that no call has to. */
   async markUsed(): Promise<void> {
     const now = Date.now();
-    for (const { key, holder } of this.kept) {
-      this.used.add(key);
-      const known = this.known.get(key + holder);
-      if (known) known.usedAt = now;
-    }
-    const keys = [...this.used];
-    this.used = new Set();
-    try {
-      while (keys.length > 0) {
-        await this.mark(keys.slice(-LOOKUP_BATCH), now);
-        keys.splice(-LOOKUP_BATCH);
-      }
-    } finally {
-      for (const key of keys) this.used.add(key);
+    for (const names of this.kept) this.noteUse(names, now);
+    const uses = [...this.used];
+    for (let start = 0; start < uses.length; start += LOOKUP_BATCH) {
+      const batch = new Map(uses.slice(start, start + LOOKUP_BATCH));
+      await this.mark([...batch.keys()], Math.max(...batch.values()));
+      for (const [key, time] of batch) if (this.used.get(key) === time) this.used.delete(key);
     }
   }
 
@@ -151,6 +142,13 @@ export class Holdings {
 
   private get trustMs(): number {
     return Math.min(TRUST_MS, this.idleMs() / 4);
+  }
+
+  private noteUse({ key, holder }: Names, now: number): void {
+    const known = this.known.get(key + holder);
+    if (known) known.usedAt = now;
+    this.used.delete(key);
+    this.used.set(key, now);
   }
 
   private async check({ key, holder }: Names, now: number): Promise<Known | undefined> {
@@ -203,13 +201,14 @@ export class Holdings {
     });
   }
 
-  private async mark(keys: readonly string[], now: number): Promise<void> {
+  private async mark(keys: readonly string[], time: number): Promise<void> {
     const db = await this.store.ready();
     // A row that is locked is being marked or deleted by another replica.
     const rows = db.selectFrom("holdings").select("key").where("key", "in", keys).where("ended_at", "is", null);
     await db
       .updateTable("holdings")
-      .set({ used_at: now })
+      .set({ used_at: time })
+      .where("used_at", "<", time)
       .where("key", "in", rows.modifyEnd(this.store.skipLocked))
       .execute();
   }

@@ -236,6 +236,50 @@ describe("an approval", () => {
     expect([(await step.get(approvalId)).status, puppet.requests.length]).toEqual(["spent", 1]);
   });
 
+  test("is not spent by a call in a made-up session", async () => {
+    const approvalId = await approved();
+    puppet.answer = SESSION_NOT_FOUND;
+    const { status } = await call({}, { headers: { "mcp-session-id": "made-up" } });
+    expect([status, puppet.requests]).toEqual([404, []]);
+    expect(await events(approvalId)).not.toContain("approval_spent");
+  });
+
+  test.each([
+    ["1e999", "null"],
+    ["1e30", "-9223372036854775808"],
+  ])("stays spent after a 404 that answers the id %s with %s", async (id, echo) => {
+    const approvalId = await approved();
+    const error = `{"jsonrpc":"2.0","id":${echo},"error":{"code":-32001,"message":"Session not found"}}`;
+    puppet.answer = answering(error, 404);
+    const body = rpc("tools/call", { name: "rollback_deploy", arguments: values }).replace('"id":1', `"id":${id}`);
+    await gate.as(AGENT, { path: "/mcp/control-plane", body, ...SESSION });
+    await call();
+    expect([(await step.get(approvalId)).status, puppet.requests.length]).toEqual(["spent", 1]);
+  });
+
+  test("has its result stored when a stream answers the id 1e999 with null", async () => {
+    const approvalId = await approved();
+    puppet.answer = (_, response) =>
+      response.writeHead(200, { "content-type": "text/event-stream" }).end('data: {"id":null,"result":{}}\n\n');
+    const body = rpc("tools/call", { name: "rollback_deploy", arguments: values }).replace('"id":1', '"id":1e999');
+    await gate.as(AGENT, { path: "/mcp/control-plane", body });
+    expect((await step.get(approvalId)).outcome).toBe("ok");
+  });
+
+  test.each([
+    ["a 404", SESSION_NOT_FOUND],
+    ["a 400", answering(error(-32020), 400)],
+  ])("that has been given back once stays spent after %s", async (_, answer) => {
+    const approvalId = await approved();
+    puppet.answer = answering(error(-32022), 400);
+    await call();
+    puppet.answer = answer;
+    await call({}, SESSION);
+    await until("the outcome", async () => (await step.get(approvalId)).outcome !== "running");
+    await call();
+    expect([(await step.get(approvalId)).status, puppet.requests.length]).toEqual(["spent", 2]);
+  });
+
   test("stays revoked if that came while the call was under way", async () => {
     const approvalId = await approved();
     puppet.answer = async (...exchange) => {

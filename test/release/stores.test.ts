@@ -11,7 +11,6 @@ import { startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
 import { query, startPostgres } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
-import { openSession } from "../support/sessions.js";
 import { querySqlite } from "../support/sqlite.js";
 import {
   DECIDER,
@@ -158,14 +157,10 @@ test.each(ENGINES)(
     expect(puppet.requests).toEqual([]);
     expect((await use("returned")).log.mcp_outcome).toBe("ok");
 
-    const result = JSON.stringify({ jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "Resumed." }] } });
-    puppet.answer = (_, response) =>
-      response.writeHead(200, { "content-type": "text/event-stream" }).end(`data: ${result}\n\n`);
-    // The release kept no record of the session.
-    await openSession(puppet, (request) => gate.as(OWNER, request), "/mcp/control-plane", "suspended");
+    // The release kept no record of whose session that is, so its call is not resumed, and is not run again.
     const headers = { ...inSession("suspended"), "last-event-id": "first" };
-    await gate.as(OWNER, { verb: "GET", path: "/mcp/control-plane", headers });
-    expect((await use("suspended")).body).toContain("Resumed.");
+    expect((await gate.as(OWNER, { verb: "GET", path: "/mcp/control-plane", headers })).status).toBe(404);
+    expect([(await use("suspended")).log.reason, puppet.requests.length]).toEqual(["approval_running", 1]);
 
     const lost = "select 1 from audit where operation = 'restart_deploy' and outcome = 'lost'";
     await until("the overdue call's ending", async () => (await select(store, lost)).length === 1);

@@ -42,7 +42,6 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
   const book = sessionBook(mcp);
   const opened = new Set<string>();
   let isFirst = true;
-  let outlivesGate = false;
 
   async function mapAddress(announced: string): Promise<Refusal | string | undefined> {
     if (!ADDRESS.test(announced)) return undefined;
@@ -74,12 +73,8 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
       edits: true,
       mapAddress,
     }),
-    mayLeave(): boolean {
-      outlivesGate = true;
-      return true;
-    },
     async finish(): Promise<void> {
-      if (!outlivesGate) for (const key of opened) await call.services.attempt(book.end(key));
+      for (const key of opened) await call.services.attempt(book.end(key));
     },
   };
 }

@@ -58,7 +58,8 @@ class OwnSession implements McpStep {
   private readonly book: SessionBook;
   private entry: Entry | undefined;
   /** What has come of a 404, while that may still be the proof that the session is unknown. */
-  private notFound: Buffer | undefined;
+  private notFound: Uint8Array[] | undefined;
+  private notFoundBytes = 0;
 
   constructor(private readonly mcp: McpReader) {
     this.readsReply = mcp.call.method === "initialize" || mcp.session.id !== undefined;
@@ -67,7 +68,8 @@ class OwnSession implements McpStep {
 
   async checkHead(): Promise<Refusal | undefined> {
     const { call, session } = this.mcp;
-    this.entry = hasLookalike(call.headers) ? undefined : await this.book.enter();
+    const isAmbiguous = session.idsInQuery.length > 1 || hasLookalike(call.headers);
+    this.entry = isAmbiguous ? undefined : await this.book.enter();
     if (!this.entry) return NO_SESSION;
     session.key = this.entry.key;
     session.isOldTransport ||= this.entry.isAnnounced;
@@ -85,7 +87,7 @@ class OwnSession implements McpStep {
     const { call, session } = this.mcp;
     const hasEnded = status < 300 && call.headers.get(":method") === "DELETE";
     if (hasEnded) await this.end();
-    if (status === 404 && session.id !== undefined) this.notFound = Buffer.alloc(0);
+    if (status === 404 && session.id !== undefined) this.notFound = [];
 
     const id = idIn(headers);
     if (id === undefined) return undefined;
@@ -104,10 +106,10 @@ class OwnSession implements McpStep {
   }
 
   async beforePassing(_: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void> {
-    if (!this.notFound) return;
-    const body = Buffer.concat([this.notFound, chunk]);
-    this.notFound = isLast || body.length > MAX_PROOF_BYTES ? undefined : body;
-    if (!isLast || !saysSessionIsUnknown(404, body)) return;
+    this.notFoundBytes += chunk.length;
+    if (this.notFoundBytes > MAX_PROOF_BYTES) this.notFound = undefined;
+    this.notFound?.push(chunk);
+    if (!isLast || !this.notFound || !saysSessionIsUnknown(404, Buffer.concat(this.notFound))) return;
     this.mcp.session.isUnknownToServer = true;
     await this.end();
   }

@@ -20,7 +20,7 @@ export class SealedSessions implements SessionBook {
     const { call } = this;
     const { seal } = call.services;
     const { id, idsInQuery } = this.session;
-    const [sealedAddress, ...others] = idsInQuery;
+    const [sealedAddress] = idsInQuery;
     const address = addressOf(call, call.path, call.query);
     const set: [string, string][] = [];
     if (id !== undefined) {
@@ -29,7 +29,7 @@ export class SealedSessions implements SessionBook {
       set.push([SESSION_HEADER, inner]);
     }
     if (sealedAddress !== undefined) {
-      const inner = others.length === 0 ? seal.open(this.purpose(address), sealedAddress) : undefined;
+      const inner = seal.open(this.purpose(address), sealedAddress);
       if (inner === undefined) return undefined;
       set.push([":path", inner]);
     } else if (call.method !== "stream" && !isPlain(address) && unnamed.has(backendOf(call))) return undefined;

@@ -9,7 +9,8 @@ import type { Entry, SessionBook } from "./session-book.js";
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
 type Origin = [name: string, place: string];
 
-const placeOf = (address: Address): string => (isPlain(address) ? "" : hash("sha256", canonical(address), "base64url"));
+const fingerprint = (address: Address): string =>
+  isPlain(address) ? "" : hash("sha256", canonical(address), "base64url");
 
 export class StoredSessions implements SessionBook {
   private readonly address: Address;
@@ -26,18 +27,14 @@ export class StoredSessions implements SessionBook {
 
   async enter(): Promise<Entry | undefined> {
     const { id, idsInQuery } = this.session;
-    const places: string[] = [];
-    // One by one, so that a long query costs no more than one that names a single session of another.
-    for (const each of new Set(id === undefined ? idsInQuery : [id, ...idsInQuery])) {
-      const place = await this.find(each);
-      if (place === undefined) return undefined;
-      places.push(place);
-    }
+    const places = await Promise.all([id ?? [], idsInQuery].flat().map((each) => this.find(each)));
+    if (places.includes(undefined)) return undefined;
     this.place = places[0];
     // Two headers read as one id here, and as two to some servers.
     const set = id?.includes(",") ? ([[SESSION_HEADER, id]] as const) : [];
     const entry = { key: id ?? idsInQuery[0], isAnnounced: false, set };
-    if (this.call.method === "stream" || isPlain(this.address) || places.includes(placeOf(this.address))) return entry;
+    if (this.call.method === "stream" || isPlain(this.address) || places.includes(fingerprint(this.address)))
+      return entry;
 
     const key = canonical(this.address);
     const [own, unnamed] = await Promise.all([this.find(key), this.holdings.find(this.unnamed)]);
@@ -47,18 +44,17 @@ export class StoredSessions implements SessionBook {
 
   async open(id: string): Promise<string | undefined> {
     if (id === this.session.id) return id;
-    return (await this.claim(id, this.place ?? placeOf(this.address))) ? id : undefined;
+    return (await this.claim(id, this.place ?? fingerprint(this.address))) ? id : undefined;
   }
 
   async announce(address: Address): Promise<{ key: string; address: Address } | undefined> {
-    const ids = sessionParameters(address.query).map(([, id]) => id);
-    const [key = canonical(address), ...others] = ids;
-    if (ids.length === 0) {
+    const [[, id] = []] = sessionParameters(address.query);
+    const key = id ?? canonical(address);
+    if (id === undefined) {
       await this.holdings.claim(this.unnamed);
       this.holdings.keep(this.unnamed, this.call.signal);
     }
-    for (const id of [key, ...others]) if (!(await this.claim(id, placeOf(address)))) return undefined;
-    return { key, address };
+    return (await this.claim(key, fingerprint(address))) ? { key, address } : undefined;
   }
 
   end(key: string): Promise<void> {

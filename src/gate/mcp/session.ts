@@ -21,22 +21,22 @@ export interface Session {
 }
 
 const OLD_VERSIONS: readonly string[] = ["none", "2024-11-05"];
-/** Servers differ in case and punctuation, and some read `sessionId[]` or `sessionId[0]` as `sessionId`. */
-const SESSION_PARAMETER = /^(mcp)?sessionid/;
+const SESSION_PARAMETER = /^(mcp)?sessionid$/;
+/** Servers differ in case and punctuation, and some stop reading a name at a bracket or a NUL. */
+const lettersOf = (name: string): string => foldKey(decoded(name)).replace(/(?<=d)[[\0].*|[^a-z]/gs, "");
 
 /** The parameters that name a session, each as its written name and its value. Some servers also part them at `;`. */
 export function sessionParameters(query: string): [name: string, id: string][] {
   if (query === "") return [];
   return query.split(/[&;]/).flatMap((parameter) => {
     const [name = "", value = ""] = parameter.split(/=(.*)/s);
-    const letters = foldKey(decoded(name)).replace(/[^a-z]/g, "");
-    return SESSION_PARAMETER.test(letters) ? [[name, decoded(value.replaceAll("+", " "))]] : [];
+    return SESSION_PARAMETER.test(lettersOf(name)) ? [[name, decoded(value.replaceAll("+", " "))]] : [];
   });
 }
 
 export function sessionOf({ method, headers, labels, query }: GateCall): Session {
   const id = headers.get(SESSION_HEADER) || undefined;
-  const idsInQuery = sessionParameters(query).map(([, each]) => each);
+  const idsInQuery = [...new Set(sessionParameters(query).map(([, each]) => each))];
   const mayOpenOldTransport = method === "stream" && id === undefined;
   const opensOldTransport = mayOpenOldTransport && OLD_VERSIONS.includes(String(labels.mcp_version));
   const isOldTransport = opensOldTransport || idsInQuery.length > 0;
