@@ -118,7 +118,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
 
   watchedKeys(): Key {
     const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
-    const watchesLists = this.filtersLists || this.editsTools;
+    const watchesLists = this.filtersLists || this.editsTools || this.session.mayOpenOldTransport;
     if (fields.length > 0) return replyKeys(fields, watchesLists, this.makesPrivate);
     if (this.makesPrivate) return KEYS_MADE_PRIVATE;
     return watchesLists ? KEYS_WITH_LISTS : KEYS_OF_OUTCOME;

@@ -1,13 +1,14 @@
 // Gives the caller its own copy of each list that a server sends. It is one step, since only one may edit a document.
 
 import { isListMethod, LIST_KEYS } from "../../../mcp/lists.js";
+import type { GateCall } from "../../call.js";
 import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
 import type { Sightings } from "../../drift-marks.js";
 import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
 import { holdingLimit } from "../../room.js";
 import type { Deciding } from "../../step.js";
 import { resultDemand } from "../pending-call.js";
-import type { McpMessage, McpReader, McpStep } from "../reader.js";
+import { type McpMessage, McpReader, type McpStep } from "../reader.js";
 import { editLists } from "./edit.js";
 import { viewOf } from "./view.js";
 
@@ -18,13 +19,25 @@ import { viewOf } from "./view.js";
 export function lists(mcp: McpReader): McpStep | undefined {
   const { method } = mcp.call;
   const mayListTools = method === "tools/list" || method === "stream";
-  return mcp.filtersLists || (mcp.editsTools && mayListTools) ? new Lists(mcp) : undefined;
+  // All the lists of an HTTP+SSE session come on one stream, which a later rule, block or lock must reach.
+  return mcp.filtersLists || (mcp.editsTools && mayListTools) || mcp.session.mayOpenOldTransport
+    ? new Lists(mcp)
+    : undefined;
 }
 
 class Lists implements McpStep {
   readonly readsReply = true;
 
-  constructor(private readonly mcp: McpReader) {}
+  /** The call under the config, the lock and the blocks in force. */
+  private now: McpReader;
+
+  constructor(private readonly mcp: McpReader) {
+    this.now = mcp;
+  }
+
+  judgeAgain(now: GateCall): undefined {
+    this.now = Object.assign(new McpReader(now), { progress: this.mcp.progress });
+  }
 
   get holdsReply(): boolean {
     return this.isListing || this.mcp.call.method === "stream";
@@ -50,7 +63,7 @@ class Lists implements McpStep {
     if (!bytes || bytes.length > call.config.maxBodyBytes) return this.tooLarge;
     try {
       const sightings: Sightings = { drifted: [], unchanged: [] };
-      const json = editLists(bytes, viewOf(this.mcp, sightings));
+      const json = editLists(bytes, viewOf(this.now, sightings));
       await call.services.drift.marks.note(call.name, call.caller, sightings);
       return json && { kind: "edit", json };
     } catch (error) {
@@ -71,7 +84,7 @@ class Lists implements McpStep {
   private termsFor(status: number): Demand {
     const { config, method } = this.mcp.call;
     if (this.isListing) return resultDemand(status, config.maxBodyBytes, config.maxBodyBytes);
-    if (method === "stream") return resultDemand(status, config.maxBodyBytes, holdingLimit(config));
+    if (method === "stream" && this.editsAny) return resultDemand(status, config.maxBodyBytes, holdingLimit(config));
     return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: "pass" };
   }
 
@@ -80,12 +93,17 @@ class Lists implements McpStep {
     return isListMethod(this.mcp.progress.pending?.method ?? this.mcp.call.method);
   }
 
+  private get editsAny(): boolean {
+    return this.now.filtersLists || this.now.editsTools;
+  }
+
   private get tooLarge(): Refusal {
     return tooLargeReply(this.mcp.call.config.maxBodyBytes);
   }
 
   /** Of a repeated key the outline has only the last value, so the first may have been a list. */
   private mayBeList({ root, hasRepeatedKey }: Document): boolean {
+    if (!this.editsAny) return false;
     if (hasRepeatedKey || (this.isListing && !root.get("method"))) return true;
     const names = Object.values(LIST_KEYS);
     return root.objects.some((message) => names.some((name) => message.get("result", name)?.kind === "array"));
