@@ -56,6 +56,7 @@ export class DriftMarks {
   private readonly unwritten = new Map<string, Write>();
   /** The lists since the store was read, which may end a mark that this replica has yet to learn of. */
   private recent: List[] = [];
+  private lastDigest: string | undefined;
   private readonly inTurn = pLimit(1);
   private nextSync: Promise<void> | undefined;
 
@@ -73,6 +74,12 @@ export class DriftMarks {
   /** It knows something that the store does not. */
   get isAhead(): boolean {
     return this.unwritten.size > 0;
+  }
+
+  /** Changes when a mark begins or ends, or binds other callers. */
+  get digest(): string {
+    this.lastDigest ??= digestOf(this.all.map(({ server, tool, witness }) => `${server} ${tool} ${witness}`).sort());
+    return this.lastDigest;
   }
 
   hasAny(server: string): boolean {
@@ -116,6 +123,10 @@ export class DriftMarks {
     await Promise.race([this.sync().catch(this.sharing.onFault), setTimeout(SETTLE_MS, undefined, { ref: false })]);
   }
 
+  private get all(): Mark[] {
+    return [...this.marks.values()].flatMap((marks) => [...marks.values()]);
+  }
+
   private async exchange(table: DriftedTools): Promise<void> {
     await this.write(table);
     const earlier = new Set(this.recent);
@@ -137,6 +148,7 @@ export class DriftMarks {
 
   private load(rows: readonly Mark[]): void {
     this.marks.clear();
+    this.lastDigest = undefined;
     for (const mark of rows) this.apply({ mark, isRemoval: false });
     for (const write of this.unwritten.values()) this.apply(write);
     for (const list of this.recent) this.clear(list, list.time);
@@ -169,7 +181,7 @@ export class DriftMarks {
 
   /** Removes the marks from before `time` that were made under another lock. */
   private removeForeign(time: number): void {
-    for (const mark of [...this.marks.values()].flatMap((marks) => [...marks.values()])) {
+    for (const mark of this.all) {
       if (mark.seen_at < time && !this.keysOf(mark.server).has(mark.tool)) this.change({ mark, isRemoval: true });
     }
   }
@@ -180,6 +192,7 @@ export class DriftMarks {
   }
 
   private apply({ mark, isRemoval }: Write): void {
+    this.lastDigest = undefined;
     const marks = this.marks.get(mark.server) ?? new Map<string, Mark>();
     if (isRemoval) marks.delete(mark.tool);
     else marks.set(mark.tool, mark);
@@ -187,7 +200,7 @@ export class DriftMarks {
     else this.marks.delete(mark.server);
   }
 
-  private keysOf(server: string): DriftKeys {
+  keysOf(server: string): DriftKeys {
     const keys = this.keys.get(server) ?? new DriftKeys(this.lock.current.get(server));
     this.keys.set(server, keys);
     return keys;

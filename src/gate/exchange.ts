@@ -26,7 +26,7 @@ import type { OpenCall } from "./open-calls.js";
 import { EventOutlet, eventText, isEventStream } from "./reply/event-outlet.js";
 import { encodingOf, Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
-import { afterExpiry, isStanding, RENEWED, STOPPING, TOKEN_EXPIRED } from "./standing.js";
+import { afterExpiry, canBeCut, isStanding, RENEWED, STOPPING, TOKEN_EXPIRED } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
 
@@ -142,10 +142,8 @@ export class GateExchange implements Exchange {
     throw new Error("Envoy sent no request headers; set request_header_mode: SEND on the gate's filter");
   }
 
-  /** A grant, a token or a block could end it. The gate then stays in the call until its response ends. */
   private get canBeCut(): boolean {
-    const { call, services } = this;
-    return (call?.config.auth ?? call?.token ?? services.store) !== undefined;
+    return this.call !== undefined && canBeCut(this.call);
   }
 
   private get needsReply(): boolean {

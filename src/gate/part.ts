@@ -17,6 +17,7 @@ import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
 import { readingLimit } from "../extproc/turn.js";
 import { DriftedTools } from "../store/drifted-tools.js";
+import { endedStreamsInMemory, storedEndedStreams, sweepEndedStreams } from "../store/ended-streams.js";
 import { GivenEvents } from "../store/given-events.js";
 import { Holdings } from "../store/holdings.js";
 import { RENEW_EVERY_MS } from "../store/leases.js";
@@ -32,6 +33,7 @@ import { DriftMarks } from "./drift-marks.js";
 import { GateExchange } from "./exchange.js";
 import { endLostCalls } from "./lost-calls.js";
 import { APPROVAL_REASONS } from "./mcp/approval/steps.js";
+import { followMarks } from "./mcp/list-state.js";
 import { giveUpOverdueCalls } from "./mcp/overdue-calls.js";
 import { GateMonitor } from "./monitor.js";
 import { OpenCalls } from "./open-calls.js";
@@ -61,6 +63,7 @@ const NO_TRAIL: Services["trail"] = {
 async function sweep(store: Store, { idleMs }: GateConfig): Promise<void> {
   await sweepOwners(store, idleMs);
   await sweepEndedCalls(await store.ready());
+  await sweepEndedStreams(await store.ready());
 }
 
 function jobsOf(store: Store, trail: TrailWriter, services: Services, config: () => ConfigWith<"gate">): Job[] {
@@ -144,6 +147,7 @@ export async function start(
     holdings: store && new Holdings(store, () => config().gate.idleMs),
     givenEvents: store && new GivenEvents(store, onFault),
     seal: new Seal(gate.sealKey, () => monitor.sealedElsewhere()),
+    endedStreams: store ? storedEndedStreams(store) : endedStreamsInMemory(),
     monitor,
     openCalls: new OpenCalls(registry, config),
     signingKeys,
@@ -161,6 +165,8 @@ export async function start(
     },
   };
 
+  lock.onChange(() => services.openCalls.judgeAgain());
+
   const server = new ExtProcServer({
     maxBodyBytes,
     budget,
@@ -177,7 +183,11 @@ export async function start(
   const fetchKeys: Job = { pauseMs: () => FETCH_KEYS_EVERY_MS, run: () => signingKeys.refresh() };
   return {
     address,
-    jobs: [fetchKeys, ...(store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : [])],
+    jobs: [
+      fetchKeys,
+      followMarks(services),
+      ...(store && trail ? [syncBlocks, ...jobsOf(store, trail, services, config)] : []),
+    ],
     isReady: () => blocks.isLoaded,
     reload(): void {
       server.renewTls();

@@ -1,6 +1,7 @@
 import type { TrailWriter } from "../audit/writer.js";
 import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
+import type { EndedStreams } from "../store/ended-streams.js";
 import type { GivenEvents } from "../store/given-events.js";
 import type { Holdings } from "../store/holdings.js";
 import type { Store } from "../store/store.js";
@@ -20,6 +21,7 @@ export interface Services {
   /** Likewise. */
   readonly givenEvents: GivenEvents | undefined;
   readonly seal: Seal;
+  readonly endedStreams: EndedStreams;
   readonly monitor: GateMonitor;
   readonly openCalls: OpenCalls;
   readonly signingKeys: Pick<SigningKeys, "isWithdrawn">;

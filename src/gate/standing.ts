@@ -29,6 +29,11 @@ export function isStanding({ protocol, method }: GateCall): boolean {
   return STANDING_METHODS[protocol].includes(method);
 }
 
+/** A grant, a token or a block could end it. The gate then stays in the call until its response ends. */
+export function canBeCut({ config, token, services }: GateCall): boolean {
+  return (config.auth ?? token ?? services.store) !== undefined;
+}
+
 /** Calls `end` once Envoy would refuse the call's token, and then again every second for as long as the call is open. */
 export function afterExpiry({ token, signal }: GateCall, end: () => void): void {
   if (typeof token?.exp !== "number" || signal.aborted) return;

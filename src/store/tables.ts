@@ -206,7 +206,7 @@ export interface BlockReaderRow {
 }
 
 /** What a stream that has ended last knew of its caller's lists. */
-export interface HandoverRow {
+export interface EndedStreamRow {
   id: string;
   key: string;
   state: string;
@@ -234,7 +234,7 @@ export interface Tables {
   given_events: GivenEventRow;
   stream_events: StreamEventRow;
   drifted_tools: DriftedToolRow;
-  handovers: HandoverRow;
+  ended_streams: EndedStreamRow;
   blocks: BlockRow;
   block_readers: BlockReaderRow;
 }

@@ -15,6 +15,7 @@ import { OpenCalls } from "../../dist/gate/open-calls.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
 import { Seal } from "../../dist/gate/seal.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
+import { endedStreamsInMemory } from "../../dist/store/ended-streams.js";
 import { GivenEvents } from "../../dist/store/given-events.js";
 import { Holdings } from "../../dist/store/holdings.js";
 import { openStore } from "../../dist/store/store.js";
@@ -55,6 +56,7 @@ export async function gateWith(settings, Reader) {
     reading: new BodyBudget(() => config.maxHeldBytes),
     trail: new TrailWriter(store, registry, fail),
     blocks: new BlockWatch(undefined),
+    endedStreams: endedStreamsInMemory(),
     lock,
     drift: new DriftWatch(lock, registry, pino({ level: "silent" })),
     attempt: (write) => write,

@@ -10,6 +10,8 @@ import { conditions } from "./conditions.js";
 import { drifted } from "./drifted.js";
 import { endpoint } from "./endpoint.js";
 import { eventIds } from "./event-ids.js";
+import { listCapability } from "./list-capability.js";
+import { listChanges } from "./list-changes.js";
 import { lists } from "./lists/step.js";
 import { outcome } from "./outcome.js";
 import { privateResults } from "./private-results.js";
@@ -40,6 +42,8 @@ export function mcpSteps(call: GateCall): StepRunner {
     resumption(mcp),
     // Need not look an id up if `resumption` has found a call by it.
     eventIds(mcp),
+    // May answer a GET itself, but only one that resumes no call.
+    listChanges(mcp),
     approval.notRun,
     // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),
@@ -47,6 +51,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     approval.storedResult,
     recordOutcome(mcp),
     lists(mcp),
+    listCapability(mcp),
     privateResults(mcp),
     endpoint(mcp),
     auditStops(call),

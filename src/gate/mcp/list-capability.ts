@@ -1,0 +1,53 @@
+// The official TypeScript clients heed a list's changes only if the server declares that it announces them. The gate
+// announces its own, so it declares that for the server.
+import { withMember } from "../../envelope/json-text.js";
+import { isObject } from "../../envelope/parsed.js";
+import { LIST_KEYS } from "../../mcp/lists.js";
+import type { GateCall } from "../call.js";
+import { type Demand, HOLD_BYTES } from "../reply/judge.js";
+import { holdingLimit } from "../room.js";
+import { canBeCut } from "../standing.js";
+import { CHANGING_LISTS } from "./list-state.js";
+import type { McpReader, McpStep } from "./reader.js";
+
+const HANDSHAKES: readonly string[] = ["initialize", "server/discover"];
+
+export function editingDemand({ config }: GateCall): Demand {
+  return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: "pass", edits: true };
+}
+
+/** This is how the official Python server says that it would answer `subscriptions/listen` with an error. */
+function takesNoListen(capabilities: unknown): boolean {
+  const flags = Object.values(Object(capabilities)).map((each) => (isObject(each) ? each.listChanged : undefined));
+  return flags.includes(false) && !flags.includes(true);
+}
+
+/** Undefined if the result needs no edit. A list that the server does not offer stays undeclared. */
+function declaring(json: string, method: string): string | undefined {
+  const capabilities = JSON.parse(json).result?.capabilities;
+  if (method === "server/discover" && takesNoListen(capabilities)) return undefined;
+  const lists = CHANGING_LISTS.filter((list) => isObject(capabilities?.[list]) && !capabilities[list].listChanged);
+  if (lists.length === 0) return undefined;
+  return lists.reduce((each, list) => withMember(each, ["result", "capabilities", list, "listChanged"], "true"), json);
+}
+
+export function listCapability({ call, session }: McpReader): McpStep | undefined {
+  if (!canBeCut(call)) return undefined;
+  // On HTTP+SSE, the handshake's result is the first on the stream.
+  if (!HANDSHAKES.includes(call.method) && !session.mayOpenOldTransport) return undefined;
+  let isAwaited = true;
+  return {
+    readsReply: true,
+    beginReply: () => editingDemand(call),
+    async read({ document }) {
+      const result = isAwaited ? document.root.get("result") : undefined;
+      if (!result) return undefined;
+      isAwaited = false;
+      // Only one step may edit a document, and this could be a list.
+      if (document.hasRepeatedKey || Object.values(LIST_KEYS).some((list) => result.get(list))) return undefined;
+      const json = await document.json();
+      const edited = json && declaring(json.trim(), call.method);
+      return edited ? { kind: "edit", json: edited } : undefined;
+    },
+  };
+}

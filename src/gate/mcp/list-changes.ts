@@ -1,0 +1,189 @@
+// Tells a client that listens when its own list of tools or prompts has changed, which the server cannot know.
+//
+// Envoy takes no event from the gate before the server's first byte, and a GET can be silent for long. So such a stream
+// is ended, and the GET that replaces it is answered with the notice alone. The client then opens a third.
+import { hash } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import { GRPC } from "../../envelope/error-reply.js";
+import { withMember } from "../../envelope/json-text.js";
+import { listenOf } from "../../mcp/listen.js";
+import type { GateCall } from "../call.js";
+import type { Edit, Refusal } from "../decision.js";
+import type { Demand } from "../reply/judge.js";
+import { canBeCut } from "../standing.js";
+import type { Deciding, StandingStream } from "../step.js";
+import { editingDemand } from "./list-capability.js";
+import { CHANGING_LISTS, type ChangingList, type ListState, listStateOf } from "./list-state.js";
+import type { McpMessage, McpReader, McpRequest, McpStep } from "./reader.js";
+
+/** By then the other replicas have the change too, and the client may ask any of them for its list. */
+const SETTLE_MS = 1000;
+/** How long a new stream waits for what the last one left. A slow store holds it up no longer. */
+const TAKE_OVER_MS = 1000;
+/** The official servers send a comment every 15 s. */
+const FIRST_BYTE_MS = 20_000;
+const DROPPED: Edit = { kind: "edit", json: "" };
+const UNREAD: ListState = { tools: "", prompts: "" };
+const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
+
+/** It is sent as a refusal is. The reason becomes the log's `response_code_details`. */
+const NOTICE_ALONE = { reason: "list_changed", message: "", httpStatus: 200, rpcCode: 0, grpcStatus: GRPC.UNAVAILABLE };
+
+export function listChanges(mcp: McpReader): McpStep | undefined {
+  const { method, labels } = mcp.call;
+  const isListening = method === "stream" || (method === "subscriptions/listen" && labels.rpc_id !== undefined);
+  return isListening && canBeCut(mcp.call) ? new ListChanges(mcp) : undefined;
+}
+
+class ListChanges implements McpStep {
+  readonly readsBody: boolean;
+  readonly readsReply: boolean;
+  private readonly isGet: boolean;
+  private asked: readonly ChangingList[] = [];
+  /** The call as the config in force reads it. */
+  private now: GateCall;
+  private present = UNREAD;
+  /** The state that the client has been told of. */
+  private known = UNREAD;
+  private stream: StandingStream | undefined;
+  private beganAt = 0;
+  private isAcknowledged = false;
+  private outlastsServer = false;
+  /** The next stream is to get `known`. */
+  private mustLeaveKnown = false;
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly mcp: McpReader) {
+    this.isGet = mcp.call.method === "stream";
+    this.readsBody = !this.isGet;
+    this.readsReply = !this.isGet;
+    this.now = mcp.call;
+  }
+
+  async admit({ body }: McpRequest): Promise<Refusal | undefined> {
+    const { call, progress, session } = this.mcp;
+    const listen = this.isGet ? undefined : await listenOf(body);
+    // A GET that resumes a call is that call's own stream.
+    this.asked = CHANGING_LISTS.filter((list) => (this.isGet ? !progress.pending : listen?.[`${list}ListChanged`]));
+    if (this.asked.length === 0) return undefined;
+    this.present = listStateOf(this.now);
+    this.known = this.present;
+    // A new stream of HTTP+SSE is a new session.
+    if (session.isOldTransport || call.signal.aborted) return undefined;
+    const taking = call.services.attempt(this.takeOver());
+    call.signal.addEventListener("abort", () => call.services.attempt(taking.then(() => this.leaveKnown())));
+    await Promise.race([taking, sleep(TAKE_OVER_MS, undefined, { ref: false })]);
+    return this.isGet && this.changed.length > 0 ? this.noticeAlone() : undefined;
+  }
+
+  beginReply(): Demand | undefined {
+    return this.isGet || this.asked.length === 0 ? undefined : editingDemand(this.mcp.call);
+  }
+
+  beginStanding(stream: StandingStream): void {
+    this.stream = stream;
+    this.beganAt = Date.now();
+    this.mustLeaveKnown = this.asked.length > 0 && !this.mcp.session.isOldTransport;
+    this.review();
+  }
+
+  read({ document }: McpMessage): Deciding<Edit> {
+    if (this.isGet || this.asked.length === 0) return undefined;
+    if (this.outlastsServer) return document.root.get("result") && DROPPED;
+    const isAcknowledgement = !this.isAcknowledged && document.root.get("method")?.value === ACKNOWLEDGED;
+    return isAcknowledgement ? document.json().then((json) => this.acknowledge(json)) : undefined;
+  }
+
+  judgeAgain(now: GateCall): undefined {
+    this.now = now;
+    if (this.asked.length === 0) return;
+    this.present = listStateOf(now);
+    this.review();
+  }
+
+  private get changed(): ChangingList[] {
+    return this.asked.filter((list) => this.known[list] !== this.present[list]);
+  }
+
+  /** The same for a stream and the one that replaces it. */
+  private get key(): string {
+    const { call, session } = this.mcp;
+    const parts = [call.name, call.principal.key, session.id, call.method, this.asked];
+    return hash("sha256", JSON.stringify(parts), "base64url");
+  }
+
+  /** A client takes only the notices that a listen's acknowledgement names, and only after it. */
+  private acknowledge(json: string | undefined): Edit | undefined {
+    this.isAcknowledged = true;
+    if (json === undefined) return undefined;
+    const honoured = Object(JSON.parse(json).params?.notifications);
+    // The official TypeScript server ends a listen at once if it honours no part of it.
+    this.outlastsServer = Object.keys(honoured).length === 0 && this.stream?.outlastBackend() === true;
+    const flags = this.asked.map((list) => `${list}ListChanged`).filter((flag) => honoured[flag] !== true);
+    const edited = flags.reduce((ack, flag) => withMember(ack, ["params", "notifications", flag], "true"), json.trim());
+    return flags.length > 0 ? { kind: "edit", json: edited } : undefined;
+  }
+
+  private async takeOver(): Promise<void> {
+    const left = await this.mcp.call.services.endedStreams.take(this.key, JSON.stringify(this.known));
+    if (left === undefined) return;
+    this.known = JSON.parse(left);
+    this.mustLeaveKnown = true;
+    this.review();
+  }
+
+  private async leaveKnown(): Promise<void> {
+    if (!this.mustLeaveKnown) return;
+    await this.mcp.call.services.endedStreams.leave(this.key, JSON.stringify(this.known));
+    this.mustLeaveKnown = false;
+  }
+
+  private review(): void {
+    const { services, signal } = this.mcp.call;
+    if (this.timer || !this.stream || signal.aborted || this.changed.length === 0) return;
+    const tell = async (stream: StandingStream): Promise<void> => {
+      if (!signal.aborted) await services.attempt(this.tell(stream));
+      this.timer = undefined;
+      this.review();
+    };
+    this.timer = setTimeout(tell, SETTLE_MS, this.stream).unref();
+  }
+
+  private async tell(stream: StandingStream): Promise<void> {
+    if (!this.isGet && !this.isAcknowledged) return;
+    if (this.changed.every((list) => stream.add(this.notice(list)))) {
+      this.known = this.present;
+    } else if (this.mayEnd) {
+      await this.leaveKnown();
+      stream.end();
+    }
+  }
+
+  /** With no store, another replica would not know what it owes, so the server's first byte is worth waiting for. */
+  private get mayEnd(): boolean {
+    const { call, session } = this.mcp;
+    if (!this.isGet || session.isOldTransport) return false;
+    // A session that is sealed with this process's own key can come back nowhere else.
+    const isBoundHere = session.id !== undefined && !this.now.config.gate?.sealKey;
+    return call.services.store !== undefined || isBoundHere || Date.now() - this.beganAt > FIRST_BYTE_MS;
+  }
+
+  private notice(list: ChangingList): string {
+    const json = JSON.stringify({ jsonrpc: "2.0", method: `notifications/${list}/list_changed` });
+    const id = String(this.mcp.call.labels.rpc_id);
+    return this.isGet ? json : withMember(json, ["params", "_meta", "io.modelcontextprotocol/subscriptionId"], id);
+  }
+
+  private noticeAlone(): Refusal {
+    // Some clients forget their place in the server's events with a stream that has no id.
+    const place = this.mcp.call.headers.get("last-event-id");
+    const id = place === undefined ? "" : `id: ${place}\n`;
+    const json = this.changed.map((list) => `event: message\n${id}data: ${this.notice(list)}\n\n`).join("");
+    this.known = this.present;
+    const headers = [
+      ["content-type", "text/event-stream"],
+      ["cache-control", "no-store"],
+    ] as const;
+    return { kind: "refusal", failure: NOTICE_ALONE, json, headers, isRoutine: true };
+  }
+}
