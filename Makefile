@@ -138,6 +138,7 @@ bench: build $(envoy) $(postgres) .tools/release-$(release)/dist ## The benchmar
 	@$(bin)/tsx test/bench/gate-rate.ts
 	@$(bin)/tsx test/bench/gate-lists.ts
 	@$(bin)/tsx test/bench/gate-memory.ts
+	@$(bin)/tsx test/bench/open-streams.ts
 	@$(bin)/tsx test/bench/large-config.ts
 	@$(bin)/tsx test/bench/access.ts
 	@$(bin)/tsx test/bench/approvals.ts

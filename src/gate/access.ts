@@ -13,6 +13,8 @@ const NO_CLAIMS = refuse(
   `This call needs a token from the gateway's issuer for this address, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
 );
 
+const KEY_WITHDRAWN = refuse("no_caller", "The key that signed this token has been withdrawn. Get a new token.");
+
 /** Under `auth.mode: observe`, a refusal is logged and counted, and not carried out. */
 export function unlessObserved(call: GateCall, refusal: Refusal): Refusal | undefined {
   if (!call.config.auth?.observe) return refusal;
@@ -53,19 +55,28 @@ function denial(call: GateCall): Refusal {
   return refuse("access_denied", `No access rule lets you call ${what} on ${name}. Do not retry; ask for access.`);
 }
 
+async function unauthenticated({ decision, claims, headers, services }: GateCall): Promise<Refusal | undefined> {
+  if (decision.result === "unauthenticated") return NO_CLAIMS;
+  return claims && (await services.signingKeys.isWithdrawn(headers.get("authorization") ?? ""))
+    ? KEY_WITHDRAWN
+    : undefined;
+}
+
 /** A call that is allowed on conditions passes here, and the step in `mcp/conditions.ts` judges its arguments. */
 export function accessRules(call: GateCall): Step<unknown, unknown> {
   const { decision } = call;
   return {
-    checkHead() {
-      if (decision.result === "unauthenticated") return NO_CLAIMS;
+    async checkHead() {
+      const refusal = await unauthenticated(call);
+      if (refusal) return refusal;
       if (decision.result === "denied") return unlessObserved(call, denial(call));
       if (decision.result === "allowed" && decision.rule) call.notes.rule = decision.rule;
       return undefined;
     },
-    judgeAgain(now) {
+    async judgeAgain(now) {
+      const refusal = await unauthenticated(now);
+      if (refusal) return refusal;
       const { result } = now.decision;
-      if (result === "unauthenticated") return NO_CLAIMS;
       // Nobody has read the arguments of a call that needed to meet no conditions.
       const isDenied = result === "denied" || (result === "conditional" && decision.result !== "conditional");
       return isDenied ? unlessObservedAgain(now, withdrawn(now)) : undefined;

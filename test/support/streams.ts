@@ -14,10 +14,10 @@ export const notice = (data: unknown, id?: string) =>
 
 /** Answers nothing by itself. `held` has each response under its request's `x-stream`. */
 export async function startHolder() {
-  const held = new Map<string, { response; isClosed: boolean }>();
+  const held = new Map<string, { response; isClosed: boolean; closedAt?: number }>();
   const handle = (request, response) => {
     const upstream = { response, isClosed: false };
-    response.on("close", () => Object.assign(upstream, { isClosed: true }));
+    response.on("close", () => Object.assign(upstream, { isClosed: true, closedAt: Date.now() }));
     request.resume().on("end", () => held.set(request.headers["x-stream"], upstream));
   };
   const servers = [createServer({ keepAliveTimeout: 600_000 }, handle), createHttp2Server(handle)];
@@ -41,7 +41,7 @@ export function openStream(origin: string, { path, verb = "POST", body, ...reque
   };
   const end = (isComplete: boolean) => {
     seen.ending ??= isComplete ? "complete" : "reset";
-    seen.endedAt ||= performance.now();
+    seen.endedAt ||= Date.now();
   };
   const read = (incoming) => {
     seen.incoming = incoming;
