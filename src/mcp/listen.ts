@@ -22,11 +22,12 @@ const ASKS_NOTHING = /^(null|false|\[\s*\])$/;
 /** Some Python models also take a field's own name, such as `task_ids`. */
 const fieldOf = (name: string): string => looseKey(name).replaceAll("_", "");
 
-/** Undefined unless `params.notifications` is one object, whose task ids are a list of strings. */
+/** Undefined if `params.notifications` is there and is not one object, or its task ids are not a list of strings. */
 export async function listenOf(body: Uint8Array): Promise<Listen | undefined> {
-  const filter = (await finishInTurns(scan(body, FILTER))).root.get("params")?.get("notifications");
-  if (filter?.kind !== "object" || filter.ambiguous) return undefined;
-  const entries = entriesOf(filter.json(), MAX_FILTER_KEYS + 1);
+  const params = (await finishInTurns(scan(body, FILTER))).root.get("params");
+  const filter = params?.get("notifications");
+  if ([params, filter].some((each) => each && (each.kind !== "object" || each.ambiguous))) return undefined;
+  const entries = entriesOf(filter?.json() ?? "", MAX_FILTER_KEYS + 1);
   const asked = entries.filter(([, json]) => !ASKS_NOTHING.test(json));
   const ofTasks = asked.filter(([name]) => fieldOf(name) === "taskids").map(([, json]) => json);
   if (entries.length > MAX_FILTER_KEYS || !ofTasks.every((json) => json.startsWith("["))) return undefined;

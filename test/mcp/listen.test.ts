@@ -20,7 +20,6 @@ test.each([
 });
 
 test.each([
-  "{}",
   '[{"taskIds":["a"]}]',
   '{"notifications":[]}',
   '{"notifications":{"taskIds":["a"]},"notifications":{}}',

@@ -123,7 +123,7 @@ export class TaskRequests implements McpStep {
     const { method } = mcp.call;
     const { direct, related } = taskNamesIn(root);
     if ([...direct, ...related].some(({ ambiguous }) => ambiguous)) return TWO_IDS;
-    if (MCP_METHODS.get(method)?.subject === "taskId" && direct.length === 0) return NO_TASK_ID;
+    if (MCP_METHODS.get(method)?.subject === "taskId" && direct.length === 0 && tasks.isRecorded) return NO_TASK_ID;
 
     // These may be about a task that the client itself runs, which is unknown here.
     const hasNoAnswer = method === "response" || method.startsWith("notifications/");
@@ -132,7 +132,7 @@ export class TaskRequests implements McpStep {
     const feeds = !FEEDS_NOTHING.has(method) || INPUT_NAMES.some((name) => root.get("params")?.get(name));
     for (const member of [...direct, ...related]) {
       const mustBeOwn = !hasNoAnswer && (isAboutTasks || related.includes(member));
-      const origin = await tasks.originOf(idOf(member));
+      const origin = mustBeOwn || tasks.isRecorded ? await tasks.originOf(idOf(member)) : undefined;
       if (origin && feeds && !takesInput(tasks.now, origin)) return NO_INPUT;
       if (origin && mustBeOwn) this.origins.push(origin);
       if (!origin && (mustBeOwn || (await tasks.isAnothers(idOf(member)))))
