@@ -37,8 +37,8 @@ export class PartsThread {
     return { addresses: started.addresses, pages };
   }
 
-  reload(packed: PackedConfig): Promise<void> {
-    return this.thread.reload(packed);
+  reload(packed: PackedConfig, keySet: string | undefined): Promise<void> {
+    return this.thread.reload(packed, keySet);
   }
 
   ping(): Promise<void> {

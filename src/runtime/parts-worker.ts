@@ -7,10 +7,12 @@ import { connectThread } from "../base/threads.js";
 import { type PackedConfig, Unpacker } from "../config/packed.js";
 import { createLog } from "../telemetry/log.js";
 import { addThreadMetrics } from "../telemetry/runtime.js";
+import { withKeySet } from "./named-files.js";
 import { Parts } from "./parts.js";
 
 export interface WorkerSettings {
   readonly packed: PackedConfig;
+  readonly keySet: string | undefined;
   readonly logLevel: string;
 }
 
@@ -25,10 +27,10 @@ export interface MainCalls {
   writeLog(line: string): void;
 }
 
-const { packed, logLevel }: WorkerSettings = workerData;
+const { packed, keySet, logLevel }: WorkerSettings = workerData;
 const unpacker = new Unpacker();
 const inTurn = pLimit(1);
-let config = await unpacker.unpack(packed);
+let config = withKeySet(await unpacker.unpack(packed), keySet);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
 addThreadMetrics(registry, "waybill_parts_");
@@ -42,11 +44,11 @@ const calls = {
     return { addresses: parts.addresses, paths: Object.keys(parts.pages) };
   },
   /** Takes the very configs that the label stage took, in the same order. */
-  reload: (next: PackedConfig): Promise<void> =>
+  reload: (next: PackedConfig, nextKeys: string | undefined): Promise<void> =>
     inTurn(async () => {
       // A part that is half started would miss the change.
       await starting;
-      config = await unpacker.unpack(next);
+      config = withKeySet(await unpacker.unpack(next), nextKeys);
       parts.reload();
     }),
   ping(): void {},

@@ -62,7 +62,7 @@ function pageFailures(log: Logger): (error: unknown, path: string) => void {
 async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
   if (enabledParts(live.current).length === 0) return undefined;
   const { PartsThread } = await import("./parts-thread.js");
-  return new PartsThread({ packed: live.packed, logLevel }, logOutput);
+  return new PartsThread({ packed: live.packed, keySet: live.source.keySet, logLevel }, logOutput);
 }
 
 /** Undefined without `registration`. Then neither the controller nor the Kubernetes client is loaded. */
@@ -77,7 +77,7 @@ async function controllerThread(
   return new ControllerThread({ source: live.source, logLevel }, logOutput, async (registered) => {
     const outcome = await live.follow({ registered });
     if (outcome.result === "failed") throw new Error(outcome.message);
-    await parts?.reload(live.packed);
+    await parts?.reload(live.packed, live.source.keySet);
   });
 }
 
@@ -96,7 +96,7 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   async function onApplied(next: ConfigSource): Promise<void> {
     tuneHeap(live.packed.size);
     stage.renewTls();
-    await Promise.all([parts?.reload(live.packed), controller?.reload(next)]);
+    await Promise.all([parts?.reload(live.packed, live.source.keySet), controller?.reload(next)]);
     supervisor?.applied(next);
   }
   keepReloading(live, registry, log, { onApplied, envoyFollows: Boolean(supervisor ?? controller) });
