@@ -1,10 +1,12 @@
 // The Envoy configs that earlier releases printed, in front of today's Waybill. test/release/envoy/print.sh made them.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill } from "../harness/processes.js";
+import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill, until } from "../harness/processes.js";
+import { blocksOf } from "../support/blocks.js";
 import { startPuppet } from "../support/gate.js";
 import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
+import { EVENTS, notice, openStream, startHolder } from "../support/streams.js";
 import { startSigner } from "../support/tokens.js";
 import { doctor } from "../wiring/doctor-parts.js";
 
@@ -145,4 +147,22 @@ test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor says
   const replies = [await send(stack.envoy.url, request), await send(stack.envoy.url, { ...request, headers })];
   expect(replies.map(({ status }) => status)).toEqual([401, 200]);
   expect(await doctor(stack)).toMatchObject({ exit: 1, errors: ["no_gate_filter"] });
+});
+
+test("with auth and the gate, as 4a1d86c printed it, a stream goes on until a block resets it", async () => {
+  const [signer, holder] = await Promise.all([startSigner(), startHolder()]);
+  const stack = await start("access", { 8081: portOf(holder.url), 8083: portOf(signer.url) });
+  const request = { path: "/mcp/files", body: toolCall("write") };
+  const stream = openStream(stack.envoy.url, {
+    ...request,
+    headers: await signer.bearer(request.path, { sub: "bob" }),
+  });
+  const upstream = await until("the request", () => holder.held.get(stream.id));
+  upstream.response.writeHead(200, EVENTS).write(notice("working"));
+  await until("the event", () => stream.body === notice("working"));
+  expect((await doctor(stack)).errors).toEqual([]);
+
+  await blocksOf(stack.configFile).json("block", "--caller", "bob");
+  await until("both ends to close", () => stream.ending === "reset" && upstream.isClosed);
+  await stack.envoy.line({ mcp_outcome: "cut", reason: "blocked" });
 });

@@ -17,3 +17,4 @@ node "$release/dist/cli/main.js" envoy-config --config plain.waybill.yaml > plai
 node "$release/dist/cli/main.js" envoy-config --config gated.waybill.yaml \
   --with "$jwt" --with "$recipes/rbac.yaml" --with "$recipes/denials.yaml" > gated.envoy.yaml
 node "$later/dist/cli/main.js" envoy-config --config auth.waybill.yaml > auth.envoy.yaml
+node "$later/dist/cli/main.js" envoy-config --config access.waybill.yaml > access.envoy.yaml
