@@ -6,7 +6,7 @@ import { type ConditionVerdict, unmetInWords } from "./conditions.js";
 import { type Claims, type ConditionalGrant, decide, isFor, type LabelledCall, termsOf } from "./decision.js";
 import { rulesExcepting } from "./exceptions.js";
 import { approverOf, namesake } from "./items.js";
-import { claimInWords, whoInWords } from "./wording.js";
+import { claimInWords, scopeInWords, whoInWords } from "./wording.js";
 
 export const RESULTS = ["allowed", "denied", "needsApproval"] as const;
 export type Result = (typeof RESULTS)[number];
@@ -53,7 +53,8 @@ function granted(config: Config, claims: Claims, call: LabelledCall, rule: strin
   const overruled = rulesExcepting(config.access ?? [], claims, call).map(
     (other) => `the rule ${other} leaves it out, but except narrows only that rule's own grant`,
   );
-  const reasons = [whyAllowed(config, rule), ...overruled];
+  const scope = call.protocol === "mcp" ? scopeInWords(config, call.method) : [];
+  const reasons = [whyAllowed(config, rule), ...overruled, ...scope];
   const target = namesake(config, call);
   const role = target && call.tool !== undefined ? approverOf(target, { kind: "tool", name: call.tool }) : undefined;
   if (role === undefined) return { result: "allowed", rule, reasons };

@@ -63,6 +63,12 @@ const TOP: readonly Safeguard<Config>[] = [
     (was, now) => was.gate !== undefined && now.gate === undefined,
     "callers would be kept apart, and lists would show them only what they may call",
   ],
+  [
+    "store",
+    "whoever may call tasks/* would reach every caller's MCP tasks",
+    (was, now) => [was, now].every(({ gate }) => gate) && was.store.kind !== "none" && now.store.kind === "none",
+    "callers would reach only their own MCP tasks",
+  ],
   ...HEADERS,
 ];
 

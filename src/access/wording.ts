@@ -1,7 +1,9 @@
 // Callers and rules, in words.
 import type { Config } from "../config/config.js";
+import { methodsLeftToGate } from "../config/grants.js";
 import type { ClaimMatch } from "../config/policy.js";
 import { PROTOCOLS } from "../contract/names.js";
+import { LISTEN } from "../mcp/methods.js";
 
 /** Such as `roles "support" or "sales"`. Values are JSON, so that `3` and `"3"` differ. */
 export function claimInWords({ name, values }: ClaimMatch): string {
@@ -27,4 +29,12 @@ export function caveatsOf(config: Config): string[] {
     ),
   ];
   return caveats.filter((caveat) => typeof caveat === "string");
+}
+
+/** How far the gate lets a granted MCP method reach, if that depends on more than its name. */
+export function scopeInWords(config: Config, method: string): string[] {
+  if (!methodsLeftToGate(config).includes(method)) return [];
+  return method === LISTEN
+    ? ["listening to resources also takes resources/subscribe, and to tasks tasks/get"]
+    : ["a caller reaches only its own tasks, each while it may make the call that began it"];
 }

@@ -2,10 +2,10 @@
 import { Help } from "commander";
 import { conditionsInWords } from "../access/conditions.js";
 import { type Allowance, approverOf, type GrantedItem, type ItemKind, type Offer } from "../access/items.js";
-import { whoInWords } from "../access/wording.js";
+import { scopeInWords, whoInWords } from "../access/wording.js";
 import { groupBy } from "../base/group.js";
 import type { Config, Target } from "../config/config.js";
-import { grantableMethods } from "../config/grants.js";
+import { grantableMethods, methodsLeftToGate } from "../config/grants.js";
 import type { Item } from "../config/policy.js";
 import { itemNameOf } from "../contract/names.js";
 import { MCP_CONNECTING } from "../mcp/methods.js";
@@ -39,13 +39,16 @@ function listed(noun: string, names: readonly string[], total: number, except: r
   return names.length === total ? `all ${total} ${noun}s` : `${names.length} of ${total} ${noun}s: ${names.join(", ")}`;
 }
 
-/** Every grant on a server has the methods for connecting, so they are named only when nothing else is. */
+/** Every grant on a server has the methods for connecting and those left to the gate, so they are named only when alone. */
 function methodsInWords(config: Config, { protocol }: Target, names: readonly string[], isAlone: boolean): string[] {
-  const isTelling = (name: string): boolean => protocol === "a2a" || !CONNECTING.has(name);
+  const leftToGate = methodsLeftToGate(config);
+  const isTelling = (name: string): boolean =>
+    protocol === "a2a" || !(CONNECTING.has(name) || leftToGate.includes(name));
   const known = [...grantableMethods(protocol, config[protocol])].filter(([name]) => isTelling(name));
   const telling = new Set(names.filter(isTelling));
   if (telling.size === 0 && !isAlone) return [];
-  if (telling.size === 0) return [names.length === CONNECTING.size ? "connecting and listing" : names.join(", ")];
+  if (telling.size === 0)
+    return [MCP_CONNECTING.every((name) => names.includes(name)) ? "connecting and listing" : names.join(", ")];
   if (telling.size === known.length) return ["all methods"];
 
   for (const [level, group] of Object.entries({ read: "read methods", write: "write methods" })) {
@@ -87,7 +90,10 @@ function offerInWords(config: Config, { target, items, except = [] }: Offer<Show
   if (methods.length === 0) return lines;
   const leftOut = namesOf(except, "method");
   const inWords = (names: readonly string[]): string[] => methodsInWords(config, target, names, lines.length === 0);
-  if (leftOut.length === 0) return [...lines, ...inWords(methods)];
+  const isAboutAFew =
+    withTerms && lines.length === 0 && methods.every((name) => methodsLeftToGate(config).includes(name));
+  const scopes = isAboutAFew ? [...new Set(methods.flatMap((name) => scopeInWords(config, name)))] : [];
+  if (leftOut.length === 0) return [...lines, ...inWords(methods), ...scopes];
   return [...lines, `${inWords([...methods, ...leftOut]).join()}, except ${leftOut.join(", ")}`];
 }
 

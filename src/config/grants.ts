@@ -4,7 +4,7 @@ import { A2A_OPERATIONS, A2A_READS } from "../a2a/methods.js";
 import { memoized } from "../base/memo.js";
 import { suggestion } from "../base/suggest.js";
 import { itemNameOf, type Protocol, PUBLIC_METHODS } from "../contract/names.js";
-import { MCP_CONNECTING, MCP_METHODS } from "../mcp/methods.js";
+import { LISTEN, MCP_CONNECTING, MCP_METHODS, MCP_TASK_METHODS } from "../mcp/methods.js";
 import type { Access, Config, ProtocolConfig, Target } from "./config.js";
 import type { AccessRule, Conditions, Exception, Grant } from "./policy.js";
 import type { Problem } from "./problems.js";
@@ -23,6 +23,12 @@ const includes = (level: Access | undefined, access: Access | undefined): boolea
 const adviceOn = (name: string, known: Iterable<string>): string =>
   suggestion(itemNameOf(name), Array.from(known, itemNameOf));
 
+/** The methods that any grant on a server allows, because the gate judges what each call of them is about. */
+export function methodsLeftToGate({ gate, store }: Pick<Config, "gate" | "store">): readonly string[] {
+  if (!gate) return [];
+  return store.kind === "none" ? [LISTEN] : [LISTEN, ...MCP_TASK_METHODS];
+}
+
 /** The methods that a rule can name, each with the level that includes it. */
 export function grantableMethods(protocol: Protocol, { extensions }: ProtocolConfig): Map<string, Access> {
   const methods = new Map<string, Access>();
@@ -31,7 +37,7 @@ export function grantableMethods(protocol: Protocol, { extensions }: ProtocolCon
   } else {
     for (const name of MCP_CONNECTING) methods.set(name, "read");
     for (const [name, { access, names }] of MCP_METHODS) {
-      // A label cannot tell whose task it is, so even reading one takes more than `read`.
+      // A label cannot tell whose task it is, so unless the gate can, even reading one takes more than `read`.
       if (!names) methods.set(name, name.startsWith("tasks/") ? "write" : access);
     }
   }
@@ -122,15 +128,21 @@ function spelledOut(written: Written, protocol: Protocol): GrantSettings {
   return protocol === "mcp" ? { tools: written } : { methods: written.map(String) };
 }
 
-function grantOf(written: Written, target: Target, methods: ReadonlyMap<string, Access>, report: Report): Grant {
+interface Methods {
+  readonly known: ReadonlyMap<string, Access>;
+  /** Those that need no level. `except` can still take away all but the ones for connecting. */
+  readonly ofAnyGrant: readonly string[];
+}
+
+function grantOf(written: Written, target: Target, { known: methods, ofAnyGrant }: Methods, report: Report): Grant {
   const settings = spelledOut(written, target.protocol);
-  const { methods: named = [], prompts = [] } = settings;
+  const { methods: named = [], prompts = [], except = [] } = settings;
   const byName = named.filter((method) => MCP_METHODS.get(method)?.names && target.protocol === "mcp");
   for (const method of byName) report(`${method} is granted by name; list the tools or prompts instead`);
   const others = named.filter((method) => !byName.includes(method));
   const grant = {
     methods: new Set([
-      ...(target.protocol === "mcp" ? MCP_CONNECTING : []),
+      ...ofAnyGrant.filter((method) => MCP_CONNECTING.includes(method) || !except.includes(method)),
       ...pick(methods, settings, others, "method", report),
     ]),
     tools: toolsOf(settings, target, report),
@@ -142,17 +154,22 @@ function grantOf(written: Written, target: Target, methods: ReadonlyMap<string, 
 /** The rules in the order of their names, which is the order in which Envoy tries them. */
 export function resolveAccess(
   settings: AccessSettings,
-  protocols: Pick<Config, Protocol>,
+  config: Pick<Config, Protocol | "gate" | "store">,
   problems: Problem[],
 ): AccessRule[] {
-  const methods = { a2a: grantableMethods("a2a", protocols.a2a), mcp: grantableMethods("mcp", protocols.mcp) };
+  const leftToGate = methodsLeftToGate(config);
+  const known = new Map([...grantableMethods("mcp", config.mcp), ...leftToGate.map((name) => [name, "read"] as const)]);
+  const methods: Record<Protocol, Methods> = {
+    a2a: { known: grantableMethods("a2a", config.a2a), ofAnyGrant: [] },
+    mcp: { known, ofAnyGrant: [...MCP_CONNECTING, ...leftToGate] },
+  };
   // Many rules may grant `read` at each of thousands of servers, so they share it. It names nothing that could be wrong.
   const shared = (level: Access) =>
     memoized((target: Target) => grantOf(level, target, methods[target.protocol], () => {}));
   const wholeLevel = { read: shared("read"), write: shared("write") };
 
   function grantsOf(rule: string, protocol: Protocol, written: Readonly<Record<string, Written>>): Map<string, Grant> {
-    const { listed } = protocols[protocol].targets;
+    const { listed } = config[protocol].targets;
     const fixFor = (name: string): string =>
       problems.length < MAX_SUGGESTIONS ? suggestion(name, listed.keys()) : "list it, or remove this grant";
     const grants = new Map<string, Grant>();

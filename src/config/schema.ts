@@ -114,6 +114,7 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
   const mounts = mountsOf({ a2a, mcp });
   const publicUrl = publicUrlOf(settings, overrides);
   const auth = settings.auth && resolveAuth(settings.auth, folder);
+  const store = resolveStore(settings.store, folder);
   const cardUrl = settings.discovery?.publicUrl ?? publicUrl;
   if (settings.discovery && !cardUrl) {
     problems.push({
@@ -133,14 +134,14 @@ export function resolveConfig(settings: Settings, overrides: Overrides, folder: 
     mcp,
     publicUrl,
     auth,
-    access: settings.access && resolveAccess(settings.access, { a2a, mcp }, problems),
+    access: settings.access && resolveAccess(settings.access, { a2a, mcp, gate, store }, problems),
     limits: resolveLimits(settings.limits),
     rateLimitService: settings.rateLimitService,
     errors: settings.errors,
     discovery: settings.discovery && cardUrl && resolveDiscovery(settings.discovery, cardUrl, folder),
     gate,
     approvals: settings.approvals && resolveApprovals(settings.approvals, { auth, publicUrl }, folder, problems),
-    store: resolveStore(settings.store, folder),
+    store,
     registration: settings.registration && resolveRegistration(settings.registration),
     include: settings.include.map((pattern) => (isAbsolute(pattern) ? pattern : join(folder, pattern))),
     included: [],

@@ -103,6 +103,14 @@ export function localGateWarnings({ gate }: Config): string[] {
   ];
 }
 
+function taskWarnings(config: Config): string[] {
+  const { auth, gate, store, access } = config;
+  if (!auth || !gate || store.kind !== "none" || !targetsOf(config).some(({ protocol }) => protocol === "mcp"))
+    return [];
+  const who = access ? "a caller with write, or a grant of tasks/*," : "any caller";
+  return [`With store: none, MCP tasks have no owners, so ${who} can read and cancel everyone's. Remove the setting.`];
+}
+
 function ownershipWarnings(config: Config): string[] {
   if (!config.auth || !config.gate) return [];
   const [cause, fix] =
@@ -152,6 +160,7 @@ export function configWarnings(config: Config): string[] {
     unlistedToolWarnings,
     credentialWarnings,
     ownershipWarnings,
+    taskWarnings,
     askingWarnings,
     includeWarnings,
     tlsWarnings,

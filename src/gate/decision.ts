@@ -32,7 +32,7 @@ export interface Change {
   readonly body?: Uint8Array;
 }
 
-/** A JSON document of the response goes on in this form. */
+/** A JSON document of the response goes on in this form. An event whose `json` is empty is dropped. */
 export interface Edit {
   readonly kind: "edit";
   readonly json: string | Uint8Array;

@@ -22,7 +22,7 @@ test.each([
   [SUPPORT, tool("tickets", "other"), "denied"],
   [SUPPORT, prompt("files", "summarize"), "allowed"],
   [SUPPORT, method("files", "resources/read"), "allowed"],
-  [SUPPORT, method("files", "tasks/get"), "denied"],
+  [SUPPORT, method("files", "events/subscribe"), "denied"],
   [SUPPORT, method("files", "other"), "denied"],
   [SUPPORT, method("weather", "GetTask"), "allowed"],
   [SUPPORT, method("weather", "ListTasks"), "denied"],
@@ -32,7 +32,7 @@ test.each([
     method("files", each),
     "allowed",
   ]),
-  ...["resources/read", "completion/complete", "subscriptions/listen"].map((each) => [
+  ...["resources/read", "completion/complete", "resources/subscribe"].map((each) => [
     CI,
     method("files", each),
     "denied",

@@ -309,7 +309,8 @@ describe("tasks", () => {
     const approvalId = await approved();
     puppet.answer = answering({ result: { resultType: "task", taskId: "approved" } });
     expect([(await call()).log.mcp_outcome, (await step.get(approvalId)).outcome]).toEqual(["task", "task"]);
-    for (const id of ["approved", "unknown"]) expect((await update(id)).status).toBe(403);
+    const reasons = [(await update("approved")).log.reason, (await update("unknown")).log.reason];
+    expect(reasons).toEqual(["uncheckable", "task_not_found"]);
     expect(puppet.requests).toHaveLength(1);
   });
 

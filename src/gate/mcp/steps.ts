@@ -18,12 +18,13 @@ import { privateResults } from "./private-results.js";
 import { McpReader } from "./reader.js";
 import { resumption } from "./resumption.js";
 import { ownSession } from "./session-owner.js";
-import { tasks } from "./tasks.js";
+import { taskSteps } from "./tasks/steps.js";
 
 /** What the gate does with an MCP call, in order. */
 export function mcpSteps(call: GateCall): StepRunner {
   const mcp = new McpReader(call);
   const approval = approvalSteps(mcp);
+  const tasks = taskSteps(mcp);
   return new StepRunner(mcp, [
     listedName(call),
     // These four come before every step that spends, stores or fetches anything for the call.
@@ -34,7 +35,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     approval.checkable,
     // From here on, a session that the request names is the caller's own.
     ownSession(mcp),
-    tasks(mcp),
+    tasks.requests,
     backendCredential(call),
     auditCall(mcp),
     approval.redemption,
@@ -47,6 +48,8 @@ export function mcpSteps(call: GateCall): StepRunner {
     approval.notRun,
     // Needs the approval that `redemption` spent, and waits for another stream if `resumption` says so.
     outcome(mcp),
+    // A new task has its owner before a retry could be told its id.
+    tasks.replies,
     // Adds its write to those that `recordOutcome` then makes in one transaction.
     approval.storedResult,
     recordOutcome(mcp),
