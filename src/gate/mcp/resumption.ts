@@ -11,9 +11,11 @@ const RENEWALS_PER_WAIT = 3;
 /** While the store is down, the newest event ids wait for it. A client resumes from the last one that it got. */
 const MAX_UNSAVED_EVENTS = 1000;
 
-/** An event id means nothing outside its server and session, and is no proof of who is calling. */
+/** An event id means nothing outside its server and session, and proves no caller. The store holds keys of this form. */
 function eventKey({ call, session }: McpReader, eventId: string): string {
-  return hash("sha256", JSON.stringify([call.name, session.id, call.principal.key, eventId]), "base64url");
+  const { name, principal, caller, token } = call;
+  const who = [principal.issuer, token && (principal.subject ?? [principal.key]), caller?.tenant];
+  return hash("sha256", JSON.stringify([name, session.id, ...who, eventId]), "base64url");
 }
 
 export function resumption(mcp: McpReader): McpStep | undefined {
