@@ -41,7 +41,6 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
   test("refuses each key that it cannot compile, by name, and prints nothing", async () => {
     const config = {
       publicUrl: "https://agents.example",
-      gate: GATED.gate,
       auth: { issuer: "https://id.example", jwks: "keys.json" },
       mcp: { servers: { files: { url: "http://files:8080/mcp?key=1" } } },
     };
@@ -54,6 +53,7 @@ describe.each(["istio", "envoy-gateway"])("%s", (platform) => {
     const config = {
       publicUrl: "https://agents.example",
       auth: { issuer: "https://id.example", jwks: "https://id.example/keys" },
+      gate: GATED.gate,
       access: { readers: { who: { roles: "reader" }, mcp: { files: "read" } } },
       limits: [{ rate: "1/s" }],
       errors: "in-band",
