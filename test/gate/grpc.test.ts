@@ -272,9 +272,9 @@ describe("a reply", () => {
     ["ListTasks", 5, [field(3, 1), field(4, 1)], undefined],
     ["0.3 ListTasks", 4, [field(3, 1), field(4, 1)], "gzip"],
   ])(
-    "to %s keeps the caller's tasks and all unknown fields, and seals its token",
+    "to %s keeps the caller's tasks whole, drops the page's unknown fields, and seals its token",
     async (rpc, tokenField, sizes, encoding) => {
-      const [mine, unknown] = [event("mine", field(99, "kept")), field(77, "kept too")];
+      const [mine, unknown] = [event("mine", field(99, "kept")), field(77, "yours")];
       const page = bytes(
         event("yours"),
         mine,
@@ -287,7 +287,7 @@ describe("a reply", () => {
       );
       const { body } = await (await calling(rpc, frame())).answer(inChunks(pack(encoding, page), 7), encoding);
       const [sealed] = /ey[\w.-]+/.exec(body.toString("latin1"));
-      expect(body).toEqual(frame(mine, field(2, sealed), ...sizes, unknown));
+      expect(body).toEqual(frame(mine, field(2, sealed), ...sizes));
 
       const next = pack(encoding, bytes(field(tokenField, sealed), unknown));
       expect((await calling(rpc, next, { encoding })).decision.body).toEqual(

@@ -122,7 +122,7 @@ class TaskList implements A2aStep {
     if (!page) return UNREADABLE_MESSAGE;
     const tasks = await this.ownOf(page.tasks, (task) => ({ id: idOfListed(task), task }));
     const { token, seen } = await this.nextPage(page.token, tasks.length);
-    return { kind: "edit", json: writePage({ ...page, tasks, token }, seen, this.a2a.call.labels.a2a_version) };
+    return { kind: "edit", json: writePage({ tasks, token }, seen, this.a2a.call.labels.a2a_version) };
   }
 
   /** v0.3 has a bare array, and v1.0 a page. */
