@@ -39,26 +39,27 @@ export class GivenEvents {
     private readonly bound = MAX_GIVEN_EVENTS,
   ) {}
 
-  /** An id that is given again counts as new. */
-  add({ owner, scope }: Receiver, eventIds: readonly string[]): void {
+  /** An id that is given again counts as new. `word` is kept with each. */
+  add({ owner, scope }: Receiver, eventIds: readonly string[], word = ""): void {
     const holder = digest(owner);
     const now = Date.now();
     for (const eventId of eventIds) {
       const key = digest(holder, scope, eventId);
-      this.unsaved.set(key, { key, holder, given_at: now });
+      this.unsaved.set(key, { key, holder, given_at: now, word });
     }
     if (!this.isSaving) void this.keepSaving();
   }
 
-  /** Whether any replica has given this id. */
-  async has({ owner, scope }: Receiver, eventId: string): Promise<boolean> {
+  /** The word that is kept with this id. Undefined if no replica has given it. */
+  async find({ owner, scope }: Receiver, eventId: string): Promise<string | undefined> {
     const key = digest(digest(owner), scope, eventId);
-    if (await this.look(key)) return true;
+    let word = await this.look(key);
     for (const pauseMs of this.pausesMs) {
+      if (word !== undefined) break;
       await setTimeout(pauseMs);
-      if (await this.look(key)) return true;
+      word = await this.look(key);
     }
-    return false;
+    return word;
   }
 
   /** Writes the ids that wait at this moment, the oldest first. */
@@ -81,10 +82,11 @@ export class GivenEvents {
     while ((await sweep.execute()).length === LOOKUP_BATCH);
   }
 
-  private async look(key: string): Promise<boolean> {
-    if (this.unsaved.has(key)) return true;
+  private async look(key: string): Promise<string | undefined> {
+    const unsaved = this.unsaved.peek(key);
+    if (unsaved) return unsaved.word;
     const db = await this.store.ready();
-    return (await db.selectFrom("given_events").select("key").where("key", "=", key).execute()).length > 0;
+    return (await db.selectFrom("given_events").select("word").where("key", "=", key).executeTakeFirst())?.word;
   }
 
   private async keepSaving(): Promise<void> {
@@ -105,7 +107,9 @@ export class GivenEvents {
       .insertInto("given_events")
       .values(rows)
       .onConflict((conflict) =>
-        conflict.column("key").doUpdateSet(({ ref }) => ({ given_at: ref("excluded.given_at") })),
+        conflict
+          .column("key")
+          .doUpdateSet(({ ref }) => ({ given_at: ref("excluded.given_at"), word: ref("excluded.word") })),
       )
       .execute();
     for (const row of rows) {

@@ -109,7 +109,8 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
       "true",
       "insert into holders values (new.holder, 1) on conflict (holder) do update set count = holders.count + 1",
     ),
-    `create table given_events (key text primary key, holder text not null, given_at ${TIME} not null)`,
+    `create table given_events (
+      key text primary key, holder text not null, given_at ${TIME} not null, word text not null)`,
     "create index given_events_by_time on given_events (given_at)",
     "create index given_events_by_holder on given_events (holder, given_at)",
     `create table blocks (

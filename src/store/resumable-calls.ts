@@ -46,7 +46,7 @@ export async function prolongCall(store: Store, id: string, waitsUntil: number):
 }
 
 /** It adds the call if need be, so that an `addCall` which is still on its way cannot make it wait again. */
-export async function endCall(db: Database, id: string, state: "answered" | "lost"): Promise<void> {
+export async function endCall(db: Database, id: string, state: "answered" | "lost" | "cut"): Promise<void> {
   await db
     .insertInto("resumable_calls")
     .values({ id, state, record: "{}", waits_until: Date.now() })
@@ -88,7 +88,7 @@ export async function sweepEndedCalls(db: Database): Promise<void> {
   const ended = db
     .selectFrom("resumable_calls")
     .select("id")
-    .where("state", "in", ["answered", "lost"])
+    .where("state", "in", ["answered", "lost", "cut"])
     .where("waits_until", "<", Date.now() - KEPT_MS)
     .limit(BATCH);
   for (let rows = await ended.execute(); rows.length > 0; rows = await ended.execute()) {

@@ -28,6 +28,8 @@ export interface GivenEventRow {
   /** A digest of the caller. */
   holder: string;
   given_at: number;
+  /** Of the call whose event it is, for the stream that resumes it. */
+  word: string;
 }
 
 export interface ApprovalRow {
@@ -152,7 +154,7 @@ export interface LeaseRow {
 /** An MCP call whose result may arrive on another stream, and on another replica. */
 export interface ResumableCallRow {
   id: string;
-  state: "waiting" | "answered" | "lost";
+  state: "waiting" | "answered" | "lost" | "cut";
   /** JSON: what is needed to record the call's outcome. */
   record: string;
   /** Each gate that has one of the call's streams open moves this on. */

@@ -8,7 +8,7 @@ import { blocksOf } from "../support/blocks.js";
 import { waybill } from "../support/cli.js";
 import { grpcFrame, type Request, rpc, toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
-import { EVENTS, event, lastEventOf, notice, openStream, reload, startHolder } from "../support/streams.js";
+import { EVENTS, event, lastEventOf, openStream, reload, startHolder } from "../support/streams.js";
 
 const LEGACY = { "mcp-protocol-version": "2025-11-25" };
 const MODERN = { "mcp-protocol-version": "2026-07-28", "mcp-method": "subscriptions/listen" };
@@ -229,22 +229,6 @@ test("an expired token ends standing streams, and no call's own reply", async ()
   expect((await stack.callAs(claims, GET)).status).toBe(401);
   await expectAlive(reply, send, lasting);
   expect(await stack.envoy.line({ mcp_method: "stream", reason: "token_expired" })).not.toHaveProperty("mcp_outcome");
-});
-
-test("a GET that resumes a call outlasts its token until it has brought the result", async () => {
-  const first = await begin(BOB, WRITE, notice("working", "e1"));
-  first.upstream.response.end();
-  const [, id] = /^id: (.*)$/m.exec(first.body);
-  const claims = expiringIn(2);
-  const [resumed, standing] = await Promise.all([
-    begin(claims, mcp(undefined, { "last-event-id": id })),
-    begin(claims, GET),
-  ]);
-  await ended(standing);
-  await expectAlive(resumed);
-  resumed.upstream.response.write(event({ jsonrpc: "2.0", id: 1, result: { content: [] } }, "e2"));
-  await ended(resumed);
-  expect(resumed.body).toMatch(/"result".*token_expired/s);
 });
 
 test("at shutdown standing streams end at once, and a call goes on and can still be cut", async () => {

@@ -22,9 +22,9 @@ describe.each([
 
   test("another replica waits for an id that is on its way to the store", async () => {
     const [giver, other] = [new GivenEvents(store, fail), new GivenEvents(store, fail, Array(1000).fill(20))];
-    const asking = other.has(receiver("alice"), "1");
-    giver.add(receiver("alice"), ["1"]);
-    expect(await asking).toBe(true);
+    const asking = other.find(receiver("alice"), "1");
+    giver.add(receiver("alice"), ["1"], "of a call");
+    expect(await asking).toBe("of a call");
   });
 
   test("ids that were given in an outage are known at once, and are written after it", async () => {
@@ -33,9 +33,9 @@ describe.each([
     const outage = vi.spyOn(store, "ready").mockRejectedValue(new Error("down"));
     giver.add(receiver("bob"), ["1"]);
     await until("a failed write", () => faults.length > 0);
-    expect(await giver.has(receiver("bob"), "1")).toBe(true);
+    expect(await giver.find(receiver("bob"), "1")).toBe("");
     outage.mockRestore();
-    await until("the write", () => new GivenEvents(store, fail, []).has(receiver("bob"), "1"));
+    await until("the write", () => new GivenEvents(store, fail, []).find(receiver("bob"), "1"));
   });
 
   test("a caller keeps only its newest ids, takes no room from another, and loses them after a day", async () => {
@@ -47,7 +47,7 @@ describe.each([
       given.add(receiver("chatty"), ["again", ...numbers(start, 50)]);
       await given.save();
     }
-    const known = (owner, ids) => Promise.all(ids.map((id) => given.has(receiver(owner), id)));
+    const known = (owner, ids) => Promise.all(ids.map(async (id) => (await given.find(receiver(owner), id)) === ""));
     expect(await known("chatty", ["0", "199", "200", "299", "again"])).toEqual([false, false, true, true, true]);
     await given.sweep();
     expect(await known("quiet", ["0", "299"])).toEqual([true, false]);

@@ -2,12 +2,14 @@
 // the gate gave the id, in the same session. Any other request goes on without it, and so has nothing replayed.
 import type { Headers } from "../../extproc/exchange.js";
 import type { GivenEvents, Receiver } from "../../store/given-events.js";
-import type { Change } from "../decision.js";
+import type { GateCall } from "../call.js";
+import type { Change, Refusal } from "../decision.js";
 import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
-import type { McpReader, McpStep } from "./reader.js";
+import type { McpMessage, McpReader, McpStep } from "./reader.js";
+import { ResumedCall } from "./resumed-call.js";
 
 const EVENT_HEADER = "last-event-id";
 
@@ -22,15 +24,29 @@ abstract class EventIds implements McpStep {
   readonly readsReply: boolean;
   /** The client may come back with an id of this response. */
   protected hasIds = false;
+  protected readonly resumed: ResumedCall;
 
   constructor(protected readonly mcp: McpReader) {
     this.readsReply = mcp.call.method === "stream";
+    this.resumed = new ResumedCall(mcp);
   }
 
-  admit(): Deciding<Change> {
+  admit(): Deciding<Change | Refusal> {
     const named = this.mcp.call.headers.get(EVENT_HEADER);
     if (named === undefined) return undefined;
     return this.mcp.isResuming ? this.resume(named.trim()) : NOT_RESUMED;
+  }
+
+  read({ document }: McpMessage): undefined {
+    this.resumed.read(document);
+  }
+
+  judgeAgain(now: GateCall): Refusal | undefined {
+    return this.resumed.judge(now);
+  }
+
+  resumedId(): string | undefined {
+    return this.resumed.awaitedId;
   }
 
   /** An id that passes unseen would be of no use to the client. */
@@ -44,7 +60,7 @@ abstract class EventIds implements McpStep {
     return { owner: call.principal.key, scope: JSON.stringify([call.name, session.key ?? session.id]) };
   }
 
-  protected abstract resume(eventId: string): Promise<Change | undefined>;
+  protected abstract resume(eventId: string): Promise<Change | Refusal | undefined>;
 }
 
 /** With a store, ids pass unchanged. */
@@ -60,7 +76,7 @@ class RecordedIds extends EventIds {
 
   async beforePassing(eventIds: readonly string[]): Promise<void> {
     if (eventIds.length === 0) return;
-    this.given.add(this.receiver, eventIds);
+    this.given.add(this.receiver, eventIds, this.resumed.word);
     this.hasIds = true;
     this.lastId = eventIds.at(-1);
   }
@@ -68,15 +84,15 @@ class RecordedIds extends EventIds {
   /** The last id of a quiet stream may have expired, or have made room for those of the caller's other streams. */
   finish(): void {
     if (this.lastId !== undefined && this.mcp.progress.outcome === undefined)
-      this.given.add(this.receiver, [this.lastId]);
+      this.given.add(this.receiver, [this.lastId], this.resumed.word);
   }
 
-  protected async resume(eventId: string): Promise<Change | undefined> {
+  protected async resume(eventId: string): Promise<Change | Refusal | undefined> {
     // The resumption step has found the call by this id, for this caller and session.
-    const isOfKnownCall = this.mcp.progress.pending !== undefined;
-    if (!isOfKnownCall && !(await this.given.has(this.receiver, eventId))) return NOT_RESUMED;
+    const found = this.mcp.progress.pending ?? (await this.given.find(this.receiver, eventId));
+    if (found === undefined) return NOT_RESUMED;
     this.lastId = eventId;
-    return undefined;
+    return this.resumed.admit(found);
   }
 }
 
@@ -93,14 +109,15 @@ class SealedIds extends EventIds {
     const { services, config } = this.mcp.call;
     const mapEventId = (eventId: string): string => {
       this.hasIds = true;
-      return services.seal.close(this.purpose, eventId);
+      return services.seal.close(this.purpose, `${this.resumed.word}\n${eventId}`);
     };
     return { holdBytes: 0, maxBytes: holdingLimit(config), text: "pass", edits: true, mapEventId };
   }
 
-  protected async resume(sealed: string): Promise<Change> {
-    const eventId = this.mcp.call.services.seal.open(this.purpose, sealed);
-    return eventId === undefined ? NOT_RESUMED : { kind: "change", set: [[EVENT_HEADER, eventId]] };
+  protected async resume(sealed: string): Promise<Change | Refusal> {
+    const [word = "", eventId] = this.mcp.call.services.seal.open(this.purpose, sealed)?.split("\n") ?? [];
+    if (eventId === undefined) return NOT_RESUMED;
+    return this.resumed.admit(word) ?? { kind: "change", set: [[EVENT_HEADER, eventId]] };
   }
 
   private get purpose(): Purpose {

@@ -64,7 +64,7 @@ class ListChanges implements McpStep {
     const { call, progress, session } = this.mcp;
     const listen = this.isGet ? undefined : await listenOf(body);
     // A GET that resumes a call is that call's own stream.
-    this.asked = CHANGING_LISTS.filter((list) => (this.isGet ? !progress.pending : listen?.[`${list}ListChanged`]));
+    this.asked = CHANGING_LISTS.filter((list) => (this.isGet ? !progress.resumesCall : listen?.[`${list}ListChanged`]));
     if (this.asked.length === 0) return undefined;
     this.present = listStateOf(this.now);
     this.known = this.present;

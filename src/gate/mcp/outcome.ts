@@ -11,6 +11,7 @@ function pendingCallOf(mcp: McpReader, { auditedArguments }: McpRequest): Pendin
     name: call.metricName,
     method: call.method,
     tool: toolInMetrics(call.target, call.labels.mcp_toolname),
+    prompt: call.labels.mcp_promptname,
     startedAt: Date.now(),
     rpcId: mcp.expectsAnswer ? call.labels.rpc_id : undefined,
     isWrite: call.isWrite,
@@ -46,10 +47,6 @@ export function outcome(mcp: McpReader): McpStep {
       if (!pending || !proofOfNoRun || outcome !== undefined) return;
       notes.mcp_outcome = "not_run";
       end(pending, "not_run");
-    },
-    resumedId() {
-      const { pending, outcome } = mcp.progress;
-      return mcp.isResuming && pending && outcome === undefined ? (pending.rpcId ?? "null") : undefined;
     },
     finish(isCut) {
       const { pending, outcome, suspendedMs } = mcp.progress;

@@ -12,6 +12,8 @@ export interface PendingCall {
   readonly method: string;
   /** The tool's name in metrics. */
   readonly tool?: string | undefined;
+  /** The prompt's label. */
+  readonly prompt?: string | undefined;
   /** In milliseconds since 1970. */
   readonly startedAt?: number | undefined;
   /** As JSON text. Undefined if the label stage could not read it. */
@@ -35,6 +37,7 @@ export interface Origin {
   readonly method: string;
   /** The tool's label. */
   readonly tool?: string | undefined;
+  readonly prompt?: string | undefined;
   /** The name of a tool that is labelled `other`. */
   readonly rawName?: string | undefined;
   /** The conditions that its arguments met, which stand in for the arguments. */

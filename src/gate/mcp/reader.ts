@@ -54,6 +54,8 @@ export interface CallProgress {
   proofOfNoRun?: string;
   /** The call whose result this response may bring. Set by the resumption step, or else by the outcome step. */
   pending?: PendingCall;
+  /** This GET goes on with a call's stream, which is known also where `pending` is not. Set by the event ids' step. */
+  resumesCall?: boolean;
   /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */
   suspendedMs?: number;
   /** Set by the outcome step, once. */

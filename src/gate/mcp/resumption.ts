@@ -3,6 +3,8 @@ import { hash } from "node:crypto";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { addCall, addEvents, endCall, findCall, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
+import type { Database, ResumableCallRow } from "../../store/tables.js";
+import { type Refusal, refuse } from "../decision.js";
 import { repeatWhileOpen } from "../open-calls.js";
 import type { PendingCall } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -10,6 +12,8 @@ import type { McpReader, McpStep } from "./reader.js";
 const RENEWALS_PER_WAIT = 3;
 /** While the store is down, the newest event ids wait for it. A client resumes from the last one that it got. */
 const MAX_UNSAVED_EVENTS = 1000;
+
+const WAS_CUT = refuse("access_denied", "The gateway has cut this call off, so it cannot be resumed. It may have run.");
 
 /** An event id means nothing outside its server and session, and proves no caller. The store holds keys of this form. */
 function eventKey({ call, session }: McpReader, eventId: string): string {
@@ -36,15 +40,18 @@ class Resumption implements McpStep {
     private readonly waitMs: number,
   ) {}
 
-  async admit(): Promise<undefined> {
+  async admit(): Promise<Refusal | undefined> {
     const { mcp } = this;
-    const pending = mcp.isResuming ? await this.findResumed() : undefined;
-    if (!pending) return;
+    const row = mcp.isResuming ? await this.findResumed() : undefined;
+    if (row?.state === "cut") return WAS_CUT;
+    if (!row || row.state === "answered") return undefined;
+    const pending: PendingCall = JSON.parse(row.record);
     mcp.progress.pending = pending;
     mcp.call.notes.approval_id = pending.approvalId;
     this.endWithOutcome(pending);
     this.keepWaiting(pending);
     await this.prolong(pending);
+    return undefined;
   }
 
   /** A client can resume while this stream still looks open, so an audited call's ids are saved before they pass. */
@@ -67,16 +74,15 @@ class Resumption implements McpStep {
     return this.mcp.progress.outcome === undefined ? this.mcp.progress.pending : undefined;
   }
 
-  /** Undefined if the event id is unknown, or the call's result has been seen already. */
-  private async findResumed(): Promise<PendingCall | undefined> {
+  /** Undefined if the event id is unknown. */
+  private findResumed(): Promise<ResumableCallRow | undefined> {
     const { call } = this.mcp;
     const key = eventKey(this.mcp, String(call.headers.get("last-event-id")).trim());
-    const row = await findCall(this.store, key).catch((error) => {
+    return findCall(this.store, key).catch((error) => {
       // With no trail, only a metric depends on it.
       if (call.hasTrail) throw error;
-      call.services.monitor.failed(error);
+      return void call.services.monitor.failed(error);
     });
-    return row && row.state !== "answered" ? JSON.parse(row.record) : undefined;
   }
 
   /** If the store fails, the next save tries the same ids again. */
@@ -97,7 +103,9 @@ class Resumption implements McpStep {
 
   /** A call that is in the store must be ended there, or it would later be recorded as lost. */
   private endWithOutcome({ id }: PendingCall): void {
-    if (this.saved === "no") this.mcp.progress.outcomeWrites.push({ run: (db) => endCall(db, id, "answered") });
+    const { progress } = this.mcp;
+    const run = (db: Database): Promise<void> => endCall(db, id, progress.outcome === "cut" ? "cut" : "answered");
+    if (this.saved === "no") progress.outcomeWrites.push({ run });
     this.saved = "maybe";
   }
 

@@ -39,6 +39,7 @@ export function originOf(call: GateCall): Origin {
   return {
     method,
     tool,
+    prompt: labels.mcp_promptname,
     rawName: tool === OTHER ? labels.raw_name : undefined,
     conditions: met && textOf(met.conditions),
     takesNoInput: (met !== undefined && !config.auth?.observe) || needsApproval(call, tool) || undefined,
@@ -61,9 +62,9 @@ export function takesInput(call: GateCall, { takesNoInput, tool }: Origin): bool
 }
 
 /** Why the caller may not reach a task that began so. Like `decide`, it takes no notice of `auth.mode: observe`. */
-export function obstacleTo(call: GateCall, { method, tool, rawName, conditions }: Origin): Refusal | undefined {
+export function obstacleTo(call: GateCall, { method, tool, prompt, rawName, conditions }: Origin): Refusal | undefined {
   if (blockOn(call, rawName ?? (tool && itemNameOf(tool)))) return BLOCKED;
-  const decision = decide(call.config, call.claims, { protocol: "mcp", name: call.name, method, tool });
+  const decision = decide(call.config, call.claims, { protocol: "mcp", name: call.name, method, tool, prompt });
   const grants = decision.result === "conditional" ? decision.grants : [];
   const isGranted = decision.result === "allowed" || grants.some((each) => stillMeets(conditions, each.conditions));
   return isGranted ? undefined : GRANT_LOST;

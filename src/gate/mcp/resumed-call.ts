@@ -1,0 +1,66 @@
+// A GET with Last-Event-ID may bring the rest of a call. It then takes that call's grant, and lasts as that call would.
+// So each event id is kept with a word on the call whose event it is.
+import { unlessObservedAgain, withdrawn } from "../access.js";
+import type { GateCall } from "../call.js";
+import type { Refusal } from "../decision.js";
+import type { Document } from "../reply/judge.js";
+import type { Origin, PendingCall } from "./pending-call.js";
+import type { McpReader } from "./reader.js";
+import { GRANT_LOST, obstacleTo, originOf } from "./tasks/origin.js";
+
+interface Source extends Origin {
+  /** As JSON text. Undefined once the call has been answered. */
+  readonly rpcId?: string | undefined;
+}
+
+export class ResumedCall {
+  private now: GateCall;
+  private source: Source | undefined;
+  private isAnswered = false;
+
+  constructor(private readonly mcp: McpReader) {
+    this.now = mcp.call;
+  }
+
+  /** What to keep with the ids of this response. It is empty for a stream that belongs to no call. */
+  get word(): string {
+    const { call, progress, expectsAnswer } = this.mcp;
+    const rpcId = expectsAnswer ? call.labels.rpc_id : undefined;
+    const source = call.method === "stream" ? this.source : { ...originOf(call), rpcId };
+    if (!source) return "";
+    return JSON.stringify(this.isAnswered || progress.outcome ? { ...source, rpcId: undefined } : source);
+  }
+
+  get awaitedId(): string | undefined {
+    return this.isAnswered ? undefined : this.source?.rpcId;
+  }
+
+  /** For the call that the GET's id was kept with, or that the resumption step has found by it. */
+  admit(found: string | PendingCall): Refusal | undefined {
+    if (typeof found === "string") this.source = found ? JSON.parse(found) : undefined;
+    else
+      this.source = {
+        method: found.method,
+        tool: found.tool,
+        prompt: found.prompt,
+        ...found.origin,
+        rpcId: found.rpcId,
+      };
+    this.mcp.progress.resumesCall = this.source !== undefined;
+    return this.judge(this.now);
+  }
+
+  judge(now: GateCall): Refusal | undefined {
+    this.now = now;
+    const obstacle = this.source && obstacleTo(now, this.source);
+    return obstacle === GRANT_LOST ? unlessObservedAgain(now, withdrawn(now)) : obstacle;
+  }
+
+  read({ root }: Document): void {
+    const id = this.awaitedId;
+    if (id === undefined) return;
+    this.isAnswered = root.objects.some(
+      (each) => !each.get("method") && String(each.get("id")?.value) === String(JSON.parse(id)),
+    );
+  }
+}
