@@ -283,7 +283,9 @@ export class GateExchange implements Exchange {
     if (call && tool && !this.isAdmitted && !refusal.isRoutine)
       this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
     const notes = { ...this.newNotes(), reason: failure.reason };
-    const body = call && this.reply?.endWithEvent(ERROR_EVENTS[call.protocol], errorJson(call, refusal));
+    const event = call && this.reply?.endWithEvent(ERROR_EVENTS[call.protocol], errorJson(call, refusal));
+    // A filter that does not allow duplex may not show the gate the trailers either, and the agent's OK would stand.
+    const body = event ?? (this.line?.allowsDuplex ? this.reply?.endWithStatus(failure) : undefined);
     if (!body) return { notes, localReply: refusalReply(call, refusal, this.requestHeaders), last: true };
     this.outlet?.pass(body, notes, true);
     return { notes, body, last: false };

@@ -1,6 +1,6 @@
 // Ownership over gRPC under `auth`: with the official SDK at both ends, and with an agent that sends chosen bytes.
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
+import { EventEmitter, once } from "node:events";
 import { connect, createServer } from "node:http2";
 import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
@@ -147,12 +147,15 @@ describe("with the official SDK", () => {
 });
 
 describe("byte by byte", () => {
-  /** The agent sends each chunk by itself, and then the trailers. */
-  function answerWith(chunks: Uint8Array[], { headers = {}, trailers = { "grpc-status": "0" } as object } = {}) {
+  const client = new EventEmitter();
+
+  /** The agent sends each chunk by itself, and then the trailers. If `isLate`, the client has the headers first. */
+  function answerWith(chunks, { headers = {}, trailers = { "grpc-status": "0" } as object, isLate = false } = {}) {
     puppet.answer = async (stream) => {
       if (chunks.length === 0) return stream.respond({ ":status": 200, ...GRPC, ...trailers }, { endStream: true });
       stream.respond({ ":status": 200, ...GRPC, ...headers }, { waitForTrailers: true });
       stream.on("wantTrailers", () => stream.sendTrailers(trailers));
+      if (isLate) await once(client, "response");
       for (const chunk of chunks) await new Promise((resolve) => stream.write(chunk, resolve));
       stream.end();
     };
@@ -165,6 +168,7 @@ describe("byte by byte", () => {
     const fields = { ...head, ...GRPC, ...(await bearer(who)), ...headers };
     const session = connect(stack.envoy.url);
     const stream = session.request(fields).end(body);
+    stream.on("response", () => client.emit("response"));
     const [got, chunks] = [{}, []];
     for (const event of ["response", "trailers"]) stream.on(event, (each) => Object.assign(got, each));
     await once(
@@ -232,10 +236,18 @@ describe("byte by byte", () => {
   test("a reply with another's task is withheld, unless ownership is off", async () => {
     const reply = frame(event(await start("you")));
     answerWith([reply.subarray(0, 3), reply.subarray(3, 20), reply.subarray(20)]);
-    const { status, body } = await call("me", "SendMessage", SEND);
-    expect([status === "0", body.length]).toEqual([false, 0]);
+    const { status, text, body } = await call("me", "SendMessage", SEND);
+    expect([status, text, body.length]).toEqual(["13", expect.stringMatching(/^reply_withheld: /), 0]);
     await stack.envoy.line({ a2a_method: "SendMessage", reason: "reply_withheld" });
     expect(await call("me", "SendMessage", SEND, { ":authority": "open.example" })).toMatchObject({ body: reply });
+  });
+
+  test("a client that has the headers learns why the rest is withheld, and none of the agent's status", async () => {
+    const trailers = { "grpc-status": "9", "grpc-message": "yours", "grpc-status-details-bin": "AAAA" };
+    answerWith([frame(event(await start("you"))), frame(event(randomUUID()))], { trailers, isLate: true });
+    const { status, text, headers, body } = await call("me", "SendMessage", SEND);
+    expect([status, text, body.length]).toEqual(["13", expect.stringMatching(/^reply_withheld: /), 0]);
+    expect(headers).not.toHaveProperty("grpc-status-details-bin");
   });
 
   test("a stream that turns to another's task ends there, though the agent keeps it open", async () => {

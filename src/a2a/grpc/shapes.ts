@@ -1,6 +1,6 @@
 // What the gate has to know of A2A's protobuf messages: where the ids are, and how a request is nested.
 import type { Label } from "../../contract/labels.js";
-import type { A2aOperation } from "../methods.js";
+import { A2A_STREAMS, type A2aOperation } from "../methods.js";
 import type { Field, Shape } from "./fields.js";
 
 const TEXT: Field = { type: "text" };
@@ -111,6 +111,7 @@ const REPLIES: ByOperation = {
 export interface Rpc {
   readonly request: Shape;
   readonly reply: Shape;
+  readonly isStream: boolean;
 }
 
 /** Under any other type, such as gRPC-Web's or `application/grpc+json`, the same bytes can mean something else. */
@@ -122,5 +123,6 @@ export function rpcOf(labels: Readonly<Partial<Record<Label, string>>>, contentT
   if (labels.a2a_binding !== "grpc" || !Object.hasOwn(REPLIES, operation) || !PROTOBUF_TYPE.test(contentType)) {
     return undefined;
   }
-  return { request: (labels.a2a_version === "0.3" ? OLD_REQUESTS : REQUESTS)[operation], reply: REPLIES[operation] };
+  const request = (labels.a2a_version === "0.3" ? OLD_REQUESTS : REQUESTS)[operation];
+  return { request, reply: REPLIES[operation], isStream: A2A_STREAMS.includes(operation) };
 }

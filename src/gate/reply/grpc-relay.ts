@@ -1,10 +1,12 @@
 import { setImmediate } from "node:timers/promises";
-import type { Shape } from "../../a2a/grpc/fields.js";
 import { Frame, messageIn } from "../../a2a/grpc/frame.js";
+import type { Rpc } from "../../a2a/grpc/shapes.js";
 import { STATUS_DETAILS } from "../../a2a/grpc/status.js";
+import { joined } from "../../envelope/bytes.js";
+import { type Failure, plainError } from "../../envelope/error-reply.js";
 import { Excerpt } from "../../envelope/excerpt.js";
 import type { BodyBudget } from "../../extproc/body-budget.js";
-import type { Headers } from "../../extproc/exchange.js";
+import type { Headers, Pairs } from "../../extproc/exchange.js";
 import { type Change, type Refusal, refuse, tooLargeReply } from "../decision.js";
 import { DEFLATE_RATIO } from "./decoder.js";
 import { Holding, PIECES_PER_TURN } from "./holding.js";
@@ -28,8 +30,11 @@ const FAILURE: Document = {
 };
 FAILURE.root.members.set("error", new Excerpt("object"));
 
+/** The details must agree with the status, so the agent's go. */
+const changedStatus = (...set: Pairs): Change => ({ kind: "change", set, remove: [STATUS_DETAILS] });
+
 export interface GrpcTerms {
-  readonly shape: Shape;
+  readonly rpc: Rpc;
   /** The response's `grpc-encoding`. */
   readonly encoding: string | undefined;
   readonly maxInflatedBytes: number;
@@ -39,6 +44,10 @@ export interface GrpcTerms {
 export class GrpcRelay extends Holding {
   /** Of the message that has begun and not ended. */
   private frame: Frame | undefined;
+  /** The client has the response's headers, and its trailers are still to come. */
+  private isInBody = false;
+  /** What takes the place of the agent's status. */
+  private failure: Failure | undefined;
 
   constructor(
     judge: ReplyJudge,
@@ -58,10 +67,12 @@ export class GrpcRelay extends Holding {
   }
 
   async pass(chunk: Uint8Array, isLast: boolean): Promise<Refusal | Change | undefined> {
-    const { shape, encoding, maxInflatedBytes } = this.terms;
+    if (this.isSilenced) return { kind: "change", body: new Uint8Array() };
+    const { rpc, encoding, maxInflatedBytes } = this.terms;
+    this.isInBody = !isLast;
     this.isChanged = !this.held.isEmpty;
     for (let rest = chunk, messages = 1; rest.length > 0; messages++) {
-      this.frame ??= new Frame(shape, encoding, maxInflatedBytes);
+      this.frame ??= new Frame(rpc.reply, encoding, maxInflatedBytes);
       const { frame } = this;
       const length = await frame.push(rest);
       this.held.add({ kind: "data", bytes: rest.subarray(0, length) });
@@ -77,13 +88,28 @@ export class GrpcRelay extends Holding {
 
   /** `trailers` have the call's status. In a response with no message, they are its headers. */
   async end(trailers: Headers): Promise<Refusal | Change | undefined> {
+    const { failure } = this;
+    if (failure) {
+      return changedStatus(["grpc-status", String(failure.grpcStatus.code)], ["grpc-message", plainError(failure)]);
+    }
     const cut = await this.pass(new Uint8Array(), true);
     if (cut?.kind === "refusal") return cut;
     // Envoy may hide the status from the gate.
     if ((trailers.get("grpc-status") ?? "0") === "0") return undefined;
     const decision = await this.judge.read(FAILURE);
-    if (decision?.kind !== "edit") return decision;
-    return { kind: "change", set: [["grpc-message", String(decision.json)]], remove: [STATUS_DETAILS] };
+    return decision?.kind === "edit" ? changedStatus(["grpc-message", String(decision.json)]) : decision;
+  }
+
+  /**
+   * Drops the rest of the body, and puts the error into the agent's trailers, since Envoy lets the gate add none of its
+   * own. Gives what is left to send. Undefined for a stream, whose trailers may never come.
+   */
+  endWithStatus(failure: Failure): Uint8Array | undefined {
+    if (!this.isInBody || this.terms.rpc.isStream) return undefined;
+    this.failure = failure;
+    this.isSilenced = true;
+    this.close();
+    return joined(this.released.splice(0));
   }
 
   override close(): void {

@@ -1,4 +1,5 @@
 import { rpcOf } from "../../a2a/grpc/shapes.js";
+import type { Failure } from "../../envelope/error-reply.js";
 import type { Headers, Pairs } from "../../extproc/exchange.js";
 import type { GateCall } from "../call.js";
 import { type Change, type Refusal, UNREADABLE_REPLY } from "../decision.js";
@@ -101,6 +102,11 @@ export class Reply {
     return this.takesEvents && this.relay instanceof Relay ? this.relay.endWithEvent(name, json) : undefined;
   }
 
+  /** The same for gRPC, where the error is a status. */
+  endWithStatus(failure: Failure): Uint8Array | undefined {
+    return this.relay instanceof GrpcRelay ? this.relay.endWithStatus(failure) : undefined;
+  }
+
   close(): void {
     this.relay.close();
     this.decoder?.close();
@@ -115,9 +121,9 @@ export class Reply {
   private openRelay(): Relay | GrpcRelay {
     const { labels, headers, config, services } = this.call;
     const onUnreadable = (): void => this.countUnreadable();
-    const shape = this.status < 300 ? rpcOf(labels, headers.get("content-type"))?.reply : undefined;
-    if (!shape) return new Relay(this.judge, services.budget, this.takesEvents, onUnreadable);
-    const terms = { shape, encoding: this.headers.get("grpc-encoding"), maxInflatedBytes: config.maxBodyBytes };
+    const rpc = this.status < 300 ? rpcOf(labels, headers.get("content-type")) : undefined;
+    if (!rpc) return new Relay(this.judge, services.budget, this.takesEvents, onUnreadable);
+    const terms = { rpc, encoding: this.headers.get("grpc-encoding"), maxInflatedBytes: config.maxBodyBytes };
     return new GrpcRelay(this.judge, services.budget, terms, onUnreadable);
   }
 
