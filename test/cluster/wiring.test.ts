@@ -1,18 +1,20 @@
 // What `waybill envoy-config` prints, applied with kubectl.
 import { afterAll, beforeAll, beforeEach, describe, expect, onTestFailed, test } from "vitest";
-import { scratchFile } from "../harness/processes.js";
+import { scratchFile, until } from "../harness/processes.js";
 import { generateCall } from "../support/access-calls.js";
 import { generateConfig } from "../support/access-configs.js";
 import { expectationsOf } from "../support/access-trials.js";
+import { blocksOf } from "../support/blocks.js";
 import { waybill } from "../support/cli.js";
 import { diceFor } from "../support/dice.js";
 import { wiringOfEveryBackend } from "../support/every-backend.js";
 import { rpc, sizedBody, toolCall } from "../support/http.js";
 import { startPostgres } from "../support/postgres.js";
 import { startBackend } from "../support/stack.js";
+import { lastEventOf, openStream } from "../support/streams.js";
 import { GATEWAY } from "../support/tokens.js";
 import { apply, expose, get, kubectl, object, relay, remove, startKubernetes } from "./kubernetes.js";
-import { EG, ENVOY_ADMIN, GATEWAY_API, OTHER_PORT_URL, PLATFORM, startGateway } from "./platforms.js";
+import { EG, ENVOY_ADMIN, GATEWAY_API, GATEWAY_URL, OTHER_PORT_URL, PLATFORM, startGateway } from "./platforms.js";
 import { eventually, GATE, HOST, helm, startIssuer, startPod } from "./release.js";
 
 const BACKEND = "http://backend:7000";
@@ -242,6 +244,35 @@ test("the approvers' host leads to their page, and to no server", async () => {
   await statusOf(READER, READ).toBe(200);
   await statusOf({ aud: "approvals" }, { verb: "GET", host, path: "/approvals" }).toBe(200);
   await statusOf(READER, { ...READ, host }).toBe(404);
+});
+
+test("a block ends its caller's stream with an error, among more streams than Envoy allows by default", async () => {
+  await deploy({
+    publicUrl: GATEWAY,
+    auth: issuer.auth,
+    gate: GATE,
+    store: await postgres.database(),
+    mcp: { servers: { streams: { url: `${BACKEND}/mcp`, tools: ["read_file"] } } },
+  });
+  const path = "/mcp/streams";
+  await statusOf(READER, { ...READ, path }).toBe(200);
+  async function open(sub, count) {
+    const headers = { host: HOST, ...(await issuer.signer.bearer(path, { sub })) };
+    const request = { path: `${path}?stream`, verb: "GET", headers };
+    const streams = Array.from({ length: count }, () => openStream(GATEWAY_URL, request));
+    await until("the first events", () => streams.every(({ body, ending }) => body || ending));
+    return streams;
+  }
+  const others = [];
+  while (others.length < 1100) others.push(...(await open("ann", 100)));
+  const [own] = await open("bob", 1);
+
+  await blocksOf(configFile).json("block", "--caller", "bob");
+  await eventually(() => own.ending).toBe("complete");
+  expect(lastEventOf(own).error.data).toEqual({ reason: "blocked" });
+  expect(others.filter(({ ending }) => ending)).toHaveLength(0);
+  expect((await call({ sub: "bob" }, { ...READ, path })).status).toBe(403);
+  for (const stream of others) stream.close();
 });
 
 // With no gate, which would decide again and so hide a fault of Envoy's.
