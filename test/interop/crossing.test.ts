@@ -2,9 +2,8 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { Program } from "../harness/processes.js";
 import type { AccessStack } from "../support/access-stack.js";
-import { cross, pairsOf, type Setup, STREAMABLE, startCrossing } from "../support/crossing.js";
+import { cross, pairsOf, type Setup, STORES, STREAMABLE, startCrossing } from "../support/crossing.js";
 import { McpCaller } from "../support/mcp-caller.js";
-import { startPostgres } from "../support/postgres.js";
 import { python } from "./programs.js";
 
 const SDKS = ["python1", "python2"];
@@ -30,10 +29,7 @@ beforeAll(async () => {
   }
 });
 
-describe.each([
-  ["PostgreSQL", async () => (await startPostgres()).database()],
-  ["no store", async () => "none"],
-])("on two replicas with %s", (_, newStore) => {
+describe.each(STORES)("on two replicas with %s", (_, newStore) => {
   let stack: AccessStack;
   beforeAll(async () => {
     stack = await startCrossing(SETUPS, ({ name }) => origins[name.split("-")[0]], await newStore());

@@ -9,8 +9,10 @@ import { expect } from "vitest";
 import { type AccessStack, startAccessStack } from "./access-stack.js";
 import { type Dice, diceFor } from "./dice.js";
 import { McpCaller, type Place, type Received } from "./mcp-caller.js";
+import { startPostgres } from "./postgres.js";
 
 export const STREAMABLE = ["2025-03-26", "2025-06-18", "2025-11-25"];
+export const TOOLS = { hold: "write", job: "write", release: "write", look: "read" };
 const NAMES = ["alice", "bob", "carol"];
 /** May call only `look`. */
 export const ONLOOKER = "dave";
@@ -31,14 +33,20 @@ export interface Setup {
   mixesStreams?: boolean;
 }
 
+export const STORES = [
+  ["PostgreSQL", async () => (await startPostgres()).database()],
+  ["no store", async () => "none"],
+] as const;
+
 /** Two replicas before these servers. */
 export function startCrossing(setups: Setup[], originOf: (setup: Setup) => string, store: string) {
-  const tools = { hold: "write", job: "write", release: "write", look: "read" };
   const byName = (entryOf) => Object.fromEntries(setups.map((setup) => [setup.name, entryOf(setup)]));
   const config = () => ({
     store,
     gate: store === "none" ? { sealKey: { env: "SEAL_KEY" } } : {},
-    mcp: { servers: byName((setup) => ({ url: originOf(setup) + setup.path, messages: setup.messages, tools })) },
+    mcp: {
+      servers: byName((setup) => ({ url: originOf(setup) + setup.path, messages: setup.messages, tools: TOOLS })),
+    },
     access: {
       all: { who: { sub: NAMES }, mcp: byName(() => "write") },
       looking: { who: { sub: ONLOOKER }, mcp: byName(() => ["look"]) },
