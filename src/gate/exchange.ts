@@ -23,7 +23,7 @@ import { type Change, NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, ty
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
 import type { OpenCall } from "./open-calls.js";
-import { EventOutlet, eventText, isEventStream } from "./reply/event-outlet.js";
+import { EventOutlet, EventQueue, eventText, isEventStream } from "./reply/event-outlet.js";
 import { encodingOf, Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
 import { afterExpiry, canBeCut, isStanding, RENEWED, STOPPING, TOKEN_EXPIRED } from "./standing.js";
@@ -75,6 +75,7 @@ export class GateExchange implements Exchange {
   /** Undefined for a response that is not read. */
   private reply: Reply | undefined;
   private outlet: EventOutlet | undefined;
+  private queue: EventQueue | undefined;
   private cutBy: Refusal | undefined;
   private isOver = false;
   private readonly open: OpenCall;
@@ -219,8 +220,10 @@ export class GateExchange implements Exchange {
     if (isPlain && this.line?.allowsDuplex) this.outlet = new EventOutlet(this.line, call.headers.get("last-event-id"));
     const { outlet } = this;
     if (isStanding(call)) {
+      if (!outlet && isPlain && this.reply) this.queue = new EventQueue();
       this.steps.beginStanding({
         add: (json) => outlet?.add(eventText("message", json)) === true,
+        addLater: (json) => this.queue?.add(eventText("message", json)) === true,
         outlastBackend() {
           outlet?.outlastBackend(call.signal);
           return outlet !== undefined;
@@ -241,7 +244,7 @@ export class GateExchange implements Exchange {
     if (decision?.kind === "refusal") return decision;
     const last = ends && !this.outlet?.outlastsBackend;
     this.outlet?.pass(decision?.body ?? bytes, this.newNotes(), last);
-    return { body: decision?.body, last };
+    return { body: this.queue?.pass(decision?.body ?? bytes) ?? decision?.body, last };
   }
 
   private async replyTrailers(trailers: Headers): Promise<Answer | Stop> {

@@ -17,6 +17,8 @@ export interface OpenCall {
 }
 
 export class OpenCalls {
+  /** When this replica last learnt of a change, by `performance.now()`. */
+  changedAt = -Infinity;
   /** V8 keeps the removed entries of a busy Set until its next full collection, so `close` also empties them. */
   private readonly calls = new Set<{ judge: Judge | undefined }>();
   private isJudging = false;
@@ -52,6 +54,7 @@ export class OpenCalls {
 
   /** Has each call judged under the config and the blocks in force, and cut if it is refused. */
   judgeAgain(): void {
+    this.changedAt = performance.now();
     this.isDue = true;
     if (!this.isJudging) void this.judgeInTurns();
   }

@@ -15,6 +15,8 @@ export interface StandingStream {
    * allows it only after the backend's first byte, and only where its config lets the gate choose how it sees a body.
    */
   add(json: string): boolean;
+  /** Where that config is missing, sends the event with the backend's next bytes, however long those take. */
+  addLater(json: string): boolean;
   /** Keeps it open when the backend ends it, for events of the gate's own. False if it could never take one. */
   outlastBackend(): boolean;
   /** Ends it with no error, so that the client opens another. */

@@ -73,7 +73,9 @@ class ListChanges implements McpStep {
     const taking = call.services.attempt(this.takeOver());
     call.signal.addEventListener("abort", () => call.services.attempt(taking.then(() => this.leaveKnown())));
     await Promise.race([taking, sleep(TAKE_OVER_MS, undefined, { ref: false })]);
-    return this.isGet && this.changed.length > 0 ? this.noticeAlone() : undefined;
+    if (!this.isGet || this.changed.length === 0) return undefined;
+    await sleep(Math.max(0, call.services.openCalls.changedAt + SETTLE_MS - performance.now()));
+    return this.changed.length > 0 ? this.noticeAlone() : undefined;
   }
 
   beginReply(): Demand | undefined {
@@ -151,7 +153,8 @@ class ListChanges implements McpStep {
 
   private async tell(stream: StandingStream): Promise<void> {
     if (!this.isGet && !this.isAcknowledged) return;
-    if (this.changed.every((list) => stream.add(this.notice(list)))) {
+    const add = (json: string): boolean => stream.add(json) || (!this.isReplaceable && stream.addLater(json));
+    if (this.changed.every((list) => add(this.notice(list)))) {
       this.known = this.present;
     } else if (this.mayEnd) {
       await this.leaveKnown();
@@ -159,10 +162,15 @@ class ListChanges implements McpStep {
     }
   }
 
+  /** No official client listens again by itself, and an HTTP+SSE session ends with its stream. */
+  private get isReplaceable(): boolean {
+    return this.isGet && !this.mcp.session.isOldTransport;
+  }
+
   /** With no store, another replica would not know what it owes, so the server's first byte is worth waiting for. */
   private get mayEnd(): boolean {
     const { call, session } = this.mcp;
-    if (!this.isGet || session.isOldTransport) return false;
+    if (!this.isReplaceable) return false;
     // A session that is sealed with this process's own key can come back nowhere else.
     const isBoundHere = session.id !== undefined && !this.now.config.gate?.sealKey;
     return call.services.store !== undefined || isBoundHere || Date.now() - this.beganAt > FIRST_BYTE_MS;

@@ -1,4 +1,5 @@
 // An event stream on its way to the client, in the mode in which Envoy lets the gate send without being asked.
+import { joined } from "../../envelope/bytes.js";
 import type { Headers, Line, Scalars } from "../../extproc/exchange.js";
 import { repeatWhileOpen } from "../open-calls.js";
 
@@ -36,7 +37,7 @@ export class EventOutlet {
 
   /** `resumedFrom` is the request's Last-Event-ID. */
   constructor(
-    private readonly line: Line,
+    private readonly line: Pick<Line, "push">,
     private resumedFrom: string | undefined,
   ) {}
 
@@ -74,5 +75,27 @@ export class EventOutlet {
     this.tail = BLANK_LINE;
     for (const event of this.waiting) this.line.push({ body: Buffer.from(event), notes: {}, ends: false });
     this.waiting.clear();
+  }
+}
+
+/** Without that mode, Envoy takes bytes only in the answer to a chunk, so an event waits for the backend's next. */
+export class EventQueue {
+  private readonly pieces: Uint8Array[] = [];
+  private readonly outlet = new EventOutlet({ push: ({ body }) => void this.pieces.push(body) }, undefined);
+  /** A backend may stay silent through any number of changes. */
+  private readonly queued = new Set<string>();
+
+  add(event: string): true {
+    this.queued.add(event);
+    return true;
+  }
+
+  /** The chunk, and after it each event that can follow. */
+  pass(bytes: Uint8Array): Uint8Array {
+    this.outlet.hasBegun = true;
+    this.outlet.pass(bytes, {}, false);
+    for (const event of this.queued) this.outlet.add(event);
+    this.queued.clear();
+    return joined(this.pieces.splice(0));
   }
 }
