@@ -53,7 +53,14 @@ test.each([
   [JSON.stringify({ ...AUTH, gate: GATE, store: "postgres://waybill@db/waybill" }), [9002, 9090, 9004]],
   [DISCOVERY, [9002, 9090, 9103]],
   [JSON.stringify({ ...POSTGRES.config, store: "postgres://waybill@db:5432/waybill" }), [9002, 9090, 9004, 9005]],
-  [JSON.stringify({ gate: { listen: GATE.listen }, tls: { clientCa: "/ca.pem" }, store: "none" }), [9002, 9090, 9004]],
+  [
+    JSON.stringify({
+      gate: { listen: GATE.listen, sealKey: { file: "/key" } },
+      tls: { clientCa: "/ca.pem" },
+      store: "none",
+    }),
+    [9002, 9090, 9004],
+  ],
 ])("the config %s opens the same ports on the pod, the Service and the network policy", (config, ports) => {
   const { Deployment, Service, NetworkPolicy } = withConfig(config);
   expect(Deployment.spec.template.spec.containers[0].ports.map((each) => each.containerPort)).toEqual(ports);
@@ -83,7 +90,7 @@ test.each([
   ["STORE_URL, which nothing sets", { ...POSTGRES, env: [] }],
   ["gate.listen cannot be reached", { config: { gate: true } }],
   ["gate.listen cannot be reached", { config: { gate: { ...GATE, listen: "127.0.0.1:9004" }, store: "none" } }],
-  ["write gate.sealKey", { config: { ...AUTH, gate: GATE, store: "none" } }],
+  ["write gate.sealKey", { config: { gate: GATE, store: "none" } }],
   ["write gate.sealKey", { replicas: 1, config: { ...AUTH, gate: GATE, store: "none" } }],
   ["KEY, which nothing sets", { config: { ...AUTH, gate: { ...GATE, sealKey: { env: "KEY" } }, store: "none" } }],
 ])("refuses a gate: %s", (message, values) => {

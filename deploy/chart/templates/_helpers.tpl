@@ -18,6 +18,11 @@ labels:
 {{- kindIs "string" $config | ternary $config (toYaml $config) }}
 {{- end }}
 
+{{/* "true" for an address to listen on that other pods can reach. */}}
+{{- define "waybill.reachable" -}}
+{{- if regexMatch `^(0\.0\.0\.0|\[::\]):\d+$` (toString .) }}true{{ end }}
+{{- end }}
+
 {{/* The rows of ports.yaml that are in use, as JSON. */}}
 {{- define "waybill.ports" -}}
 {{- $config := include "waybill.config" . | fromYaml }}
@@ -29,7 +34,7 @@ labels:
     {{- $rows = append $rows . }}
   {{- else if eq .name "gate" | ternary (include "waybill.hasGate" $) (hasKey $config .name) }}
     {{- $listen := dig "listen" "" (get $config .name | default dict) | toString }}
-    {{- if not (regexMatch `^(0\.0\.0\.0|\[::\]):\d+$` $listen) }}
+    {{- if not (include "waybill.reachable" $listen) }}
       {{- fail (printf "config: %s.listen cannot be reached from other pods; write 0.0.0.0:%v" .name .port) }}
     {{- end }}
     {{- $rows = append $rows (set . "port" (regexFind `\d+$` $listen | atoi)) }}
