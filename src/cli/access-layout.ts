@@ -88,13 +88,20 @@ function offerInWords(config: Config, { target, items, except = [] }: Offer<Show
   });
   const methods = [...byName("method").keys()];
   if (methods.length === 0) return lines;
-  const leftOut = namesOf(except, "method");
-  const inWords = (names: readonly string[]): string[] => methodsInWords(config, target, names, lines.length === 0);
-  const isAboutAFew =
-    withTerms && lines.length === 0 && methods.every((name) => methodsLeftToGate(config).includes(name));
-  const scopes = isAboutAFew ? [...new Set(methods.flatMap((name) => scopeInWords(config, name)))] : [];
-  if (leftOut.length === 0) return [...lines, ...inWords(methods), ...scopes];
-  return [...lines, `${inWords([...methods, ...leftOut]).join()}, except ${leftOut.join(", ")}`];
+  const leftToGate = target.protocol === "mcp" ? methodsLeftToGate(config) : [];
+  const ofGate = methods.filter((name) => leftToGate.includes(name));
+  // They go without saying only in a whole grant that has them all, since `except` can take each away.
+  const isWholeGrant = MCP_CONNECTING.every((name) => methods.includes(name));
+  const missing = isWholeGrant ? leftToGate.filter((name) => !ofGate.includes(name)) : [];
+  const leftOut = [...new Set([...namesOf(except, "method"), ...missing])];
+  if (leftOut.length > 0) {
+    const [all] = methodsInWords(config, target, [...methods, ...leftOut], true);
+    return [...lines, `${all}, except ${leftOut.join(", ")}`];
+  }
+  const words = methodsInWords(config, target, methods, lines.length === 0);
+  if (isWholeGrant || ofGate.length === 0) return [...lines, ...words];
+  if (lines.length > 0 || ofGate.length < methods.length) return [...lines, ...words, ofGate.join(", ")];
+  return [...words, ...new Set(withTerms ? methods.flatMap((name) => scopeInWords(config, name)) : [])];
 }
 
 /** `withTerms` adds the conditions and approvals of tools. */

@@ -120,6 +120,21 @@ Nobody may call
     });
   });
 
+  test("a method that any grant has is named where except takes it out", async () => {
+    const [less, all] = [allBut("purge", "tasks/cancel"), "write"].map((grant) =>
+      saved(settingsWith({ staff: atTickets(grant) })),
+    );
+    const printed = async (...args) => (await waybill(["access", ...args])).stdout;
+    const [gained, forCaller, forAll] = await Promise.all([
+      printed("diff", less, all),
+      printed("--config", less, "--claims", JSON.stringify(STAFF)),
+      printed("--config", less),
+    ]);
+    expect(gained).toMatch(/tools: purge\n\+ +tasks\/cancel\n/);
+    expect(forCaller).toContain("all methods, except tasks/cancel\n");
+    expect(forAll).toMatch(/Nobody may call\n.*tools: purge\n +tasks\/cancel\n/s);
+  });
+
   test("explain and check name the rule that leaves a tool out", async () => {
     const body = JSON.stringify({ jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "purge" } });
     const args = ["explain", "/mcp/tickets", "--claims", JSON.stringify({ ...STAFF, sub: "ann" }), "--config"];
