@@ -1,4 +1,5 @@
 // MCP's tasks through Envoy and two replicas, with the official servers and clients.
+import { setMaxListeners } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { Client as ModernClient, StreamableHTTPClientTransport as ModernTransport } from "@modelcontextprotocol/client";
 import { TasksClientExtension } from "@modelcontextprotocol/client/ext/tasks";
@@ -12,8 +13,11 @@ import { fetchWith } from "../harness/clients.js";
 import { startAccessStack } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
 import { startPuppet } from "../support/gate.js";
-import { rpc } from "../support/http.js";
+import { rpc, send } from "../support/http.js";
 import { startLegacyTasks, startModernTasks, TASK_TOOLS } from "../support/task-servers.js";
+
+// The SDK's server adds a listener each time that tasks/result looks at its task.
+setMaxListeners(0);
 
 const [legacy, modern, puppet] = await Promise.all([startLegacyTasks(), startModernTasks(), startPuppet()]);
 const URLS = {
@@ -135,6 +139,19 @@ test("a task whose id comes on a resumed stream has its owner", async () => {
     "salaries",
     expect.stringMatching(/not found/),
   ]);
+});
+
+test("a status for another's task is accepted like any other, and goes no further", async () => {
+  const hers = await (await legacyClient("alice", "stateless")).begin("payroll", { stays: true });
+  const headers = { ...(await bearer("bob", "stateless")), accept: "application/json, text/event-stream" };
+  const replies = [];
+  for (const taskId of ["run by the client", hers]) {
+    const body = JSON.stringify({ jsonrpc: "2.0", method: "notifications/tasks/status", params: { taskId } });
+    const reply = await send(stack.envoy.url, { path: "/mcp/stateless", headers, body });
+    replies.push([reply.status, reply.body]);
+  }
+  expect(replies).toEqual(Array(2).fill([202, ""]));
+  await stack.envoy.line({ mcp_method: "notifications/tasks/status", response_code_details: "task_not_found" });
 });
 
 describe("the official 2026-07-28 server", () => {

@@ -151,6 +151,11 @@ describe("a task that began under conditions", () => {
     expect(await verdict("carol", rpc("tasks/update", { taskId: judged }))).toBe("uncheckable");
   });
 
+  test("is withheld if the server gives it the id of one that takes input", async () => {
+    const reply = result({ task: { taskId: await begin("carol", "look") } });
+    expect(await (await post("carol", asTask("payroll"))).answer(reply)).toBe("reply_withheld");
+  });
+
   test("stays so if its result comes in answer to another call with the same id", async () => {
     await post("carol", asTask("payroll", 7), "one");
     expect((await post("carol", asTask("look", 7), "one")).verdict).toBe("invalid_request");

@@ -35,9 +35,11 @@ export class CallerTasks {
     return (await this.holdings?.isAnothers(this.task(id))) === true;
   }
 
-  /** Makes the task the caller's, durably. False if it is another's. */
+  /** Makes the task the caller's, durably. False if the id is another's, or has a record that would let input in. */
   async begin(id: string, origin: Origin): Promise<boolean> {
-    return !this.isRecorded || (await this.holdings?.claim(this.task(id), JSON.stringify(origin))) !== undefined;
+    if (!this.isRecorded) return true;
+    const first = parsed(await this.holdings?.claim(this.task(id), JSON.stringify(origin)));
+    return first !== undefined && (first.takesNoInput === true || !origin.takesNoInput);
   }
 
   /** Why the caller may not reach a task of its own. */

@@ -13,7 +13,7 @@ export const NO_INPUT = refuse(
 
 export const FOREIGN_REPLY = refuse(
   "reply_withheld",
-  "The call was forwarded, but the server answered with a task that is not yours, so its reply is withheld.",
+  "The call was forwarded, but the server answered with the id of another call's task, so its reply is withheld.",
 );
 
 export const FOREIGN_CURSOR = refuse(

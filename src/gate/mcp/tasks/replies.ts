@@ -74,13 +74,10 @@ export class TaskReplies implements McpStep {
 
   private async judge({ document, answer }: McpMessage): Promise<Refusal | Edit | undefined> {
     const { root, isEvent, hasPassed } = document;
-    const { store } = this.mcp.call.services;
     for (const message of root.objects) {
       const isAnswer = message === answer?.reply;
-      if (store && (isTaskList(message) || message.get("error"))) {
-        const decision = await this.judgePage(document, message, isAnswer);
-        if (decision) return message === root ? decision : UNREADABLE_REPLY;
-      }
+      const page = await this.judgePage(document, message, isAnswer);
+      if (page) return message === root ? page : UNREADABLE_REPLY;
       const refusal = (await this.begin(message, isAnswer)) ? await this.judgeNews(message) : FOREIGN_REPLY;
       if (!refusal) continue;
       // The rest of the stream is still the caller's. One that waits for a task's result is told why none will come.
@@ -90,45 +87,44 @@ export class TaskReplies implements McpStep {
     return undefined;
   }
 
+  /** Undefined unless the message answers `tasks/list`. With no store, lists are not filtered. */
   private async judgePage(
     document: Document,
     message: Excerpt,
     isAnswer: boolean,
   ): Promise<Refusal | Edit | undefined> {
     const { config, services } = this.mcp.call;
-    const id = message.get("id");
-    const isLaterPage = (await this.originOfAnswer(message, isAnswer))?.method === "tasks/list";
-    if (this.mcp.call.method === "stream" && (await this.tasks.announced(id?.value)))
-      await this.tasks.withdraw(id?.value);
-    // The server's error can quote its own cursor.
-    if (!isTaskList(message))
-      return isLaterPage ? { kind: "edit", json: invalidParamsJson(NO_SUCH_PAGE, id?.json) } : undefined;
+    const isList = isTaskList(message);
+    if (!services.store || !(isList || message.get("error"))) return undefined;
+    if (!isList) {
+      // The server's error can quote its own cursor.
+      const isLaterPage = (await this.takeOrigin(message, isAnswer))?.method === "tasks/list";
+      return isLaterPage ? { kind: "edit", json: invalidParamsJson(NO_SUCH_PAGE, message.get("id")?.json) } : undefined;
+    }
     if ((document.heldBytes ?? Infinity) > config.maxBodyBytes) return tooLargeReply(config.maxBodyBytes);
+    if (this.mcp.session.isOldTransport) await this.takeOrigin(message, isAnswer);
     const json = await document.json();
-    return json && services.store
-      ? { kind: "edit", json: await ownList(this.tasks, services.store, json) }
-      : UNREADABLE_REPLY;
+    return json ? { kind: "edit", json: await ownList(this.tasks, services.store, json) } : UNREADABLE_REPLY;
   }
 
-  /** A client that gives two open calls the same id can make a server answer one on the other's stream. */
-  private async originOfAnswer(message: Excerpt, isAnswer: boolean): Promise<Origin | undefined> {
-    const announced = await this.tasks.announced(message.get("id")?.value);
+  /**
+   * Of the request that this message answers. Its word comes first, since a client that gives two open calls the same
+   * id can make a server answer one on the other's stream.
+   */
+  private async takeOrigin(message: Excerpt, isAnswer: boolean): Promise<Origin | undefined> {
+    const rpcId = message.get("id")?.value;
+    const announced = await this.tasks.announced(rpcId);
+    if (announced) await this.tasks.withdraw(rpcId);
     return announced ?? (isAnswer ? this.mcp.progress.pending?.origin : undefined);
   }
 
-  /** Records the task that this message begins, if any. False if that is another caller's. */
+  /** Records the task that this message begins, if any. False if its id is taken. */
   private async begin(message: Excerpt, isAnswer: boolean): Promise<boolean> {
     const id = newTaskIdOf(message);
     // Before 2026-07-28 a server leaves `resultType` to the tool.
     if (id === undefined || (message.get("result", "content") && !isModern(this.mcp.call))) return true;
-    const rpcId = message.get("id")?.value;
-    const announced = await this.tasks.announced(rpcId);
-    const { pending } = this.mcp.progress;
-    const origin = announced ?? (isAnswer && pending && mayBeginTask(pending.method) ? pending.origin : undefined);
-    if (!origin || !mayBeginTask(origin.method)) return true;
-    const isOwn = await this.tasks.begin(id, origin);
-    if (announced) await this.tasks.withdraw(rpcId);
-    return isOwn;
+    const origin = await this.takeOrigin(message, isAnswer && mayBeginTask(this.mcp.progress.pending?.method));
+    return !origin || !mayBeginTask(origin.method) || this.tasks.begin(id, origin);
   }
 
   private async judgeNews(message: Excerpt): Promise<Refusal | undefined> {
