@@ -25,7 +25,7 @@ export async function startHolder() {
   return { held, url, http2Url };
 }
 
-/** `ending` is set once the response is over. */
+/** `ending` is set once the response is over. HTTP/2 is for gRPC. */
 export function openStream(origin: string, { path, verb = "POST", body, ...request }: Request, overHttp2 = false) {
   const id = randomUUID();
   const headers = { ...(body && { "content-type": "application/json" }), ...request.headers, "x-stream": id };
@@ -52,8 +52,10 @@ export function openStream(origin: string, { path, verb = "POST", body, ...reque
     const stream = session.request({ ":method": verb, ":path": path, ...headers }, { endStream: false });
     read(stream.end(body));
     stream.on("response", (fields) => Object.assign(seen, { status: fields[":status"], headers: fields }));
+    stream.on("trailers", (fields) => Object.assign(seen.headers, fields));
     stream.on("close", () => {
-      end(stream.rstCode === 0);
+      // Envoy 1.36 resets with no error code, which a gRPC client takes for a failure too.
+      end("grpc-status" in seen.headers);
       session.destroy();
     });
     seen.close = () => session.destroy();
