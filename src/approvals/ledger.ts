@@ -11,7 +11,7 @@ import { refuseIfBlocked } from "./blocked.js";
 import { decide, type Ruling } from "./deciding.js";
 import { type Happening, historyOf } from "./history.js";
 import { type Kind, Listing, PAGE_SIZE, type Selection } from "./listing.js";
-import { FAILURES } from "./outcome.js";
+import { FAILURES, UNKNOWNS } from "./outcome.js";
 import { type ApprovalRequest, invalid } from "./request.js";
 import { endedBefore, findApproval } from "./rows.js";
 import { whyItCannotRun } from "./runnable.js";
@@ -34,7 +34,7 @@ export interface Listed {
 
 /** The store cannot tell all of this, so a page can be short. */
 function isOfKind({ status, outcome }: Approval, kind: Kind | undefined): boolean {
-  if (kind === "failed") return [...FAILURES, "lost"].includes(String(outcome));
+  if (kind === "failed") return [...FAILURES, ...UNKNOWNS].includes(String(outcome));
   return status === kind || !STATUSES.some((each) => each === kind);
 }
 

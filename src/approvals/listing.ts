@@ -5,7 +5,7 @@ import { itemNameOf } from "../contract/names.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { STATUSES, type Viewer } from "./approval.js";
-import { FAILURES } from "./outcome.js";
+import { FAILURES, UNKNOWNS } from "./outcome.js";
 import { type Summaries, summaries } from "./rows.js";
 import { withWords, wordsIn } from "./search.js";
 
@@ -41,7 +41,7 @@ const CONDITIONS: Readonly<Record<Kind, Condition>> = {
   revoked: () => sql`status = 'revoked'`,
   spent: () => sql`status = 'spent'`,
   expired: (now) => sql`status = 'approved' or (status = 'pending' and expires_at <= ${now})`,
-  failed: () => sql`status = 'spent' and (outcome is null or outcome in (${sql.join([...FAILURES, "lost"])}))`,
+  failed: () => sql`status = 'spent' and (outcome is null or outcome in (${sql.join([...FAILURES, ...UNKNOWNS])}))`,
   ended: (now) =>
     sql`not (status in ('pending', 'approved') and expires_at > ${now}) and coalesce(running_until, 0) <= ${now}`,
 };

@@ -7,6 +7,9 @@ const MAX_ERROR_LENGTH = 2000;
 /** The outcomes of a call that ran and did not do its work. */
 export const FAILURES: readonly string[] = ["tool_error", "rpc_error", "input_required"];
 
+/** Those of a call that may or may not have run. */
+export const UNKNOWNS: readonly string[] = ["lost", "cut"];
+
 interface Reply {
   readonly error?: { readonly message?: unknown } | null;
   readonly result?: { readonly resultType?: unknown; readonly isError?: unknown; readonly content?: unknown };

@@ -11,7 +11,7 @@ import type { Store } from "../store/store.js";
 import type { ApprovalRow } from "../store/tables.js";
 import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
 import { holdBlocks, isHeldBack } from "./blocked.js";
-import { outcomeOf } from "./outcome.js";
+import { outcomeOf, UNKNOWNS } from "./outcome.js";
 import { findApproval } from "./rows.js";
 
 export interface Attempt {
@@ -39,7 +39,8 @@ export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attem
   if (status === "spent") {
     if (row.reply !== null) return { result: "replay", row };
     const outcome = outcomeOf(row, now);
-    return { result: `approval_${outcome === "running" || outcome === "lost" ? outcome : "result_not_stored"}`, row };
+    if (outcome === "running") return { result: "approval_running", row };
+    return { result: UNKNOWNS.includes(String(outcome)) ? "approval_lost" : "approval_result_not_stored", row };
   }
   if (status !== "approved") return { result: `approval_${status}`, row };
   return { result: isOutdated(config, row) ? "approval_outdated" : "spent", row };

@@ -1,11 +1,13 @@
 // What becomes of open calls when something is taken away. Envoy keeps its first config, so only the gate can act.
 import { once } from "node:events";
-import { afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterEach, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { CLOCK_SKEW_SECONDS } from "../../src/contract/tokens.js";
 import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
+import { APPROVER, approvalSettings, steps, textIn } from "../support/approvals.js";
 import { blocksOf } from "../support/blocks.js";
 import { waybill } from "../support/cli.js";
+import { startGate } from "../support/gate.js";
 import { grpcFrame, type Request, rpc, toolCall } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
 import { EVENTS, event, lastEventOf, openStream, reload, startHolder } from "../support/streams.js";
@@ -228,7 +230,28 @@ test("an expired token ends standing streams, and no call's own reply", async ()
   // Envoy agrees, so a client that comes back with the same token is told to get another.
   expect((await stack.callAs(claims, GET)).status).toBe(401);
   await expectAlive(reply, send, lasting);
-  expect(await stack.envoy.line({ mcp_method: "stream", reason: "token_expired" })).not.toHaveProperty("mcp_outcome");
+  expect((await stack.envoy.line({ mcp_method: "stream", reason: "token_expired" })).mcp_outcome).toBeFalsy();
+});
+
+test("a cut call's approval stays spent, and a retry is told that it may have run", async () => {
+  const gate = await startGate(approvalSettings(holder.url));
+  onTestFinished(gate.stop);
+  const step = steps(gate);
+  const approvalId = await step.approved();
+  const redeeming = step.redeem(approvalId, { headers: { "x-stream": "approved" } });
+  await until("the call", () => holder.held.has("approved"));
+  await blocksOf(gate.configFile).during(["--name", "control-plane/rollback_deploy"], () => redeeming);
+  expect(await redeeming).toMatchObject({ status: 403, log: { mcp_outcome: "cut", approval_id: approvalId } });
+
+  await expect.poll(() => step.get(approvalId), { timeout: 30_000 }).toMatchObject({ status: "spent", outcome: "cut" });
+  expect(textIn(await step.redeem(approvalId))).toMatch(/^approval_lost: .* may or may not have run/);
+  expect((await gate.audit()).filter(({ event }) => event === "outcome")).toMatchObject([{ outcome: "cut" }]);
+  const failed = await gate.as(APPROVER, {
+    verb: "GET",
+    path: "/approvals?status=failed",
+    headers: { accept: "text/html" },
+  });
+  expect(failed.body).toContain("Cut off: it may have run");
 });
 
 test("at shutdown standing streams end at once, and a call goes on and can still be cut", async () => {

@@ -1,9 +1,11 @@
 // One approval, in the order of a decision: where it stands, the call, what is claimed, the buttons, the history.
+
 import { html } from "hono/html";
 import { factsOf, sentenceOf } from "../../audit/timeline.js";
 import { isOpen, isParty } from "../approval.js";
 import type { Decision } from "../deciding.js";
 import { type Happening, MAX_EVENTS } from "../history.js";
+import { UNKNOWNS } from "../outcome.js";
 import type { Approval } from "../view.js";
 import { argumentList } from "./arguments.js";
 import { choices, type Filling, offeredTo, termsOf } from "./choices.js";
@@ -44,7 +46,7 @@ function standing({ approval, viewer }: Viewing): Html {
   return html`<div class="standing">
     ${status === "pending" && html`<p>Can run ${terms}.</p>`}
     ${decisions(approval)}${reach(approval)}
-    ${outcome === "lost" && html`<p class="caution">Look at the system itself before you approve this call again.</p>`}
+    ${UNKNOWNS.includes(String(outcome)) && html`<p class="caution">Look at the system itself before you approve this call again.</p>`}
     ${error && html`<p>The server answered:</p>${quoted(error)}`}
   </div>`;
 }

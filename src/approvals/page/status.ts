@@ -24,6 +24,7 @@ const BY_OUTCOME: Readonly<Record<string, Standing>> = {
   rpc_error: ["Ran and failed", "bad"],
   input_required: ["Ran and stopped for input", "bad"],
   task: ["Started as a task, result unknown", "unsure"],
+  cut: ["Cut off: it may have run", "unsure"],
   lost: ["Outcome lost: it may have run", "unsure"],
 };
 
