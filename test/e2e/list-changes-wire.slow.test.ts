@@ -1,0 +1,117 @@
+// The bytes of a notice, with a backend that sends only what the test writes. It has no store, so one process remembers.
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { GATE_PROCESSOR } from "../../src/contract/processors.js";
+import { until } from "../harness/processes.js";
+import { type AccessStack, startAccessStack } from "../support/access-stack.js";
+import { EVENTS, event, openStream, reload, startHolder } from "../support/streams.js";
+
+const PATH = "/mcp/desk";
+const CHANGED = { jsonrpc: "2.0", method: "notifications/tools/list_changed" };
+const asEvent = (value) => `event: message\n${event(value)}`;
+const _meta = { "io.modelcontextprotocol/subscriptionId": "l1" };
+const acknowledged = (notifications) =>
+  event({ jsonrpc: "2.0", method: "notifications/subscriptions/acknowledged", params: { notifications, _meta } });
+
+/** As on Envoy Gateway, which has no setting for it. */
+function withoutDuplex({ manager }) {
+  const gate = manager.http_filters.find(({ name }) => name === GATE_PROCESSOR.filter);
+  delete gate.typed_config.grpc_service.initial_metadata;
+}
+
+describe.each([
+  ["the printed config", undefined],
+  ["an Envoy that takes no event unasked", withoutDuplex],
+])("with %s", (_, patch) => {
+  let stack: AccessStack;
+  let holder;
+  beforeAll(async () => {
+    holder = await startHolder();
+    const desk = { url: `${holder.url}/mcp`, tools: { look: "read", edit: "write" } };
+    const access = { all: { who: "anyone", mcp: { desk: "write" } } };
+    stack = await startAccessStack({ patch, config: () => ({ store: "none", mcp: { servers: { desk } }, access }) });
+  });
+  afterAll(() => stack.stop());
+
+  function changeTools(): Promise<void> {
+    const settings = parse(readFileSync(stack.configFile, "utf8"));
+    const { mcp } = settings.access.all;
+    mcp.desk = mcp.desk === "read" ? "write" : "read";
+    return reload(stack.configFile, settings, stack.waybills);
+  }
+
+  async function ask(sub, { headers = {}, ...request }) {
+    const bearer = await stack.signer.bearer(PATH, { sub });
+    return openStream(stack.envoy.url, { path: PATH, ...request, headers: { ...bearer, ...headers } });
+  }
+
+  /** The backend answers with these headers. */
+  async function open(sub, request, headers: object = EVENTS) {
+    const client = await ask(sub, request);
+    const { response } = await until("the request", () => holder.held.get(client.id));
+    response.writeHead(200, headers).flushHeaders();
+    await until("the headers", () => client.status);
+    return { client, server: response };
+  }
+
+  async function handshake(sub, method, capabilities) {
+    const request = { body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: {} }) };
+    const { client, server } = await open(sub, request, { "content-type": "application/json", "mcp-session-id": sub });
+    server.end(JSON.stringify({ jsonrpc: "2.0", id: 1, result: { capabilities } }));
+    await until("the result", () => client.ending);
+    const headers = { "mcp-session-id": client.headers["mcp-session-id"], "mcp-protocol-version": "2025-11-25" };
+    return { declared: JSON.parse(client.body).result.capabilities, get: { verb: "GET", headers } };
+  }
+
+  test.each([
+    ["initialize", { tools: { listChanged: false }, logging: {} }, { tools: { listChanged: true }, logging: {} }],
+    ["initialize", { resources: {} }, { resources: {} }],
+    ["server/discover", { prompts: {} }, { prompts: { listChanged: true } }],
+    ["server/discover", { tools: { listChanged: false } }, { tools: { listChanged: false } }],
+  ])("%s with %j declares %j", async (method, capabilities, declared) => {
+    expect((await handshake("ann", method, capabilities)).declared).toEqual(declared);
+  });
+
+  test("a silent GET is ended, and the next gets the notice alone, once", async () => {
+    const { get } = await handshake("bob", "initialize", { tools: {} });
+    const first = await open("bob", get);
+    await changeTools();
+    await until("the end of the first", () => first.client.ending);
+    const second = await ask("bob", { ...get, headers: { ...get.headers, "last-event-id": "e7" } });
+    await until("the end of the second", () => second.ending);
+    expect(second).toMatchObject({ status: 200, headers: EVENTS, body: `event: message\n${event(CHANGED, "e7")}` });
+    expect(holder.held.has(second.id)).toBe(false);
+    (await open("bob", get)).client.close();
+  });
+
+  test("a change between two streams is told on the second", async () => {
+    const { get } = await handshake("cy", "initialize", { tools: {} });
+    const first = await open("cy", get);
+    first.server.end();
+    await until("the end of the first", () => first.client.ending);
+    await changeTools();
+    const second = await ask("cy", get);
+    await until("the end of the second", () => second.ending);
+    expect(second.body).toBe(asEvent(CHANGED));
+  });
+
+  test("a listen hears between two of the server's events, under its own id", async () => {
+    const version = { "io.modelcontextprotocol/protocolVersion": "2026-07-28" };
+    const params = { notifications: { toolsListChanged: true, resourcesListChanged: true }, _meta: version };
+    const { client, server } = await open("di", {
+      headers: { "mcp-protocol-version": "2026-07-28", "mcp-method": "subscriptions/listen" },
+      body: JSON.stringify({ jsonrpc: "2.0", id: "l1", method: "subscriptions/listen", params }),
+    });
+    server.write(acknowledged({ resourcesListChanged: true }));
+    await changeTools();
+    await until("the notice", () => {
+      server.write(": ping\n\n");
+      return client.body.includes("list_changed");
+    });
+    expect(client.body.replaceAll(": ping\n\n", "")).toBe(
+      acknowledged({ resourcesListChanged: true, toolsListChanged: true }) + asEvent({ ...CHANGED, params: { _meta } }),
+    );
+    client.close();
+  });
+});
