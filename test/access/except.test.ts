@@ -39,6 +39,7 @@ test.each([
   [atTickets(allBut("triage")), prompt("triage"), "denied"],
   [atTickets({ ...allBut("triage"), prompts: ["triage"] }), tool("triage"), "denied"],
   [atTickets({ ...allBut("triage"), prompts: ["triage"] }), prompt("triage"), "allowed"],
+  [atTickets({ access: "read", except: ["tasks/cancel"] }), method("tasks/cancel"), "denied"],
   [atTickets(allBut("ping")), tool("ping"), "denied"],
   [atTickets(allBut("ping")), method("ping"), "allowed"],
   [atTickets({ ...allBut("purge"), tools: [ON_CONDITIONS] }), tool("purge"), "conditional"],
@@ -74,7 +75,7 @@ test.each([
 
 test.each([
   [atTickets({ access: "read", except: ["purge"] }), {}, [/leaves out purge, which read does not include/]],
-  [atTickets({ access: "read", except: ["triage"] }), {}, []],
+  [atTickets({ access: "read", except: ["triage", "tasks/cancel"] }), {}, []],
   [atTickets(allBut("purge")), { all: atTickets("write", "anyone") }, [/rule all grants it to the same callers/]],
   [atTickets(allBut("purge")), { all: atTickets([ON_CONDITIONS], "anyone") }, []],
   [atWeather(allBut("SendMessage")), {}, [/SendStreamingMessage sends messages too/]],

@@ -96,6 +96,20 @@ describe.each([
     expect(second.body).toBe(asEvent(CHANGED));
   });
 
+  test("of two clients with no session, the one that has been told leaves the other its notice", async () => {
+    const get = (more = {}) => ({ verb: "GET", headers: { "mcp-protocol-version": "2025-11-25", ...more } });
+    const streams = [await open("ed", get()), await open("ed", get())];
+    for (const { server } of streams) server.end();
+    await until("their ends", () => streams.every(({ client }) => client.ending));
+    await changeTools();
+    for (const _ of streams) {
+      const told = await ask("ed", get());
+      await until("the notice", () => told.ending);
+      expect(told.body).toContain(event(CHANGED));
+      await open("ed", get({ "last-event-id": /^id: (.*)/m.exec(told.body)[1] }));
+    }
+  });
+
   test("a listen hears between two of the server's events, under its own id", async () => {
     const version = { "io.modelcontextprotocol/protocolVersion": "2026-07-28" };
     const params = { notifications: { toolsListChanged: true, resourcesListChanged: true }, _meta: version };

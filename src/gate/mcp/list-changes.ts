@@ -26,6 +26,15 @@ const DROPPED: Edit = { kind: "edit", json: "" };
 const UNREAD: ListState = { tools: "", prompts: "" };
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
+/** How a state is kept between two streams. */
+const STATE_TEXT = /^lists\.(?<tools>[\da-f]{16})\.(?<prompts>[\da-f]{16})$/;
+const textOf = ({ tools, prompts }: ListState): string => `lists.${tools}.${prompts}`;
+
+function stateIn(text: string | undefined): ListState | undefined {
+  const { tools, prompts } = STATE_TEXT.exec(text ?? "")?.groups ?? {};
+  return tools && prompts ? { tools, prompts } : undefined;
+}
+
 /** It is sent as a refusal is. The reason becomes the log's `response_code_details`. */
 const NOTICE_ALONE = { reason: "list_changed", message: "", httpStatus: 200, rpcCode: 0, grpcStatus: GRPC.UNAVAILABLE };
 
@@ -127,24 +136,27 @@ class ListChanges implements McpStep {
   }
 
   private async takeOver(): Promise<void> {
-    const left = await this.mcp.call.services.endedStreams.take(this.key, JSON.stringify(this.known));
-    if (left === undefined) return;
-    this.known = JSON.parse(left);
+    const { headers, services } = this.mcp.call;
+    const carried = stateIn(headers.get("last-event-id"));
+    const left = carried ?? stateIn(await services.endedStreams.take(this.key, textOf(this.known)));
+    if (!left) return;
+    this.known = left;
     this.mustLeaveKnown = true;
     this.review();
   }
 
   private async leaveKnown(): Promise<void> {
     if (!this.mustLeaveKnown) return;
-    await this.mcp.call.services.endedStreams.leave(this.key, JSON.stringify(this.known));
+    await this.mcp.call.services.endedStreams.leave(this.key, textOf(this.known));
     this.mustLeaveKnown = false;
   }
 
   private review(): void {
     const { services, signal } = this.mcp.call;
     if (this.timer || !this.stream || signal.aborted || this.changed.length === 0) return;
+    const settling = textOf(this.present);
     const tell = async (stream: StandingStream): Promise<void> => {
-      if (!signal.aborted) await services.attempt(this.tell(stream));
+      if (!signal.aborted && textOf(this.present) === settling) await services.attempt(this.tell(stream));
       this.timer = undefined;
       this.review();
     };
@@ -183,8 +195,15 @@ class ListChanges implements McpStep {
   }
 
   private noticeAlone(): Refusal {
+    const { call, session } = this.mcp;
     // Some clients forget their place in the server's events with a stream that has no id.
-    const place = this.mcp.call.headers.get("last-event-id");
+    let place = call.headers.get("last-event-id");
+    // Nothing tells apart one caller's clients that have no session. So one that has been told carries its state, or it
+    // would come back for what another's stream has left.
+    if (session.id === undefined && (place === undefined || stateIn(place))) {
+      place = textOf(this.present);
+      this.mustLeaveKnown = false;
+    }
     const id = place === undefined ? "" : `id: ${place}\n`;
     const json = this.changed.map((list) => `event: message\n${id}data: ${this.notice(list)}\n\n`).join("");
     this.known = this.present;
