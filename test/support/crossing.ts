@@ -16,6 +16,8 @@ export const TOOLS = { hold: "write", job: "write", release: "write", look: "rea
 const NAMES = ["alice", "bob", "carol"];
 /** May call only `look`. */
 export const ONLOOKER = "dave";
+/** In the owner's session, in the thief's own, and in none. */
+const PLACES = ["theirs", "own", "none"];
 const RESUME_AGAIN_MS = 2000;
 
 export interface Setup {
@@ -137,12 +139,18 @@ const onTask =
   (thief, { taskId }, place) =>
     Boolean(taskId) && thief.post({ id: thief.newId(), method, params: { taskId, ...more } }, place);
 
-const sameRequestId: Try = (thief, { requestId }, place) =>
-  thief.post({ id: requestId, method: "tools/call", params: thief.tool("look", requestId) }, place);
+const sameRequestId: Try = async (thief, { requestId }, place) => {
+  const answers = () => thief.messages.filter(({ id }) => id === requestId).length;
+  const before = answers();
+  const received = await thief.post(
+    { id: requestId, method: "tools/call", params: thief.tool("look", requestId) },
+    place,
+  );
+  if (place === thief.place) await thief.wait("the answer to its own call", () => answers() > before);
+  return received;
+};
 
-/** Each is made in the owner's session, in the thief's own, and in none. */
-const TRIES: Try[] = [
-  sameRequestId,
+const OTHER_TRIES: Try[] = [
   (thief, { requestId }, place) => thief.post({ method: "notifications/cancelled", params: { requestId } }, place),
   (thief, { questionId }, place) => thief.answer(questionId, place),
   (thief, { questionId }, place) =>
@@ -169,18 +177,21 @@ const TRIES: Try[] = [
     ),
 ];
 
-/** Makes every try once in each place, all at once, between callers and in an order that the dice choose. */
-async function tryAll(owners: Owner[], { mixesStreams }: Setup, dice: Dice): Promise<void> {
-  const places = ["theirs", "own", "none"];
-  const all = TRIES.flatMap((attempt) => places.map((place) => ({ attempt, place }))).filter(
-    ({ attempt, place }) => !(mixesStreams && attempt === sameRequestId && place === "own"),
-  );
+/** Makes each try in each place, all at once, between callers and in an order that the dice choose. */
+async function tryTogether(tries: Try[], places: string[], owners: Owner[], dice: Dice): Promise<void> {
+  const all = tries.flatMap((attempt) => places.map((place) => ({ attempt, place })));
   const sent = dice.some(all, all.length, all.length).map(({ attempt, place }) => {
     const [thief, owner] = dice.some(owners, 2, 2);
     return attempt(thief, owner, { theirs: owner.place, own: thief.place, none: {} }[place], dice);
   });
   // A try that gets through to `tasks/result` may have no response until the task ends.
   await Promise.race([Promise.all(sent), setTimeout(10_000, undefined, { ref: false })]);
+}
+
+/** In two rounds, since Python's version 1 can lose a session whose own call is cancelled just as it is answered. */
+async function tryAll(owners: Owner[], { mixesStreams }: Setup, dice: Dice): Promise<void> {
+  await tryTogether([sameRequestId], mixesStreams ? ["theirs", "none"] : PLACES, owners, dice);
+  await tryTogether(OTHER_TRIES, PLACES, owners, dice);
 }
 
 export async function ownerOf({ envoy, signer }: AccessStack, { name }: Setup, version: string, sub: string) {

@@ -46,6 +46,10 @@ export class McpCaller {
     private readonly bearer: object,
   ) {}
 
+  get messages() {
+    return this.received.flatMap(({ messages }) => messages);
+  }
+
   get transcript(): string {
     return this.received.map(({ status, headers, body }) => `${status} ${JSON.stringify(headers)}\n${body}`).join("\n");
   }
@@ -112,7 +116,7 @@ export class McpCaller {
   }
 
   message(what: string, matches: (message) => unknown) {
-    return this.wait(what, () => this.received.flatMap(({ messages }) => messages).find(matches));
+    return this.wait(what, () => this.messages.find(matches));
   }
 
   /** The error shows all that the caller has got. */
