@@ -46,8 +46,8 @@ export function gateProblems(settings: Settings, config: Config): Problem[] {
 }
 
 /** Replicas that each keep their own records would pass for one gateway, and a block would stop only some of them. */
-export function replicaProblems({ gate, store }: Config): Problem[] {
-  if (gate && store.kind === "none" && !gate.sealKey) {
+export function replicaProblems({ auth, gate, store }: Config): Problem[] {
+  if (auth && gate && store.kind === "none" && !gate.sealKey) {
     const message =
       "with store: none and --replicated, each replica would refuse the others' sessions; " +
       "write sealKey: { env: NAME }, with the same secret in NAME on all";

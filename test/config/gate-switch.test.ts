@@ -58,7 +58,7 @@ test.each([
   [signedIn, /store: .*each replica would have its own SQLite file/],
   [{ gate: true, store: "/data/waybill.db" }, /store: .*each replica would have its own SQLite file/],
   [{ ...signedIn, store: "none" }, /gate: .*write sealKey/],
-  [{ gate: true, store: "none" }, /gate: .*write sealKey/],
+  [{ gate: true, store: "none" }, undefined],
   [{ ...signedIn, store: "none", gate: { sealKey: { env: "KEY" } } }, undefined],
   [{ ...signedIn, store: { env: "STORE_URL" } }, undefined],
   [{ ...signedIn, gate: false }, undefined],

@@ -55,7 +55,7 @@ test.each([
   [JSON.stringify({ ...POSTGRES.config, store: "postgres://waybill@db:5432/waybill" }), [9002, 9090, 9004, 9005]],
   [
     JSON.stringify({
-      gate: { listen: GATE.listen, sealKey: { file: "/key" } },
+      gate: { listen: GATE.listen },
       tls: { clientCa: "/ca.pem" },
       store: "none",
     }),
@@ -90,7 +90,7 @@ test.each([
   ["STORE_URL, which nothing sets", { ...POSTGRES, env: [] }],
   ["gate.listen cannot be reached", { config: { gate: true } }],
   ["gate.listen cannot be reached", { config: { gate: { ...GATE, listen: "127.0.0.1:9004" }, store: "none" } }],
-  ["write gate.sealKey", { config: { gate: GATE, store: "none" } }],
+  ["write gate.sealKey", { config: { ...AUTH, gate: GATE, store: "none" } }],
   ["write gate.sealKey", { replicas: 1, config: { ...AUTH, gate: GATE, store: "none" } }],
   ["KEY, which nothing sets", { config: { ...AUTH, gate: { ...GATE, sealKey: { env: "KEY" } }, store: "none" } }],
 ])("refuses a gate: %s", (message, values) => {
@@ -173,4 +173,10 @@ test("registration brings the definitions, an account, and no right to Secrets u
   expect(rights({})).not.toContain("secrets");
   expect(rights({ registration: { readSecrets: true } })).toContain("secrets");
   expect(() => render([...valuesFile({ config }), "--namespace", "other"])).toThrow("registration.waybill");
+});
+
+test("a variable in env takes the place of the chart's own", () => {
+  const mine = { name: "WAYBILL_CONFIG", value: "/mine/waybill.yaml" };
+  const { env } = byKind(valuesFile({ env: [mine] })).Deployment.spec.template.spec.containers[0];
+  expect(env).toEqual([{ name: "WAYBILL_REPLICATED", value: "true" }, mine]);
 });

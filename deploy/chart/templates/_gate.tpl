@@ -31,7 +31,7 @@
       {{- $needs = append $needs "a SQLite store must be on the chart's volume; write store: /var/lib/waybill/waybill.db" }}
     {{- end }}
   {{- else if eq (toString $store) "none" }}
-    {{- if not $gate.sealKey }}
+    {{- if and (hasKey $config "auth") (not $gate.sealKey) }}
       {{- $needs = append $needs "with store: none, each pod would refuse the sessions of the others, even a single replica while it is replaced; write gate.sealKey: { env: NAME }, and set NAME from a Secret in env" }}
     {{- end }}
   {{- else if and (kindIs "string" $store) (regexMatch `://[^/]*:[^/]*@|[?&]password=` $store) }}

@@ -56,10 +56,14 @@ spec:
             - { name: {{ .name }}, containerPort: {{ .port }} }
             {{- end }}
           env:
-            # For a command in the pod, such as waybill block.
-            - { name: WAYBILL_CONFIG, value: /etc/waybill/waybill.yaml }
-            # The chart cannot see an edited ConfigMap, or a file that is mounted over it, so Waybill checks its store too.
-            - { name: WAYBILL_REPLICATED, value: {{ not $sqlite | toString | quote }} }
+            {{- /* The first is for a command in the pod, such as waybill block. The second has Waybill check its store too,
+            since the chart cannot see an edited ConfigMap, or a file that is mounted over it. */}}
+            {{- $own := dict "WAYBILL_CONFIG" "/etc/waybill/waybill.yaml" "WAYBILL_REPLICATED" (not $sqlite | toString) }}
+            {{- /* A server-side apply refuses a name that is there twice. */}}
+            {{- range .Values.env }}{{ $own = omit $own .name }}{{ end }}
+            {{- range $name, $value := $own }}
+            - { name: {{ $name }}, value: {{ quote $value }} }
+            {{- end }}
             {{- range .Values.env }}
             - {{ toJson . }}
             {{- end }}
