@@ -1,14 +1,12 @@
 // What it costs to filter a list of 1,000 tools, over `JSON.parse` of the same bytes.
 // It times the gate's whole work on one call, from Envoy's first message to the encoded last answer, with no socket.
-import { pino } from "pino";
-import { Registry } from "prom-client";
 import { parseConfig } from "../../dist/config/load.js";
 import { byName } from "../../dist/config/lock.js";
-import { BodyBudget } from "../../dist/extproc/body-budget.js";
 import { encodeAnswer } from "../../dist/extproc/encode.js";
-import { DriftWatch } from "../../dist/gate/drift.js";
 import { GateExchange } from "../../dist/gate/exchange.js";
-import { GateMonitor } from "../../dist/gate/monitor.js";
+import { openStore } from "../../dist/store/store.js";
+import { scratchPath } from "../harness/processes.js";
+import { fail, servicesFor } from "../support/gate-services.js";
 import { KIB } from "./bodies.js";
 import { machine, median, printTable, printTargets, round } from "./figures.js";
 import { toolDefinitions } from "./tools.js";
@@ -25,7 +23,7 @@ const levels = Object.fromEntries(tools.map((tool) => [tool.name, isRead(tool) ?
 const settings = {
   publicUrl: "https://agents.example",
   auth: { issuer: ISSUER, jwks: `${ISSUER}/jwks` },
-  gate: {},
+  store: scratchPath("waybill.db"),
   mcp: { servers: { bench: { url: "http://bench/mcp", tools: levels } } },
   access: {
     readers: { who: { sub: "reader" }, mcp: { bench: "read" } },
@@ -33,6 +31,7 @@ const settings = {
   },
 };
 const config = parseConfig(JSON.stringify(settings), "waybill.yaml");
+const store = await openStore(config.store, fail);
 
 const listOf = (listed) => JSON.stringify({ jsonrpc: "2.0", id: 1, result: { tools: listed } });
 const FORMS = {
@@ -41,18 +40,8 @@ const FORMS = {
 };
 
 function servicesWith(lockedTools) {
-  const current = new Map(lockedTools ? [["bench", { tools: byName(lockedTools), modern: new Map() }]] : []);
-  const lock = { current, onChange() {} };
-  const registry = new Registry();
-  const log = pino({ level: "silent" });
-  return {
-    monitor: new GateMonitor(registry, log, []),
-    budget: new BodyBudget(() => config.maxHeldBytes),
-    reading: new BodyBudget(() => config.maxHeldBytes),
-    drift: new DriftWatch(lock, registry, log),
-    lock,
-    attempt: (write) => write,
-  };
+  const locked = new Map(lockedTools ? [["bench", { tools: byName(lockedTools), modern: new Map() }]] : []);
+  return servicesFor(config, store, { locked });
 }
 
 /** Gives the chunks that the client would get. */
@@ -117,3 +106,4 @@ printTable(
   setups.map((setup) => [setup.title, round(median(times.get(setup))), round(ratioOf(setup))]),
 );
 printTargets([["Filtering 1,000 tools over JSON.parse, at worst", Math.max(...filters.map(ratioOf)), "at most", 3]]);
+await store.close();
