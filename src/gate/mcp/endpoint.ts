@@ -10,7 +10,7 @@ import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { sessionParameters } from "./session.js";
-import { addressOf, isPlain, written } from "./session-address.js";
+import { addressOf, backendPath, isPlain, written } from "./session-address.js";
 import { SESSION_IS_TAKEN, sessionBook } from "./session-owner.js";
 
 /** A keep-alive such as "ping" is none. */
@@ -25,13 +25,15 @@ function prefixOf({ config, headers, path }: GateCall): string {
 function publicForm(call: GateCall, prefix: string, announced: string): string | undefined {
   const { path, target } = call;
   if (!target?.url) return undefined;
-  const base = withoutFinalSlash(addressOf(call, path, "").base);
-  const { pathname = "" } = URL.parse(announced, target.url.href) ?? {};
+  const stream = addressOf(call, path, "");
+  const base = withoutFinalSlash(stream.base);
+  const streamUrl = stream.rest === "" ? target.url.href : target.url.origin + backendPath(call, stream);
+  const { href = announced, pathname = "" } = URL.parse(announced, streamUrl) ?? {};
   const isPublicAlready =
     base !== target.basePath && isUnder(pathname, prefix + base) && !isUnder(target.basePath, base);
   if (isPublicAlready) return undefined;
 
-  const address = publicMessageAddress(target, base, announced);
+  const address = publicMessageAddress(target, base, href);
   if (address === undefined) call.services.monitor.unroutedEndpoint(call, pathname);
   return address && prefix + address;
 }
@@ -43,10 +45,11 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
   const opened = new Set<string>();
   let isFirst = true;
 
-  async function mapAddress(announced: string): Promise<Refusal | string | undefined> {
-    if (!ADDRESS.test(announced)) return undefined;
-    // A client goes by the latest address. Later data counts as one only if it names a session.
-    if (!isFirst && sessionParameters(announced.replace(/^[^?]*\??/, "")).length === 0) return undefined;
+  async function mapAddress(announced: string, eventName?: string): Promise<Refusal | string | undefined> {
+    // An event's name may also follow its data, which then has to show what it is.
+    const namesSession = sessionParameters(announced.replace(/^[^?]*\??/, "")).length > 0;
+    const mayBeAddress = ADDRESS.test(announced) && (isFirst || namesSession);
+    if (eventName === undefined ? !mayBeAddress : eventName !== "endpoint") return undefined;
     isFirst = false;
     const prefix = prefixOf(call);
     const mapped = publicForm(call, prefix, announced);
@@ -55,7 +58,7 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
     if (!url) return mapped;
     const ownPrefix = isUnder(url.pathname, prefix) ? prefix : "";
     const address = addressOf(call, url.pathname.slice(ownPrefix.length), url.search.slice(1));
-    if (isPlain(address)) return mapped;
+    if (!book || isPlain(address)) return mapped;
 
     const given = await book.announce(address);
     if (!given) return SESSION_IS_TAKEN;
@@ -74,7 +77,7 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
       mapAddress,
     }),
     async finish(): Promise<void> {
-      for (const key of opened) await call.services.attempt(book.end(key));
+      for (const key of opened) if (book) await call.services.attempt(book.end(key));
     },
   };
 }

@@ -1,6 +1,9 @@
 // An address of a server at the gateway, as a request has it or as an HTTP+SSE stream announces it.
+import { posix } from "node:path";
 import { unescape as decoded } from "node:querystring";
-import { withoutFinalSlash } from "../../base/paths.js";
+import { foldCase } from "../../base/fold-case.js";
+import { isUnder, withoutFinalSlash } from "../../base/paths.js";
+import { FROM_ROOT } from "../../routing/message-paths.js";
 import { placeOf } from "../../routing/place.js";
 import type { GateCall } from "../call.js";
 
@@ -32,6 +35,34 @@ export function canonical({ rest, query }: Address): string {
 /** Where Streamable HTTP is served. It has no room for a session's id. */
 export function isPlain({ rest, query }: Address): boolean {
   return query === "" && ["", "/mcp"].includes(withoutFinalSlash(rest));
+}
+
+export function backendPath({ target }: GateCall, { rest }: Address): string {
+  return isUnder(rest, FROM_ROOT) ? rest.slice(FROM_ROOT.length) : (target?.basePath ?? "") + rest;
+}
+
+/** As the most lenient server reads a path. */
+const lenient = (path: string): string =>
+  withoutFinalSlash(
+    posix.normalize(
+      `/${foldCase(decoded(path))
+        .replaceAll("\\", "/")
+        .replace(/;[^/]*/g, "")}`,
+    ),
+  );
+
+/**
+ * The paths that the config gives a server hold no session's id, and each name has its own. Each is a zone, and so is what
+ * lies below it. This gives the zone of an address, and then any other that a server may take it to be in.
+ */
+export function zonesOf(call: GateCall, address: Address): [own: string, ...others: string[]] {
+  const { basePath = "", messagePaths = [] } = call.target ?? {};
+  const path = lenient(backendPath(call, address));
+  const nearest = [basePath, `${basePath}/mcp`, ...messagePaths]
+    .map(lenient)
+    .reduce((best, each) => (isUnder(path, each) && each.length > best.length ? each : best), "");
+  const zone = backendOf(call) + nearest;
+  return path === nearest ? [zone] : [`${zone}/*`, zone];
 }
 
 /** Two names of one backend share its sessions, so an id that it gives out under one must not be taken under the other. */

@@ -6,7 +6,7 @@ import { type Change, type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { SESSION_HEADER } from "./session.js";
 import type { Entry, SessionBook } from "./session-book.js";
-import { SealedSessions } from "./session-sealed.js";
+import { needsSeal, SealedSessions } from "./session-sealed.js";
 import { StoredSessions } from "./session-stored.js";
 
 const REASON = "session_not_found";
@@ -43,27 +43,31 @@ function idIn(headers: Headers): string | undefined {
   return (others.every((other) => other.trim() === first) ? first : value) || undefined;
 }
 
-export function sessionBook({ call, session }: McpReader): SessionBook {
+/** Undefined where the server's ids pass as they are. */
+export function sessionBook({ call, session }: McpReader): SessionBook | undefined {
   const { holdings } = call.services;
-  return holdings ? new StoredSessions(call, session, holdings) : new SealedSessions(call, session);
+  if (holdings) return new StoredSessions(call, session, holdings);
+  return needsSeal(call) ? new SealedSessions(call, session) : undefined;
 }
 
-export function ownSession(mcp: McpReader): McpStep {
-  return new OwnSession(mcp);
+export function ownSession(mcp: McpReader): McpStep | undefined {
+  const book = sessionBook(mcp);
+  return book && new OwnSession(mcp, book);
 }
 
 class OwnSession implements McpStep {
   /** Only a reply to `initialize` opens a session, and one within a session may give it another id. */
   readonly readsReply: boolean;
-  private readonly book: SessionBook;
   private entry: Entry | undefined;
   /** What has come of a 404, while that may still be the proof that the session is unknown. */
   private notFound: Uint8Array[] | undefined;
   private notFoundBytes = 0;
 
-  constructor(private readonly mcp: McpReader) {
+  constructor(
+    private readonly mcp: McpReader,
+    private readonly book: SessionBook,
+  ) {
     this.readsReply = mcp.call.method === "initialize" || mcp.session.id !== undefined;
-    this.book = sessionBook(mcp);
   }
 
   async checkHead(): Promise<Refusal | undefined> {

@@ -1,13 +1,22 @@
 // With no store, the client gets a session's id sealed together with its owner, and the server gets its own id back.
 import { isUnder } from "../../base/paths.js";
+import { ANONYMOUS } from "../../identity/principal.js";
 import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
 import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
-import { type Address, addressOf, backendOf, canonical, isPlain, written } from "./session-address.js";
+import { type Address, addressOf, backendOf, canonical, isPlain, written, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
-/** The backends that have announced an address in which no parameter's name shows the session. */
+/**
+ * Callers with no token are all one, so a key of this process would only tie them to it. A key that everybody knows
+ * would be worse than none, since the gate trusts what it unseals.
+ */
+export function needsSeal({ principal, config }: GateCall): boolean {
+  return principal !== ANONYMOUS || config.auth !== undefined || config.gate?.sealKey !== undefined;
+}
+
+/** The zones in which a server has announced an address in which no parameter's name shows the session. */
 const unnamed = new Set<string>();
 
 export class SealedSessions implements SessionBook {
@@ -32,7 +41,9 @@ export class SealedSessions implements SessionBook {
       const inner = seal.open(this.purpose(address), sealedAddress);
       if (inner === undefined) return undefined;
       set.push([":path", inner]);
-    } else if (call.method !== "stream" && !isPlain(address) && unnamed.has(backendOf(call))) return undefined;
+    } else if (unnamed.size > 0 && call.method !== "stream" && !isPlain(address)) {
+      if (zonesOf(call, address).some((zone) => unnamed.has(zone))) return undefined;
+    }
     return { key: id ?? sealedAddress, isAnnounced: sealedAddress !== undefined, set };
   }
 
@@ -43,7 +54,7 @@ export class SealedSessions implements SessionBook {
   /** Envoy has picked the route before the gate puts the address back, so the client's must lie on the same one. */
   async announce(inner: Address): Promise<{ key: string; address: Address }> {
     const [[name] = []] = sessionParameters(inner.query);
-    if (name === undefined) unnamed.add(backendOf(this.call));
+    if (name === undefined) unnamed.add(zonesOf(this.call, inner)[0]);
     const mayHoldId = name === undefined && inner.rest.length > 1 && !isUnder(inner.rest, FROM_ROOT);
     const outer = mayHoldId ? { ...inner, rest: "/messages" } : inner;
     const key = this.call.services.seal.close(this.purpose(outer), written(inner));

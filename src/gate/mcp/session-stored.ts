@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
 import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
-import { type Address, addressOf, backendOf, canonical, isPlain } from "./session-address.js";
+import { type Address, addressOf, backendOf, canonical, isPlain, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
@@ -11,6 +11,9 @@ type Origin = [name: string, place: string];
 
 const fingerprint = (address: Address): string =>
   isPlain(address) ? "" : hash("sha256", canonical(address), "base64url");
+
+/** The record that a server announces addresses in this zone in which no parameter's name shows the session. */
+const unnamedIn = (zone: string): Holding => ({ kind: "unnamed sessions", scope: zone, id: "", owner: "" });
 
 export class StoredSessions implements SessionBook {
   private readonly address: Address;
@@ -37,9 +40,10 @@ export class StoredSessions implements SessionBook {
       return entry;
 
     const key = canonical(this.address);
-    const [own, unnamed] = await Promise.all([this.find(key), this.holdings.find(this.unnamed)]);
+    const marks = zonesOf(this.call, this.address).map((zone) => this.holdings.find(unnamedIn(zone)));
+    const [own, ...unnamed] = await Promise.all([this.find(key), ...marks]);
     if (own !== undefined) return { key, isAnnounced: true, set };
-    return unnamed === undefined ? entry : undefined;
+    return unnamed.every((mark) => mark === undefined) ? entry : undefined;
   }
 
   async open(id: string): Promise<string | undefined> {
@@ -51,19 +55,15 @@ export class StoredSessions implements SessionBook {
     const [[, id] = []] = sessionParameters(address.query);
     const key = id ?? canonical(address);
     if (id === undefined) {
-      await this.holdings.claim(this.unnamed);
-      this.holdings.keep(this.unnamed, this.call.signal);
+      const mark = unnamedIn(zonesOf(this.call, address)[0]);
+      await this.holdings.claim(mark);
+      this.holdings.keep(mark, this.call.signal);
     }
     return (await this.claim(key, fingerprint(address))) ? { key, address } : undefined;
   }
 
   end(key: string): Promise<void> {
     return this.holdings.release(this.holding(key));
-  }
-
-  /** The record that this backend announces addresses in which no parameter's name shows the session. */
-  private get unnamed(): Holding {
-    return { kind: "unnamed sessions", scope: backendOf(this.call), id: "", owner: "" };
   }
 
   private holding(id: string): Holding {

@@ -35,7 +35,7 @@ export interface Demand {
   /** What the client gets depends on who it is, so no cache may keep it. */
   readonly isPrivate?: boolean;
   /** An event's data may be an address, as in MCP's HTTP+SSE. This gives what the client gets in its place, if anything. */
-  readonly mapAddress?: ((address: string) => Promise<Refusal | string | undefined>) | undefined;
+  readonly mapAddress?: ((data: string, eventName?: string) => Promise<Refusal | string | undefined>) | undefined;
   /** Gives what the client gets in place of an event's id. */
   readonly mapEventId?: ((eventId: string) => string) | undefined;
 }
