@@ -106,8 +106,9 @@ function withKeysOf<Issuer extends { readonly issuer: string; readonly jwks: URL
 }
 
 /** A first `auth` takes away every call that has no token. Tokens are made out to `publicUrl`, so that comes along. */
-function withFirstAuth(config: Config, { auth, publicUrl }: Config): Config {
-  return auth && !config.auth ? { ...config, auth, publicUrl } : config;
+function withFirstAuth(config: Config, { auth, publicUrl, gate }: Config): Config {
+  if (!auth || config.auth) return config;
+  return { ...config, auth, publicUrl, isGateDue: gate !== undefined && !config.gate };
 }
 
 /** `inForce` itself if `next` takes nothing away. */

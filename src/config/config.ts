@@ -223,6 +223,8 @@ export interface Config {
   readonly errors: ErrorStyle;
   readonly discovery: DiscoveryConfig | undefined;
   readonly gate: GateConfig | undefined;
+  /** A reload has brought a first `auth`, and the gate that comes with it waits for a restart. */
+  readonly isGateDue?: boolean;
   readonly approvals: ApprovalsConfig | undefined;
   readonly store: StoreConfig;
   readonly registration: RegistrationConfig | undefined;

@@ -64,7 +64,7 @@ function accessWarnings(config: Config): string[] {
   }
   if (!gate && grantedServers(config).size > 0) {
     warnings.push(
-      "Lists of tools, prompts and resources are not filtered, so callers see what they may not call. Remove gate: false.",
+      `Lists of tools, prompts and resources are not filtered, so callers see what they may not call; ${gateAdvice(config)}.`,
     );
   }
   return warnings;
@@ -88,9 +88,12 @@ function credentialWarnings(config: Config): string[] {
 function gateWarnings(config: Config): string[] {
   if (config.gate) return isLocal(config.listen) ? [] : localGateWarnings(config);
   if (!config.auth) return [];
+  const [cause, fix] = config.isGateDue
+    ? ["Until the gate runs", "Restart Waybill."]
+    : ["With gate: false", "Remove the setting."];
   return [
-    "With gate: false, callers share their MCP sessions and their MCP and A2A tasks: whoever has an id can read its " +
-      "results and end it. An open stream outlasts its token and its rule, and a block stops nothing. Remove the setting.",
+    `${cause}, callers share their MCP sessions and their MCP and A2A tasks: whoever has an id can read its ` +
+      `results and end it. An open stream outlasts its token and its rule, and a block stops nothing. ${fix}`,
   ];
 }
 

@@ -87,7 +87,8 @@ function restartAdvice(key: string, running: Config, next: Config): string {
 function vitalChange(running: Config, next: Config): Setback | undefined {
   const fixed = fixedSettings(running, next);
   const key = ["gate", "approvals", "registration", ...(next.gate ? ["store"] : [])].find((each) => fixed.has(each));
-  return key === undefined ? undefined : { result: "failed", message: restartAdvice(key, running, next) };
+  if (key === undefined) return undefined;
+  return { result: "failed", of: "restart", message: restartAdvice(key, running, next) };
 }
 
 function compiled(config: Config, retired: readonly PublicAddress[], running?: Compiled): Compiled {

@@ -20,8 +20,8 @@ interface Held {
 interface Failed {
   readonly result: "failed";
   readonly message: string;
-  /** Which kind of file, unless it is the config itself. */
-  readonly of?: "team" | "named";
+  /** Which kind of file, unless it is the config itself. `restart` is for a valid config that only a start can apply. */
+  readonly of?: "team" | "named" | "restart";
 }
 
 /** Why one file is not in force as it stands. */

@@ -22,8 +22,9 @@ const MAX_LOGGED_PROBLEMS = 50;
 const HELD =
   "this file was written in place, and lacks protections that a cut at its end could have removed, so only what it " +
   "takes away applies; if the file is complete, send SIGHUP or replace it by rename";
-const INVALID = {
+const FAILED = {
   config: "the new config is invalid, so the old one stays",
+  restart: "the new config needs a restart, so only what it takes away applies",
   team: "a team's file is invalid, so it keeps its last good entries",
   named: "a file that the config names cannot be used, so its last good contents stay",
 };
@@ -46,7 +47,7 @@ function firstProblems(message: string): string {
 function reportSetback(setback: Setback, more: number | undefined, log: Logger): void {
   if (setback.result === "held")
     log.error({ file: setback.file, lost: setback.lost, count: setback.count, more }, HELD);
-  else log.error({ problem: firstProblems(setback.message), more }, INVALID[setback.of ?? "config"]);
+  else log.error({ problem: firstProblems(setback.message), more }, FAILED[setback.of ?? "config"]);
 }
 
 function reportChange(outcome: Applied, log: Logger, { envoyFollows }: Followers): void {

@@ -17,7 +17,10 @@ export async function readStore<Result>(
   read: (db: Database, version: number, engine: Engine) => Promise<Result>,
 ): Promise<Result> {
   if (config.kind === "sqlite" && !existsSync(config.file)) {
-    throw new InputError(`store: ${config.file} does not exist; give the gate's config with --config`);
+    throw new InputError(
+      `store: ${config.file} does not exist, so no gate has run with it; give the gate's config with --config, ` +
+        "or restart a Waybill that started with the gate off",
+    );
   }
   const engine = await engineOf(config);
   const db: Database = new Kysely({ dialect: engine.dialect(READING) });

@@ -39,6 +39,10 @@ test("a reload that would switch the gate is refused whole", async () => {
   const file = scratchFile("waybill.yaml", "gate: {}\na2a: { agents: { a: {} } }");
   const live = await LiveConfig.open(readSource(file, {}));
   writeFileSync(file, "a2a: { agents: { a: {} } }");
-  expect(await live.reload()).toEqual({ result: "failed", message: "the change to gate needs a restart" });
+  expect(await live.reload()).toEqual({
+    result: "failed",
+    of: "restart",
+    message: "the change to gate needs a restart",
+  });
   expect(live.current.a2a.targets.listed.get("a").ownership).toBe("enforce");
 });

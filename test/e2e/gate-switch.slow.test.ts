@@ -43,6 +43,13 @@ test("a first auth shuts callers out at once, and says that the gate needs a res
   await expect.poll(() => statusesAt(up), { timeout: 30_000 }).toEqual([401, 403, 200]);
   expect(problemsOf(up)).toContainEqual(expect.stringContaining("auth turns the gate on, which needs a restart"));
   expect((await metricsOf(up)).waybill_config_stale).toBe(1);
+  const said = up.lines.map(({ msg }) => msg).join("\n");
+  expect(said).toMatch(/Until the gate runs, .* Restart Waybill/);
+  expect(said).not.toMatch(/invalid|gate: false/);
+  expect(await waybill(["block", "--config", up.configFile, "--caller", "ann"])).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/no gate .* restart/),
+  });
 });
 
 test("neither gate: false nor the loss of auth takes the gate away from a running gateway", async () => {
@@ -50,7 +57,7 @@ test("neither gate: false nor the loss of auth takes the gate away from a runnin
   const up = await upWith(guarded, ["--gate-listen", address]);
   await up.line({ msg: "ready", gate: address });
   for (const config of [{ ...guarded, gate: false }, open]) {
-    await nextLine(up, /the old one stays/, () => replaceFile(up.configFile, stringify(config)));
+    await nextLine(up, /the new config needs a restart/, () => replaceFile(up.configFile, stringify(config)));
     expect(await statusesAt(up)).toEqual([401, 403, 200]);
   }
   expect(problemsOf(up)).toEqual([

@@ -58,6 +58,7 @@ export function resolveGate(
 }
 
 /** What turns the gate on, for a config in which it is off. */
-export function gateAdvice({ auth }: Pick<Config, "auth">): string {
+export function gateAdvice({ auth, isGateDue }: Pick<Config, "auth" | "isGateDue">): string {
+  if (isGateDue) return "restart Waybill";
   return auth ? "remove gate: false" : "set gate: true";
 }
