@@ -1,25 +1,15 @@
 // Takes calls through chosen steps of the gate, with a real SQLite store and no Envoy.
 // From dist/, because SQLite's worker thread needs a built file.
-import { pino } from "pino";
 import { Registry } from "prom-client";
 import { afterAll } from "vitest";
 import { entries } from "../../dist/audit/trail.js";
-import { TrailWriter } from "../../dist/audit/writer.js";
 import { parseConfig } from "../../dist/config/load.js";
-import { BodyBudget } from "../../dist/extproc/body-budget.js";
-import { BlockWatch } from "../../dist/gate/block-watch.js";
 import { gateCallOf } from "../../dist/gate/call.js";
-import { DriftWatch } from "../../dist/gate/drift.js";
-import { GateMonitor } from "../../dist/gate/monitor.js";
-import { OpenCalls } from "../../dist/gate/open-calls.js";
 import { Relay } from "../../dist/gate/reply/relay.js";
-import { Seal } from "../../dist/gate/seal.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
-import { endedStreamsInMemory } from "../../dist/store/ended-streams.js";
-import { GivenEvents } from "../../dist/store/given-events.js";
-import { Holdings } from "../../dist/store/holdings.js";
 import { openStore } from "../../dist/store/store.js";
 import { scratchPath } from "../harness/processes.js";
+import { fail, servicesFor } from "../support/gate-services.js";
 import { judge } from "../support/judge.js";
 import { GATEWAY } from "../support/tokens.js";
 
@@ -39,28 +29,10 @@ async function relayed(relay, bytes, chunkBytes) {
 
 export async function gateWith(settings, Reader) {
   const config = parseConfig(JSON.stringify({ ...settings, store: scratchPath("waybill.db") }), "test.yaml");
-  const fail = (error) => Promise.reject(error);
   const store = await openStore(config.store, fail);
   afterAll(() => store.close());
   const registry = new Registry();
-  const lock = { current: new Map(), onChange() {} };
-  const services = {
-    store,
-    holdings: new Holdings(store, () => config.gate.idleMs),
-    givenEvents: new GivenEvents(store, () => {}, []),
-    seal: new Seal(undefined, () => {}),
-    monitor: new GateMonitor(registry, pino({ level: "silent" }), []),
-    openCalls: new OpenCalls(registry, () => config),
-    signingKeys: { isWithdrawn: async () => false },
-    budget: new BodyBudget(() => config.maxHeldBytes),
-    reading: new BodyBudget(() => config.maxHeldBytes),
-    trail: new TrailWriter(store, registry, fail),
-    blocks: new BlockWatch(undefined),
-    endedStreams: endedStreamsInMemory(),
-    lock,
-    drift: new DriftWatch(lock, registry, pino({ level: "silent" })),
-    attempt: (write) => write,
-  };
+  const services = servicesFor(config, store, { registry });
 
   /**
    * `steps` are functions of the reader, or else `stepsFor` of a protocol. `who` is a subject, or claims. The label
