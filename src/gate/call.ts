@@ -118,12 +118,12 @@ function correlationOf(headers: Headers, caller: Caller | undefined, target: str
   };
 }
 
-export function noCaller({ config }: GateCall): Refusal {
+export function noCaller({ config, token }: GateCall): Refusal {
   const claims = config.gate?.tenantClaim ? `"sub" and "${config.gate.tenantClaim}"` : '"sub"';
-  return refuse(
-    "no_caller",
-    `This call needs a token with ${claims} as text, verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}.`,
-  );
+  const fix = token
+    ? "to show whose call it is. This one falls short, so have its issuer add what is missing"
+    : `verified by jwt_authn with payload_in_metadata: ${CALLER_KEY}`;
+  return refuse("no_caller", `This call needs a token with ${claims} as text, ${fix}.`);
 }
 
 export function errorBodyOf({ protocol, labels }: GateCall, failure: Failure): string {

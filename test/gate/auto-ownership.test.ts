@@ -40,6 +40,11 @@ test("under auth, the same entry keeps each task to its caller", async () => {
   expect(await reads(closed, undefined, "hers")).toBe("no_caller");
 });
 
+test("a token with no subject is told what it lacks, and nothing about Envoy's filters", async () => {
+  const { decision } = await call(closed, {}, "GetTask", { id: "hers" });
+  expect(decision.failure.message).toMatch(/"sub" as text, .* have its issuer add what is missing\.$/);
+});
+
 test.each([
   [{ auth }, "auto", undefined],
   [{ gate: {} }, "off", undefined],
