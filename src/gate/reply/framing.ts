@@ -16,21 +16,23 @@ export interface Piece {
   readonly bytes: Uint8Array;
   /** Set on the end of an `id` line. */
   readonly eventId?: string | undefined;
+  /** Set on the end of an `event` line. */
+  readonly eventName?: string | undefined;
 }
 
-type Line = "undecided" | "data" | "id" | "frame" | "text";
+type Line = "undecided" | "data" | "id" | "event" | "frame" | "text";
 
 const LF = 0x0a;
 const CR = 0x0d;
 const BYTE_ORDER_MARK: ReadonlySet<number> = new Set([0xef, 0xbb, 0xbf]);
 const FIELD_NAME = /^[\w-]{0,64}$/;
-const MAX_EVENT_ID_BYTES = 8 * 1024;
+const MAX_VALUE_BYTES = 8 * 1024;
 
 /** By the name of its field. A comment has none. */
 const LINES: ReadonlyMap<string, Line> = new Map([
   ["data", "data"],
   ["id", "id"],
-  ["event", "frame"],
+  ["event", "event"],
   ["retry", "frame"],
   ["", "frame"],
 ]);
@@ -49,7 +51,8 @@ function finderOf(byte: number, chunk: Uint8Array): (start: number) => number {
 class EventLines {
   private line: Line = "undecided";
   private name = "";
-  private eventId = Buffer.alloc(0);
+  /** Of an `id` or `event` line. */
+  private value = Buffer.alloc(0);
   private afterCr = false;
 
   /** `unknownField` is what a line with a field that SSE does not define counts as. */
@@ -72,8 +75,8 @@ class EventLines {
     this.afterCr = false;
     const valueStart = this.line === "undecided" ? this.readName(bytes) : 0;
     const value = bytes.subarray(valueStart);
-    if (this.line === "id" && this.eventId.length <= MAX_EVENT_ID_BYTES) {
-      this.eventId = Buffer.concat([this.eventId, value]);
+    if ((this.line === "id" || this.line === "event") && this.value.length <= MAX_VALUE_BYTES) {
+      this.value = Buffer.concat([this.value, value]);
     }
     if (this.line === "data" || this.line === "id") {
       if (valueStart > 0) yield { kind: this.line === "id" ? "frame" : "lead", bytes: bytes.subarray(0, valueStart) };
@@ -99,14 +102,15 @@ class EventLines {
     const isBlank = this.line === "undecided" && this.name === "" && !isRestOfCrLf;
     // A line with no colon is a field with no value.
     const line = this.line === "undecided" ? (LINES.get(this.name) ?? "text") : this.line;
-    const isKeptId = line === "id" && this.eventId.length <= MAX_EVENT_ID_BYTES;
-    const eventId = isKeptId ? this.eventId.toString().trim() : undefined;
+    const isKeptId = line === "id" && this.value.length <= MAX_VALUE_BYTES;
+    const eventId = isKeptId ? this.value.toString().trim() : undefined;
+    const eventName = line === "event" ? this.value.toString().trim() : undefined;
     this.afterCr = bytes[0] === CR;
     this.line = "undecided";
     this.name = "";
-    this.eventId = this.eventId.subarray(0, 0);
+    this.value = this.value.subarray(0, 0);
     if (isBlank) return { kind: "end", bytes };
-    return { kind: line === "text" ? "text" : "frame", bytes, eventId };
+    return { kind: line === "text" ? "text" : "frame", bytes, eventId, eventName };
   }
 }
 

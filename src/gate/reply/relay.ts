@@ -20,6 +20,8 @@ export class Relay extends Holding {
   private outline: Outline | undefined;
   /** A document has passed, and the blank line that ends its event has not. */
   private isInsideEvent = false;
+  /** Of the present event, once its `event` line has come. */
+  private eventName: string | undefined;
 
   constructor(judge: ReplyJudge, budget: BodyBudget, isTypedAsStream: boolean, onUnreadable: () => void) {
     super(judge, budget, onUnreadable);
@@ -86,6 +88,7 @@ export class Relay extends Holding {
 
   private takeOther(piece: Piece): Promise<Refusal | undefined> | Refusal | undefined {
     this.held.add(this.withMappedId(piece));
+    this.eventName = piece.kind === "end" ? undefined : (piece.eventName ?? this.eventName);
     if (piece.kind === "text") return this.takeText();
     if (piece.kind === "end") return this.endEvent();
     if (piece.kind === "lead") return undefined;
@@ -105,7 +108,7 @@ export class Relay extends Holding {
 
   /** The data is a keep-alive or an address, and its line has ended. */
   private async endPlainData(): Promise<Refusal | undefined> {
-    const address = await this.judge.demand?.mapAddress?.(this.held.data().toString().trim());
+    const address = await this.judge.demand?.mapAddress?.(this.held.data().toString().trim(), this.eventName);
     if (typeof address === "object") return address;
     if (address !== undefined) {
       this.held.replaceData(address);
