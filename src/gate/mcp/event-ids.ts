@@ -10,14 +10,16 @@ import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
 import type { McpMessage, McpReader, McpStep } from "./reader.js";
 import { ResumedCall } from "./resumed-call.js";
+import { needsSeal } from "./session-sealed.js";
 
 const EVENT_HEADER = "last-event-id";
 
 const NOT_RESUMED: Change = { kind: "change", remove: [EVENT_HEADER] };
 
-export function eventIds(mcp: McpReader): McpStep {
+export function eventIds(mcp: McpReader): McpStep | undefined {
   const { givenEvents } = mcp.call.services;
-  return givenEvents ? new RecordedIds(mcp, givenEvents) : new SealedIds(mcp);
+  if (givenEvents) return new RecordedIds(mcp, givenEvents);
+  return needsSeal(mcp.call) ? new SealedIds(mcp) : undefined;
 }
 
 abstract class EventIds implements McpStep {

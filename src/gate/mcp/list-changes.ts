@@ -15,6 +15,7 @@ import type { Deciding, StandingStream } from "../step.js";
 import { editingDemand } from "./list-capability.js";
 import { CHANGING_LISTS, type ChangingList, type ListState, listStateOf } from "./list-state.js";
 import type { McpMessage, McpReader, McpRequest, McpStep } from "./reader.js";
+import { needsSeal } from "./session-sealed.js";
 
 /** By then the other replicas have the change too, and the client may ask any of them for its list. */
 const SETTLE_MS = 1000;
@@ -184,7 +185,7 @@ class ListChanges implements McpStep {
     const { call, session } = this.mcp;
     if (!this.isReplaceable) return false;
     // A session that is sealed with this process's own key can come back nowhere else.
-    const isBoundHere = session.id !== undefined && !this.now.config.gate?.sealKey;
+    const isBoundHere = session.id !== undefined && needsSeal(call) && !this.now.config.gate?.sealKey;
     return call.services.store !== undefined || isBoundHere || Date.now() - this.beganAt > FIRST_BYTE_MS;
   }
 
