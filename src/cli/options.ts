@@ -60,11 +60,12 @@ export function requiredConfig(file: string | undefined, command: Command): stri
 /** For the commands that a new user runs first. */
 export const DEFAULT_CONFIG = "waybill.yaml";
 
-export function existingConfig(file: string | undefined): string {
+export function existingConfig(
+  file: string | undefined,
+  fix: string = "create it with waybill add NAME URL, or give --config FILE",
+): string {
   if (file !== undefined || existsSync(DEFAULT_CONFIG)) return file ?? DEFAULT_CONFIG;
-  throw new InputError(
-    `this folder has no ${DEFAULT_CONFIG}; create it with waybill add NAME URL, or give --config FILE`,
-  );
+  throw new InputError(`this folder has no ${DEFAULT_CONFIG}; ${fix}`);
 }
 
 export function tokenOption(): Option {
