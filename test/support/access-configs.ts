@@ -72,7 +72,8 @@ function whoFor(dice: Dice) {
 function exceptingGrant(dice: Dice, names: string[], conditional: string[] = []) {
   const except = dice.some(names, 1, 4);
   const again = except.filter((name) => conditional.includes(name) && dice.chance(0.5));
-  const tools = again.map((tool) => ({ [tool]: { path: { under: dice.pick(FOLDERS) } } }));
+  // A tool and a method may have one name.
+  const tools = [...new Set(again)].map((tool) => ({ [tool]: { path: { under: dice.pick(FOLDERS) } } }));
   return { access: dice.pick(LEVELS), except, ...(tools.length > 0 && { tools }) };
 }
 
