@@ -15,8 +15,6 @@ const BLOCKED = new ApprovalError(403, "blocked", "The gateway's operator has bl
 /** For a row's `requester_token` or `approver_token`. */
 export const storedToken = ({ token }: Person): string | null => (token ? JSON.stringify(token) : null);
 
-const holderFor = ({ issuer, subject, token }: Person): Holder => holderWith(issuer, subject, token);
-
 /** With some that do not apply: the query only has to leave out the bulk. */
 function blocksNear(db: Database, holders: readonly Holder[]): Promise<Block[]> {
   const keys = holders.flatMap(({ subjects, tokenId = "" }) => [...subjects, tokenId]);
@@ -31,7 +29,7 @@ function blocksNear(db: Database, holders: readonly Holder[]): Promise<Block[]> 
 
 /** A block on a server or tool alone is on no person, so its requests can still be denied and revoked. */
 export async function refuseIfBlocked(db: Database, person: Person, call?: Call): Promise<void> {
-  const holder = holderFor(person);
+  const holder = holderWith(person.issuer, person.subject, person.token);
   const near = await blocksNear(db, [holder]);
   const blocks = new BlockSet(near.filter(({ caller, token, issuer }) => caller ?? token ?? issuer));
   if (blocks.find(holder, APPROVALS_SERVER) ?? (call && blocks.find(holder, call.server, call.tool))) throw BLOCKED;
@@ -40,17 +38,25 @@ export async function refuseIfBlocked(db: Database, person: Person, call?: Call)
 /** From here until the transaction ends, no block is set. So nothing is decided or spent after a block's own row. */
 export const holdBlocks = (store: Store, db: Database): Promise<void> => store.lockShared(db, BLOCKS_LOCK);
 
-/** Whether a block keeps the requester, the approver or the executor from the approval's call. */
-export async function isHeldBack(db: Database, row: ApprovalRow, executor: Person): Promise<boolean> {
-  const recorded = (subject: string | null, token: string | null): Holder => {
-    const marks: TokenMarks | undefined = token === null ? undefined : JSON.parse(token);
-    return holderWith(row.issuer, subject ?? undefined, marks);
-  };
-  const holders = [
+function holdersOf(row: ApprovalRow, executorToken: TokenMarks | undefined): Holder[] {
+  const recorded = (subject: string | null, token: string | null): Holder =>
+    holderWith(row.issuer, subject ?? undefined, token === null ? undefined : JSON.parse(token));
+  return [
     recorded(row.requester, row.requester_token),
     recorded(row.approver, row.approver_token),
-    holderFor(executor),
+    holderWith(row.issuer, row.executor, executorToken),
   ];
-  const blocks = new BlockSet(await blocksNear(db, holders));
-  return holders.some((holder) => blocks.find(holder, row.server, row.tool));
+}
+
+/** The ids of those from whose call a block keeps the requester, the approver or the executor. */
+export async function heldBack(
+  db: Database,
+  rows: readonly ApprovalRow[],
+  executorToken?: TokenMarks,
+): Promise<Set<string>> {
+  if (rows.length === 0) return new Set();
+  const holders = (row: ApprovalRow): Holder[] => holdersOf(row, executorToken);
+  const blocks = new BlockSet(await blocksNear(db, rows.flatMap(holders)));
+  const held = rows.filter((row) => holders(row).some((holder) => blocks.find(holder, row.server, row.tool)));
+  return new Set(held.map(({ id }) => id));
 }

@@ -5,9 +5,9 @@ import type { Lock } from "../config/lock.js";
 import { APPROVAL_REASON } from "../mcp/tool-arguments.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
-import { ApprovalError, maySee, ruleFor, STATUSES, type Viewer } from "./approval.js";
+import { ApprovalError, isOpen, maySee, ruleFor, STATUSES, statusOf, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
-import { refuseIfBlocked } from "./blocked.js";
+import { heldBack, refuseIfBlocked } from "./blocked.js";
 import { decide, type Ruling } from "./deciding.js";
 import { type Happening, historyOf } from "./history.js";
 import { type Kind, Listing, PAGE_SIZE, type Selection } from "./listing.js";
@@ -88,8 +88,10 @@ export class Ledger {
   async listAsStored(selection: Selection, before?: string): Promise<Listed> {
     const last = before ? await this.visible(before) : undefined;
     const rows = await this.listing.page(selection, last);
-    const approvals = rows.map((row) => this.view(row));
-    const live = await this.liveFor(await this.store.reading(), approvals.filter(isLive));
+    const db = await this.store.reading();
+    const held = await this.heldAmong(db, rows);
+    const approvals = rows.map((row) => this.view(row, held));
+    const live = await this.liveFor(db, approvals.filter(isLive));
     const counted = (approval: Approval): Approval => {
       const twins = isLive(approval) ? twinsAmong(live, approval) : [];
       return { ...approval, twinCount: twins.length || undefined };
@@ -131,7 +133,7 @@ export class Ledger {
   private async inFull(row: ApprovalRow): Promise<Approval> {
     // Asking and deciding end here, and must not wait behind a search.
     const db = await this.store.ready();
-    const approval = this.view(row);
+    const approval = this.view(row, await this.heldAmong(db, [row]));
     const alsoEnded = this.seenOf(await endedWith(db, row)).map(({ approvalId }) => approvalId);
     const earlier = this.seenOf(await endedBefore(db, this.config, row, this.viewer));
     const twins = twinsAmong(await this.liveFor(db, [row]), approval);
@@ -149,11 +151,16 @@ export class Ledger {
     return this.seenOf(await liveRequests(db, calls, Date.now())).filter(isLive);
   }
 
+  private heldAmong(db: Database, rows: readonly ApprovalRow[]): Promise<Set<string>> {
+    const open = rows.filter((row) => isOpen({ status: statusOf(this.config, row, Date.now()) }));
+    return heldBack(db, open);
+  }
+
   private seenOf(rows: readonly ApprovalRow[]): Approval[] {
     return rows.filter((row) => maySee(this.config, row, this.viewer)).map((row) => this.view(row));
   }
 
-  private view(row: ApprovalRow): Approval {
-    return viewOf(this.config, row, Date.now());
+  private view(row: ApprovalRow, held?: ReadonlySet<string>): Approval {
+    return { ...viewOf(this.config, row, Date.now()), blocked: held?.has(row.id) || undefined };
   }
 }

@@ -10,7 +10,7 @@ import { LEASE_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow } from "../store/tables.js";
 import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
-import { holdBlocks, isHeldBack } from "./blocked.js";
+import { heldBack, holdBlocks } from "./blocked.js";
 import { outcomeOf, UNKNOWNS } from "./outcome.js";
 import { findApproval } from "./rows.js";
 
@@ -61,8 +61,7 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
     if (spending.result !== "spent" && spending.result !== "replay") return spending;
     const { row } = spending;
     await holdBlocks(store, db);
-    if (await isHeldBack(db, row, { ...attempt.caller, token: attempt.token }))
-      return { result: "approval_blocked", row };
+    if ((await heldBack(db, [row], attempt.token)).has(row.id)) return { result: "approval_blocked", row };
     if (spending.result === "replay") return spending;
     const change = { status: "spent", spend_id: randomUUID(), spent_at: now, running_until: now + LEASE_MS } as const;
     await db.updateTable("approvals").set(change).where("id", "=", row.id).execute();

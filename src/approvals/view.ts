@@ -30,6 +30,8 @@ export interface Approval extends Claims {
   readonly decidedWith: string | undefined;
   /** It is approved, under rules that have changed since. */
   readonly outdated: true | undefined;
+  /** It is pending or approved, and a block keeps its call from running. Notices leave it out. */
+  readonly blocked?: true | undefined;
   /** Once it is spent. */
   readonly outcome: string | undefined;
   readonly error: string | undefined;

@@ -1,5 +1,4 @@
 // One approval, in the order of a decision: where it stands, the call, what is claimed, the buttons, the history.
-
 import { html } from "hono/html";
 import { factsOf, sentenceOf } from "../../audit/timeline.js";
 import { isOpen, isParty } from "../approval.js";
@@ -38,6 +37,9 @@ function unsent({ approval, viewer, draft }: Viewing): Html | undefined {
   </section>`;
 }
 
+const HELD_BACK = html`<p class="caution">The gateway's operator has blocked this call, or someone who asked for it, approved it
+  or would make it. It can run once the block ends, so deny or revoke it if it should not.</p>`;
+
 function standing({ approval, viewer }: Viewing): Html {
   const { status, error, outcome, ttlSeconds } = approval;
   const terms = isParty(approval, viewer)
@@ -45,7 +47,7 @@ function standing({ approval, viewer }: Viewing): Html {
     : termsOf(approval);
   return html`<div class="standing">
     ${status === "pending" && html`<p>Can run ${terms}.</p>`}
-    ${decisions(approval)}${reach(approval)}
+    ${decisions(approval)}${reach(approval)}${approval.blocked && HELD_BACK}
     ${UNKNOWNS.includes(String(outcome)) && html`<p class="caution">Look at the system itself before you approve this call again.</p>`}
     ${error && html`<p>The server answered:</p>${quoted(error)}`}
   </div>`;

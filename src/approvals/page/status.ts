@@ -48,8 +48,10 @@ export function moment(time: string | Date): Html {
   return html`<time datetime="${iso}">${iso.slice(0, 10)} ${iso.slice(11, 19)} UTC</time>`;
 }
 
-export function standingOf({ status, outcome, outdated }: Approval): Standing {
-  return outdated ? OUTDATED : (BY_OUTCOME[outcome ?? ""] ?? BY_STATUS[status]);
+export function standingOf({ status, outcome, outdated, blocked }: Approval): Standing {
+  if (outdated) return OUTDATED;
+  if (blocked) return [`${status === "pending" ? "Needs a decision" : "Approved"}, but held back by a block`, "unsure"];
+  return BY_OUTCOME[outcome ?? ""] ?? BY_STATUS[status];
 }
 
 function timeOf(approval: Approval, now: number): Html | undefined {
