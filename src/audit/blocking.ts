@@ -2,12 +2,15 @@
 import { BLOCKS_LOCK, latestChange } from "../store/blocks.js";
 import type { Store } from "../store/store.js";
 import type { BlockRow, Database } from "../store/tables.js";
-import { append } from "./trail.js";
+import { type AuditEvent, append } from "./trail.js";
+
+/** Such a row's caller is the one who is blocked, and not the one who acted. */
+export const BLOCK_EVENTS: readonly AuditEvent[] = ["block_set", "block_lifted"];
 
 /** Stands in the trail for a name or a tool that a block leaves open. */
 export const EVERY = "*";
 
-export type NewBlock = Omit<BlockRow, "revision" | "lifted_at">;
+type NewBlock = Omit<BlockRow, "revision" | "lifted_at">;
 
 /** Who acts, and why. Nothing verifies it: whoever can write to the store can say anything. */
 export interface Signature {
@@ -23,7 +26,7 @@ export interface BlockDetails extends Signature {
   readonly until?: string | undefined;
 }
 
-export const findBlock = (db: Database, id: string): Promise<BlockRow | undefined> =>
+const findBlock = (db: Database, id: string): Promise<BlockRow | undefined> =>
   db.selectFrom("blocks").selectAll().where("id", "=", id).executeTakeFirst();
 
 function record(db: Database, event: "block_set" | "block_lifted", block: NewBlock, signed: Signature): Promise<void> {

@@ -1,5 +1,5 @@
 import { membersOf } from "../envelope/json-text.js";
-import { type BlockDetails, EVERY, scopeInWords } from "./blocking.js";
+import { BLOCK_EVENTS, type BlockDetails, EVERY, scopeInWords } from "./blocking.js";
 import type { AuditEvent, RecordedEntry } from "./trail.js";
 
 export type Fact = [name: string, value: string];
@@ -21,8 +21,7 @@ const VERBS: Readonly<Record<Exclude<AuditEvent, "pruned">, string>> = {
   block_lifted: "lifted the block on",
 };
 
-/** Such a row's caller is the one who is blocked, and not the one who acted. */
-const isAboutBlock = ({ event }: RecordedEntry): boolean => event.startsWith("block_");
+const isAboutBlock = ({ event }: RecordedEntry): boolean => BLOCK_EVENTS.includes(event);
 
 function blockSentence({ caller, issuer, target, operation, details = "{}" }: RecordedEntry, verb: string): string {
   const { by, token }: BlockDetails = JSON.parse(details);

@@ -42,7 +42,7 @@ const NO_READER =
   "older release; run this command with that gate's config and environment";
 
 function gateConfig(options: CommonOptions): Config {
-  const file = existingConfig(options.config);
+  const file = existingConfig(options.config, "give the gateway's config with --config or WAYBILL_CONFIG");
   const config = loadConfig(file);
   const fail = (cause: string, fix: string): never => {
     throw new InputError(`${file}: ${cause}, so no gate would see a block; ${fix}, and restart Waybill`);

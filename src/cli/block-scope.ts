@@ -1,5 +1,5 @@
 // From the flags of `waybill block` to what it blocks. A slip would block nothing, so each is held to what we know.
-
+import { BLOCK_EVENTS } from "../audit/blocking.js";
 import { storable } from "../audit/trail.js";
 import { InputError } from "../base/errors.js";
 import { suggestion } from "../base/suggest.js";
@@ -31,6 +31,7 @@ function checkName(config: Config, name: string, tool: string | null): void {
   const fail = (problem: string): never => {
     throw new InputError(`--name: ${problem}`);
   };
+  if (name === "") fail("write the name of an agent or a server, and not a path");
   if (tool?.trim() === "")
     fail(`the tool after ${name}/ is empty; name one, or leave the slash out for all of ${name}`);
   if (tool?.includes("*")) fail(`it takes no wildcard; write one tool, or ${name} for all of them`);
@@ -79,7 +80,7 @@ function toolsOf(config: Config, server: string): string[] {
 async function doubtInCaller(config: Config, caller: string, db: Database): Promise<string | undefined> {
   const matches = (config.access ?? []).flatMap(({ who }) => who.filter(({ name }) => name === "sub"));
   const named = matches.flatMap(({ values }) => values.map(String));
-  const calls = db.selectFrom("audit").select("caller").where("event", "not in", ["block_set", "block_lifted"]);
+  const calls = db.selectFrom("audit").select("caller").where("event", "not in", BLOCK_EVENTS);
   if (named.includes(caller) || (await calls.where("caller", "=", storable(caller)).limit(1).executeTakeFirst())) {
     return undefined;
   }
@@ -93,8 +94,10 @@ async function doubtInCaller(config: Config, caller: string, db: Database): Prom
 
 /** What may be a slip, and may also be right. */
 export async function doubtsIn(config: Config, scope: Scope, db: Database): Promise<string[]> {
-  const { caller, issuer, name, tool } = scope;
+  const { caller, token, issuer, name, tool } = scope;
+  const padded = [caller, token].find((value) => value && value !== value.trim());
   return [
+    padded && `"${padded}" has a blank at one end, so it matches only a claim that has one too`,
     caller && (await doubtInCaller(config, caller, db)),
     issuer && doubtIn("issuer", issuer, issuersIn(config)),
     name && doubtIn("agent or server", name, namesIn(config)),

@@ -12,7 +12,8 @@ function parseText(text: string, earlier: string | undefined): string {
   if (earlier !== undefined) throw new InvalidArgumentError("Give this flag once, and run the command again for more.");
   if (text.trim() === "") throw new InvalidArgumentError("It is empty. If it came from a variable, set that.");
   if (text.startsWith("--")) throw new InvalidArgumentError("That is another flag. Put a value before it.");
-  return text;
+  // What `$(cat FILE)` leaves of a file from Windows.
+  return text.replace(/^\ufeff|[\r\n]+$/g, "");
 }
 
 function parseTime(text: string): number {
@@ -25,8 +26,8 @@ function parseTime(text: string): number {
 function checkScope({ caller, name, token, issuer }: BlockOptions, command: Command): void {
   const values = [caller, name, token, issuer].filter((value) => value !== undefined);
   if (values.length === 0) command.error("error: say what to block, with --caller, --name, --token or --issuer");
-  if (/(^|\s)eyJ[\w-]*\.eyJ/.test(token ?? ""))
-    command.error("error: --token takes the token's jti claim, not the token");
+  if (values.some((value) => /(^|\s)eyJ[\w-]*\.eyJ/.test(value)))
+    command.error("error: --caller takes the token's sub claim and --token its jti claim, not the token");
   if (values.some(({ length }) => length > MAX_TEXT)) command.error(`error: a value is over ${MAX_TEXT} characters`);
 }
 

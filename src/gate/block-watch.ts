@@ -26,6 +26,7 @@ export class BlockWatch {
   private notedAt = 0;
   private expiring: NodeJS.Timeout | undefined;
   private noting: Promise<void> | undefined;
+  private isLate = false;
   private isClosed = false;
 
   /** `onChange` is called after the first reading, and whenever a block is set, is lifted or runs out. */
@@ -51,9 +52,11 @@ export class BlockWatch {
   }
 
   /** The first attempt to read, by the gate that listens at `address`. */
-  start(address: Address): Promise<void> {
+  async start(address: Address): Promise<void> {
     this.place = `${hostname()} at ${formatAddress(address)}`;
-    return this.sync();
+    await this.sync().finally(() => {
+      this.isLate = !this.isLoaded;
+    });
   }
 
   /** Must not run twice at once. */
@@ -90,6 +93,7 @@ export class BlockWatch {
     const blocks = await blocksInForce(db, Date.now())
       .select(["id", "issuer", "caller", "token", "name", "tool", "expires_at"])
       .execute();
+    if (this.isLate && !this.isLoaded) this.log.info("the gate has read the blocks, and passes calls");
     this.taken = latest;
     this.notedAt = 0;
     this.enforce(blocks);

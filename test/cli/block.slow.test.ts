@@ -7,6 +7,7 @@ import { scopeOf } from "../../src/cli/block-scope.js";
 import { parseConfig } from "../../src/config/load.js";
 import { startWaybill } from "../harness/processes.js";
 import { blocksOf } from "../support/blocks.js";
+import { waybill } from "../support/cli.js";
 import { newFolder } from "../support/files.js";
 
 const SETTINGS = {
@@ -50,6 +51,7 @@ test.each([
 test.each([
   [{ name: "filez" }, "did you mean files?"],
   [{ name: "other" }, "no agent or server other"],
+  [{ name: "/mcp/files" }, "and not a path"],
   [{ name: "files/" }, "is empty"],
   [{ name: "files/write_*" }, "no wildcard"],
   [{ name: "weather/SendMessage" }, "has no tools"],
@@ -62,6 +64,7 @@ test.each([
   [["--caller", "--name=files"], "another flag"],
   [["--caller", "a", "--caller", "b"], "Give this flag once"],
   [["--token", "eyJhbGc.eyJzdWI.secret"], "jti claim, not the token"],
+  [["--caller", "Bearer eyJhbGc.eyJzdWI.secret"], "not the token"],
   [["--caller", "a", "--for", "2"], "a whole number and a unit"],
 ])("block %j is wrong usage", async (flags, words) => {
   const { code, stderr } = await stopped.run("block", ...flags);
@@ -100,4 +103,15 @@ test("it warns of likely slips, and of a store that no gate reads", async () => 
     code: 1,
     stderr: "there is no block blk_\\u{1b}; waybill blocks shows the id of each\n",
   });
+});
+
+test("a value that was read from a file loses its line end, and one with outer blanks gets a warning", async () => {
+  const fromFile = await stopped.json("block", "--token", "\ufefft1\r", "--caller", "deploy-bot\r\n");
+  expect(fromFile).toMatchObject({ token: "t1", caller: "deploy-bot" });
+  expect((await stopped.run("block", "--token", "t1 ")).stderr).toContain('"t1 " has a blank at one end');
+});
+
+test("in a folder with no config, it asks for the gateway's", async () => {
+  const { code, stderr } = await waybill(["block", "--caller", "bob"], { cwd: newFolder() });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("give the gateway's config with --config")]);
 });

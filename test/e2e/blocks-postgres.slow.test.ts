@@ -115,6 +115,26 @@ describe("approvals", () => {
     whileStored(block, async () => expect(await (await approved()).redeem()).toBe("Done.")),
   );
 
+  test("an open approval that a block holds back says so, in the API and on the page", async () => {
+    const [pending, given, denied] = [await asked(), await approved(), await asked()];
+    await step.decide(denied.id, "deny");
+    const other = (await step.ask()).json.approvalId;
+    const read = (path, headers = {}) => gate.as(APPROVER, { verb: "GET", path, headers });
+    const page = async (path) => String((await read(path, { accept: "text/html" })).body);
+    await whileStored({ caller: REQUESTER.act.sub }, async () => {
+      const { approvals } = (await read("/approvals")).json;
+      const marked = approvals.filter(({ blocked }) => blocked).map(({ approvalId }) => approvalId);
+      const ours = [pending.id, given.id, denied.id, other];
+      expect(ours.filter((id) => marked.includes(id))).toEqual([pending.id, given.id]);
+      expect(await step.get(given.id, AGENT)).toMatchObject({ status: "approved", blocked: true });
+      expect(await page(`/approvals/${pending.id}`)).toMatch(
+        /Needs a decision, but held back.*It can run once the block/s,
+      );
+      expect(await page("/approvals")).toContain("Approved, but held back by a block");
+    });
+    expect(await step.get(given.id)).not.toHaveProperty("blocked");
+  });
+
   test("a block on a server stops no denial, and one on a person at that server does", async () => {
     const { id } = await asked();
     const deny = async () => (await step.decide(id, "deny")).status;
@@ -174,6 +194,7 @@ test("a running replica keeps its blocks through an outage, and a new one is not
 
   await postgres.start();
   await until("readiness", async () => (await readiness(late)) === 200);
+  await late.line({ msg: "the gate has read the blocks, and passes calls" });
   expect(await healthOf(late.ready.gate)).toBe("SERVING");
   expect((await metricsOf(late)).waybill_gate_blocks).toBe(1);
   expect((await ping()).status).toBe(200);
