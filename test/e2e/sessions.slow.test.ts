@@ -89,6 +89,31 @@ test.each([
   }
 });
 
+test("with no store, no auth and no key, callers with no token keep their sessions on any replica", async () => {
+  const url = await startOfficialServer();
+  const servers = { files: { url: `${url}/mcp` }, old: { url: `${url}/sse`, messages: "/messages" } };
+  const gate = await startGate({ store: "none", mcp: { servers } }, { replicas: 2 });
+  onTestFinished(gate.stop);
+  for (const [path, Transport] of [
+    [PATH, StreamableHTTPClientTransport],
+    ["/mcp/old", SSEClientTransport],
+  ] as const) {
+    const client = new Client({ name: "anyone", version: "1" });
+    await client.connect(new Transport(new URL(gate.envoy.url + path)));
+    for (const name of tools) expect((await client.callTool({ name })).content[0].text).toBe(name);
+    await client.close();
+  }
+});
+
+test("their ids pass as they are, so they outlast a restart, and those of callers with a token stay sealed", async () => {
+  const { gate, puppet, open } = await start({ store: "none" });
+  const headers = { "mcp-session-id": "earlier", "last-event-id": "7" };
+  await gate.as(undefined, { verb: "GET", path: PATH, headers });
+  expect(puppet.requests.at(-1)?.headers).toMatchObject(headers);
+  expect((await gate.as("alice", { verb: "GET", path: PATH, headers })).status).toBe(404);
+  expect((await open())["mcp-session-id"]).toMatch(/^wb1\./);
+});
+
 async function start(settings) {
   const puppet = await startPuppet();
   puppet.answer = DONE;
@@ -128,6 +153,7 @@ test("a session expires unless it has a stream open", async () => {
     puppet,
     gate.envoy.url + PATH,
     { ...(await gate.bearer("alice")), ...listening },
+    "ping",
     "ping",
   );
   puppet.answer = DONE;

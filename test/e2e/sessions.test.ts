@@ -32,6 +32,7 @@ describe.each([
       named: { url: `${puppet.url.replace("127.0.0.1", "localhost")}/mcp` },
       old: { url: `${puppet.url}/sse`, messages: "/post" },
       odd: { url: `${odd.url}/v1`, messages: "/post" },
+      beside: { url: `${odd.url}/v2` },
     };
     gate = await startGate({ mcp: { servers }, ...settings }, { replicas: 2 });
   });
@@ -44,7 +45,12 @@ describe.each([
     send(gate.envoy.url, { ...request, headers: { ...(await gate.bearer(who)), ...request.headers } });
   const open = (who, id?, path = PATH) => openSession(puppet, (request) => as(who, request), path, id);
   const stream = async (who, announced, server = "old") =>
-    openStream(server === "odd" ? odd : puppet, `${gate.envoy.url}/mcp/${server}`, await gate.bearer(who), announced);
+    openStream(
+      server.startsWith("odd") ? odd : puppet,
+      `${gate.envoy.url}/mcp/${server}`,
+      await gate.bearer(who),
+      announced,
+    );
 
   /** What the server got, or else the gate's answer. */
   async function fate(who, request, server = puppet) {
@@ -153,6 +159,43 @@ describe.each([
         expect([request, await fate("bob", request, server)]).toEqual([request, UNKNOWN]);
     }
     await Promise.all([hers.close(), his.close()]);
+  });
+
+  test.each(["ID", "1234"])("HTTP+SSE: the bare address %s is its opener's too", async (id) => {
+    const hers = await stream("alice", id, "odd/sse");
+    odd.answer = answering("Accepted", 202);
+    expect((await fate("alice", { path: hers.path }, odd)).path).toBe(`/v1/${id}`);
+    expect(await fate("bob", { path: `/mcp/odd/${id}` }, odd)).toEqual(UNKNOWN);
+    await hers.close();
+  });
+
+  test("HTTP+SSE: an address that is only a query lies at the stream's path", async () => {
+    const hers = await stream("alice", "?sessionid=go", "odd/sse");
+    odd.answer = answering("Accepted", 202);
+    expect((await fate("alice", { path: hers.path }, odd)).path).toBe("/v1/sse?sessionid=go");
+    await hers.close();
+  });
+
+  test("HTTP+SSE: an id in the path closes only the part of the backend in which it lies", async () => {
+    const streams = [];
+    for (const who of ["alice", "alice", "bob", "bob"])
+      streams.push(
+        await stream(who, streams.length < 2 ? `/v1/in/${randomUUID()}` : `/post?sid=${randomUUID()}`, "odd"),
+      );
+    odd.answer = DONE;
+    for (const path of ["odd?v=1", "odd/mcp?v=1", "beside?v=1", "beside/x"])
+      expect([path, await fate("carol", { path: `/mcp/${path}` }, odd)]).toEqual([path, odd.requests[0] ?? "passed"]);
+    for (const path of ["odd/in/1", "odd/~/post?sid=1", "odd/I%6E;x/1?v=1"])
+      expect([path, await fate("carol", { path: `/mcp/${path}` }, odd)]).toEqual([path, UNKNOWN]);
+    await Promise.all(streams.map(({ close }) => close()));
+  });
+
+  test("an event of another name is no address, whatever it holds", async () => {
+    for (const who of ["alice", "bob"]) {
+      const { text, close } = await openStream(puppet, gate.envoy.url + PATH, await gate.bearer(who), "1/2", "ping");
+      expect(text).toBe("event: ping\r\ndata: 1/2\r\n\r\n");
+      await close();
+    }
   });
 
   if (isSealed) return;

@@ -36,14 +36,14 @@ export async function holdSession(gate, steps, who, path: string, id: string) {
 }
 
 /** Opens an HTTP+SSE stream through Envoy, on which the puppet announces this address. `path` is where it says to post. */
-export async function openStream(puppet, url: string, headers, announced: string) {
+export async function openStream(puppet, url: string, headers, announced: string, event = "endpoint") {
   let isClosed = false;
   puppet.answer = (_, response) => {
     response.on("close", () => {
       isClosed = true;
     });
     response.writeHead(200, { "content-type": "text/event-stream" });
-    response.write(`event: endpoint\r\ndata: ${announced}\r\n\r\n`);
+    response.write(`event: ${event}\r\ndata: ${announced}\r\n\r\n`);
   };
   const reader = (await fetch(url, { headers })).body.pipeThrough(new TextDecoderStream()).getReader();
   let text = "";
