@@ -272,18 +272,20 @@ test("a store that hangs gives a 503 too, and its connections are not used again
   expect([(await steps(gate).redeem(id)).log.mcp_outcome, puppet.requests.length]).toEqual(["ok", 1]);
 });
 
-test("SIGTERM does not cut a stream whose task is recorded, and does cut one whose task is not", async () => {
-  await start({}, { shutdown: { delay: "0s", timeout: "1s" } });
-  const [recorded, unrecorded] = [await openStream(who("me")), await openStream(who("me"))];
+test.each([
+  ["cuts a stream that outlasts the timeout, which a block could not reach later", who("me"), {}, false],
+  ["leaves a stream to Envoy where nothing could ever cut it", undefined, { store: "none" }, true],
+])("SIGTERM %s", async (_, caller, more, goesOn) => {
+  const plain = "store" in more && { approvals: undefined, mcp: undefined };
+  await start({}, { shutdown: { delay: "0s", timeout: "1s" }, ...plain, ...more });
+  const { incoming, backend } = await openStream(caller);
   const events = [`data: ${taskReply("t")}\n\n`, `data: ${result({ statusUpdate: { taskId: "t" } })}\n\n`];
-  const received = [recorded, unrecorded].map(({ incoming }) => text(incoming).catch(() => "cut"));
-  recorded.backend.write(events[0]);
-  await until("the record", async () => (await gate.audit("--task", "t")).length > 0);
+  const received = text(incoming).catch(() => "cut");
+  backend.write(events[0]);
 
   gate.waybill.child.kill("SIGTERM");
   expect(await gate.waybill.exited).toEqual([0, null]);
-  recorded.backend.end(events[1]);
-  unrecorded.backend.end(`data: ${taskReply("u")}\n\n`);
-  expect(await Promise.all(received)).toEqual([`: open\n${events.join("")}`, "cut"]);
+  backend.end(events[1]);
+  expect(await received).toBe(goesOn ? `: open\n${events.join("")}` : "cut");
   expect((await send(gate.envoy.url, getting("t"))).status).toBe(503);
 });
