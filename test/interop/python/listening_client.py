@@ -1,4 +1,4 @@
-"""Listens at each URL, on whichever major version of the Python SDK is installed, and lists the tools at each notice."""
+"""Listens at each URL, on either major version of the Python SDK, and lists the tools at each notice."""
 
 import asyncio
 import json
