@@ -11,7 +11,13 @@ import { GRANT_LOST, obstacleTo, originOf } from "./tasks/origin.js";
 interface Source extends Origin {
   /** As JSON text. Undefined once the call has been answered. */
   readonly rpcId?: string | undefined;
+  /** The id of its `PendingCall`. */
+  readonly callId?: string | undefined;
 }
+
+const sourceIn = (word: string): Source | undefined => (word ? JSON.parse(word) : undefined);
+
+export const callIdIn = (word: string): string | undefined => sourceIn(word)?.callId;
 
 export class ResumedCall {
   private now: GateCall;
@@ -26,7 +32,9 @@ export class ResumedCall {
   get word(): string {
     const { call, progress, expectsAnswer } = this.mcp;
     const rpcId = expectsAnswer ? call.labels.rpc_id : undefined;
-    const source = call.method === "stream" ? this.source : { ...originOf(call), rpcId };
+    // With no store nothing could be found by it, and it would make each sealed id longer.
+    const callId = call.services.givenEvents && progress.pending?.id;
+    const source = call.method === "stream" ? this.source : { ...originOf(call), rpcId, callId };
     if (!source) return "";
     return JSON.stringify(this.isAnswered || progress.outcome ? { ...source, rpcId: undefined } : source);
   }
@@ -37,7 +45,7 @@ export class ResumedCall {
 
   /** For the call that the GET's id was kept with, or that the resumption step has found by it. */
   admit(found: string | PendingCall): Refusal | undefined {
-    if (typeof found === "string") this.source = found ? JSON.parse(found) : undefined;
+    if (typeof found === "string") this.source = sourceIn(found);
     else
       this.source = {
         method: found.method,
@@ -45,6 +53,7 @@ export class ResumedCall {
         prompt: found.prompt,
         ...found.origin,
         rpcId: found.rpcId,
+        callId: found.id,
       };
     this.mcp.progress.resumesCall = this.source !== undefined;
     return this.judge(this.now);
