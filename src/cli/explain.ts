@@ -6,7 +6,8 @@ import { lockedArguments } from "../access/locked-arguments.js";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
-import { LABEL_HEADERS, labelHeaders } from "../contract/labels.js";
+import { labelHeaders } from "../contract/labels.js";
+import { LABEL_NOTES } from "../contract/metadata.js";
 import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
@@ -97,6 +98,8 @@ function explain(config: Config, headers: Headers, body: Buffer, claims: Claims 
   return { verdict, labels: set, stripped, metadata, access: { ...answer, enforced: !config.auth?.observe } };
 }
 
+const isLogged = (key: string): boolean => LABEL_NOTES.some((note) => note === key);
+
 function describeAccess({ result, rule, reasons, enforced }: NonNullable<Explanation["access"]>): string[] {
   const observed = result === "denied" && !enforced ? ", but only in the log, since auth.mode is observe" : "";
   return [`access: ${resultInWords(result, rule)}${observed}`, ...reasons.map((reason) => `  ${oneLine(reason)}`)];
@@ -114,7 +117,7 @@ function describe({ verdict, labels, stripped, metadata, refusal, access }: Expl
     ...(verdict === "out_of_scope" ? ["out of scope: neither MCP nor A2A, so it is forwarded unread"] : []),
     ...section("labelled", lines(Object.entries(labels))),
     ...section("stripped", stripped),
-    ...section("for logs only", lines(Object.entries(metadata).filter(([key]) => !(key in LABEL_HEADERS)))),
+    ...section("for logs only", lines(Object.entries(metadata).filter(([key]) => isLogged(key)))),
     ...(access ? describeAccess(access) : []),
   ];
 }

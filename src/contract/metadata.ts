@@ -5,7 +5,7 @@ export const METADATA_NAMESPACE = "waybill";
 
 /** What the label stage writes there besides the labels. Notes are for logs, never for rules. */
 export const LABEL_NOTES = ["mcp_resource", "reason", "would_refuse", "rpc_id", "raw_method", "raw_name"] as const;
-/** `mcp_task` is for the gate alone: the body names a task or asks for one, so the gate has to read it. */
+/** `mcp_task` is for the gate alone. It is `none` if the body neither names a task nor asks for one, and else absent. */
 export type LabelNote = (typeof LABEL_NOTES)[number] | "mcp_task";
 
 /** What the gate adds. */

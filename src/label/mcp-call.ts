@@ -43,7 +43,9 @@ export function mcpCall(config: Config, place: Place, headers: Headers): Call {
     unread: { mcp_servername: place.name, mcp_method: OTHER, mcp_version: version, mcp_access: "write" },
     read: (body) =>
       verb === "POST"
-        ? readObject(body, ENVELOPE_KEYS, (root) => withTaskNote(root, readEnvelope(root, config, place, headers)))
+        ? readObject(body, ENVELOPE_KEYS, (root) =>
+            withTaskNote(root, config, readEnvelope(root, config, place, headers)),
+          )
         : atOnce(withoutBody(body, readVerb(verb))),
     errorBody: (failure, id) => mcpError(version, failure, id),
   };
@@ -54,12 +56,12 @@ function readVerb(verb: string): Finding {
   return method ? { labels: { mcp_method: method, mcp_access: "read" } } : { notes: { raw_method: asNote(verb) } };
 }
 
-/** The gate reads the body of `tasks/*` anyway. */
-function withTaskNote(root: Member, finding: Finding): Finding {
+/** Spares the gate the reading of most bodies. */
+function withTaskNote(root: Member, { gate }: Config, finding: Finding): Finding {
+  if (!gate || finding.refusal) return finding;
   const { direct, related, asksForTask } = taskNamesIn(root);
-  const concernsTask = asksForTask || direct.length + related.length > 0;
-  if (!concernsTask || finding.labels?.mcp_method?.startsWith("tasks/")) return finding;
-  return { ...finding, notes: { ...finding.notes, mcp_task: "true" } };
+  if (asksForTask || direct.length + related.length > 0) return finding;
+  return { labels: finding.labels, notes: Object.assign({ mcp_task: "none" }, finding.notes) };
 }
 
 /** An error may lack its id, when the client could not read the server's request. */

@@ -77,9 +77,8 @@ export class TaskRequests implements McpStep {
     private readonly tasks: CallerTasks,
   ) {
     const { method, labels } = mcp.call;
-    // The label stage has seen whether any other request concerns a task, unless it could not read that request.
-    const isUnread = labels.would_refuse !== undefined && tasks.isRecorded;
-    this.readsBody = method.startsWith("tasks/") || method === LISTEN || labels.mcp_task !== undefined || isUnread;
+    // A label stage with another release or config may not have looked, so only its word spares a body the reading.
+    this.readsBody = labels.mcp_task !== "none" || method.startsWith("tasks/") || method === LISTEN;
   }
 
   async admit({ body }: McpRequest): Promise<Stop | Change | undefined> {
@@ -89,7 +88,8 @@ export class TaskRequests implements McpStep {
     if (!this.readsBody || body.length === 0) return undefined;
 
     const { root, fault } = await finishInTurns(scan(body, KEYS));
-    if (fault || root.kind !== "object") return UNCHECKABLE;
+    // Only `mode: observe` lets such a body come this far.
+    if (fault || root.kind !== "object") return tasks.isRecorded ? UNCHECKABLE : undefined;
     const refusal = (await this.checkNames(root)) ?? (await this.checkListen(body)) ?? this.judge();
     if (refusal) return refusal;
 
