@@ -203,6 +203,20 @@ describe("what is taken away", () => {
     expect(await waiting[1]).toBe("weather");
   });
 
+  test("it also ends a tasks/result that has been resumed", async () => {
+    const headers = { ...(await bearer("dave", "puppet")), "content-type": "application/json" };
+    const post = async (body) => (await fetch(urlOf("puppet"), { method: "POST", headers, body })).text();
+    const streaming = (response) => response.writeHead(200, { "content-type": "text/event-stream" });
+    puppet.answer = (_, response) => response.end('{"jsonrpc":"2.0","id":1,"result":{"task":{"taskId":"resumed"}}}');
+    await post(rpc("tools/call", { name: "payroll", task: {} }));
+    puppet.answer = (_, response) => streaming(response).end("id: first\ndata:\n\n");
+    await post(rpc("tasks/result", { taskId: "resumed" }));
+    puppet.answer = (_, response) => streaming(response).write(": open\n\n");
+    const resumed = await fetch(urlOf("puppet"), { headers: { ...headers, "last-event-id": "first" } });
+    await withRules({ dave: rule("dave", ["look"]) });
+    expect(await resumed.text()).toMatch("access_denied");
+  });
+
   test("a block on the tool does the same", async () => {
     const dave = await legacyClient("dave", "sessions");
     const id = await dave.begin("payroll", { stays: true });

@@ -8,6 +8,7 @@ import { outcome } from "../../dist/gate/mcp/outcome.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { taskSteps } from "../../dist/gate/mcp/tasks/steps.js";
 import { StepRunner } from "../../dist/gate/step-runner.js";
+import { StoreError } from "../../dist/store/engine.js";
 import { rpc } from "../support/http.js";
 import { GATEWAY } from "../support/tokens.js";
 import { gateWith, ISSUER } from "./calls.js";
@@ -59,7 +60,7 @@ async function callersOf(settings) {
   };
 }
 
-const { post, verdict, stream, begin } = await callersOf({ ...auth, access });
+const { gate, post, verdict, stream, begin } = await callersOf({ ...auth, access });
 const hers = await begin("alice", "payroll");
 const his = await begin("bob", "look");
 const judged = await begin("carol", "payroll");
@@ -111,6 +112,16 @@ describe("a request", () => {
   test("that concerns no task leaves its body with Envoy", async () => {
     const { runner } = await post("bob", rpc("tools/call", { name: "look", arguments: { taskId: hers }, _meta: {} }));
     expect(runner.readsBody).toBe(false);
+  });
+
+  test("is read unless the label stage vouches for it, which an older one does not", async () => {
+    const unvouched = (call) => stepsIn(undefined)({ ...call, labels: { ...call.labels, mcp_task: undefined } });
+    const verdictOf = async (who, body) => (await gate.begin(unvouched, who, { path: "/mcp/hr", body })).verdict;
+    expect([
+      await verdictOf("bob", rpc("tools/call", { name: "look", ...related(hers) })),
+      await verdictOf("carol", result({ action: "accept", ...related(judged) })),
+      await verdictOf("bob", rpc("tools/call", { name: "look" })),
+    ]).toEqual(["task_not_found", "uncheckable", "change"]);
   });
 
   test("to listen to a task takes tasks/get", async () => {
@@ -236,6 +247,48 @@ describe("a reply", () => {
       expect(page).toEqual({ tasks: [{ taskId: his }], nextCursor: expect.not.stringContaining(hers) });
     }
   });
+});
+
+describe("an extension's list that is called tasks", () => {
+  const listOf = (...tasks) => event(result({ tasks, total: tasks.length }));
+  const ticket = (session?) => post("bob", rpc("acme/ticket"), session);
+
+  test("passes whole", async () => {
+    const jobs = listOf({ taskId: "JOB-7" });
+    expect(await (await ticket()).answer(jobs)).toBe(jobs);
+    for (const chores of [listOf({ title: "Sweep" }, "Dust"), listOf()]) {
+      expect(await (await ticket("one")).answer(chores)).toBe(chores);
+      expect(await (await stream("bob")).answer(chores)).toBe(chores);
+    }
+  });
+
+  test("is filtered in a session if it could be the answer to tasks/list", async () => {
+    expect(await (await ticket("one")).answer(listOf({ taskId: hers }))).not.toMatch(hers);
+    expect(await (await ticket("one")).answer(event(result({ tasks: [], nextCursor: hers })))).not.toMatch(hers);
+  });
+});
+
+describe("while the store is down", async () => {
+  const { gate, stream, begin } = await callersOf({ ...auth, access });
+  const known = await begin("bob", "look");
+  const status = (taskId) => event(message("notifications/tasks/status", { taskId }));
+  gate.services.holdings.read = () => Promise.reject(new StoreError("down"));
+  gate.services.monitor.failed = () => {};
+
+  test("a stream loses only the news of tasks that this replica does not know", async () => {
+    const received = await (await stream("bob")).answer(status("unknown") + status(known));
+    expect(received).toBe(`event: message\n:\n\n${status(known)}`);
+  });
+
+  test.each([result({ taskId: "unknown" }, 5), '{"jsonrpc":"2.0","id":5,"error":{"code":-32603,"message":"unknown"}}'])(
+    "HTTP+SSE outlasts answer %# that cannot be judged, whose call gets the error",
+    async (answer) => {
+      const [first, second] = (await (await stream("bob", "one")).answer(event(answer) + status(known))).split("\n\n");
+      const error = { data: { reason: "store_unavailable" } };
+      expect(JSON.parse(first.split("data: ")[1])).toMatchObject({ id: 5, error });
+      expect(`${second}\n\n`).toBe(status(known));
+    },
+  );
 });
 
 describe("with no store", async () => {

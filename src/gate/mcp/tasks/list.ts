@@ -45,6 +45,13 @@ async function ownOf(tasks: CallerTasks, all: readonly string[]): Promise<string
   return own;
 }
 
+/** An extension's result may have a list that is called `tasks` too. */
+export function mayNameTasks(message: string): boolean {
+  const result = membersOf(membersOf(message).get("result") ?? "");
+  const items = itemsOf(result.get("tasks") ?? "");
+  return items.length === 0 ? result.has("nextCursor") : items.some((item) => membersOf(item).has("taskId"));
+}
+
 /** The result is built anew, so that a field which is unknown here cannot give a task away. */
 export async function ownList(tasks: CallerTasks, store: Store, message: string): Promise<string> {
   const members = membersOf(message);

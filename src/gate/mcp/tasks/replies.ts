@@ -1,8 +1,11 @@
 // What a server says of tasks. Each message is known by its shape, since it can come on any of the caller's streams.
 import type { Excerpt } from "../../../envelope/excerpt.js";
+import { mcpError } from "../../../mcp/errors.js";
 import { mayBeginTask } from "../../../mcp/methods.js";
 import { isTaskList, newTaskIdOf, tasksNamedBy } from "../../../mcp/replies.js";
-import { type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
+import { StoreError } from "../../../store/engine.js";
+import type { GateCall } from "../../call.js";
+import { type Edit, type Refusal, STORE_DOWN, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
 import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
 import { holdingLimit } from "../../room.js";
 import type { Deciding } from "../../step.js";
@@ -10,13 +13,19 @@ import type { Origin } from "../pending-call.js";
 import type { McpMessage, McpReader, McpStep } from "../reader.js";
 import { isModern } from "../tool-result.js";
 import type { CallerTasks } from "./caller-tasks.js";
-import { ownList } from "./list.js";
+import { mayNameTasks, ownList } from "./list.js";
 import { takesInput } from "./origin.js";
 import { FOREIGN_REPLY, invalidParamsJson, NO_INPUT, NO_SUCH_PAGE } from "./refusals.js";
 
 const DROPPED: Edit = { kind: "edit", json: "" };
 
 const isAboutTasks = (message: Excerpt): boolean => isTaskList(message) || tasksNamedBy(message).length > 0;
+
+function storeFailed({ services }: GateCall, error: unknown): Refusal {
+  if (!(error instanceof StoreError)) throw error;
+  services.monitor.failed(error);
+  return STORE_DOWN;
+}
 
 export class TaskReplies implements McpStep {
   readonly readsReply = true;
@@ -58,33 +67,33 @@ export class TaskReplies implements McpStep {
     const { root } = message.document;
     const mayBePageError = this.mcp.call.method === "stream" || this.holdsReply;
     const needsLook = (each: Excerpt): boolean => isAboutTasks(each) || (mayBePageError && !!each.get("error"));
-    return this.judgeResumed() ?? (root.objects.some(needsLook) ? this.judge(message) : undefined);
-  }
-
-  /** After the request step's, which brings the caller's tasks up to date. */
-  judgeAgain(): Refusal | undefined {
-    return this.judgeResumed();
-  }
-
-  private judgeResumed(): Refusal | undefined {
-    const { pending } = this.mcp.progress;
-    const isAboutTask = this.mcp.isResuming && pending?.method.startsWith("tasks/");
-    return isAboutTask && pending?.origin ? this.tasks.refusalFor(pending.origin) : undefined;
+    return root.objects.some(needsLook) ? this.judge(message) : undefined;
   }
 
   private async judge({ document, answer }: McpMessage): Promise<Refusal | Edit | undefined> {
     const { root, isEvent, hasPassed } = document;
     for (const message of root.objects) {
-      const isAnswer = message === answer?.reply;
-      const page = await this.judgePage(document, message, isAnswer);
-      if (page) return message === root ? page : UNREADABLE_REPLY;
-      const refusal = (await this.begin(message, isAnswer)) ? await this.judgeNews(message) : FOREIGN_REPLY;
-      if (!refusal) continue;
-      // The rest of the stream is still the caller's. One that waits for a task's result is told why none will come.
-      const isAwaited = !message.get("method") || (refusal === NO_INPUT && this.mcp.call.method === "tasks/result");
-      return isEvent && message === root && !hasPassed && !isAwaited ? DROPPED : refusal;
+      const judging = this.judgeOne(document, message, message === answer?.reply);
+      const decision = await judging.catch((error) => storeFailed(this.mcp.call, error));
+      if (decision?.kind === "edit") return message === root ? decision : UNREADABLE_REPLY;
+      if (decision) return isEvent && message === root && !hasPassed ? this.inStream(message, decision) : decision;
     }
     return undefined;
+  }
+
+  private async judgeOne(document: Document, message: Excerpt, isAnswer: boolean): Promise<Refusal | Edit | undefined> {
+    const page = await this.judgePage(document, message, isAnswer);
+    return page ?? ((await this.begin(message, isAnswer)) ? this.judgeNews(message) : FOREIGN_REPLY);
+  }
+
+  /** The rest of a stream is still the caller's, and on HTTP+SSE it is the whole session. */
+  private inStream(message: Excerpt, refusal: Refusal): Refusal | Edit {
+    const { call, session } = this.mcp;
+    const rpcId = message.get("id")?.json;
+    // One that waits for a task's result is told why none will come.
+    if (message.get("method")) return refusal === NO_INPUT && call.method === "tasks/result" ? refusal : DROPPED;
+    if (!session.mayOpenOldTransport || rpcId === undefined) return refusal;
+    return { kind: "edit", json: mcpError(call.labels.mcp_version ?? "none", refusal.failure, rpcId) };
   }
 
   /** Undefined unless the message answers `tasks/list`. With no store, lists are not filtered. */
@@ -93,7 +102,7 @@ export class TaskReplies implements McpStep {
     message: Excerpt,
     isAnswer: boolean,
   ): Promise<Refusal | Edit | undefined> {
-    const { config, services } = this.mcp.call;
+    const { config, services, method } = this.mcp.call;
     const isList = isTaskList(message);
     if (!services.store || !(isList || message.get("error"))) return undefined;
     if (!isList) {
@@ -101,10 +110,14 @@ export class TaskReplies implements McpStep {
       const isLaterPage = (await this.takeOrigin(message, isAnswer))?.method === "tasks/list";
       return isLaterPage ? { kind: "edit", json: invalidParamsJson(NO_SUCH_PAGE, message.get("id")?.json) } : undefined;
     }
+    // Outside a session, no other call's answer can come in place of an extension's.
+    if (isAnswer && mayBeginTask(method) && this.mcp.session.key === undefined) return undefined;
     if ((document.heldBytes ?? Infinity) > config.maxBodyBytes) return tooLargeReply(config.maxBodyBytes);
     if (this.mcp.session.isOldTransport) await this.takeOrigin(message, isAnswer);
     const json = await document.json();
-    return json ? { kind: "edit", json: await ownList(this.tasks, services.store, json) } : UNREADABLE_REPLY;
+    if (!json) return UNREADABLE_REPLY;
+    const isPage = this.holdsReply || mayNameTasks(json);
+    return isPage ? { kind: "edit", json: await ownList(this.tasks, services.store, json) } : undefined;
   }
 
   /**
