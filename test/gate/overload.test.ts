@@ -18,8 +18,8 @@ const { config, services } = await gateWith(
 );
 const { budget, reading } = services;
 
-const CALL = { mcp_method: "tools/call", mcp_toolname: "get" };
-const LIST = { mcp_method: "tools/list" };
+const CALL = { mcp_method: "tools/call", mcp_toolname: "get", mcp_task: "none" };
+const LIST = { mcp_method: "tools/list", mcp_task: "none" };
 const PADDING = "x".repeat(200_000);
 const RESULT = Buffer.from(`{"id":1,"result":{"content":["${PADDING}"]}}`);
 const START_OF_LIST = Buffer.from(`{"id":1,"result":{"tools":[{"name":"get","description":"${PADDING}`);
