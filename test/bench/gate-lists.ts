@@ -46,7 +46,13 @@ function servicesWith(lockedTools) {
 
 /** Gives the chunks that the client would get. */
 async function filter(services, sub, type, reply) {
-  const labels = { mcp_servername: "bench", mcp_method: "tools/list", mcp_version: "2025-03-26", rpc_id: "1" };
+  const labels = {
+    mcp_servername: "bench",
+    mcp_method: "tools/list",
+    mcp_version: "2025-03-26",
+    rpc_id: "1",
+    mcp_task: "none",
+  };
   const claims = { iss: ISSUER, aud: "https://agents.example/mcp/bench", sub };
   const forwarded = { streamsResponse: true, metadata: (namespace) => (namespace === "waybill" ? labels : claims) };
   const exchange = new GateExchange(config, services, () => {});
