@@ -20,7 +20,7 @@ export function extProcFilter(
   const settings = typed("extensions.filters.http.ext_proc.v3.ExternalProcessor", {
     grpc_service: {
       envoy_grpc: service,
-      initial_metadata: processor.skipsBodies ? [{ key: DUPLEX_HEADER, value: "1" }] : undefined,
+      ...(processor.skipsBodies && { initial_metadata: [{ key: DUPLEX_HEADER, value: "1" }] }),
     },
     failure_mode_allow: false,
     status_on_error: { code: "ServiceUnavailable" },
