@@ -41,6 +41,9 @@ const NO_READER =
   "no running gate reads this store, so its blocks stop nothing yet. If a gate is running, it has another store or an " +
   "older release; run this command with that gate's config and environment";
 
+const NO_ENVOY =
+  "no Envoy has reached a gate yet. One whose config lacks the gate stops no call; check each with waybill doctor";
+
 function gateConfig(options: CommonOptions): Config {
   const file = existingConfig(options.config, "give the gateway's config with --config or WAYBILL_CONFIG");
   const config = loadConfig(file);
@@ -136,6 +139,7 @@ async function change(
     if (late.length > 0) warn([`not yet taken by ${aFew(late)}; such a gate has died, or cannot reach the store`]);
     if (!counts?.known)
       warn([counts ? NO_READER : "it is stored, but the store did not say which gates have taken it"]);
+    else if (!gates?.some(({ was_called }) => was_called)) warn([NO_ENVOY]);
   } finally {
     await store.close();
   }

@@ -139,8 +139,9 @@ function notingPlan(call: ServerInterceptingCallInterface, onPlan: OnPlan): Serv
 }
 
 /** Takes over `Process` calls ahead of grpc-js's Duplex stream, which costs more than the labelling does. */
-function interceptor(accept: Accept, onPlan: OnPlan): ServerInterceptor {
+function interceptor(accept: Accept, onPlan: OnPlan, onCall: () => void): ServerInterceptor {
   return ({ path }, call) => {
+    onCall();
     if (path !== PROCESS_PATH) return notingPlan(call, onPlan);
     return new ServerInterceptingCall(call, { start: () => call.start(new GrpcStream(call as CallInside, accept)) });
   };
@@ -155,6 +156,8 @@ function credentials(tls: TlsContents | undefined): ServerCredentials {
 /** Serves `Process` calls as streams, with gRPC health beside them. */
 export class GrpcServer {
   readonly survivesResets: boolean = survivesResets();
+  /** Whether any request has come, be it only a health check. */
+  wasCalled = false;
   private readonly server: Server;
   private tls: { readonly files: TlsFiles; readonly contents: TlsContents } | undefined;
   /** Each ends one call of the access log, which Envoy would keep open for ever. */
@@ -162,10 +165,13 @@ export class GrpcServer {
   private readonly health = new HealthImplementation(Object.fromEntries(HEALTH_NAMES.map((name) => [name, "SERVING"])));
 
   constructor(maxMessageBytes: number, accept: Accept, onPlan: OnPlan = ignore) {
+    const onCall = (): void => {
+      this.wasCalled = true;
+    };
     this.server = new Server({
       "grpc.enable_channelz": 0,
       "grpc.max_receive_message_length": maxMessageBytes,
-      interceptors: [interceptor(accept, onPlan)],
+      interceptors: [interceptor(accept, onPlan, onCall)],
     });
     Object.assign((this.server as unknown as ServerInside).commonServerOptions, SERVER_OPTIONS);
     const alreadyEncoded = (bytes: Buffer): Buffer => bytes;

@@ -58,6 +58,11 @@ export class ExtProcServer {
     this.survivesResets = this.server.survivesResets;
   }
 
+  /** Whether any Envoy has reached it. */
+  get wasCalled(): boolean {
+    return this.server.wasCalled;
+  }
+
   /** Returns the address with the port that was given out. */
   listen(key: string, address: Address, tls: TlsFiles | undefined): Promise<Address> {
     return this.server.listen(key, address, tls);

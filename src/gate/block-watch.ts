@@ -21,6 +21,7 @@ export class BlockWatch {
   current: BlockSet = new BlockSet([]);
   private readonly id = randomUUID();
   private place = "";
+  private server: { readonly wasCalled: boolean } = { wasCalled: false };
   private taken: Change | undefined;
   private readAt = Date.now();
   private notedAt = 0;
@@ -51,8 +52,9 @@ export class BlockWatch {
     return !this.store || this.taken !== undefined;
   }
 
-  /** The first attempt to read, by the gate that listens at `address`. */
-  async start(address: Address): Promise<void> {
+  /** The first attempt to read, by the gate whose `server` listens at `address`. */
+  async start(address: Address, server: BlockWatch["server"]): Promise<void> {
+    this.server = server;
     this.place = `${hostname()} at ${formatAddress(address)}`;
     await this.sync().finally(() => {
       this.isLate = !this.isLoaded;
@@ -86,7 +88,8 @@ export class BlockWatch {
   private async note(db: Database, { revision }: Change, isFirst: boolean): Promise<void> {
     // A gate that crashed here has left its note behind.
     if (isFirst) await forgetReader(db, this.place);
-    await noteReader(db, { id: this.id, place: this.place, revision, seen_at: this.readAt });
+    const was_called = this.server.wasCalled ? 1 : 0;
+    await noteReader(db, { id: this.id, place: this.place, revision, seen_at: this.readAt, was_called });
   }
 
   private async load(db: Database, latest: Change): Promise<void> {

@@ -177,7 +177,7 @@ export async function start(
   });
   server.setReady(blocks.isLoaded);
   const address = await server.listen("gate.listen", gate.listen, tls);
-  await blocks.start(address).catch(onFault);
+  await blocks.start(address, server).catch(onFault);
   if (!blocks.isLoaded) log.warn("the gate passes no call, and /readyz fails, until it has read the blocks");
   const syncBlocks: Job = { pauseMs: () => SYNC_BLOCKS_EVERY_MS, run: () => blocks.sync().catch(onFault) };
   const fetchKeys: Job = { pauseMs: () => FETCH_KEYS_EVERY_MS, run: () => signingKeys.refresh() };

@@ -119,7 +119,8 @@ const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
     "create unique index blocks_by_revision on blocks (revision)",
     "create index blocks_by_holder on blocks (coalesce(token, caller, '')) where lifted_at is null",
     `create table block_readers (
-      id text primary key, place text not null, revision bigint not null, seen_at ${TIME} not null)`,
+      id text primary key, place text not null, revision bigint not null, seen_at ${TIME} not null,
+      was_called integer not null)`,
     `create table ended_streams (id text primary key, key text not null, state text not null, left_at ${TIME} not null)`,
     "create index ended_streams_by_key on ended_streams (key)",
   ],

@@ -205,6 +205,8 @@ export interface BlockReaderRow {
   place: string;
   revision: number;
   seen_at: number;
+  /** 1 once some Envoy has reached it. */
+  was_called: number;
 }
 
 /** What a stream that has ended last knew of its caller's lists. */

@@ -139,7 +139,7 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
   });
 });
 
-test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor says that the gate is missing", async () => {
+test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor and block say that the gate is missing", async () => {
   const [signer, backend] = await Promise.all([startSigner(), startBackend()]);
   const stack = await start("auth", { 8081: portOf(backend.url), 8083: portOf(signer.url) });
   const request = { path: "/mcp/control-plane", body: toolCall("get_deploy") };
@@ -147,6 +147,8 @@ test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor says
   const replies = [await send(stack.envoy.url, request), await send(stack.envoy.url, { ...request, headers })];
   expect(replies.map(({ status }) => status)).toEqual([401, 200]);
   expect(await doctor(stack)).toMatchObject({ exit: 1, errors: ["no_gate_filter"] });
+  const { stderr } = await blocksOf(stack.configFile).run("block", "--name", "control-plane");
+  expect(stderr).toContain("no Envoy has reached a gate");
 });
 
 test("with auth and the gate, as 4a1d86c printed it, a stream goes on until a block resets it", async () => {
@@ -160,7 +162,8 @@ test("with auth and the gate, as 4a1d86c printed it, a stream goes on until a bl
   const upstream = await until("the request", () => holder.held.get(stream.id));
   upstream.response.writeHead(200, EVENTS).write(notice("working"));
   await until("the event", () => stream.body === notice("working"));
-  expect((await doctor(stack)).errors).toEqual([]);
+  // Its rules still ask for `write` where a caller reaches its own task.
+  expect((await doctor(stack)).errors).toEqual(["access_differs"]);
 
   await blocksOf(stack.configFile).json("block", "--caller", "bob");
   await until("both ends to close", () => stream.ending === "reset" && upstream.isClosed);
