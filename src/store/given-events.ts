@@ -1,4 +1,4 @@
-// The event ids that the gate has given to each caller. No event waits for the store: its id follows in a batch.
+// The event ids that the gate has given to each caller. Most events do not wait for the store: their ids follow in a batch.
 import { hash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
@@ -21,9 +21,13 @@ export interface Receiver {
   readonly owner: string;
   /** Where the ids have a meaning, such as a server and a session. */
   readonly scope: string;
+  /** The ids are unique in their scope, so any owner finds them. They still count against this one's bound. */
+  readonly isShared?: boolean;
 }
 
 const digest = (...parts: string[]): string => hash("sha256", JSON.stringify(parts), "base64url").slice(0, 22);
+const keyOf = ({ owner, scope, isShared }: Receiver, eventId: string): string =>
+  digest(isShared ? "" : digest(owner), scope, eventId);
 
 export class GivenEvents {
   /** By key. While the store is down or behind, the newest wait for it. */
@@ -31,6 +35,7 @@ export class GivenEvents {
   /** How many rows this replica has written for each holder since it last enforced the bound. */
   private readonly added = new LRUCache<string, number>({ max: MAX_COUNTED_HOLDERS });
   private isSaving = false;
+  private isStoreDown = false;
 
   constructor(
     private readonly store: Store,
@@ -39,35 +44,45 @@ export class GivenEvents {
     private readonly bound = MAX_GIVEN_EVENTS,
   ) {}
 
-  /** An id that is given again counts as new. `word` is kept with each. */
-  add({ owner, scope }: Receiver, eventIds: readonly string[], word = ""): void {
-    const holder = digest(owner);
+  /**
+   * An id that is given again counts as new. `word` is kept with each. Resolves when their events may pass, which is
+   * after the write if `isDurable`, or if a full batch waits: a flood must slow itself, and not hold up others' ids.
+   */
+  async add(receiver: Receiver, eventIds: readonly string[], word = "", isDurable = false): Promise<void> {
+    const holder = digest(receiver.owner);
     const now = Date.now();
-    for (const eventId of eventIds) {
-      const key = digest(holder, scope, eventId);
-      this.unsaved.set(key, { key, holder, given_at: now, word });
+    const rows = [...new Set(eventIds)].map((id) => ({ key: keyOf(receiver, id), holder, given_at: now, word }));
+    if (!this.isStoreDown && (isDurable || this.unsaved.size + rows.length > LOOKUP_BATCH)) {
+      for (const { key } of rows) this.unsaved.delete(key);
+      if (await this.tryWriting(rows)) return;
     }
+    for (const row of rows) this.unsaved.set(row.key, row);
     if (!this.isSaving) void this.keepSaving();
   }
 
   /** The word that is kept with this id. Undefined if no replica has given it. */
-  async find({ owner, scope }: Receiver, eventId: string): Promise<string | undefined> {
-    const key = digest(digest(owner), scope, eventId);
-    let word = await this.look(key);
+  async find(receiver: Receiver, eventId: string): Promise<string | undefined> {
+    let word = await this.look(receiver, eventId);
     for (const pauseMs of this.pausesMs) {
       if (word !== undefined) break;
       await setTimeout(pauseMs);
-      word = await this.look(key);
+      word = await this.look(receiver, eventId);
     }
     return word;
   }
 
-  /** Writes the ids that wait at this moment, the oldest first. */
+  /** The same, with no wait for another replica's write. */
+  async look(receiver: Receiver, eventId: string): Promise<string | undefined> {
+    const key = keyOf(receiver, eventId);
+    const unsaved = this.unsaved.peek(key);
+    if (unsaved) return unsaved.word;
+    const db = await this.store.ready();
+    return (await db.selectFrom("given_events").select("word").where("key", "=", key).executeTakeFirst())?.word;
+  }
+
+  /** Writes the ids that wait at this moment, the oldest first. A failure goes to `onFault`. */
   async save(): Promise<void> {
-    const rows = [...this.unsaved.rvalues()] as GivenEventRow[];
-    for (let start = 0; start < rows.length; start += LOOKUP_BATCH) {
-      await this.write(await this.store.ready(), rows.slice(start, start + LOOKUP_BATCH));
-    }
+    await this.tryWriting([...this.unsaved.rvalues()] as GivenEventRow[]);
   }
 
   /** A background job: deletes what has expired, in batches so that requests get their turn. */
@@ -82,24 +97,26 @@ export class GivenEvents {
     while ((await sweep.execute()).length === LOOKUP_BATCH);
   }
 
-  private async look(key: string): Promise<string | undefined> {
-    const unsaved = this.unsaved.peek(key);
-    if (unsaved) return unsaved.word;
-    const db = await this.store.ready();
-    return (await db.selectFrom("given_events").select("word").where("key", "=", key).executeTakeFirst())?.word;
-  }
-
   private async keepSaving(): Promise<void> {
     this.isSaving = true;
-    for (let pauseMs = GATHER_MS; this.unsaved.size > 0; ) {
-      await setTimeout(pauseMs, undefined, { ref: false });
-      pauseMs = GATHER_MS;
-      await this.save().catch((error) => {
-        pauseMs = RETRY_MS;
-        this.onFault(error);
-      });
+    while (this.unsaved.size > 0) {
+      await setTimeout(this.isStoreDown ? RETRY_MS : GATHER_MS, undefined, { ref: false });
+      await this.save();
     }
     this.isSaving = false;
+  }
+
+  private async tryWriting(rows: readonly GivenEventRow[]): Promise<boolean> {
+    try {
+      for (let start = 0; start < rows.length; start += LOOKUP_BATCH) {
+        await this.write(await this.store.ready(), rows.slice(start, start + LOOKUP_BATCH));
+      }
+      this.isStoreDown = false;
+    } catch (error) {
+      this.isStoreDown = true;
+      this.onFault(error);
+    }
+    return !this.isStoreDown;
   }
 
   private async write(db: Database, rows: readonly GivenEventRow[]): Promise<void> {
@@ -123,6 +140,7 @@ export class GivenEvents {
   }
 
   private async enforceBound(db: Database, holder: string): Promise<void> {
+    this.added.delete(holder);
     const own = db.selectFrom("given_events").where("holder", "=", holder);
     const oldestKept = own
       .select("given_at")
@@ -131,6 +149,5 @@ export class GivenEvents {
       .offset(this.bound - 1);
     const excess = own.select("key").where("given_at", "<", oldestKept).modifyEnd(this.store.skipLocked);
     await db.deleteFrom("given_events").where("key", "in", excess).execute();
-    this.added.delete(holder);
   }
 }

@@ -1,4 +1,4 @@
-// MCP calls whose result may arrive on another stream, and the event ids that lead back to them.
+// MCP calls whose result may arrive on another stream.
 import { sql } from "kysely";
 import type { Store } from "./store.js";
 import type { Database, ResumableCallRow } from "./tables.js";
@@ -18,19 +18,13 @@ export async function addCall(store: Store, id: string, record: string, waitsUnt
     .execute();
 }
 
-/** If a server uses an event id again, it leads to the newer call. */
-export async function addEvents(store: Store, callId: string, keys: readonly string[]): Promise<void> {
+export async function findCall(store: Store, id: string): Promise<ResumableCallRow | undefined> {
   const db = await store.ready();
-  for (let start = 0; start < keys.length; start += BATCH) {
-    await db
-      .insertInto("stream_events")
-      .values(keys.slice(start, start + BATCH).map((key) => ({ key, call_id: callId })))
-      .onConflict((conflict) => conflict.column("key").doUpdateSet({ call_id: callId }))
-      .execute();
-  }
+  return db.selectFrom("resumable_calls").selectAll().where("id", "=", id).executeTakeFirst();
 }
 
-export async function findCall(store: Store, eventKey: string): Promise<ResumableCallRow | undefined> {
+/** For a store from before `given_events`, which has its calls' event ids in `stream_events`. Nothing adds to that. */
+export async function findCallByEvent(store: Store, eventKey: string): Promise<ResumableCallRow | undefined> {
   const db = await store.ready();
   return db
     .selectFrom("stream_events")

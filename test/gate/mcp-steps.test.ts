@@ -4,6 +4,7 @@ import { checkable } from "../../dist/gate/mcp/approval/checkable.js";
 import { redemption } from "../../dist/gate/mcp/approval/redemption.js";
 import { storedResult } from "../../dist/gate/mcp/approval/stored-result.js";
 import { auditCall, recordOutcome } from "../../dist/gate/mcp/audit.js";
+import { eventIds } from "../../dist/gate/mcp/event-ids.js";
 import { lists } from "../../dist/gate/mcp/lists/step.js";
 import { outcome } from "../../dist/gate/mcp/outcome.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
@@ -84,7 +85,7 @@ test.each([
 });
 
 test("resumption ties a GET to its call by event id and caller", async () => {
-  const steps = [resumption, outcome, recordOutcome];
+  const steps = [resumption, eventIds, outcome, recordOutcome];
   const resume = async (who) => {
     const request = { verb: "GET", path: "/mcp/tools", headers: { "last-event-id": "7" } };
     await (await begin(steps, who, request)).answer(`data: ${DONE}\n\n`);
@@ -92,6 +93,12 @@ test("resumption ties a GET to its call by event id and caller", async () => {
   };
   await (await begin(steps, "me", posting(toolCall("change"), { baggage: "incident=resumed" }))).answer("id: 7\n\n");
   expect([await resume("you"), await resume("me")]).toEqual([[], [["outcome", "ok"]]]);
+});
+
+test("a call's events take no room in the store but their caller's bounded share", async () => {
+  const call = await begin([resumption, eventIds, outcome, recordOutcome], "me", posting(toolCall("change")));
+  await call.answer("id: a\n\nid: b\n\n");
+  expect(await (await store.ready()).selectFrom("stream_events").selectAll().execute()).toEqual([]);
 });
 
 test("lists adds approvalId to the tools that need it, and touches no other list", async () => {

@@ -2,7 +2,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import { Program } from "../harness/processes.js";
 import type { AccessStack } from "../support/access-stack.js";
-import { cross, pairsOf, type Setup, STORES, STREAMABLE, startCrossing } from "../support/crossing.js";
+import { cross, ownerOf, pairsOf, type Setup, STORES, STREAMABLE, startCrossing } from "../support/crossing.js";
 import { McpCaller } from "../support/mcp-caller.js";
 import { python } from "./programs.js";
 
@@ -18,8 +18,10 @@ const SETUPS: Setup[] = [
   ]),
   { name: "python1-stateless", path: "/stateless", versions: STREAMABLE },
   { name: "python2-stateless", path: "/stateless", versions: [...STREAMABLE, "2026-07-28"] },
-  { name: "fastmcp-resumable", path: "/resumable", ...IN_SESSIONS, resumes: true },
+  { name: "fastmcp-resumable", path: "/uuids", ...IN_SESSIONS, resumes: true },
 ];
+
+const WITH_UUIDS: Setup[] = SDKS.map((sdk) => ({ name: `${sdk}-uuids`, path: "/uuids", ...IN_SESSIONS }));
 
 const origins = {};
 beforeAll(async () => {
@@ -29,10 +31,14 @@ beforeAll(async () => {
   }
 });
 
-describe.each(STORES)("on two replicas with %s", (_, newStore) => {
+describe.each(STORES)("on two replicas with %s", (store, newStore) => {
   let stack: AccessStack;
   beforeAll(async () => {
-    stack = await startCrossing(SETUPS, ({ name }) => origins[name.split("-")[0]], await newStore());
+    stack = await startCrossing(
+      [...SETUPS, ...WITH_UUIDS],
+      ({ name }) => origins[name.split("-")[0]],
+      await newStore(),
+    );
     return stack.stop;
   });
 
@@ -40,6 +46,25 @@ describe.each(STORES)("on two replicas with %s", (_, newStore) => {
     "callers of %s in %s get all of their own, and nothing else",
     (_, version, setup) => cross(stack, setup, version),
   );
+
+  if (store === "no store") return;
+  test.each(WITH_UUIDS)("$name is caught replaying another's events, and is not resumed again", async (setup) => {
+    const [bob, alice] = await Promise.all(["bob", "alice"].map((sub) => ownerOf(stack, setup, "2025-11-25", sub)));
+    for (const caller of [bob, alice]) {
+      await caller.connect();
+      await caller.post({ id: 1, method: "tools/call", params: caller.tool("look", "1") });
+      await caller.message("its result", ({ id }) => id === 1);
+    }
+    const [first] = bob.received.at(-1).field("id");
+    // Lets the ids that Alice was given reach the store: a GET waits for an unknown id for longer than that takes.
+    await alice.resume("unknown");
+    const replay = await bob.resume(first);
+    await bob.wait("the end of the replay", () => replay.isOver || bob.transcript.includes(alice.marker));
+    expect(bob.transcript).not.toContain(alice.marker);
+    expect(replay.body).toMatch(new RegExp(`${bob.marker} progress 0.*replays one session's events`, "s"));
+    for (const _ of stack.waybills) expect((await bob.resume(first)).status).toBe(502);
+    for (const caller of [alice, bob]) caller.hangUp();
+  });
 });
 
 // The docs name this fault. Once an SDK has mended it, take it out of them, and `mixesStreams` out of the setups.

@@ -38,6 +38,15 @@ describe.each([
     await until("the write", () => new GivenEvents(store, fail, []).find(receiver("bob"), "1"));
   });
 
+  test("a flood waits for its own writes, and so pushes no other caller's id out of the queue", async () => {
+    const given = new GivenEvents(store, fail, [], 100);
+    await given.add(receiver("honest"), ["1"]);
+    for (let start = 0; start < 2000; start += 1000) await given.add(receiver("flood"), numbers(start, 1000));
+    expect(await new GivenEvents(store, fail, []).find(receiver("flood"), "1999")).toBe("");
+    await given.save();
+    expect(await given.find(receiver("honest"), "1")).toBe("");
+  });
+
   test("a caller keeps only its newest ids, takes no room from another, and loses them after a day", async () => {
     const given = new GivenEvents(store, fail, [], 100);
     vi.useFakeTimers({ toFake: ["Date"] });

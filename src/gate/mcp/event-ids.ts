@@ -8,6 +8,7 @@ import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
+import { MIXES_SESSIONS, MixedSessions } from "./mixed-sessions.js";
 import type { McpMessage, McpReader, McpStep } from "./reader.js";
 import { ResumedCall } from "./resumed-call.js";
 import { needsSeal } from "./session-sealed.js";
@@ -15,6 +16,21 @@ import { needsSeal } from "./session-sealed.js";
 const EVENT_HEADER = "last-event-id";
 
 const NOT_RESUMED: Change = { kind: "change", remove: [EVENT_HEADER] };
+
+export const namedEventId = ({ call }: McpReader): string => String(call.headers.get(EVENT_HEADER)).trim();
+
+/** The events that answer `initialize` belong to the session that it opens. */
+function receiverOf({ call, session }: McpReader): Receiver {
+  return { owner: call.principal.key, scope: JSON.stringify([call.name, session.key ?? session.id]) };
+}
+
+const words = new WeakMap<McpReader, Promise<string | undefined> | undefined>();
+
+/** What the store keeps with the id that a GET names, if this caller was given it. Two steps share the one lookup. */
+export async function wordOfNamedEvent(mcp: McpReader): Promise<string | undefined> {
+  if (!words.has(mcp)) words.set(mcp, mcp.call.services.givenEvents?.find(receiverOf(mcp), namedEventId(mcp)));
+  return words.get(mcp);
+}
 
 export function eventIds(mcp: McpReader): McpStep | undefined {
   const { givenEvents } = mcp.call.services;
@@ -34,13 +50,13 @@ abstract class EventIds implements McpStep {
   }
 
   admit(): Deciding<Change | Refusal> {
-    const named = this.mcp.call.headers.get(EVENT_HEADER);
-    if (named === undefined) return undefined;
-    return this.mcp.isResuming ? this.resume(named.trim()) : NOT_RESUMED;
+    if (!this.mcp.call.headers.has(EVENT_HEADER)) return undefined;
+    return this.mcp.isResuming ? this.resume(namedEventId(this.mcp)) : NOT_RESUMED;
   }
 
-  read({ document }: McpMessage): undefined {
+  read({ document }: McpMessage): Deciding<Refusal> {
     this.resumed.read(document);
+    return undefined;
   }
 
   judgeAgain(now: GateCall): Refusal | undefined {
@@ -56,45 +72,59 @@ abstract class EventIds implements McpStep {
     return lastChance || !this.hasIds || this.mcp.progress.outcome !== undefined;
   }
 
-  /** The events that answer `initialize` belong to the session that it opens. */
-  protected get receiver(): Receiver {
-    const { call, session } = this.mcp;
-    return { owner: call.principal.key, scope: JSON.stringify([call.name, session.key ?? session.id]) };
-  }
-
   protected abstract resume(eventId: string): Promise<Change | Refusal | undefined>;
 }
 
 /** With a store, ids pass unchanged. */
 class RecordedIds extends EventIds {
   private lastId: string | undefined;
+  private readonly mixed: MixedSessions;
 
   constructor(
     mcp: McpReader,
     private readonly given: GivenEvents,
   ) {
     super(mcp);
+    this.mixed = new MixedSessions(mcp, given);
   }
 
+  beginReply(): Demand | undefined {
+    return this.mixed.demand;
+  }
+
+  async mayPassEarly(): Promise<Refusal | true> {
+    return (await this.mixed.check()) ?? true;
+  }
+
+  override async read(message: McpMessage): Promise<Refusal | undefined> {
+    return (await this.mixed.check()) ?? super.read(message);
+  }
+
+  /** An audited call's ids are written first, so that its result is recorded even if this gate is killed. */
   async beforePassing(eventIds: readonly string[]): Promise<void> {
-    if (eventIds.length === 0) return;
-    this.given.add(this.receiver, eventIds, this.resumed.word);
+    if (eventIds.length === 0 || (await this.mixed.check())) return;
     this.hasIds = true;
     this.lastId = eventIds.at(-1);
+    const { pending, outcome } = this.mcp.progress;
+    const isDurable = pending?.isAudited === true && outcome === undefined;
+    await this.given.add(receiverOf(this.mcp), eventIds, this.resumed.word, isDurable);
+    await this.mixed.note(eventIds);
   }
 
   /** The last id of a quiet stream may have expired, or have made room for those of the caller's other streams. */
-  finish(): void {
+  async finish(): Promise<void> {
     if (this.lastId !== undefined && this.mcp.progress.outcome === undefined)
-      this.given.add(this.receiver, [this.lastId], this.resumed.word);
+      await this.given.add(receiverOf(this.mcp), [this.lastId], this.resumed.word);
   }
 
   protected async resume(eventId: string): Promise<Change | Refusal | undefined> {
-    // The resumption step has found the call by this id, for this caller and session.
-    const found = this.mcp.progress.pending ?? (await this.given.find(this.receiver, eventId));
+    const found = this.mcp.progress.pending ?? (await wordOfNamedEvent(this.mcp));
     if (found === undefined) return NOT_RESUMED;
     this.lastId = eventId;
-    return this.resumed.admit(found);
+    const refusal = this.resumed.admit(found);
+    if (refusal || (await this.mixed.mayResume(eventId))) return refusal;
+    // A call's result would never come, so its client is told. A standing stream can go on from here.
+    return this.mcp.progress.resumesCall ? MIXES_SESSIONS : NOT_RESUMED;
   }
 }
 
@@ -123,7 +153,7 @@ class SealedIds extends EventIds {
   }
 
   private get purpose(): Purpose {
-    const { owner, scope } = this.receiver;
+    const { owner, scope } = receiverOf(this.mcp);
     return ["event", scope, owner];
   }
 }

@@ -1,21 +1,21 @@
 // A server may close a call's stream and send the result on a later GET with Last-Event-ID, through any replica.
 import { hash } from "node:crypto";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
-import { addCall, addEvents, endCall, findCall, prolongCall } from "../../store/resumable-calls.js";
+import { addCall, endCall, findCall, findCallByEvent, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
 import type { Database, ResumableCallRow } from "../../store/tables.js";
 import { type Refusal, refuse } from "../decision.js";
 import { repeatWhileOpen } from "../open-calls.js";
+import { namedEventId, wordOfNamedEvent } from "./event-ids.js";
 import type { PendingCall } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
+import { callIdIn } from "./resumed-call.js";
 
 const RENEWALS_PER_WAIT = 3;
-/** While the store is down, the newest event ids wait for it. A client resumes from the last one that it got. */
-const MAX_UNSAVED_EVENTS = 1000;
 
 const WAS_CUT = refuse("access_denied", "The gateway has cut this call off, so it cannot be resumed. It may have run.");
 
-/** An event id means nothing outside its server and session, and proves no caller. The store holds keys of this form. */
+/** The form of the keys in `stream_events`. */
 function eventKey({ call, session }: McpReader, eventId: string): string {
   const { name, principal, caller, token } = call;
   const who = [principal.issuer, token && (principal.subject ?? [principal.key]), caller?.tenant];
@@ -27,9 +27,9 @@ export function resumption(mcp: McpReader): McpStep | undefined {
   return services.store && config.gate && new Resumption(mcp, services.store, config.gate.resumeMs);
 }
 
-/** Finds the call that a GET resumes, and stores the event ids from which a call can be resumed. */
+/** Finds the call that a GET resumes, and stores a call that has given out an event id. */
 class Resumption implements McpStep {
-  private unsavedEvents: string[] = [];
+  private hasIds = false;
   /** Whether the store has the call. A write that failed may still have been made. */
   private saved: "no" | "maybe" | "yes" = "no";
   private prolongedAt = 0;
@@ -54,11 +54,11 @@ class Resumption implements McpStep {
     return undefined;
   }
 
-  /** A client can resume while this stream still looks open, so an audited call's ids are saved before they pass. */
+  /** A client can resume while this stream still looks open, so an audited call is saved before its ids pass. */
   async beforePassing(eventIds: readonly string[], isLast: boolean): Promise<void> {
     const pending = this.unanswered;
     if (!pending) return;
-    this.unsavedEvents = this.unsavedEvents.concat(eventIds).slice(-MAX_UNSAVED_EVENTS);
+    this.hasIds ||= eventIds.length > 0;
     if (pending.isAudited || isLast) await this.save(pending);
   }
 
@@ -74,31 +74,19 @@ class Resumption implements McpStep {
     return this.mcp.progress.outcome === undefined ? this.mcp.progress.pending : undefined;
   }
 
-  /** Undefined if the event id is unknown. */
-  private findResumed(): Promise<ResumableCallRow | undefined> {
-    const { call } = this.mcp;
-    const key = eventKey(this.mcp, String(call.headers.get("last-event-id")).trim());
-    return findCall(this.store, key).catch((error) => {
-      // With no trail, only a metric depends on it.
-      if (call.hasTrail) throw error;
-      return void call.services.monitor.failed(error);
-    });
+  private async findResumed(): Promise<ResumableCallRow | undefined> {
+    const word = await wordOfNamedEvent(this.mcp);
+    if (word === undefined) return findCallByEvent(this.store, eventKey(this.mcp, namedEventId(this.mcp)));
+    const id = callIdIn(word);
+    return id === undefined ? undefined : findCall(this.store, id);
   }
 
-  /** If the store fails, the next save tries the same ids again. */
+  /** If the store fails, the next save tries again. */
   private async save(pending: PendingCall): Promise<void> {
-    if (this.unsavedEvents.length > 0) await this.mcp.call.services.attempt(this.saveEvents(pending));
-  }
-
-  private async saveEvents(pending: PendingCall): Promise<void> {
-    if (this.saved !== "yes") {
-      this.endWithOutcome(pending);
-      await addCall(this.store, pending.id, JSON.stringify(pending), Date.now() + this.waitMs);
-      this.keepWaiting(pending);
-    }
-    const keys = [...new Set(this.unsavedEvents)].map((eventId) => eventKey(this.mcp, eventId));
-    await addEvents(this.store, pending.id, keys);
-    this.unsavedEvents = [];
+    if (!this.hasIds || this.saved === "yes") return;
+    this.endWithOutcome(pending);
+    const adding = addCall(this.store, pending.id, JSON.stringify(pending), Date.now() + this.waitMs);
+    await this.mcp.call.services.attempt(adding.then(() => this.keepWaiting(pending)));
   }
 
   /** A call that is in the store must be ended there, or it would later be recorded as lost. */

@@ -8,6 +8,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack, asynccontextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
+from uuid import uuid4
 
 import uvicorn
 from mcp.server.streamable_http import EventMessage, EventStore
@@ -32,21 +33,24 @@ releases = defaultdict(asyncio.Event)
 
 
 class Events(EventStore):
-    """All that the SDK asks of a store. Its ids are as easy to guess as a database's."""
+    """All that the SDK asks of a store. Its ids are UUIDs, as in the SDK's example, or as easy to guess as a row's."""
 
-    def __init__(self):
-        self.events = []
+    def __init__(self, has_uuids=False):
+        self.has_uuids = has_uuids
+        self.events = {}
 
     async def store_event(self, stream_id, message):
-        self.events.append((stream_id, message))
-        return str(len(self.events))
+        event_id = str(uuid4() if self.has_uuids else len(self.events) + 1)
+        self.events[event_id] = (stream_id, message)
+        return event_id
 
     async def replay_events_after(self, last_event_id, send_callback):
-        last = int(last_event_id)
-        wanted = self.events[last - 1][0]
-        for number, (stream_id, message) in enumerate(self.events[last:], last + 1):
+        wanted = self.events[last_event_id][0]
+        ids = list(self.events)
+        for event_id in ids[ids.index(last_event_id) + 1 :]:
+            stream_id, message = self.events[event_id]
             if stream_id == wanted and message:
-                await send_callback(EventMessage(message, str(number)))
+                await send_callback(EventMessage(message, event_id))
         return wanted
 
 
@@ -100,6 +104,7 @@ def sdk_app():
     streamable = [
         served(streamable_http_path="/sessions"),
         served(streamable_http_path="/resumable", event_store=Events()),
+        served(streamable_http_path="/uuids", event_store=Events(has_uuids=True)),
         served(streamable_http_path="/stateless", stateless_http=True),
     ]
 
@@ -113,7 +118,11 @@ def sdk_app():
     return Starlette(routes=[*routes, *(route for _, more in streamable for route in more)], lifespan=lifespan)
 
 
-app = with_tools(Server("marked")).http_app("/resumable", event_store=Events()) if IS_FASTMCP else sdk_app()
+def fastmcp_app():
+    return with_tools(Server("marked")).http_app("/uuids", event_store=Events(has_uuids=True))
+
+
+app = fastmcp_app() if IS_FASTMCP else sdk_app()
 listener = socket.create_server(("127.0.0.1", 0))
 listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 print(json.dumps({"msg": "ready", "origin": f"http://127.0.0.1:{listener.getsockname()[1]}"}), flush=True)
