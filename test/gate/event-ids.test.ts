@@ -1,7 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventIds } from "../../dist/gate/mcp/event-ids.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
+import { resumption } from "../../dist/gate/mcp/resumption.js";
+import { StoreError } from "../../dist/store/engine.js";
 import { toolCall } from "../support/http.js";
 import { gateWith } from "./calls.js";
 
@@ -89,6 +91,15 @@ describe.each([
     await answer("id: 1\ndata:\n\n");
     expect([runner.mayLeave(false), runner.mayLeave(true)]).toEqual([false, true]);
   });
+});
+
+test("while the store is down, a GET is not resumed, and gets a stream that ends at its own id", async () => {
+  const outage = vi.spyOn(recording.store, "ready").mockRejectedValue(new StoreError("down"));
+  onTestFinished(() => outage.mockRestore());
+  const request = { ...GET, headers: { ...IN_SESSION, "last-event-id": "7" } };
+  const { decision } = await recording.begin([resumption, eventIds], "alice", request);
+  expect(decision.failure).toMatchObject({ reason: "store_unavailable", httpStatus: 200 });
+  expect(decision.json).toMatch(/^id: 7\nevent: error\ndata: .*store is down.*\n\n$/);
 });
 
 describe("a server that may mix its sessions", () => {

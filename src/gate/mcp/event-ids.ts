@@ -1,9 +1,11 @@
 // A server replays its events to whoever names one in Last-Event-ID. So it gets that header only from the caller to whom
 // the gate gave the id, in the same session. Any other request goes on without it, and so has nothing replayed.
 import type { Headers } from "../../extproc/exchange.js";
+import { StoreError } from "../../store/engine.js";
 import type { GivenEvents, Receiver } from "../../store/given-events.js";
-import type { GateCall } from "../call.js";
-import type { Change, Refusal } from "../decision.js";
+import { errorBodyOf, type GateCall } from "../call.js";
+import { type Change, type Refusal, STORE_DOWN } from "../decision.js";
+import { eventText } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
@@ -32,6 +34,21 @@ export async function wordOfNamedEvent(mcp: McpReader): Promise<string | undefin
   return words.get(mcp);
 }
 
+/**
+ * For a GET whose id the store cannot check. The official clients give a stream up for good after two 503s, but come
+ * back for as long as it ends with an id. They skip an event named `error`.
+ */
+export function comeBackLater(mcp: McpReader, error: unknown): Refusal {
+  if (!(error instanceof StoreError)) throw error;
+  mcp.call.services.monitor.failed(error);
+  const json = `id: ${namedEventId(mcp)}\n${eventText("error", errorBodyOf(mcp.call, STORE_DOWN.failure))}`;
+  const headers = [
+    ["content-type", "text/event-stream"],
+    ["cache-control", "no-store"],
+  ] as const;
+  return { kind: "refusal", failure: { ...STORE_DOWN.failure, httpStatus: 200 }, json, headers };
+}
+
 export function eventIds(mcp: McpReader): McpStep | undefined {
   const { givenEvents } = mcp.call.services;
   if (givenEvents) return new RecordedIds(mcp, givenEvents);
@@ -51,7 +68,8 @@ abstract class EventIds implements McpStep {
 
   admit(): Deciding<Change | Refusal> {
     if (!this.mcp.call.headers.has(EVENT_HEADER)) return undefined;
-    return this.mcp.isResuming ? this.resume(namedEventId(this.mcp)) : NOT_RESUMED;
+    if (!this.mcp.isResuming) return NOT_RESUMED;
+    return this.resume(namedEventId(this.mcp)).catch((error) => comeBackLater(this.mcp, error));
   }
 
   read({ document }: McpMessage): Deciding<Refusal> {

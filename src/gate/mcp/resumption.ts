@@ -6,7 +6,7 @@ import type { Store } from "../../store/store.js";
 import type { Database, ResumableCallRow } from "../../store/tables.js";
 import { type Refusal, refuse } from "../decision.js";
 import { repeatWhileOpen } from "../open-calls.js";
-import { namedEventId, wordOfNamedEvent } from "./event-ids.js";
+import { comeBackLater, namedEventId, wordOfNamedEvent } from "./event-ids.js";
 import type { PendingCall } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { callIdIn } from "./resumed-call.js";
@@ -42,7 +42,8 @@ class Resumption implements McpStep {
 
   async admit(): Promise<Refusal | undefined> {
     const { mcp } = this;
-    const row = mcp.isResuming ? await this.findResumed() : undefined;
+    const row = mcp.isResuming ? await this.findResumed().catch((error) => comeBackLater(mcp, error)) : undefined;
+    if (row && "failure" in row) return row;
     if (row?.state === "cut") return WAS_CUT;
     if (!row || row.state === "answered") return undefined;
     const pending: PendingCall = JSON.parse(row.record);
