@@ -172,7 +172,8 @@ export class GateExchange implements Exchange {
     if (isStop(admission)) return admission;
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
     const skipsBody = continues && !awaitsBody;
-    return { ...admission, set: set.concat(admission.set ?? []), skipsBody };
+    const { remove = [], tokens, last } = admission;
+    return { set: set.concat(admission.set ?? []), remove, tokens, skipsBody, last };
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {

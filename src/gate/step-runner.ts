@@ -131,8 +131,11 @@ function onlyOne<Replacement>(first: Replacement | undefined, next: Replacement 
 function largestHold(demands: readonly Demand[]): Demand | undefined {
   const [most] = demands.toSorted((one, other) => other.holdBytes - one.holdBytes);
   if (!most) return undefined;
+  // No spread: for an object that starts with one and then grows, V8 builds a new class each time.
   return {
-    ...most,
+    holdBytes: most.holdBytes,
+    maxBytes: most.maxBytes,
+    text: most.text,
     edits: demands.some(({ edits }) => edits),
     isPrivate: demands.some(({ isPrivate }) => isPrivate),
     mapAddress: demands.find(({ mapAddress }) => mapAddress)?.mapAddress,
