@@ -1,7 +1,8 @@
+import { validJson } from "../envelope/json-text.js";
 import type { Headers, Pairs } from "../extproc/exchange.js";
 import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
-import type { Demand, ReplyJudge } from "./reply/judge.js";
+import type { Demand, Document, ReplyJudge } from "./reply/judge.js";
 import type { Reader, StandingStream, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
@@ -66,7 +67,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
       demand: largestHold(demands),
       holdsReply: this.holdsReply,
       mayPassEarly: (start) => this.mayPassEarly(this.reader.readMessage(start, status)),
-      read: (document) => this.read(this.reader.readMessage(document, status)),
+      read: (document) => this.read(document, status),
       beforePassing: async (eventIds, isLast, chunk) => {
         for (const step of this.steps) if (step.beforePassing) await step.beforePassing(eventIds, isLast, chunk);
       },
@@ -109,15 +110,20 @@ export class StepRunner<Request = unknown, Message = unknown> {
     return true;
   }
 
-  /** Every step reads the document as the backend sent it, so at most one may edit it. */
-  private async read(message: Message): Promise<Refusal | Edit | undefined> {
+  /** A step gets the text that the steps before it have left. An event that one of them drops stays dropped. */
+  private async read(sent: Document, status: number): Promise<Refusal | Edit | undefined> {
     let edit: Edit | undefined;
+    let dropped: Edit | undefined;
+    const bytes = (): Buffer | undefined => (edit ? Buffer.from(edit.json) : sent.bytes());
+    const json = (): Promise<string | undefined> => (edit ? validJson(Buffer.from(edit.json)) : sent.json());
+    const message = this.reader.readMessage({ ...sent, bytes, json }, status);
     for (const step of this.steps) {
       const decision = step.read && (await step.read(message));
       if (decision?.kind === "refusal") return decision;
-      edit = onlyOne(edit, decision);
+      if (decision?.json === "") dropped = decision;
+      else edit = decision ?? edit;
     }
-    return edit;
+    return dropped ?? edit;
   }
 }
 

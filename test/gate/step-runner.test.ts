@@ -21,6 +21,7 @@ test("steps share one reading of the request, and their changes add up", async (
       ["a", "1"],
       ["b", "2"],
     ],
+    remove: [],
     body: "new",
   });
   expect(seen.size).toBe(1);
@@ -53,12 +54,19 @@ test("the step that holds the most sets the terms, and any step can hold a reply
   expect(runnerOf({}).beginReply(200).demand).toBeUndefined();
 });
 
-test("a second replacement of the same JSON is a fault, and does not undo the first", async () => {
-  const replacing = {
-    admit: () => ({ kind: "change", body: Buffer.from("{}") }),
-    read: () => ({ kind: "edit", json: "{}" }),
-  };
+test("a second replacement of a request's body is a fault, and does not undo the first", async () => {
+  const replacing = { admit: () => ({ kind: "change", body: Buffer.from("{}") }) };
   const runner = new StepRunner(reader, [replacing, replacing]);
   await expect(runner.admit("")).rejects.toThrow("Two steps");
-  await expect(runner.beginReply(200).read({})).rejects.toThrow("Two steps");
+});
+
+test("the edits of a document add up, and none brings back an event that is dropped", async () => {
+  const wrapping = { read: async ({ document }) => ({ kind: "edit", json: `[${await document.json()}]` }) };
+  const dropping = { read: () => ({ kind: "edit", json: "" }) };
+  const read = (...steps) =>
+    runnerOf(...steps)
+      .beginReply(200)
+      .read({ json: async () => "1" });
+  expect(await read(wrapping, {}, wrapping)).toEqual({ kind: "edit", json: "[[1]]" });
+  expect(await read(wrapping, dropping, wrapping)).toEqual({ kind: "edit", json: "" });
 });

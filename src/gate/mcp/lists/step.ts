@@ -1,4 +1,4 @@
-// Gives the caller its own copy of each list that a server sends. It is one step, since only one may edit a document.
+// Gives the caller its own copy of each list that a server sends.
 
 import { isListMethod, LIST_KEYS } from "../../../mcp/lists.js";
 import type { GateCall } from "../../call.js";
