@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { GRPC } from "../../envelope/error-reply.js";
 import { withMember } from "../../envelope/json-text.js";
 import { listenOf } from "../../mcp/listen.js";
+import type { StreamName } from "../../store/ended-streams.js";
 import type { GateCall } from "../call.js";
 import type { Edit, Refusal } from "../decision.js";
 import type { Demand } from "../reply/judge.js";
@@ -24,7 +25,9 @@ const TAKE_OVER_MS = 1000;
 /** The official servers send a comment every 15 s. */
 const FIRST_BYTE_MS = 20_000;
 const DROPPED: Edit = { kind: "edit", json: "" };
-const UNREAD: ListState = { tools: "", prompts: "" };
+/** Differs from every list. */
+const OUTDATED = "0".repeat(16);
+const UNREAD: ListState = { tools: OUTDATED, prompts: OUTDATED };
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
 
 /** How a state is kept between two streams. */
@@ -109,8 +112,13 @@ class ListChanges implements McpStep {
   judgeAgain(now: GateCall): undefined {
     this.now = now;
     if (this.asked.length === 0) return;
+    const before = this.present;
     this.present = listStateOf(now);
-    this.review();
+    // The client may fetch a list at any time, so it is also told of a change that is taken back.
+    for (const list of this.asked.filter((each) => before[each] !== this.present[each])) {
+      this.known = { ...this.known, [list]: OUTDATED };
+      this.review();
+    }
   }
 
   private get changed(): ChangingList[] {
@@ -118,10 +126,10 @@ class ListChanges implements McpStep {
   }
 
   /** The same for a stream and the one that replaces it. */
-  private get key(): string {
+  private get name(): StreamName {
     const { call, session } = this.mcp;
     const parts = [call.name, call.principal.key, session.id, call.method, this.asked];
-    return hash("sha256", JSON.stringify(parts), "base64url");
+    return { owner: call.principal.key, key: hash("sha256", JSON.stringify(parts), "base64url") };
   }
 
   /** A client takes only the notices that a listen's acknowledgement names, and only after it. */
@@ -132,14 +140,14 @@ class ListChanges implements McpStep {
     // The official TypeScript server ends a listen at once if it honours no part of it.
     this.outlastsServer = Object.keys(honoured).length === 0 && this.stream?.outlastBackend() === true;
     const flags = this.asked.map((list) => `${list}ListChanged`).filter((flag) => honoured[flag] !== true);
-    const edited = flags.reduce((ack, flag) => withMember(ack, ["params", "notifications", flag], "true"), json.trim());
+    const edited = flags.reduce((ack, flag) => withMember(ack, ["params", "notifications", flag], "true"), json);
     return flags.length > 0 ? { kind: "edit", json: edited } : undefined;
   }
 
   private async takeOver(): Promise<void> {
     const { headers, services } = this.mcp.call;
     const carried = stateIn(headers.get("last-event-id"));
-    const left = carried ?? stateIn(await services.endedStreams.take(this.key, textOf(this.known)));
+    const left = carried ?? stateIn(await services.endedStreams.take(this.name, textOf(this.known)));
     if (!left) return;
     this.known = left;
     this.mustLeaveKnown = true;
@@ -148,24 +156,21 @@ class ListChanges implements McpStep {
 
   private async leaveKnown(): Promise<void> {
     if (!this.mustLeaveKnown) return;
-    await this.mcp.call.services.endedStreams.leave(this.key, textOf(this.known));
+    await this.mcp.call.services.endedStreams.leave(this.name, textOf(this.known));
     this.mustLeaveKnown = false;
   }
 
+  /** Each further change starts the wait again. */
   private review(): void {
+    const { stream } = this;
     const { services, signal } = this.mcp.call;
-    if (this.timer || !this.stream || signal.aborted || this.changed.length === 0) return;
-    const settling = textOf(this.present);
-    const tell = async (stream: StandingStream): Promise<void> => {
-      if (!signal.aborted && textOf(this.present) === settling) await services.attempt(this.tell(stream));
-      this.timer = undefined;
-      this.review();
-    };
-    this.timer = setTimeout(tell, SETTLE_MS, this.stream).unref();
+    clearTimeout(this.timer);
+    if (!stream || signal.aborted || this.changed.length === 0) return;
+    this.timer = setTimeout(() => services.attempt(this.tell(stream)).then(() => this.review()), SETTLE_MS).unref();
   }
 
   private async tell(stream: StandingStream): Promise<void> {
-    if (!this.isGet && !this.isAcknowledged) return;
+    if (this.mcp.call.signal.aborted || (!this.isGet && !this.isAcknowledged)) return;
     const add = (json: string): boolean => stream.add(json) || (!this.isReplaceable && stream.addLater(json));
     if (this.changed.every((list) => add(this.notice(list)))) {
       this.known = this.present;
