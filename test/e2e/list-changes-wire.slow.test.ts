@@ -1,5 +1,6 @@
 // The bytes of a notice, with a backend that sends only what the test writes. It has no store, so one process remembers.
 import { readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { GATE_PROCESSOR } from "../../src/contract/processors.js";
@@ -71,6 +72,55 @@ describe.each([
     ["server/discover", { tools: { listChanged: false } }, { tools: { listChanged: false } }],
   ])("%s with %j declares %j", async (method, capabilities, declared) => {
     expect((await handshake("ann", method, capabilities)).declared).toEqual(declared);
+  });
+
+  test.each([
+    [200, '{"jsonrpc":"2.0","id":1,"error":{"code":-32602,"message":"no"}}'],
+    [200, '{"jsonrpc":"2.0","id":1,"result":null}'],
+    [200, '{"jsonrpc":"2.0","id":1,"result":{"capabilities":null}}'],
+    [200, '{"jsonrpc":"2.0","id":1,"result":{"capabilities":{"tools":true,"prompts":null}}}'],
+    [502, "<h1>Bad gateway</h1>"],
+  ])("a handshake's answer %i %s passes as it is", async (status, body) => {
+    for (const method of ["initialize", "server/discover"]) {
+      const client = await ask("ann", { body: JSON.stringify({ jsonrpc: "2.0", id: 1, method, params: {} }) });
+      const { response } = await until("the request", () => holder.held.get(client.id));
+      response.writeHead(status, { "content-type": status === 200 ? "application/json" : "text/html" }).end(body);
+      await until("the answer", () => client.ending);
+      expect(client).toMatchObject({ status, body });
+    }
+  });
+
+  test("a result with large icons, in lines that end in CRLF, declares it too", async () => {
+    const { client, server } = await open("ann", {
+      body: JSON.stringify({ jsonrpc: "2.0", id: 1, method: "initialize" }),
+    });
+    const serverInfo = { icons: [{ src: `data:image/png;base64,${"A".repeat(600_000)}` }] };
+    const json = JSON.stringify(
+      { jsonrpc: "2.0", id: 1, result: { capabilities: { tools: {} }, serverInfo } },
+      null,
+      1,
+    );
+    const lines = `${json.replace(/^.*/gm, "data: $&\r")}\n\r\n`;
+    server.write(lines.slice(0, 300_000));
+    // Or Envoy would show the gate both parts at once.
+    await sleep(300);
+    server.end(lines.slice(300_000));
+    await until("the result", () => client.ending);
+    const { result } = JSON.parse(client.body.replace(/^data:/gm, ""));
+    expect(result.capabilities).toEqual({ tools: { listChanged: true } });
+    expect(result.serverInfo.icons[0].src.length).toBe(serverInfo.icons[0].src.length);
+  });
+
+  test("a change that is taken back at once is told, since the client may have seen it", async () => {
+    const { get } = await handshake("flo", "initialize", { tools: {} });
+    const { client, server } = await open("flo", get);
+    server.write(": ping\n\n");
+    await changeTools();
+    await changeTools();
+    await until("the notice, or the end", () => client.ending || client.body.includes("list_changed"));
+    const told = client.ending ? await ask("flo", get) : client;
+    await until("the notice", () => told.body.includes("list_changed"));
+    client.close();
   });
 
   test("a silent GET is ended, and the next gets the notice alone, once", async () => {

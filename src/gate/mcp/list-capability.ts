@@ -2,7 +2,6 @@
 // announces its own, so it declares that for the server.
 import { withMember } from "../../envelope/json-text.js";
 import { isObject } from "../../envelope/parsed.js";
-import { LIST_KEYS } from "../../mcp/lists.js";
 import type { GateCall } from "../call.js";
 import { type Demand, HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
@@ -31,7 +30,7 @@ function declaring(json: string, method: string): string | undefined {
   return lists.reduce((each, list) => withMember(each, ["result", "capabilities", list, "listChanged"], "true"), json);
 }
 
-export function listCapability({ call, session }: McpReader): McpStep | undefined {
+export function listCapability({ call, session, isResuming }: McpReader): McpStep | undefined {
   if (!canBeCut(call)) return undefined;
   // On HTTP+SSE, the handshake's result is the first on the stream.
   if (!HANDSHAKES.includes(call.method) && !session.mayOpenOldTransport) return undefined;
@@ -39,14 +38,13 @@ export function listCapability({ call, session }: McpReader): McpStep | undefine
   return {
     readsReply: true,
     beginReply: () => editingDemand(call),
+    // A server's icons can make the result large.
+    mayPassEarly: ({ document }) => !isAwaited || isResuming || document.hasPassed || !document.root.get("result"),
     async read({ document }) {
-      const result = isAwaited ? document.root.get("result") : undefined;
-      if (!result) return undefined;
+      if (!isAwaited || !document.root.get("result")) return undefined;
       isAwaited = false;
-      // Only one step may edit a document, and this could be a list.
-      if (document.hasRepeatedKey || Object.values(LIST_KEYS).some((list) => result.get(list))) return undefined;
       const json = await document.json();
-      const edited = json && declaring(json.trim(), call.method);
+      const edited = json && declaring(json, call.method);
       return edited ? { kind: "edit", json: edited } : undefined;
     },
   };
