@@ -17,16 +17,17 @@ import type {
 import { NO_BODY } from "../label/labelling.js";
 import { StoreError } from "../store/engine.js";
 import { a2aSteps } from "./a2a/steps.js";
-import { ERROR_EVENTS, errorJson, lastEvent, refusalReply, replayReply } from "./answers.js";
+import { ERROR_EVENTS, errorJson, refusalReply, replayReply } from "./answers.js";
 import { type GateCall, gateCallOf } from "./call.js";
 import { type Change, NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { type Connection, Ending } from "./ending.js";
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
 import type { OpenCall } from "./open-calls.js";
 import { EventOutlet, EventQueue, eventText, isEventStream } from "./reply/event-outlet.js";
 import { encodingOf, Reply } from "./reply/reply.js";
 import type { Services } from "./services.js";
-import { afterExpiry, canBeCut, isStanding, RENEWED, STOPPING, TOKEN_EXPIRED } from "./standing.js";
+import { canBeCut, isStanding, RENEWED, STOPPING } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
 
@@ -56,28 +57,26 @@ function isStop(result: Answer | Stop): result is Stop {
   return "kind" in result;
 }
 
-export class GateExchange implements Exchange {
+export class GateExchange implements Exchange, Connection {
   readonly response: ResponseExchange = {
     headers: (headers, ends) => this.answer(() => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
     trailers: (trailers) => this.answer(() => this.replyTrailers(trailers)),
-    stopping: () => this.endStanding(STOPPING),
+    stopping: () => this.ending?.endStanding(STOPPING),
     mayLeave: (lastChance) =>
       this.isAdmitted && !this.canBeCut && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
   };
-  private line: Line | undefined;
-  private forwarded: Forwarded | undefined;
+  line: Line | undefined;
+  outlet: EventOutlet | undefined;
   private requestHeaders: Headers = new Map();
   private call: GateCall | undefined;
   private runner: StepRunner | undefined;
+  private ending: Ending | undefined;
   private isAdmitted = false;
   private hasReplyHead = false;
   /** Undefined for a response that is not read. */
   private reply: Reply | undefined;
-  private outlet: EventOutlet | undefined;
   private queue: EventQueue | undefined;
-  private cutBy: Refusal | undefined;
-  private isOver = false;
   private readonly open: OpenCall;
   private readonly intake: Intake;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
@@ -89,7 +88,11 @@ export class GateExchange implements Exchange {
     private readonly services: Services,
     askForTime: () => void,
   ) {
-    this.open = services.openCalls.open((inForce) => this.judgeAgain(inForce));
+    this.open = services.openCalls.open((inForce) => {
+      // Before the call is read, the new config simply takes the place of the old.
+      this.config = inForce;
+      this.ending?.judgeAgain(inForce);
+    });
     this.intake = new Intake(services.reading, askForTime);
   }
 
@@ -98,7 +101,6 @@ export class GateExchange implements Exchange {
   }
 
   headers(head: RequestHead, forwarded: Forwarded): Promise<Answer> {
-    this.forwarded = forwarded;
     this.requestHeaders = head.headers;
     this.call = gateCallOf(this.config, this.services, head.headers, forwarded, this.open.signal);
     return this.answer(() => this.checkHead(head, forwarded));
@@ -128,12 +130,11 @@ export class GateExchange implements Exchange {
 
   /** A client can leave while its request is being admitted, and what that began must still be finished. */
   closed(): void {
-    this.isOver = true;
     this.open.close();
     this.intake.close();
     const finish = async (): Promise<void> => {
       this.reply?.close();
-      if (this.isAdmitted) await this.steps.finish(this.cutBy !== undefined);
+      if (this.isAdmitted) await this.steps.finish(this.ending?.cutBy !== undefined);
     };
     this.services.attempt(this.working.then(finish));
   }
@@ -163,6 +164,7 @@ export class GateExchange implements Exchange {
     if (!call || !buffered || !forwarded.streamsResponse) return MISCONFIGURED;
     if (PUBLIC_METHODS[call.protocol].includes(call.method)) return { last: true };
     this.runner = STEPS[call.protocol](call);
+    this.ending = new Ending(call, this.runner, forwarded, this);
     const refusal = await this.runner.checkHead();
     if (refusal) return refusal;
     if (this.isOverloaded) return NO_ROOM;
@@ -177,11 +179,10 @@ export class GateExchange implements Exchange {
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
-    const decision = this.cutBy ?? (await this.steps.admit(bytes));
-    if (decision.kind !== "change") return this.cutBy ?? decision;
+    const decision = this.ending?.cutBy ?? (await this.steps.admit(bytes));
+    if (decision.kind !== "change") return this.ending?.cutBy ?? decision;
     this.isAdmitted = true;
-    if (this.cutBy) this.cut(this.cutBy);
-    if (this.call && isStanding(this.call)) afterExpiry(this.call, () => this.endStanding(TOKEN_EXPIRED));
+    this.ending?.admitted();
     const { set = [], remove = [], tokens, body } = decision;
     const length: Pairs = body ? [["content-length", String(body.length)]] : [];
     return { set: [...set, ...length], remove, tokens, body, last: !this.needsReply && !trailersFollow };
@@ -229,7 +230,7 @@ export class GateExchange implements Exchange {
           outlet?.outlastBackend(call.signal);
           return outlet !== undefined;
         },
-        end: () => this.endStanding(RENEWED),
+        end: () => this.ending?.endStanding(RENEWED),
       });
     }
     return outlet !== undefined;
@@ -295,55 +296,8 @@ export class GateExchange implements Exchange {
     return { notes, body, last: false };
   }
 
-  /** Before the call is read, the new config simply takes the place of the old. */
-  private judgeAgain(config: Config): void {
-    this.config = config;
-    const { call, runner, forwarded, services } = this;
-    if (!call || !runner || !forwarded || this.cutBy) return;
-    const { id, notes, correlation, headers, signal } = call;
-    const judging = async (): Promise<Refusal | undefined> => {
-      const now = gateCallOf(config, services, headers, forwarded, signal);
-      return now && runner.judgeAgain({ ...now, id, notes, correlation });
-    };
-    const failed = (error: unknown): Refusal => {
-      services.monitor.failed(error);
-      return STORE_DOWN;
-    };
-    void services.attempt(
-      judging()
-        .catch(failed)
-        .then((refusal) => refusal && this.cut(refusal)),
-    );
-  }
-
-  /** Nothing is forwarded before a call is admitted, so until then it is left for `admit` to refuse. */
-  private cut(refusal: Refusal): void {
-    const { call } = this;
-    if (!call || this.isOver) return;
-    this.cutBy ??= refusal;
-    if (!this.isAdmitted) return;
-    call.notes[`${call.protocol}_outcome`] ??= "cut";
-    this.interrupt(call, this.cutBy);
-  }
-
-  /** Takes nothing away, since the client may open another. A stream that resumes a call lasts as that call would. */
-  private endStanding(why: Refusal): void {
-    const { call } = this;
-    if (call && isStanding(call) && this.isAdmitted && this.steps.resumedId() === undefined) this.interrupt(call, why);
-  }
-
-  private interrupt(call: GateCall, refusal: Refusal): void {
-    if (this.isOver) return;
-    this.isOver = true;
-    this.services.monitor.interrupted(call, refusal);
-    const notes = { ...this.newNotes(), reason: refusal.failure.reason };
-    const event = refusal === RENEWED ? "" : lastEvent(call, refusal, this.steps.resumedId());
-    if (this.outlet?.endWith(event, notes)) return;
-    this.line?.interrupt({ notes, localReply: refusalReply(call, refusal, call.headers), last: true });
-  }
-
   /** Envoy merges them into what it has. */
-  private newNotes(): Scalars {
+  newNotes(): Scalars {
     const changed: Record<string, Scalar | undefined> = {};
     for (const [key, value] of Object.entries(this.call?.notes ?? {})) {
       if (this.sentNotes.get(key) === value) continue;
