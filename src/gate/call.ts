@@ -25,7 +25,8 @@ type Written = Labels & Notes & { readonly a2a_binding?: A2aBinding; readonly a2
 export interface GateCall {
   /** Ties the call's first row in the trail to its ending. */
   readonly id: string;
-  readonly config: Config;
+  /** The one that it began under. A standing stream moves on to each that allows it, so no step may keep this. */
+  config: Config;
   readonly services: Services;
   readonly headers: Headers;
   readonly path: string;

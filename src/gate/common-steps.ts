@@ -13,9 +13,10 @@ const UNLISTED = refuse("unlisted", "The gateway does not list this name. Check 
  * The gate has no rules for an agent or server that is labelled `other`. Under `auth`, only an Envoy with another config
  * routes an unlisted name, and that config may count on the gate for conditions.
  */
-export function listedName({ name, target, config }: GateCall): AnyStep {
+export function listedName(call: GateCall): AnyStep {
+  const { name, target } = call;
   return {
-    checkHead: () => (name === OTHER || (config.auth && !target) ? UNLISTED : undefined),
+    checkHead: () => (name === OTHER || (call.config.auth && !target) ? UNLISTED : undefined),
     judgeAgain(now) {
       const passesUnlisted = !now.config.auth && now.config[now.protocol].targets.unlisted === "pass";
       return target && !now.target && !passesUnlisted ? UNLISTED : undefined;

@@ -58,7 +58,10 @@ export class Ending {
   private async refusalUnder(config: Config): Promise<Refusal | undefined> {
     const { id, notes, correlation, headers, signal, services } = this.call;
     const now = gateCallOf(config, services, headers, this.forwarded, signal);
-    return now && this.steps.judgeAgain({ ...now, id, notes, correlation });
+    const refusal = now && (await this.steps.judgeAgain({ ...now, id, notes, correlation }));
+    // Streams that last for weeks would otherwise keep a config in memory for each reload.
+    if (!refusal && this.isAdmitted && isStanding(this.call)) this.call.config = config;
+    return refusal;
   }
 
   private cut(refusal: Refusal): void {

@@ -96,7 +96,9 @@ describe.each(["a store", "no store"])("with %s", (kind) => {
   test("a stream that resumes a call outlasts its token until it has brought the result", async () => {
     const call = await begin({ body: WRITE });
     const claims = { exp: Math.floor(Date.now() / 1000) - CLOCK_SKEW_SECONDS + 2 };
-    const [resumed, standing] = await Promise.all([resume(call, claims), begin({ verb: "GET" }, claims)]);
+    // At the address of the earlier tests' streams, a GET is owed the news that its lists have changed.
+    const fresh = { verb: "GET", path: `${PATH}/fresh` };
+    const [resumed, standing] = await Promise.all([resume(call, claims), begin(fresh, claims)]);
     await ended(standing);
     await expectAlive(resumed);
     resumed.upstream.response.write(event({ jsonrpc: "2.0", id: 1, result: { content: [] } }, "last"));

@@ -23,7 +23,7 @@ export function auditCall({ call, isAudited, toolRule }: McpReader): McpStep | u
 
 /** Writes the outcome's row, and with it what earlier steps have added to `outcomeWrites`. */
 export function recordOutcome(mcp: McpReader): McpStep {
-  const { config, services } = mcp.call;
+  const { services } = mcp.call;
   let isRecorded = false;
 
   /** The call has run, so its result goes to the client even if the store is down. */
@@ -51,7 +51,7 @@ export function recordOutcome(mcp: McpReader): McpStep {
       if (pending?.isAudited && !mcp.isResuming && (pending.isWrite || spend)) services.trail.hold(pending.id);
     },
     beginReply: (status) =>
-      mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined,
+      mcp.progress.pending?.isAudited ? resultDemand(status, HOLD_BYTES, holdingLimit(mcp.call.config)) : undefined,
     async read({ answer }): Promise<undefined> {
       if (answer) await record(auditedResult(answer.reply, mcp.progress.pending?.fields ?? []));
     },

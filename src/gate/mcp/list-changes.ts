@@ -98,7 +98,7 @@ class ListChanges implements McpStep {
   beginStanding(stream: StandingStream): void {
     this.stream = stream;
     this.beganAt = Date.now();
-    this.mustLeaveKnown = this.asked.length > 0 && !this.mcp.session.isOldTransport;
+    this.mustLeaveKnown = this.asked.length > 0;
     this.review();
   }
 
@@ -128,7 +128,7 @@ class ListChanges implements McpStep {
   /** The same for a stream and the one that replaces it. */
   private get name(): StreamName {
     const { call, session } = this.mcp;
-    const parts = [call.name, call.principal.key, session.id, call.method, this.asked];
+    const parts = [call.name, call.path, call.principal.key, session.id, call.method, this.asked];
     return { owner: call.principal.key, key: hash("sha256", JSON.stringify(parts), "base64url") };
   }
 
@@ -155,7 +155,7 @@ class ListChanges implements McpStep {
   }
 
   private async leaveKnown(): Promise<void> {
-    if (!this.mustLeaveKnown) return;
+    if (!this.mustLeaveKnown || this.mcp.session.isOldTransport) return;
     await this.mcp.call.services.endedStreams.leave(this.name, textOf(this.known));
     this.mustLeaveKnown = false;
   }

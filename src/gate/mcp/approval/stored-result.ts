@@ -34,7 +34,7 @@ async function textOf(reply: Excerpt, document: Document): Promise<string | unde
 }
 
 export function storedResult(mcp: McpReader): McpStep | undefined {
-  const { config, services } = mcp.call;
+  const { services } = mcp.call;
   const { store } = services;
   if (!store || !(mcp.toolRule?.approval || mcp.isResuming)) return undefined;
   let isApproved = false;
@@ -49,7 +49,7 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
     if (!pending || !spend || isSettled) return;
     isSettled = true;
     if (proofOfNoRun) outcomeWrites.push({ run: (db) => giveBack(db, spend, pending.correlation, proofOfNoRun) });
-    else outcomeWrites.push({ run: (db) => settle(db, config, spend, outcome, reply), bytes: reply?.length });
+    else outcomeWrites.push({ run: (db) => settle(db, mcp.call.config, spend, outcome, reply), bytes: reply?.length });
   }
 
   return {
@@ -61,7 +61,7 @@ export function storedResult(mcp: McpReader): McpStep | undefined {
       repeatWhileOpen(mcp.call.signal, RENEW_EVERY_MS, () => isSettled || renew(spend));
       if (mcp.isResuming) await renew(spend);
     },
-    beginReply: (status) => (isApproved ? resultDemand(status, HOLD_BYTES, holdingLimit(config)) : undefined),
+    beginReply: (status) => (isApproved ? resultDemand(status, HOLD_BYTES, holdingLimit(mcp.call.config)) : undefined),
     async read({ answer, document }): Promise<undefined> {
       if (answer && isApproved) end(answer.outcome, (await textOf(answer.reply, document)) ?? standIn(answer.outcome));
     },

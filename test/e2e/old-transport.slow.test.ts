@@ -1,0 +1,95 @@
+// Over HTTP+SSE a call's request ends at once, and its result comes later on the session's stream.
+import { afterEach, beforeAll, expect, test } from "vitest";
+import { until } from "../harness/processes.js";
+import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
+import { blocksOf } from "../support/blocks.js";
+import { toolCall } from "../support/http.js";
+import { EVENTS, event, lastEventOf, openStream, reload, startHolder } from "../support/streams.js";
+
+const PATH = "/mcp/files";
+const RESULT = event({ jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "the secret" }] } });
+const under = (folder: string) => [{ write: { path: { under: folder } } }];
+
+let holder: Awaited<ReturnType<typeof startHolder>>;
+let stack: AccessStack;
+
+const settings = (bob: unknown = "write", mode = "enforce") => ({
+  auth: { mode },
+  access: {
+    alice: { who: { sub: "alice" }, mcp: { files: "write" } },
+    bob: { who: { sub: "bob" }, mcp: { files: bob } },
+  },
+  mcp: {
+    servers: { files: { url: `${holder.url}/mcp`, tools: { look: "read", write: "write" }, prompts: ["hint"] } },
+  },
+});
+const grant = (bob?: unknown, mode?: string) =>
+  reload(stack.configFile, withAuth(settings(bob, mode), stack.signer), stack.waybills);
+
+async function begin(sub: string, request) {
+  const client = openStream(stack.envoy.url, { ...request, headers: await stack.signer.bearer(PATH, { sub }) });
+  const upstream = await until("the request", () => holder.held.get(client.id) ?? client.ending);
+  expect(client.ending, client.body).toBeUndefined();
+  return { client, response: upstream.response };
+}
+
+/** A session in which a call of `write` is running. */
+async function running(sub: string) {
+  const { client, response } = await begin(sub, { path: PATH, verb: "GET" });
+  response.writeHead(200, EVENTS).write(`event: endpoint\ndata: /mcp/messages?sessionId=${client.id}\n\n`);
+  const path = await until("the address", () => /data: (\S+)\n\n/.exec(client.body)?.[1]);
+  const post = await begin(sub, { path, body: toolCall("write", { path: "/home/bob/notes" }) });
+  post.response.writeHead(202).end();
+  await until("the call's request to end", () => post.client.ending);
+  /** The server sends the result. Gives what the client then has last: that, or the reason for an error. */
+  return async () => {
+    response.write(RESULT);
+    await until("the result or the end", () => client.ending ?? client.body.includes(RESULT));
+    return client.body.includes(RESULT) ? "result" : lastEventOf(client).error.data.reason;
+  };
+}
+
+beforeAll(async () => {
+  holder = await startHolder();
+  stack = await startAccessStack({ config: () => settings(), replicas: 2 });
+});
+
+afterEach(() => {
+  for (const { response } of holder.held.values()) response.destroy();
+});
+
+test("a block on a tool keeps a running call's result from its caller, and ends no later session", async () => {
+  const [alice, bob] = [await running("alice"), await running("bob")];
+  await blocksOf(stack.configFile).during(["--caller", "bob", "--name", "files/write"], async () => {
+    expect([await alice(), await bob()]).toEqual(["result", "blocked"]);
+  });
+  await blocksOf(stack.configFile).during(["--caller", "bob", "--name", "files/look"], async () => {
+    const later = await running("bob");
+    await grant();
+    expect(await later()).toBe("result");
+  });
+});
+
+test.each([
+  ["loses the tool", "write", "read", "access_denied"],
+  ["loses a prompt", "write", { access: "write", except: ["hint"] }, "access_denied"],
+  ["loses a method", "write", { access: "write", except: ["resources/read"] }, "access_denied"],
+  ["gets tighter conditions", under("/home"), under("/home/bob/keys"), "access_denied"],
+  ["gets looser conditions", under("/home/bob"), under("/home"), "result"],
+  ["gains a tool", ["write"], "write", "result"],
+  ["keeps what he has", "write", "write", "result"],
+])("a caller who %s", async (_, before, after, ending) => {
+  await grant(before);
+  const [alice, bob] = [await running("alice"), await running("bob")];
+  await grant(after);
+  expect([await alice(), await bob()]).toEqual(["result", ending]);
+});
+
+test("under observe a lost grant ends no session, until the mode is enforce", async () => {
+  await grant("write", "observe");
+  const [first, second] = [await running("bob"), await running("bob")];
+  await grant("read", "observe");
+  expect(await first()).toBe("result");
+  await grant("read");
+  expect(await second()).toBe("access_denied");
+});
