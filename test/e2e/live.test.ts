@@ -73,7 +73,11 @@ describe("under waybill up", () => {
   });
 
   test("auth, access and errors are turned on and off", async () => {
+    expect(stream.isOpen()).toBe(true);
     expect(await change(guarded())).toMatchObject(APPLIED);
+    // It has no token. The one that takes its place must outlast every later change.
+    await expect.poll(stream.isOpen, { timeout: 20_000 }).toBe(false);
+    stream = await openStream(`${up.url}/mcp/files`, await staff());
     const challenged = await call("files", "get");
     expect([challenged.status, challenged.headers["www-authenticate"]]).toEqual([
       401,

@@ -13,7 +13,7 @@ async function watched(config) {
   const store = await openStore(config, (error) => expect.fail(error.message));
   onTestFinished(() => store.close());
   const watch = new BlockWatch(store, new Registry(), pino({ level: "silent" }), () => {});
-  await watch.start({ host: "127.0.0.1", port: 9004 });
+  await watch.start({ host: "127.0.0.1", port: 9004 }, { wasCalled: false });
   const block = (id) => setBlock(store, { id, caller: id, set_by: "test", set_at: 0 }, { by: "test" });
   return { db: await store.ready(), watch, block, inForce: () => watch.current.blocks.map(({ id }) => id) };
 }
