@@ -65,8 +65,8 @@ function cluster(name: string, addresses: readonly Address[]): Cluster {
   };
 }
 
-function http2(common?: Message): Cluster["typed_extension_protocol_options"] {
-  const options = { common_http_protocol_options: common, explicit_http_config: { http2_protocol_options: {} } };
+function http2(common?: Message, own: Message = {}): Cluster["typed_extension_protocol_options"] {
+  const options = { common_http_protocol_options: common, explicit_http_config: { http2_protocol_options: own } };
   return { [`envoy.${HTTP_OPTIONS}`]: typed(HTTP_OPTIONS, options) };
 }
 
@@ -127,6 +127,9 @@ export function backendCluster(
 
 const WHY_RENEWED = `Node drops a connection after about ${RESETS_PER_CONNECTION} stream resets, so Envoy renews each after ${REQUESTS_PER_CONNECTION} requests.`;
 
+/** Envoy sets no deadline for an answer in an event stream, which would stay open and silent if its gate froze or vanished. */
+const GATE_PINGS = { connection_keepalive: { interval: "10s", timeout: "20s" } };
+
 export function serviceCluster({ name, isProcessor }: PlannedService, replicas: readonly Address[]): Cluster {
   const plain = cluster(clusterNameOf(name), replicas);
   // Envoy would retry only three requests at a time, and fail the others that met a stopped replica.
@@ -134,7 +137,10 @@ export function serviceCluster({ name, isProcessor }: PlannedService, replicas: 
     return { ...plain, circuit_breakers: { thresholds: [{ ...THRESHOLDS, max_retries: OPEN_REQUESTS }] } };
   const processor = {
     ...plain,
-    typed_extension_protocol_options: http2({ max_requests_per_connection: REQUESTS_PER_CONNECTION }),
+    typed_extension_protocol_options: http2(
+      { max_requests_per_connection: REQUESTS_PER_CONNECTION },
+      name === "gate" ? GATE_PINGS : {},
+    ),
     health_checks: [HEALTH_CHECK],
     // By default Envoy ignores health once half of the replicas fail.
     common_lb_config: { healthy_panic_threshold: { value: 1 } },
