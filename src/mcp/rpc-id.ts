@@ -14,3 +14,8 @@ export function echoesId(replyId: Excerpt | undefined, requestId: string): boole
   if (echo === undefined || sent === null) return false;
   return asRead(echo) === asRead(sent) || (typeof sent === "number" && echo === Math.trunc(sent));
 }
+
+/** The same for a request's id and for whatever a server makes of it in its answer. */
+export function foldedId(id: unknown): string {
+  return Buffer.from(typeof id === "number" ? JSON.stringify(Math.trunc(id)) : String(id)).toString();
+}

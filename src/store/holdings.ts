@@ -86,6 +86,13 @@ export class Holdings {
     return row !== undefined && row.holder !== holder && row.used_at >= Date.now() - this.idleMs() - this.trustMs;
   }
 
+  /** The data of each record of one kind that this owner has. This always asks the store. */
+  async all(kind: string, owner: string): Promise<string[]> {
+    const db = await this.store.ready();
+    const live = db.selectFrom("holdings").where("holder", "=", digest(kind, owner)).where("used_at", ">", 0);
+    return (await live.select("data").execute()).map(({ data }) => data);
+  }
+
   /** Makes the record, durably, unless there is one. Gives the data that it then has, or undefined if it is another's. */
   async claim(holding: Holding, data = ""): Promise<string | undefined> {
     const names = namesOf(holding);

@@ -159,17 +159,13 @@ function reload(change: (settings) => void): void {
   replaceFile(stack.configFile, stringify(settings));
 }
 
-/** Each of Alice's clients hears just this after `act`, and Bob's hear nothing. A loss ends an HTTP+SSE session instead. */
-async function expectHeard(act: () => unknown, { tools = [], prompts = [], isLoss = false }) {
-  const old = alices.find(({ kind }) => kind.includes("HTTP+SSE"));
-  const { streams } = old;
+/** Each of Alice's clients hears just this after `act`, and Bob's hear nothing. */
+async function expectHeard(act: () => unknown, { tools = [], prompts = [] }) {
   for (const alice of alices) alice.heard = { tools: [], prompts: [] };
   await act();
   const heard = () => Object.fromEntries(alices.map(({ kind, heard }) => [kind, heard]));
   const expected = Object.fromEntries(alices.map(({ kind }) => [kind, { tools, prompts }]));
-  if (isLoss) expected[old.kind] = { tools: [], prompts: [] };
   await expect.poll(heard, { timeout: 20_000 }).toEqual(expected);
-  await expect.poll(() => old.streams, { timeout: 20_000 }).toBe(streams + Number(isLoss));
   // With no further request, none has had its stream ended or been sent a notice.
   expect(bobs.filter(({ requests }) => requests > 0).map(({ kind }) => kind)).toEqual([]);
 }
@@ -183,7 +179,7 @@ const block = async (...args) => JSON.parse(await run("block", "--reason", "a te
 
 test("a reload that changes a caller's tools", async () => {
   const narrow = ({ access }) => Object.assign(access.alice.mcp, { desk: { access: "write", except: ["purge"] } });
-  await expectHeard(() => reload(narrow), { tools: ["look,edit"], isLoss: true });
+  await expectHeard(() => reload(narrow), { tools: ["look,edit"] });
 });
 
 test("a reload that changes only its prompts, which a listen for tools alone does not hear", async () => {
@@ -193,10 +189,7 @@ test("a reload that changes only its prompts, which a listen for tools alone doe
   client.fallbackNotificationHandler = async ({ method, params }) => void notices.push({ method, params });
   await client.connect(new Http2(new URL(`${stack.envoy.url}${PATH}/declared`), { fetch: fetchWith(bearer) }));
   await client.listen({ toolsListChanged: true });
-  await expectHeard(() => reload(({ access }) => access.alice.mcp.desk.except.push("hint")), {
-    prompts: [""],
-    isLoss: true,
-  });
+  await expectHeard(() => reload(({ access }) => access.alice.mcp.desk.except.push("hint")), { prompts: [""] });
   expect(notices).toEqual([]);
   await client.close();
 });
@@ -206,7 +199,7 @@ test("a block on a tool, when it is set and when it is lifted", async () => {
   const set = async () => {
     id = await block("--caller", "alice", "--name", "desk/edit");
   };
-  await expectHeard(set, { tools: ["look"], isLoss: true });
+  await expectHeard(set, { tools: ["look"] });
   await expectHeard(() => run("unblock", id), { tools: ["look,edit"] });
 });
 

@@ -1,5 +1,5 @@
 // Over HTTP+SSE a call's request ends at once, and its result comes later on the session's stream.
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
@@ -33,19 +33,23 @@ async function begin(sub: string, request) {
   return { client, response: upstream.response };
 }
 
-/** A session in which a call of `write` is running. */
-async function running(sub: string) {
+/** A session in which `calls` calls of `write` are running, all with one id. */
+async function running(sub: string, calls = 1) {
   const { client, response } = await begin(sub, { path: PATH, verb: "GET" });
   response.writeHead(200, EVENTS).write(`event: endpoint\ndata: /mcp/messages?sessionId=${client.id}\n\n`);
   const path = await until("the address", () => /data: (\S+)\n\n/.exec(client.body)?.[1]);
-  const post = await begin(sub, { path, body: toolCall("write", { path: "/home/bob/notes" }) });
-  post.response.writeHead(202).end();
-  await until("the call's request to end", () => post.client.ending);
+  for (let count = 0; count < calls; count++) {
+    const post = await begin(sub, { path, body: toolCall("write", { path: "/home/bob/notes" }) });
+    post.response.writeHead(202).end();
+    await until("the call's request to end", () => post.client.ending);
+  }
   /** The server sends the result. Gives what the client then has last: that, or the reason for an error. */
   return async () => {
+    const { length } = client.body;
+    const hasResult = () => client.body.includes(RESULT, length);
     response.write(RESULT);
-    await until("the result or the end", () => client.ending ?? client.body.includes(RESULT));
-    return client.body.includes(RESULT) ? "result" : lastEventOf(client).error.data.reason;
+    await until("the result or the end", () => client.ending ?? hasResult());
+    return hasResult() ? "result" : lastEventOf(client).error.data.reason;
   };
 }
 
@@ -72,8 +76,9 @@ test("a block on a tool keeps a running call's result from its caller, and ends 
 
 test.each([
   ["loses the tool", "write", "read", "access_denied"],
-  ["loses a prompt", "write", { access: "write", except: ["hint"] }, "access_denied"],
-  ["loses a method", "write", { access: "write", except: ["resources/read"] }, "access_denied"],
+  ["loses another tool", "write", { access: "write", except: ["look"] }, "result"],
+  ["loses a prompt", "write", { access: "write", except: ["hint"] }, "result"],
+  ["loses a method", "write", { access: "write", except: ["resources/read"] }, "result"],
   ["gets tighter conditions", under("/home"), under("/home/bob/keys"), "access_denied"],
   ["gets looser conditions", under("/home/bob"), under("/home"), "result"],
   ["gains a tool", ["write"], "write", "result"],
@@ -83,6 +88,29 @@ test.each([
   const [alice, bob] = [await running("alice"), await running("bob")];
   await grant(after);
   expect([await alice(), await bob()]).toEqual(["result", ending]);
+});
+
+test("a call that has its result ends no session, unless another with its id is still running", async () => {
+  await grant("write");
+  const [done, twins] = [await running("bob"), await running("bob", 2)];
+  expect([await done(), await twins()]).toEqual(["result", "result"]);
+  await grant("read");
+  expect([await done(), await twins()]).toEqual(["result", "access_denied"]);
+});
+
+test("with no store, any loss ends the session", async () => {
+  const stored = stack;
+  const gate = { sealKey: { env: "SEAL_KEY" } };
+  const unstored = (bob?) => ({ ...settings(bob), gate, store: "none" });
+  stack = await startAccessStack({ config: () => unstored(), env: { SEAL_KEY: "k".repeat(32) } });
+  onTestFinished(async () => {
+    await stack.stop();
+    stack = stored;
+  });
+  const [alice, bob] = [await running("alice"), await running("bob")];
+  const narrower = unstored({ access: "write", except: ["look"] });
+  await reload(stack.configFile, withAuth(narrower, stack.signer), stack.waybills);
+  expect([await alice(), await bob()]).toEqual(["result", "access_denied"]);
 });
 
 test("under observe a lost grant ends no session, until the mode is enforce", async () => {

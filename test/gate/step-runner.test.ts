@@ -16,7 +16,6 @@ test("steps share one reading of the request, and their changes add up", async (
   const runner = runnerOf(changing({ set: [["a", "1"]], body: "new" }), undefined, {}, changing({ set: [["b", "2"]] }));
   expect(await runner.admit("old")).toEqual({
     kind: "change",
-    remove: [],
     set: [
       ["a", "1"],
       ["b", "2"],

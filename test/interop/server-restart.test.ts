@@ -35,7 +35,7 @@ const SERVERS = {
   TypeScript: { path: "/mcp", tool: "greet", values: (word) => ({ name: word }), start: startTypeScript },
   "Python 1": inPython("mcp1"),
   "Python 2": inPython("current"),
-  FastMCP: inPython("fastmcp", "/resumable"),
+  FastMCP: inPython("fastmcp", "/uuids"),
 };
 
 describe.each(Object.entries(SERVERS))("%s", (_, { path, tool, values, start }) => {

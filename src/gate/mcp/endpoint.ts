@@ -8,7 +8,6 @@ import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
 import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
-import { lossBetween, reachOf } from "./losses.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { sessionParameters } from "./session.js";
 import { addressOf, backendPath, isPlain, written } from "./session-address.js";
@@ -44,17 +43,15 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
   if (!session.mayOpenOldTransport) return undefined;
   const book = sessionBook(mcp);
   const opened = new Set<string>();
-  let isFirst = true;
-  let reach = reachOf(call);
 
   async function mapAddress(announced: string, eventName?: string): Promise<Refusal | string | undefined> {
     // An event's name may also follow its data, which then has to show what it is.
     const namesSession = sessionParameters(announced.replace(/^[^?]*\??/, "")).length > 0;
-    const mayBeAddress = ADDRESS.test(announced) && (isFirst || namesSession);
+    const mayBeAddress = ADDRESS.test(announced) && (!session.hasAddress || namesSession);
     if (eventName === undefined ? !mayBeAddress : eventName !== "endpoint") return undefined;
-    isFirst = false;
     // A client that reconnects sends the version that it has agreed on, so only this shows the transport.
     session.isOldTransport = true;
+    session.hasAddress = true;
     const prefix = prefixOf(call);
     const mapped = publicForm(call, prefix, announced);
     // As the client will read it.
@@ -80,12 +77,6 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
       edits: true,
       mapAddress,
     }),
-    judgeAgain(now): Refusal | undefined {
-      const before = reach;
-      reach = reachOf(now);
-      // With no address, the client can have posted nothing.
-      return isFirst ? undefined : lossBetween(before, reach);
-    },
     async finish(): Promise<void> {
       for (const key of opened) if (book) await call.services.attempt(book.end(key));
     },

@@ -1,5 +1,4 @@
-// Over HTTP+SSE a call's result comes on its session's stream, and the call may have passed another replica. So the
-// stream cannot know what is running, and is cut when its caller loses anything on that server.
+// Whether a change has taken anything on a server away from a caller.
 import { conditionsImply } from "../../access/coverage.js";
 import { isFor } from "../../access/decision.js";
 import type { Grant } from "../../config/policy.js";
@@ -12,7 +11,7 @@ const TOOL_BLOCKED = refuse("blocked", `A tool of this server has been blocked, 
 const GRANT_WITHDRAWN = refuse("access_denied", `Some of your access to this server has been withdrawn, ${ENDED}`);
 
 /** What a caller can have running on a server. */
-export interface Reach {
+interface Reach {
   /** Undefined where no rule is enforced. */
   readonly grants: readonly Grant[] | undefined;
   readonly blockedTools: ReadonlySet<string | null>;

@@ -16,6 +16,8 @@ export interface Session {
   isOldTransport: boolean;
   /** The server may take it for the start of HTTP+SSE, whatever its version header says, which a client sends when it reconnects. */
   readonly mayOpenOldTransport: boolean;
+  /** Set on the stream of HTTP+SSE, once it has told the client where to post. */
+  hasAddress: boolean;
   /** Set at the end of a response that says that the server does not know the caller's own session. */
   isUnknownToServer: boolean;
 }
@@ -40,5 +42,13 @@ export function sessionOf({ method, headers, labels, query }: GateCall): Session
   const mayOpenOldTransport = method === "stream" && id === undefined;
   const opensOldTransport = mayOpenOldTransport && OLD_VERSIONS.includes(String(labels.mcp_version));
   const isOldTransport = opensOldTransport || idsInQuery.length > 0;
-  return { id, idsInQuery, key: undefined, isOldTransport, mayOpenOldTransport, isUnknownToServer: false };
+  return {
+    id,
+    idsInQuery,
+    key: undefined,
+    isOldTransport,
+    mayOpenOldTransport,
+    hasAddress: false,
+    isUnknownToServer: false,
+  };
 }

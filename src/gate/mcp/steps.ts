@@ -14,6 +14,7 @@ import { listCapability } from "./list-capability.js";
 import { listChanges } from "./list-changes.js";
 import { lists } from "./lists/step.js";
 import { outcome } from "./outcome.js";
+import { postedCalls } from "./posted-calls.js";
 import { privateResults } from "./private-results.js";
 import { McpReader } from "./reader.js";
 import { resumption } from "./resumption.js";
@@ -36,6 +37,7 @@ export function mcpSteps(call: GateCall): StepRunner {
     // From here on, a session that the request names is the caller's own.
     ownSession(mcp),
     tasks.requests,
+    postedCalls(mcp),
     backendCredential(call),
     auditCall(mcp),
     approval.redemption,

@@ -1,4 +1,5 @@
 // One call's view of its caller's tasks on its server.
+import { foldedId } from "../../../mcp/rpc-id.js";
 import type { Holding, Holdings } from "../../../store/holdings.js";
 import { unlessObserved } from "../../access.js";
 import type { GateCall } from "../../call.js";
@@ -79,11 +80,6 @@ export class CallerTasks {
     if (key === undefined || !this.isRecorded) return undefined;
     return { ...this.task(JSON.stringify([key, foldedId(rpcId)])), kind: "task request" };
   }
-}
-
-/** The same for a request's id and for whatever a server makes of it in its answer. See `echoesId`. */
-function foldedId(id: unknown): string {
-  return Buffer.from(typeof id === "number" ? JSON.stringify(Math.trunc(id)) : String(id)).toString();
 }
 
 function parsed(data: string | undefined): Origin | undefined {

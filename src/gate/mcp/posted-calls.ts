@@ -1,0 +1,89 @@
+// Over HTTP+SSE a call's request ends at once, and its result comes on the session's stream, perhaps through another
+// replica. So each call leaves word in the store, and the stream is cut if a change takes one that is running away.
+import { MCP_CONNECTING } from "../../mcp/methods.js";
+import { foldedId } from "../../mcp/rpc-id.js";
+import type { Holding } from "../../store/holdings.js";
+import type { GateCall } from "../call.js";
+import type { Refusal } from "../decision.js";
+import { lossBetween, reachOf } from "./losses.js";
+import type { Origin } from "./pending-call.js";
+import type { McpReader, McpStep } from "./reader.js";
+import { obstacleTo, originOf } from "./tasks/origin.js";
+
+const KIND = "posted call";
+
+interface Word {
+  readonly name: string;
+  readonly session: string;
+  readonly origin: Origin;
+  readonly callId: string;
+}
+
+function holdingOf({ call, session }: McpReader, id: string | Origin): Holding {
+  return { kind: KIND, scope: call.name, id: JSON.stringify([session.key, id]), owner: call.principal.key };
+}
+
+function withdraw(mcp: McpReader, rpcId: unknown): void {
+  const { services } = mcp.call;
+  if (services.holdings) void services.attempt(services.holdings.release(holdingOf(mcp, foldedId(rpcId))));
+}
+
+function leavingWord(mcp: McpReader): McpStep {
+  const { call, session } = mcp;
+  const { holdings } = call.services;
+  return {
+    async admit(): Promise<undefined> {
+      if (!holdings || !session.isOldTransport || session.key === undefined) return;
+      const word: Word = { name: call.name, session: session.key, origin: originOf(call), callId: call.id };
+      const data = JSON.stringify(word);
+      const rpcId = JSON.parse(call.labels.rpc_id ?? "null");
+      const isFirst = (await holdings.claim(holdingOf(mcp, foldedId(rpcId)), data)) === data;
+      // Nothing shows which of two calls with one id an answer ends, so no answer withdraws the second's word.
+      if (!isFirst) await holdings.claim(holdingOf(mcp, word.origin), data);
+    },
+  };
+}
+
+function cuttingOnLoss(mcp: McpReader): McpStep {
+  const { session } = mcp;
+  let now: GateCall = mcp.call;
+  let reach = reachOf(now);
+  let lastLoss: Refusal | undefined;
+
+  /** With no records, any call may be running. */
+  async function refusal(): Promise<Refusal | undefined> {
+    const { holdings } = now.services;
+    if (!lastLoss || !holdings || session.key === undefined) return lastLoss;
+    const words = (await holdings.all(KIND, now.principal.key)).map((data): Word => JSON.parse(data));
+    const running = words.filter((word) => word.name === now.name && word.session === session.key);
+    const isLost = ({ origin }: Word): boolean => {
+      const reason = obstacleTo(now, origin)?.failure.reason;
+      return reason === "blocked" || (reason !== undefined && !now.config.auth?.observe);
+    };
+    return running.some(isLost) ? lastLoss : undefined;
+  }
+
+  return {
+    judgeAgain(inForce) {
+      const before = reach;
+      now = inForce;
+      reach = reachOf(now);
+      const loss = session.hasAddress ? lossBetween(before, reach) : undefined;
+      lastLoss = loss ?? lastLoss;
+      return loss && refusal();
+    },
+    async read({ document }) {
+      const answers = document.root.objects.filter((message) => message.get("id") && !message.get("method"));
+      if (!session.hasAddress || answers.length === 0) return undefined;
+      // A replica that learnt of the loss later may have let a call through meanwhile.
+      const stop = await refusal();
+      for (const answer of answers) withdraw(mcp, answer.get("id")?.value);
+      return stop;
+    },
+  };
+}
+
+export function postedCalls(mcp: McpReader): McpStep | undefined {
+  if (mcp.session.mayOpenOldTransport) return cuttingOnLoss(mcp);
+  return MCP_CONNECTING.includes(mcp.call.method) ? undefined : leavingWord(mcp);
+}
