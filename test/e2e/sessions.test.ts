@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { scratchFile, until } from "../harness/processes.js";
 import { answering, DONE } from "../support/approvals.js";
+import { startDns } from "../support/dns.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { opening, openSession, openStream, SESSION_NOT_FOUND } from "../support/sessions.js";
@@ -29,12 +30,13 @@ describe.each([
     const servers = {
       files: { url: `${puppet.url}/mcp` },
       twin: { url: `${puppet.url}/twin` },
-      named: { url: `${puppet.url.replace("127.0.0.1", "localhost")}/mcp` },
+      named: { url: `${puppet.url.replace("127.0.0.1", "server.test")}/mcp` },
       old: { url: `${puppet.url}/sse`, messages: "/post" },
       odd: { url: `${odd.url}/v1`, messages: "/post" },
       beside: { url: `${odd.url}/v2` },
     };
-    gate = await startGate({ mcp: { servers }, ...settings }, { replicas: 2 });
+    const recipes = [await startDns(["127.0.0.1"])];
+    gate = await startGate({ mcp: { servers }, ...settings }, { replicas: 2, recipes });
   });
   afterAll(() => gate.stop());
   beforeEach(() => {
@@ -111,6 +113,7 @@ describe.each([
   test("it stays on its server's replica inside Envoy's envelope", async () => {
     const [path, id] = ["/mcp/named", randomUUID()];
     const headers = await open("alice", id, path);
+    expect(headers[HEADER]).toMatch(isSealed ? /^wb1\./ : /;UV:/);
     puppet.answer = opening(id);
     expect((await as("alice", { path, body: LOOK, headers })).headers[HEADER]).toBe(headers[HEADER]);
     expect(puppet.requests.at(-1).headers[HEADER]).toBe(id);

@@ -3,6 +3,7 @@ import { beforeAll, describe, expect, test } from "vitest";
 import { Program } from "../harness/processes.js";
 import type { AccessStack } from "../support/access-stack.js";
 import { cross, ownerOf, pairsOf, type Setup, STORES, STREAMABLE, startCrossing } from "../support/crossing.js";
+import { startDns } from "../support/dns.js";
 import { McpCaller } from "../support/mcp-caller.js";
 import { python } from "./programs.js";
 
@@ -36,8 +37,10 @@ describe.each(STORES)("on two replicas with %s", (store, newStore) => {
   beforeAll(async () => {
     stack = await startCrossing(
       [...SETUPS, ...WITH_UUIDS],
-      ({ name }) => origins[name.split("-")[0]],
+      // One by its DNS name, so that Envoy wraps its sessions' ids.
+      ({ name }) => origins[name.split("-")[0]].replace("127.0.0.1", name === "python2-uuids" ? "server.test" : "$&"),
       await newStore(),
+      [await startDns(["127.0.0.1"])],
     );
     return stack.stop;
   });

@@ -48,8 +48,7 @@ describe.each(Object.entries(SERVERS))("%s", (_, { path, tool, values, start }) 
     const front = createServer((socket) =>
       pipeline(socket, connect(Number(new URL(running.origin).port), "127.0.0.1"), socket, () => {}),
     );
-    // By its name, so that Envoy wraps the session's id.
-    const url = (await serve(front.unref())).replace("127.0.0.1", "localhost") + path;
+    const url = (await serve(front.unref())) + path;
     const tools = { [tool]: { approval: { role: "deploy-approver" } } };
     const approvals = { publicUrl: "https://agents.example" };
     gate = await startGate({ approvals, mcp: { servers: { lapsing: { url, tools } } } }, { replicas: 2 });

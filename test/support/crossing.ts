@@ -41,7 +41,7 @@ export const STORES = [
 ] as const;
 
 /** Two replicas before these servers. */
-export function startCrossing(setups: Setup[], originOf: (setup: Setup) => string, store: string) {
+export function startCrossing(setups: Setup[], originOf: (setup: Setup) => string, store: string, recipes?: string[]) {
   const byName = (entryOf) => Object.fromEntries(setups.map((setup) => [setup.name, entryOf(setup)]));
   const config = () => ({
     store,
@@ -54,7 +54,7 @@ export function startCrossing(setups: Setup[], originOf: (setup: Setup) => strin
       looking: { who: { sub: ONLOOKER }, mcp: byName(() => ["look"]) },
     },
   });
-  return startAccessStack({ config, replicas: 2, env: { SEAL_KEY: randomUUID() } });
+  return startAccessStack({ config, recipes, replicas: 2, env: { SEAL_KEY: randomUUID() } });
 }
 
 export class Owner extends McpCaller {

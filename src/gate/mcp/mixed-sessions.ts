@@ -8,6 +8,7 @@ import { type Refusal, refuse } from "../decision.js";
 import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { McpReader } from "./reader.js";
+import { serversOwnId } from "./session.js";
 import { backendOf } from "./session-address.js";
 
 /** Python's `uuid4().hex`. */
@@ -84,7 +85,7 @@ export class MixedSessions {
   }
 
   private get sessionId(): string {
-    return this.mcp.session.key ?? this.mcp.session.id ?? "";
+    return serversOwnId(this.mcp.session.key ?? this.mcp.session.id ?? "");
   }
 
   private get sessionDigest(): string {

@@ -52,3 +52,9 @@ export function sessionOf({ method, headers, labels, query }: GateCall): Session
     isUnknownToServer: false,
   };
 }
+
+/** For a server with a DNS name, Envoy wraps the id together with a replica's address. See `wiring/filters/session.ts`. */
+export function serversOwnId(id: string): string {
+  const [, wrapped] = id.split(";UV:");
+  return wrapped === undefined ? id : Buffer.from(wrapped, "base64").toString();
+}

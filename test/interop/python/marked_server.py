@@ -104,7 +104,8 @@ def sdk_app():
     streamable = [
         served(streamable_http_path="/sessions"),
         served(streamable_http_path="/resumable", event_store=Events()),
-        served(streamable_http_path="/uuids", event_store=Events(has_uuids=True)),
+        # The setting host only makes it take any Host header.
+        served(streamable_http_path="/uuids", event_store=Events(has_uuids=True), host="server.test"),
         served(streamable_http_path="/stateless", stateless_http=True),
     ]
 
