@@ -3,11 +3,12 @@ import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
-import { toolCall } from "../support/http.js";
+import { rpc, toolCall } from "../support/http.js";
 import { EVENTS, event, lastEventOf, openStream, reload, startHolder } from "../support/streams.js";
 
 const PATH = "/mcp/files";
 const RESULT = event({ jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "the secret" }] } });
+const WRITE = toolCall("write", { path: "/home/bob/notes" });
 const under = (folder: string) => [{ write: { path: { under: folder } } }];
 
 let holder: Awaited<ReturnType<typeof startHolder>>;
@@ -33,13 +34,13 @@ async function begin(sub: string, request) {
   return { client, response: upstream.response };
 }
 
-/** A session in which `calls` calls of `write` are running, all with one id. */
-async function running(sub: string, calls = 1) {
+/** A session in which these calls are running. */
+async function running(sub: string, calls = [WRITE]) {
   const { client, response } = await begin(sub, { path: PATH, verb: "GET" });
   response.writeHead(200, EVENTS).write(`event: endpoint\ndata: /mcp/messages?sessionId=${client.id}\n\n`);
   const path = await until("the address", () => /data: (\S+)\n\n/.exec(client.body)?.[1]);
-  for (let count = 0; count < calls; count++) {
-    const post = await begin(sub, { path, body: toolCall("write", { path: "/home/bob/notes" }) });
+  for (const body of calls) {
+    const post = await begin(sub, { path, body });
     post.response.writeHead(202).end();
     await until("the call's request to end", () => post.client.ending);
   }
@@ -92,10 +93,23 @@ test.each([
 
 test("a call that has its result ends no session, unless another with its id is still running", async () => {
   await grant("write");
-  const [done, twins] = [await running("bob"), await running("bob", 2)];
+  const [done, twins] = [await running("bob"), await running("bob", [WRITE, WRITE])];
   expect([await done(), await twins()]).toEqual(["result", "result"]);
   await grant("read");
   expect([await done(), await twins()]).toEqual(["result", "access_denied"]);
+});
+
+test.each([
+  ["a tool that stays granted", toolCall("look")],
+  ["a ping", rpc("ping")],
+  ["a notification", rpc("notifications/initialized")],
+  ["a ping whose id is too long to be read", rpc("ping").replace('"id":1', `"id":1.${"0".repeat(300)}`)],
+])("the answer to %s does not hide a running call with the same id", async (_, other) => {
+  await grant("write");
+  const bob = await running("bob", [WRITE, other]);
+  expect(await bob()).toBe("result");
+  await grant("read");
+  expect(await bob()).toBe("access_denied");
 });
 
 test("with no store, any loss ends the session", async () => {

@@ -1,6 +1,6 @@
 // Over HTTP+SSE a call's request ends at once, and its result comes on the session's stream, perhaps through another
 // replica. So each call leaves word in the store, and the stream is cut if a change takes one that is running away.
-import { MCP_CONNECTING } from "../../mcp/methods.js";
+import { MCP_METHOD_BY_VERB } from "../../mcp/methods.js";
 import { foldedId } from "../../mcp/rpc-id.js";
 import type { Holding } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
@@ -11,15 +11,17 @@ import type { McpReader, McpStep } from "./reader.js";
 import { obstacleTo, originOf } from "./tasks/origin.js";
 
 const KIND = "posted call";
+const NEVER_ANSWERED: ReadonlySet<string> = new Set([...MCP_METHOD_BY_VERB.values(), "response"]);
 
 interface Word {
   readonly name: string;
   readonly session: string;
-  readonly origin: Origin;
-  readonly callId: string;
+  /** Undefined if any call may be running, for as long as the session lasts. */
+  readonly origin?: Origin;
+  readonly callId?: string;
 }
 
-function holdingOf({ call, session }: McpReader, id: string | Origin): Holding {
+function holdingOf({ call, session }: McpReader, id?: string): Holding {
   return { kind: KIND, scope: call.name, id: JSON.stringify([session.key, id]), owner: call.principal.key };
 }
 
@@ -34,12 +36,13 @@ function leavingWord(mcp: McpReader): McpStep {
   return {
     async admit(): Promise<undefined> {
       if (!holdings || !session.isOldTransport || session.key === undefined) return;
-      const word: Word = { name: call.name, session: session.key, origin: originOf(call), callId: call.id };
-      const data = JSON.stringify(word);
-      const rpcId = JSON.parse(call.labels.rpc_id ?? "null");
-      const isFirst = (await holdings.claim(holdingOf(mcp, foldedId(rpcId)), data)) === data;
-      // Nothing shows which of two calls with one id an answer ends, so no answer withdraws the second's word.
-      if (!isFirst) await holdings.claim(holdingOf(mcp, word.origin), data);
+      const place: Word = { name: call.name, session: session.key };
+      const data = JSON.stringify({ ...place, origin: originOf(call), callId: call.id } satisfies Word);
+      const { rpc_id } = call.labels;
+      const ownWord = rpc_id === undefined ? undefined : holdingOf(mcp, foldedId(JSON.parse(rpc_id)));
+      if (ownWord && (await holdings.claim(ownWord, data)) === data) return;
+      // The answer to a call whose id is in use, or cannot be read, may withdraw the word of any other.
+      await holdings.claim(holdingOf(mcp), JSON.stringify(place));
     },
   };
 }
@@ -57,6 +60,7 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
     const words = (await holdings.all(KIND, now.principal.key)).map((data): Word => JSON.parse(data));
     const running = words.filter((word) => word.name === now.name && word.session === session.key);
     const isLost = ({ origin }: Word): boolean => {
+      if (!origin) return true;
       const reason = obstacleTo(now, origin)?.failure.reason;
       return reason === "blocked" || (reason !== undefined && !now.config.auth?.observe);
     };
@@ -85,5 +89,7 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
 
 export function postedCalls(mcp: McpReader): McpStep | undefined {
   if (mcp.session.mayOpenOldTransport) return cuttingOnLoss(mcp);
-  return MCP_CONNECTING.includes(mcp.call.method) ? undefined : leavingWord(mcp);
+  const { method, labels } = mcp.call;
+  const isNotification = method.startsWith("notifications/") && labels.rpc_id === undefined;
+  return isNotification || NEVER_ANSWERED.has(method) ? undefined : leavingWord(mcp);
 }
