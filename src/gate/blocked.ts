@@ -11,7 +11,7 @@ export const BLOCKED: Refusal = refuse(
   "The gateway's operator has blocked this call. Do not retry; report that.",
 );
 
-const CUT = refuse(
+export const CUT_BY_BLOCK = refuse(
   "blocked",
   "The gateway's operator has blocked this call, so it was cut off. It may have run. Do not retry; report that.",
 );
@@ -39,5 +39,5 @@ export function toolBlocksOn({ services, token, name }: GateCall): Block[] {
 export function blocked(call: GateCall): Step<unknown, unknown> {
   const judge = (): Refusal | undefined => (call.services.blocks.isLoaded ? blockOn(call) && BLOCKED : STORE_DOWN);
   // Again for the body, since the client chooses when that ends.
-  return { checkHead: judge, admit: judge, judgeAgain: () => blockOn(call) && CUT };
+  return { checkHead: judge, admit: judge, judgeAgain: () => blockOn(call) && CUT_BY_BLOCK };
 }

@@ -27,20 +27,23 @@ const settings = (bob: unknown = "write", mode = "enforce") => ({
 const grant = (bob?: unknown, mode?: string) =>
   reload(stack.configFile, withAuth(settings(bob, mode), stack.signer), stack.waybills);
 
-async function begin(sub: string, request) {
-  const client = openStream(stack.envoy.url, { ...request, headers: await stack.signer.bearer(PATH, { sub }) });
+async function begin(sub: string, request, claims = {}) {
+  const client = openStream(stack.envoy.url, {
+    ...request,
+    headers: await stack.signer.bearer(PATH, { sub, ...claims }),
+  });
   const upstream = await until("the request", () => holder.held.get(client.id) ?? client.ending);
   expect(client.ending, client.body).toBeUndefined();
   return { client, response: upstream.response };
 }
 
 /** A session in which these calls are running. */
-async function running(sub: string, calls = [WRITE]) {
+async function running(sub: string, calls = [WRITE], claimsOfCalls = {}) {
   const { client, response } = await begin(sub, { path: PATH, verb: "GET" });
   response.writeHead(200, EVENTS).write(`event: endpoint\ndata: /mcp/messages?sessionId=${client.id}\n\n`);
   const path = await until("the address", () => /data: (\S+)\n\n/.exec(client.body)?.[1]);
   for (const body of calls) {
-    const post = await begin(sub, { path, body });
+    const post = await begin(sub, { path, body }, claimsOfCalls);
     post.response.writeHead(202).end();
     await until("the call's request to end", () => post.client.ending);
   }
@@ -72,6 +75,16 @@ test("a block on a tool keeps a running call's result from its caller, and ends 
     const later = await running("bob");
     await grant();
     expect(await later()).toBe("result");
+  });
+});
+
+test.each([
+  ["token", { jti: "stolen" }, ["--token", "stolen"]],
+  ["actor", { act: { sub: "agent" } }, ["--caller", "agent", "--name", "files/write"]],
+])("a block on the %s of a call keeps its result from a stream that has another token", async (_, claims, flags) => {
+  const [other, blocked] = [await running("bob"), await running("bob", [WRITE], claims)];
+  await blocksOf(stack.configFile).during(flags, async () => {
+    expect([await other(), await blocked()]).toEqual(["result", "blocked"]);
   });
 });
 

@@ -1,14 +1,16 @@
 // Over HTTP+SSE a call's request ends at once, and its result comes on the session's stream, perhaps through another
 // replica. So each call leaves word in the store, and the stream is cut if a change takes one that is running away.
+import { holderWith, marksOf, type TokenMarks } from "../../access/blocks.js";
 import { MCP_METHOD_BY_VERB } from "../../mcp/methods.js";
 import { foldedId } from "../../mcp/rpc-id.js";
 import type { Holding } from "../../store/holdings.js";
+import { CUT_BY_BLOCK } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
 import { lossBetween, reachOf } from "./losses.js";
 import type { Origin } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
-import { obstacleTo, originOf } from "./tasks/origin.js";
+import { obstacleTo, originOf, toolOf } from "./tasks/origin.js";
 
 const KIND = "posted call";
 const NEVER_ANSWERED: ReadonlySet<string> = new Set([...MCP_METHOD_BY_VERB.values(), "response"]);
@@ -19,6 +21,8 @@ interface Word {
   /** Undefined if any call may be running, for as long as the session lasts. */
   readonly origin?: Origin;
   readonly callId?: string;
+  /** Of the call's own token, which need not be the stream's. */
+  readonly token?: TokenMarks;
 }
 
 function holdingOf({ call, session }: McpReader, id?: string): Holding {
@@ -30,6 +34,16 @@ function withdraw(mcp: McpReader, rpcId: unknown): void {
   if (services.holdings) void services.attempt(services.holdings.release(holdingOf(mcp, foldedId(rpcId))));
 }
 
+/** Whether a block applies to the token with which the call that has this id was posted. */
+async function isTokenBlocked(mcp: McpReader, rpcId: unknown): Promise<boolean> {
+  const { services, principal, name } = mcp.call;
+  if (services.blocks.current.blocks.length === 0) return false;
+  const data = await services.holdings?.find(holdingOf(mcp, foldedId(rpcId)));
+  const { origin, token }: Partial<Word> = JSON.parse(data ?? "{}");
+  const holder = holderWith(principal.issuer, principal.subject, token);
+  return origin !== undefined && services.blocks.current.find(holder, name, toolOf(origin)) !== undefined;
+}
+
 function leavingWord(mcp: McpReader): McpStep {
   const { call, session } = mcp;
   const { holdings } = call.services;
@@ -37,7 +51,8 @@ function leavingWord(mcp: McpReader): McpStep {
     async admit(): Promise<undefined> {
       if (!holdings || !session.isOldTransport || session.key === undefined) return;
       const place: Word = { name: call.name, session: session.key };
-      const data = JSON.stringify({ ...place, origin: originOf(call), callId: call.id } satisfies Word);
+      const word: Word = { ...place, origin: originOf(call), callId: call.id, token: marksOf(call.token) };
+      const data = JSON.stringify(word);
       const { rpc_id } = call.labels;
       const ownWord = rpc_id === undefined ? undefined : holdingOf(mcp, foldedId(JSON.parse(rpc_id)));
       if (ownWord && (await holdings.claim(ownWord, data)) === data) return;
@@ -80,8 +95,11 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
       const answers = document.root.objects.filter((message) => message.get("id") && !message.get("method"));
       if (!session.hasAddress || answers.length === 0) return undefined;
       // A replica that learnt of the loss later may have let a call through meanwhile.
-      const stop = await refusal();
-      for (const answer of answers) withdraw(mcp, answer.get("id")?.value);
+      let stop = await refusal();
+      for (const rpcId of answers.map((answer) => answer.get("id")?.value)) {
+        if (await isTokenBlocked(mcp, rpcId)) stop ??= CUT_BY_BLOCK;
+        withdraw(mcp, rpcId);
+      }
       return stop;
     },
   };

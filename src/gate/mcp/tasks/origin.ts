@@ -61,9 +61,13 @@ export function takesInput(call: GateCall, { takesNoInput, tool }: Origin): bool
   return !takesNoInput && !needsApproval(call, tool);
 }
 
+/** The tool's own name, as a block has it. */
+export const toolOf = ({ tool, rawName }: Origin): string | undefined => rawName ?? (tool && itemNameOf(tool));
+
 /** Why the caller may not reach a task that began so. Like `decide`, it takes no notice of `auth.mode: observe`. */
-export function obstacleTo(call: GateCall, { method, tool, prompt, rawName, conditions }: Origin): Refusal | undefined {
-  if (blockOn(call, rawName ?? (tool && itemNameOf(tool)))) return BLOCKED;
+export function obstacleTo(call: GateCall, origin: Origin): Refusal | undefined {
+  if (blockOn(call, toolOf(origin))) return BLOCKED;
+  const { method, tool, prompt, conditions } = origin;
   const decision = decide(call.config, call.claims, { protocol: "mcp", name: call.name, method, tool, prompt });
   const grants = decision.result === "conditional" ? decision.grants : [];
   const isGranted = decision.result === "allowed" || grants.some((each) => stillMeets(conditions, each.conditions));
