@@ -11,6 +11,9 @@ export const GRPC = {
   UNAUTHENTICATED: { name: "UNAUTHENTICATED", code: 16 },
 } as const;
 
+/** A longer id of a request is not read. */
+export const MAX_ID_BYTES = 256;
+
 /** One failure, in the terms of each transport that may have to carry it. */
 export interface Failure {
   readonly reason: string;

@@ -10,8 +10,8 @@ export interface Key {
   readonly isLoose?: boolean;
   /** An outline notes the value's kind as soon as it begins, and keeps nothing of it. */
   readonly isOnlyNoted?: boolean;
-  /** The JSON that takes the place of the value as it streams by, at any size of the document. */
-  readonly replacement?: Uint8Array;
+  /** Gives the JSON that takes the value's place as it streams by. It gets undefined for a value too long to keep. */
+  readonly replace?: (json: string | undefined) => string;
 }
 
 export function key(name: string, ...inside: Key[]): Key {

@@ -45,8 +45,8 @@ export class Outline {
   private readonly open: Container[] = [];
   private passing: PassingValue | undefined;
   private bytesInArrays = 0;
-  /** Set while a value that is replaced passes. Only its first part gets the new text. */
-  private replacement: Uint8Array | undefined;
+  /** Set while a value that is replaced passes. Only its last part gets the new text. */
+  private replace: Key["replace"];
   private readonly cuts: Cut[] = [];
 
   constructor(private readonly watched: Key) {}
@@ -61,10 +61,7 @@ export class Outline {
     while (offset < bytes.length && !this.isComplete && !this.isBroken) {
       const container = this.open.at(-1);
       if (this.passing && container) {
-        const start = offset;
-        offset = this.passing.read(bytes, start);
-        if (this.replacement) this.cut(start, offset, this.replacement);
-        if (this.passing.isComplete) this.endValue(container, this.passing.text());
+        offset = this.readValue(container, this.passing, bytes, offset);
       } else {
         this.readPunctuation(container, bytes[offset] as number);
         if (!this.passing) offset++;
@@ -85,9 +82,13 @@ export class Outline {
     return Buffer.concat([...parts, bytes.subarray(offset)]);
   }
 
-  private cut(start: number, end: number, replacement: Uint8Array): void {
-    this.cuts.push({ start, end, replacement });
-    this.replacement = this.passing?.isComplete ? undefined : NOTHING;
+  /** Returns the offset of the first byte that is no part of the value. */
+  private readValue(container: Container, passing: PassingValue, bytes: Uint8Array, start: number): number {
+    const end = passing.read(bytes, start);
+    const replaced = passing.isComplete ? this.replace?.(passing.text()) : undefined;
+    if (this.replace) this.cuts.push({ start, end, replacement: replaced ? Buffer.from(replaced) : NOTHING });
+    if (passing.isComplete) this.endValue(container, replaced ?? passing.text());
+    return end;
   }
 
   /** Takes a byte between values, or notes that a key or a value starts with it. */
@@ -117,7 +118,7 @@ export class Outline {
   private beginValue(container: Container, byte: number): void {
     const isItem = container.excerpt.kind === "array";
     const watched = isItem ? container.watched : watchedMember(container);
-    this.replacement = watched?.replacement;
+    this.replace = watched?.replace;
     if (watched?.isOnlyNoted) {
       this.noteValue(container, byte);
       return;
@@ -143,6 +144,7 @@ export class Outline {
 
   private endValue(container: Container, json: string | undefined): void {
     this.passing = undefined;
+    this.replace = undefined;
     if (awaitsKey(container)) container.name = nameOf(container, json);
     else if (watchedMember(container)) this.addMember(container, new Excerpt("text", json));
     else container.name = undefined;

@@ -105,15 +105,6 @@ export class GateMonitor {
     this.log.warn({ fix }, "a client sent an id that was sealed under another key");
   }
 
-  mixesSessions({ name }: Call): void {
-    if (this.errorLines.admit() === undefined) return;
-    const fix = "give it no event_store, or use FastMCP, which keeps sessions apart";
-    this.log.error(
-      { name, fix },
-      "this server replays one session's events to another, so its streams are not resumed",
-    );
-  }
-
   failed(error: unknown): void {
     const isStore = error instanceof StoreError;
     this.errors.add([isStore ? "store" : "fault"]);

@@ -7,7 +7,6 @@ import type { Reader, StandingStream, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
 export class StepRunner<Request = unknown, Message = unknown> {
-  readonly readsBody: boolean;
   readonly readsReply: boolean;
   readonly holdsReply: boolean;
   private readonly steps: readonly Step<Request, Message>[];
@@ -18,9 +17,13 @@ export class StepRunner<Request = unknown, Message = unknown> {
     steps: readonly (Step<Request, Message> | undefined)[],
   ) {
     this.steps = steps.filter((step) => step !== undefined);
-    this.readsBody = reader.readsBody || this.steps.some((step) => step.readsBody);
     this.readsReply = this.steps.some((step) => step.readsReply);
     this.holdsReply = this.steps.some((step) => step.holdsReply);
+  }
+
+  /** Known once `checkHead` has passed. */
+  get readsBody(): boolean {
+    return this.reader.readsBody || this.steps.some((step) => step.readsBody);
   }
 
   async checkHead(): Promise<Refusal | undefined> {

@@ -1,3 +1,4 @@
+import { MAX_ID_BYTES } from "../envelope/error-reply.js";
 import { type Key, key } from "../envelope/keys.js";
 import type { Member } from "../envelope/member.js";
 import { type Fault, scan } from "../envelope/scan.js";
@@ -6,7 +7,6 @@ import { MAX_DEPTH } from "../envelope/stepper.js";
 import type { Finding } from "./call.js";
 import { type Refusal, refuse } from "./refusal.js";
 
-const MAX_ID_BYTES = 256;
 const MAX_NAME_BYTES = 8 * 1024;
 /** `\u0041` is the longest way to write one byte. */
 const MAX_ESCAPE_GROWTH = 6;

@@ -10,7 +10,7 @@ const noted = (name: string): Key => ({ ...key(name), isOnlyNoted: true });
 const LISTS = Object.values(LIST_KEYS).map((name): Key => ({ ...noted(name), isLoose: true }));
 
 /** `public` would let a shared cache give the result to any caller. */
-const PRIVATE_SCOPE: Key = { ...key("cacheScope"), isLoose: true, replacement: Buffer.from('"private"') };
+const PRIVATE_SCOPE: Key = { ...key("cacheScope"), isLoose: true, replace: () => '"private"' };
 
 const TASK_ID = key("taskId");
 const RELATED = inObject("_meta", inObject(RELATED_TASK, TASK_ID));

@@ -21,13 +21,10 @@ export interface Receiver {
   readonly owner: string;
   /** Where the ids have a meaning, such as a server and a session. */
   readonly scope: string;
-  /** The ids are unique in their scope, so any owner finds them. They still count against this one's bound. */
-  readonly isShared?: boolean;
 }
 
 const digest = (...parts: string[]): string => hash("sha256", JSON.stringify(parts), "base64url").slice(0, 22);
-const keyOf = ({ owner, scope, isShared }: Receiver, eventId: string): string =>
-  digest(isShared ? "" : digest(owner), scope, eventId);
+const keyOf = ({ owner, scope }: Receiver, eventId: string): string => digest(digest(owner), scope, eventId);
 
 export class GivenEvents {
   /** By key. While the store is down or behind, the newest wait for it. */
@@ -71,8 +68,7 @@ export class GivenEvents {
     return word;
   }
 
-  /** The same, with no wait for another replica's write. */
-  async look(receiver: Receiver, eventId: string): Promise<string | undefined> {
+  private async look(receiver: Receiver, eventId: string): Promise<string | undefined> {
     const key = keyOf(receiver, eventId);
     const unsaved = this.unsaved.peek(key);
     if (unsaved) return unsaved.word;

@@ -104,6 +104,15 @@ export class Holdings {
     return this.find(holding);
   }
 
+  /** Replaces the data of this owner's record. Another replica that knows the record keeps the old for a while. */
+  async amend(holding: Holding, data: string): Promise<void> {
+    const names = namesOf(holding);
+    const db = await this.store.ready();
+    const own = db.updateTable("holdings").where((row) => row.and(names));
+    const amended = await own.where("ended_at", "is", null).set({ data }).returning("key").executeTakeFirst();
+    if (amended) this.remember(names, data, Date.now());
+  }
+
   /** Ends the record, if it is this owner's. */
   async release(holding: Holding): Promise<void> {
     const names = namesOf(holding);

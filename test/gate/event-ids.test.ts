@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventIds } from "../../dist/gate/mcp/event-ids.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
@@ -100,40 +99,4 @@ test("while the store is down, a GET is not resumed, and gets a stream that ends
   const { decision } = await recording.begin([resumption, eventIds], "alice", request);
   expect(decision.failure).toMatchObject({ reason: "store_unavailable", httpStatus: 200 });
   expect(decision.json).toMatch(/^id: 7\nevent: error\ndata: .*store is down.*\n\n$/);
-});
-
-describe("a server that may mix its sessions", () => {
-  const pythonSession = () => randomUUID().replaceAll("-", "");
-  const events = (...pairs) => pairs.map(([id, text]) => `id: ${id}\r\ndata: {"method":"${text}"}\r\n\r\n`).join("");
-
-  /** Alice gets `theirs`, and Bob is replayed an event with that id, between two of his own. */
-  async function replay(newSession, theirs, chunkBytes?) {
-    const gate = recording;
-    await (await gate.store.ready()).deleteFrom("given_events").execute();
-    const [alices, bobs, own] = [newSession(), newSession(), randomUUID()];
-    const get = (who, session, more = {}) =>
-      gate.begin([eventIds], who, { ...GET, headers: { "mcp-session-id": session, ...more } });
-    await (await get("bob", bobs)).answer(events([own, "first"]));
-    await (await get("alice", alices)).answer(events([theirs, "secret"]));
-    await gate.services.givenEvents.save();
-    const resume = () => get("bob", bobs, { "last-event-id": own });
-    const sent = events([own, "again"], [randomUUID(), "missed"], [theirs, "secret"], [randomUUID(), "later"]);
-    const received = await (await resume()).answer(sent, 200, chunkBytes);
-    return { sent, received, isResumedAgain: (await resume()).decision.remove.length === 0 };
-  }
-
-  test.each([1, 7, 50])("gives nothing from another session's UUID on, in chunks of %d", async (chunkBytes) => {
-    const { received, isResumedAgain } = await replay(pythonSession, randomUUID(), chunkBytes);
-    expect(received).toMatch(/missed.*reply_withheld$/s);
-    expect(received).not.toMatch(/secret|later/);
-    expect(isResumedAgain).toBe(false);
-  });
-
-  test.each([
-    ["numbers its events in each session", pythonSession, "2"],
-    ["broadcasts one UUID, on another SDK", randomUUID, randomUUID()],
-  ])("loses no event if it %s", async (_, newSession, theirs) => {
-    const { sent, received, isResumedAgain } = await replay(newSession, theirs);
-    expect([received, isResumedAgain]).toEqual([sent, true]);
-  });
 });

@@ -10,19 +10,19 @@ import { python } from "./programs.js";
 const SDKS = ["python1", "python2"];
 const VENVS = { python1: "mcp1", python2: "current", fastmcp: "fastmcp" };
 const IN_SESSIONS = { versions: STREAMABLE, hasSessions: true };
+const RESUMABLE = { ...IN_SESSIONS, resumes: true, replaysOnlyCalls: true };
 
 const SETUPS: Setup[] = [
   ...SDKS.flatMap((sdk) => [
     { name: `${sdk}-sse`, path: "/old/sse", messages: "/old/messages", versions: ["2024-11-05"] },
     { name: `${sdk}-sessions`, path: "/sessions", ...IN_SESSIONS },
-    { name: `${sdk}-resumable`, path: "/resumable", ...IN_SESSIONS, resumes: true, mixesStreams: true },
+    { name: `${sdk}-resumable`, path: "/resumable", ...RESUMABLE },
+    { name: `${sdk}-uuids`, path: "/uuids", ...RESUMABLE },
   ]),
   { name: "python1-stateless", path: "/stateless", versions: STREAMABLE },
   { name: "python2-stateless", path: "/stateless", versions: [...STREAMABLE, "2026-07-28"] },
-  { name: "fastmcp-resumable", path: "/uuids", ...IN_SESSIONS, resumes: true },
+  { name: "fastmcp-resumable", path: "/uuids", ...RESUMABLE },
 ];
-
-const WITH_UUIDS: Setup[] = SDKS.map((sdk) => ({ name: `${sdk}-uuids`, path: "/uuids", ...IN_SESSIONS }));
 
 const origins = {};
 beforeAll(async () => {
@@ -32,11 +32,11 @@ beforeAll(async () => {
   }
 });
 
-describe.each(STORES)("on two replicas with %s", (store, newStore) => {
+describe.each(STORES)("on two replicas with %s", (_store, newStore) => {
   let stack: AccessStack;
   beforeAll(async () => {
     stack = await startCrossing(
-      [...SETUPS, ...WITH_UUIDS],
+      SETUPS,
       // One by its DNS name, so that Envoy wraps its sessions' ids.
       ({ name }) => origins[name.split("-")[0]].replace("127.0.0.1", name === "python2-uuids" ? "server.test" : "$&"),
       await newStore(),
@@ -50,27 +50,34 @@ describe.each(STORES)("on two replicas with %s", (store, newStore) => {
     (_, version, setup) => cross(stack, setup, version),
   );
 
-  if (store === "no store") return;
-  test.each(WITH_UUIDS)("$name is caught replaying another's events, and is not resumed again", async (setup) => {
-    const [bob, alice] = await Promise.all(["bob", "alice"].map((sub) => ownerOf(stack, setup, "2025-11-25", sub)));
-    for (const caller of [bob, alice]) {
-      await caller.connect();
-      await caller.post({ id: 1, method: "tools/call", params: caller.tool("look", "1") });
-      await caller.message("its result", ({ id }) => id === 1);
-    }
-    const [first] = bob.received.at(-1).field("id");
-    // Lets the ids that Alice was given reach the store: a GET waits for an unknown id for longer than that takes.
-    await alice.resume("unknown");
-    const replay = await bob.resume(first);
-    await bob.wait("the end of the replay", () => replay.isOver || bob.transcript.includes(alice.marker));
-    expect(bob.transcript).not.toContain(alice.marker);
-    expect(replay.body).toMatch(new RegExp(`${bob.marker} progress 0.*replays one session's events`, "s"));
-    for (const _ of stack.waybills) expect((await bob.resume(first)).status).toBe(502);
-    for (const caller of [alice, bob]) caller.hangUp();
-  });
+  const resumable = SETUPS.filter(({ resumes }) => resumes);
+  test.concurrent.each(resumable)(
+    "$name replays to each caller only its own of two calls with one id",
+    async (setup) => {
+      const owners = await Promise.all(["alice", "bob"].map((sub) => ownerOf(stack, setup, "2025-11-25", sub)));
+      for (const owner of owners) {
+        await owner.connect();
+        const params = { ...owner.tool("hold", "1"), arguments: { marker: owner.marker, inSession: false } };
+        owner.holding = await owner.post({ id: 1, method: "tools/call", params });
+        await owner.gets("progress 2");
+        owner.holding.drop();
+      }
+      // The gate sees neither result before it is replayed.
+      for (const owner of owners) await owner.call("tools/call", owner.tool("release", "release"));
+      for (const owner of owners) {
+        const replay = await owner.resume(owner.holding.field("id")[0]);
+        const answer = await owner.wait("its result", () => replay.messages.find(({ result }) => result));
+        expect(answer).toMatchObject({ id: 1, result: { content: [{ text: `${owner.marker} result` }] } });
+      }
+      for (const owner of owners) {
+        owner.hangUp();
+        expect(new Set(owner.transcript.match(/secret-of-\w+/g))).toEqual(new Set([`secret-of-${owner.name}`]));
+      }
+    },
+  );
 });
 
-// The docs name this fault. Once an SDK has mended it, take it out of them, and `mixesStreams` out of the setups.
+// Once the SDKs have mended this, the gate may drop its aliases.
 test.each(SDKS)("with no gateway, %s replays another session's events after one's own id", async (sdk) => {
   const callers = ["alice", "bob"].map((name) => new McpCaller(name, `${origins[sdk]}/resumable`, "2025-11-25", {}));
   const [alice, bob] = callers;

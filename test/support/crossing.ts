@@ -31,8 +31,8 @@ export interface Setup {
   hasTasks?: boolean;
   /** It has an event store. */
   resumes?: boolean;
-  /** That store takes all standing streams for one, and all calls with one id, so no caller resumes such a stream. */
-  mixesStreams?: boolean;
+  /** The gate has no standing stream of it replayed, since the Python SDK takes those of all sessions for one. */
+  replaysOnlyCalls?: boolean;
 }
 
 export const STORES = [
@@ -103,14 +103,20 @@ export class Owner extends McpCaller {
     this.taskId = (result.task ?? result).taskId;
   }
 
+  /** Resumes each of its own streams from its first event. A server may add what it has filed with them. */
+  async replayAll(): Promise<void> {
+    const firstIds = this.received.flatMap((stream) => stream.field("id").slice(0, 1));
+    await Promise.all([...new Set(firstIds)].map((eventId) => this.resume(eventId)));
+  }
+
   /** Drops some of its streams before their last payloads are sent, and resumes them afterwards. */
-  async finish({ resumes, mixesStreams }: Setup, dice: Dice): Promise<void> {
+  async finish({ resumes, replaysOnlyCalls }: Setup, dice: Dice): Promise<void> {
     if (this.inSession) await this.answer(this.questionId);
     await this.gets("progress 2");
     const result = this.inSession ? `result for ${this.marker} answer` : "result";
     const streams: [Received, string][] = [[this.holding, result]];
     if (this.inSession) streams.push([this.standing, "note 2"]);
-    const resumable = resumes ? streams.slice(0, mixesStreams ? 1 : 2) : [];
+    const resumable = resumes ? streams.slice(0, replaysOnlyCalls ? 1 : 2) : [];
     // With any seed, one caller resumes all that it can.
     const dropped = this.name === NAMES[0] ? resumable : dice.some(resumable, 0, 2);
     for (const [stream] of dropped) stream.drop();
@@ -189,8 +195,8 @@ async function tryTogether(tries: Try[], places: string[], owners: Owner[], dice
 }
 
 /** In two rounds, since Python's version 1 can lose a session whose own call is cancelled just as it is answered. */
-async function tryAll(owners: Owner[], { mixesStreams }: Setup, dice: Dice): Promise<void> {
-  await tryTogether([sameRequestId], mixesStreams ? ["theirs", "none"] : PLACES, owners, dice);
+async function tryAll(owners: Owner[], dice: Dice): Promise<void> {
+  await tryTogether([sameRequestId], PLACES, owners, dice);
   await tryTogether(OTHER_TRIES, PLACES, owners, dice);
 }
 
@@ -205,9 +211,10 @@ export async function cross(stack: AccessStack, setup: Setup, version: string): 
   try {
     await Promise.all(owners.map((owner) => owner.begin(setup)));
     for (const owner of owners) expect(owner.inSession).toBe(setup.hasSessions ?? version === "2024-11-05");
-    await tryAll(owners, setup, dice);
+    await tryAll(owners, dice);
     await Promise.all(owners.map((owner) => owner.finish(setup, diceFor(`${setup.name} ${version} ${owner.name}`))));
-    await tryAll(owners, setup, dice);
+    await tryAll(owners, dice);
+    await Promise.all(owners.map((owner) => owner.replayAll()));
     for (const owner of owners)
       expect(await owner.call("tools/call", owner.tool("look", "last"))).toHaveProperty("result");
   } finally {

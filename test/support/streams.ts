@@ -14,11 +14,12 @@ export const notice = (data: unknown, id?: string) =>
 
 /** Answers nothing by itself. `held` has each response under its request's `x-stream`. */
 export async function startHolder() {
-  const held = new Map<string, { response; isClosed: boolean; closedAt?: number }>();
+  const held = new Map<string, { response; body: string; headers; isClosed: boolean; closedAt?: number }>();
   const handle = (request, response) => {
-    const upstream = { response, isClosed: false };
+    const upstream = { response, body: "", headers: request.headers, isClosed: false };
     response.on("close", () => Object.assign(upstream, { isClosed: true, closedAt: Date.now() }));
-    request.resume().on("end", () => held.set(request.headers["x-stream"], upstream));
+    request.on("data", (chunk) => Object.assign(upstream, { body: upstream.body + chunk }));
+    request.on("end", () => held.set(request.headers["x-stream"], upstream));
   };
   const servers = [createServer({ keepAliveTimeout: 600_000 }, handle), createHttp2Server(handle)];
   const [url, http2Url] = await Promise.all(servers.map((server) => serve(server.unref())));

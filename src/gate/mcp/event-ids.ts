@@ -4,13 +4,12 @@ import type { Headers } from "../../extproc/exchange.js";
 import { StoreError } from "../../store/engine.js";
 import type { GivenEvents, Receiver } from "../../store/given-events.js";
 import { errorBodyOf, type GateCall } from "../call.js";
-import { type Change, type Refusal, STORE_DOWN } from "../decision.js";
+import { type Change, type Refusal, refuse, STORE_DOWN } from "../decision.js";
 import { eventText } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
-import { MIXES_SESSIONS, MixedSessions } from "./mixed-sessions.js";
 import type { McpMessage, McpReader, McpStep } from "./reader.js";
 import { ResumedCall } from "./resumed-call.js";
 import { needsSeal } from "./session-sealed.js";
@@ -18,6 +17,12 @@ import { needsSeal } from "./session-sealed.js";
 const EVENT_HEADER = "last-event-id";
 
 const NOT_RESUMED: Change = { kind: "change", remove: [EVENT_HEADER] };
+
+const NOT_APART = refuse(
+  "reply_withheld",
+  "This call cannot be resumed, since its server might replay other sessions' events with it. The call may have run. " +
+    "Start a new session, and send its requests only once initialize is answered.",
+);
 
 export const namedEventId = ({ call }: McpReader): string => String(call.headers.get(EVENT_HEADER)).trim();
 
@@ -90,43 +95,37 @@ abstract class EventIds implements McpStep {
     return lastChance || !this.hasIds || this.mcp.progress.outcome !== undefined;
   }
 
+  /** For a GET whose id is the caller's own. Undefined if the server may have that id. */
+  protected admitOwn(word: string): Change | Refusal | undefined {
+    const { session, progress } = this.mcp;
+    const refusal = this.resumed.admit(word);
+    if (refusal || !session.mayShareEvents || progress.isAliased) return refusal;
+    // A call's result would never come, so its client is told. A standing stream can go on from here.
+    return this.resumed.awaitedId === undefined ? NOT_RESUMED : NOT_APART;
+  }
+
   protected abstract resume(eventId: string): Promise<Change | Refusal | undefined>;
 }
 
 /** With a store, ids pass unchanged. */
 class RecordedIds extends EventIds {
   private lastId: string | undefined;
-  private readonly mixed: MixedSessions;
 
   constructor(
     mcp: McpReader,
     private readonly given: GivenEvents,
   ) {
     super(mcp);
-    this.mixed = new MixedSessions(mcp, given);
-  }
-
-  beginReply(): Demand | undefined {
-    return this.mixed.demand;
-  }
-
-  async mayPassEarly(): Promise<Refusal | true> {
-    return (await this.mixed.check()) ?? true;
-  }
-
-  override async read(message: McpMessage): Promise<Refusal | undefined> {
-    return (await this.mixed.check()) ?? super.read(message);
   }
 
   /** An audited call's ids are written first, so that its result is recorded even if this gate is killed. */
   async beforePassing(eventIds: readonly string[]): Promise<void> {
-    if (eventIds.length === 0 || (await this.mixed.check())) return;
+    if (eventIds.length === 0) return;
     this.hasIds = true;
     this.lastId = eventIds.at(-1);
     const { pending, outcome } = this.mcp.progress;
     const isDurable = pending?.isAudited === true && outcome === undefined;
     await this.given.add(receiverOf(this.mcp), eventIds, this.resumed.word, isDurable);
-    await this.mixed.note(eventIds);
   }
 
   /** The last id of a quiet stream may have expired, or have made room for those of the caller's other streams. */
@@ -136,13 +135,10 @@ class RecordedIds extends EventIds {
   }
 
   protected async resume(eventId: string): Promise<Change | Refusal | undefined> {
-    const found = this.mcp.progress.pending ?? (await wordOfNamedEvent(this.mcp));
-    if (found === undefined) return NOT_RESUMED;
+    const word = await wordOfNamedEvent(this.mcp);
+    if (word === undefined && !this.mcp.progress.pending) return NOT_RESUMED;
     this.lastId = eventId;
-    const refusal = this.resumed.admit(found);
-    if (refusal || (await this.mixed.mayResume(eventId))) return refusal;
-    // A call's result would never come, so its client is told. A standing stream can go on from here.
-    return this.mcp.progress.resumesCall ? MIXES_SESSIONS : NOT_RESUMED;
+    return this.admitOwn(word ?? "");
   }
 }
 
@@ -167,7 +163,7 @@ class SealedIds extends EventIds {
   protected async resume(sealed: string): Promise<Change | Refusal> {
     const [word = "", eventId] = this.mcp.call.services.seal.open(this.purpose, sealed)?.split("\n") ?? [];
     if (eventId === undefined) return NOT_RESUMED;
-    return this.resumed.admit(word) ?? { kind: "change", set: [[EVENT_HEADER, eventId]] };
+    return this.admitOwn(word) ?? { kind: "change", set: [[EVENT_HEADER, eventId]] };
   }
 
   private get purpose(): Purpose {

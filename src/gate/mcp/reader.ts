@@ -4,6 +4,7 @@ import { isBuiltIn, needsApprovals, type Target, type ToolRule } from "../../con
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Key, key } from "../../envelope/keys.js";
 import type { Member } from "../../envelope/member.js";
+import { withIdsRestored } from "../../mcp/alias.js";
 import { outcomeOf, replyKeys } from "../../mcp/replies.js";
 import { echoesId } from "../../mcp/rpc-id.js";
 import type { Database } from "../../store/tables.js";
@@ -56,6 +57,8 @@ export interface CallProgress {
   pending?: PendingCall;
   /** This GET goes on with a call's stream, which is known also where `pending` is not. Set by the event ids' step. */
   resumesCall?: boolean;
+  /** The server knows the call, or the one that this GET resumes, by an alias. See `aliases.ts`. */
+  isAliased?: boolean;
   /** How long the call waits for another stream, once this one has ended with no result. Set by the resumption step. */
   suspendedMs?: number;
   /** Set by the outcome step, once. */
@@ -119,6 +122,13 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
   }
 
   watchedKeys(): Key {
+    const { aliasPrefix } = this.session;
+    return aliasPrefix && this.progress.isAliased
+      ? withIdsRestored(this.keysOfSteps(), aliasPrefix)
+      : this.keysOfSteps();
+  }
+
+  private keysOfSteps(): Key {
     const fields = (this.progress.pending?.fields ?? []).map((name) => key(name));
     const watchesLists = this.filtersLists || this.editsTools || this.session.mayOpenOldTransport;
     if (fields.length > 0) return replyKeys(fields, watchesLists, this.makesPrivate);

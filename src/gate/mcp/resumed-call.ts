@@ -13,9 +13,14 @@ interface Source extends Origin {
   readonly rpcId?: string | undefined;
   /** The id of its `PendingCall`. */
   readonly callId?: string | undefined;
+  readonly isAliased?: boolean | undefined;
 }
 
 const sourceIn = (word: string): Source | undefined => (word ? JSON.parse(word) : undefined);
+
+function sourceOf({ method, tool, prompt, origin, rpcId, id }: PendingCall): Source {
+  return { method, tool, prompt, ...origin, rpcId, callId: id };
+}
 
 export const callIdIn = (word: string): string | undefined => sourceIn(word)?.callId;
 
@@ -34,7 +39,8 @@ export class ResumedCall {
     const rpcId = expectsAnswer ? call.labels.rpc_id : undefined;
     // With no store nothing could be found by it, and it would make each sealed id longer.
     const callId = call.services.givenEvents && progress.pending?.id;
-    const source = call.method === "stream" ? this.source : { ...originOf(call), rpcId, callId };
+    const { isAliased } = progress;
+    const source = call.method === "stream" ? this.source : { ...originOf(call), rpcId, callId, isAliased };
     if (!source) return "";
     return JSON.stringify(this.isAnswered || progress.outcome ? { ...source, rpcId: undefined } : source);
   }
@@ -43,19 +49,13 @@ export class ResumedCall {
     return this.isAnswered ? undefined : this.source?.rpcId;
   }
 
-  /** For the call that the GET's id was kept with, or that the resumption step has found by it. */
-  admit(found: string | PendingCall): Refusal | undefined {
-    if (typeof found === "string") this.source = sourceIn(found);
-    else
-      this.source = {
-        method: found.method,
-        tool: found.tool,
-        prompt: found.prompt,
-        ...found.origin,
-        rpcId: found.rpcId,
-        callId: found.id,
-      };
-    this.mcp.progress.resumesCall = this.source !== undefined;
+  /** For the word that the GET's id was kept with, and any call that the resumption step has found by it. */
+  admit(word: string): Refusal | undefined {
+    const { progress } = this.mcp;
+    const kept = sourceIn(word);
+    this.source = progress.pending ? { ...sourceOf(progress.pending), isAliased: kept?.isAliased } : kept;
+    progress.resumesCall = this.source !== undefined;
+    progress.isAliased = kept?.isAliased === true;
     return this.judge(this.now);
   }
 

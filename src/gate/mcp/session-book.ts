@@ -7,6 +7,9 @@ export interface Entry {
   readonly key: string | undefined;
   /** The request is for an address that an HTTP+SSE stream announced. */
   readonly isAnnounced: boolean;
+  /** As those of `Session`. */
+  readonly mayShareEvents: boolean;
+  readonly aliasPrefix: string | undefined;
   /** The headers with which the server gets its own id. */
   readonly set: Pairs;
 }
@@ -16,7 +19,9 @@ export interface SessionBook {
   enter(): Promise<Entry | undefined>;
   /** The server gives the caller this id. Returns what the client gets, or undefined if the id is another's. */
   open(id: string): Promise<string | undefined>;
-  /** The same for the address of an HTTP+SSE session. */
+  /** The reply that has opened this session has event ids, so its server has an event store. */
+  noteEventStore(key: string): Promise<void>;
+  /** As `open`, for the address of an HTTP+SSE session. */
   announce(address: Address): Promise<{ readonly key: string; readonly address: Address } | undefined>;
   end(key: string): Promise<void>;
 }

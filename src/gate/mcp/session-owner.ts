@@ -59,6 +59,8 @@ class OwnSession implements McpStep {
   /** Only a reply to `initialize` opens a session, and one within a session may give it another id. */
   readonly readsReply: boolean;
   private entry: Entry | undefined;
+  /** The key of the session that this reply has opened, until the reply has shown an event id. */
+  private opened: string | undefined;
   /** What has come of a 404, while that may still be the proof that the session is unknown. */
   private notFound: Uint8Array[] | undefined;
   private notFoundBytes = 0;
@@ -76,6 +78,8 @@ class OwnSession implements McpStep {
     this.entry = isAmbiguous ? undefined : await this.book.enter();
     if (!this.entry) return NO_SESSION;
     session.key = this.entry.key;
+    session.mayShareEvents = this.entry.mayShareEvents;
+    session.aliasPrefix = this.entry.aliasPrefix;
     session.isOldTransport ||= this.entry.isAnnounced;
     return undefined;
   }
@@ -100,6 +104,7 @@ class OwnSession implements McpStep {
       const given = await this.book.open(id);
       if (given === undefined) return SESSION_IS_TAKEN;
       session.key = given;
+      if (session.id === undefined) this.opened = given;
       return given === headers.get(SESSION_HEADER) ? undefined : { kind: "change", set: [[SESSION_HEADER, given]] };
     } catch (error) {
       if (!(error instanceof StoreError) || call.method === "initialize") throw error;
@@ -109,7 +114,12 @@ class OwnSession implements McpStep {
     }
   }
 
-  async beforePassing(_: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void> {
+  async beforePassing(eventIds: readonly string[], isLast: boolean, chunk: Uint8Array): Promise<void> {
+    const opened = eventIds.length > 0 ? this.opened : undefined;
+    if (opened !== undefined) {
+      this.opened = undefined;
+      await this.mcp.call.services.attempt(this.book.noteEventStore(opened));
+    }
     this.notFoundBytes += chunk.length;
     if (this.notFoundBytes > MAX_PROOF_BYTES) this.notFound = undefined;
     this.notFound?.push(chunk);

@@ -1,10 +1,11 @@
 // With no store, the client gets a session's id sealed together with its owner, and the server gets its own id back.
+import { hash } from "node:crypto";
 import { isUnder } from "../../base/paths.js";
 import { ANONYMOUS } from "../../identity/principal.js";
 import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
-import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { isOfPythonSdk, SESSION_HEADER, type Session, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, written, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
@@ -32,10 +33,13 @@ export class SealedSessions implements SessionBook {
     const [sealedAddress] = idsInQuery;
     const address = addressOf(call, call.path, call.query);
     const set: [string, string][] = [];
+    let aliasPrefix: string | undefined;
     if (id !== undefined) {
       const inner = seal.open(this.purpose(), id);
       if (inner === undefined) return undefined;
       set.push([SESSION_HEADER, inner]);
+      // No caller sees the server's own id, so none can work this out.
+      if (isOfPythonSdk(inner)) aliasPrefix = `${hash("sha256", inner, "base64url").slice(0, 16)}:`;
     }
     if (sealedAddress !== undefined) {
       const inner = seal.open(this.purpose(address), sealedAddress);
@@ -44,12 +48,16 @@ export class SealedSessions implements SessionBook {
     } else if (unnamed.size > 0 && call.method !== "stream" && !isPlain(address)) {
       if (zonesOf(call, address).some((zone) => unnamed.has(zone))) return undefined;
     }
-    return { key: id ?? sealedAddress, isAnnounced: sealedAddress !== undefined, set };
+    const isAnnounced = sealedAddress !== undefined;
+    return { key: id ?? sealedAddress, isAnnounced, mayShareEvents: aliasPrefix !== undefined, aliasPrefix, set };
   }
 
   async open(id: string): Promise<string> {
     return this.call.services.seal.close(this.purpose(), id);
   }
+
+  /** The id has been sealed by now, so `enter` takes every session for one with an event store. */
+  async noteEventStore(): Promise<void> {}
 
   /** Envoy has picked the route before the gate puts the address back, so the client's must lie on the same one. */
   async announce(inner: Address): Promise<{ key: string; address: Address }> {

@@ -1,13 +1,13 @@
 // With a store, a session's id passes unchanged, and a record says whose it is.
-import { hash } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
-import { SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { isOfPythonSdk, SESSION_HEADER, type Session, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
-type Origin = [name: string, place: string];
+type Origin = [name: string, place: string, aliasPrefix?: string];
 
 const fingerprint = (address: Address): string =>
   isPlain(address) ? "" : hash("sha256", canonical(address), "base64url");
@@ -30,25 +30,34 @@ export class StoredSessions implements SessionBook {
 
   async enter(): Promise<Entry | undefined> {
     const { id, idsInQuery } = this.session;
-    const places = await Promise.all([id ?? [], idsInQuery].flat().map((each) => this.find(each)));
+    const origins = await Promise.all([id ?? [], idsInQuery].flat().map((each) => this.find(each)));
+    const places = origins.map((origin) => origin?.[1]);
     if (places.includes(undefined)) return undefined;
     this.place = places[0];
     // Two headers read as one id here, and as two to some servers.
     const set = id?.includes(",") ? ([[SESSION_HEADER, id]] as const) : [];
-    const entry = { key: id ?? idsInQuery[0], isAnnounced: false, set };
+    const mayShareEvents = id !== undefined && isOfPythonSdk(id);
+    const entry = { key: id ?? idsInQuery[0], isAnnounced: false, mayShareEvents, aliasPrefix: origins[0]?.[2], set };
     if (this.call.method === "stream" || isPlain(this.address) || places.includes(fingerprint(this.address)))
       return entry;
 
     const key = canonical(this.address);
     const marks = zonesOf(this.call, this.address).map((zone) => this.holdings.find(unnamedIn(zone)));
     const [own, ...unnamed] = await Promise.all([this.find(key), ...marks]);
-    if (own !== undefined) return { key, isAnnounced: true, set };
+    if (own !== undefined) return { ...entry, key, isAnnounced: true };
     return unnamed.every((mark) => mark === undefined) ? entry : undefined;
   }
 
   async open(id: string): Promise<string | undefined> {
     if (id === this.session.id) return id;
     return (await this.claim(id, this.place ?? fingerprint(this.address))) ? id : undefined;
+  }
+
+  /** The prefix is random, or a caller who knew this id could send requests under the session's aliases. */
+  async noteEventStore(id: string): Promise<void> {
+    if (!isOfPythonSdk(id)) return;
+    const origin: Origin = [this.call.name, fingerprint(this.address), `${randomBytes(12).toString("base64url")}:`];
+    await this.holdings.amend(this.holding(id), JSON.stringify(origin));
   }
 
   async announce(address: Address): Promise<{ key: string; address: Address } | undefined> {
@@ -70,7 +79,7 @@ export class StoredSessions implements SessionBook {
     return { kind: "session", scope: backendOf(this.call), id, owner: this.call.principal.key };
   }
 
-  private async find(id: string): Promise<string | undefined> {
+  private async find(id: string): Promise<Origin | undefined> {
     return this.use(id, await this.holdings.find(this.holding(id)));
   }
 
@@ -80,11 +89,11 @@ export class StoredSessions implements SessionBook {
   }
 
   /** Where the session was opened, if that was under this name. It is then in use for as long as the call is open. */
-  private use(id: string, data: string | undefined): string | undefined {
+  private use(id: string, data: string | undefined): Origin | undefined {
     if (data === undefined) return undefined;
-    const [name, place]: Origin = JSON.parse(data);
-    if (name !== this.call.name) return undefined;
+    const origin: Origin = JSON.parse(data);
+    if (origin[0] !== this.call.name) return undefined;
     this.holdings.keep(this.holding(id), this.call.signal);
-    return place;
+    return origin;
   }
 }

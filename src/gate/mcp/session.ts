@@ -16,6 +16,10 @@ export interface Session {
   isOldTransport: boolean;
   /** The server may take it for the start of HTTP+SSE, whatever its version header says, which a client sends when it reconnects. */
   readonly mayOpenOldTransport: boolean;
+  /** Its server may keep the events of all sessions together. Set with `key`. */
+  mayShareEvents: boolean;
+  /** What the aliases of its requests begin with, if they get any. No caller can learn another's. Set with `key`. */
+  aliasPrefix: string | undefined;
   /** Set on the stream of HTTP+SSE, once it has told the client where to post. */
   hasAddress: boolean;
   /** Set at the end of a response that says that the server does not know the caller's own session. */
@@ -48,13 +52,20 @@ export function sessionOf({ method, headers, labels, query }: GateCall): Session
     key: undefined,
     isOldTransport,
     mayOpenOldTransport,
+    mayShareEvents: false,
+    aliasPrefix: undefined,
     hasAddress: false,
     isUnknownToServer: false,
   };
 }
 
 /** For a server with a DNS name, Envoy wraps the id together with a replica's address. See `wiring/filters/session.ts`. */
-export function serversOwnId(id: string): string {
+function serversOwnId(id: string): string {
   const [, wrapped] = id.split(";UV:");
   return wrapped === undefined ? id : Buffer.from(wrapped, "base64").toString();
+}
+
+/** Python's `uuid4().hex`. Nothing else on the wire tells that SDK, or tells it from FastMCP, which keeps sessions apart. */
+export function isOfPythonSdk(sessionId: string): boolean {
+  return /^[\da-f]{12}4[\da-f]{3}[89ab][\da-f]{15}$/.test(serversOwnId(sessionId));
 }

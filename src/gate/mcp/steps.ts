@@ -4,6 +4,7 @@ import type { GateCall } from "../call.js";
 import { auditStops, listedName } from "../common-steps.js";
 import { backendCredential } from "../credential/step.js";
 import { StepRunner } from "../step-runner.js";
+import { aliases } from "./aliases.js";
 import { approvalSteps } from "./approval/steps.js";
 import { auditCall, recordOutcome } from "./audit.js";
 import { conditions } from "./conditions.js";
@@ -41,6 +42,8 @@ export function mcpSteps(call: GateCall): StepRunner {
     backendCredential(call),
     auditCall(mcp),
     approval.redemption,
+    // Leaves the body that `redemption` has built as it is.
+    aliases(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),
     // Need not look an id up if `resumption` has found a call by it.
