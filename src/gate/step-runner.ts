@@ -34,7 +34,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
     return undefined;
   }
 
-  /** Every step reads the body as the client sent it, so at most one may replace it. */
+  /** Every step reads the body as the client sent it, so at most one may replace it in `admit`. */
   async admit(bytes: Uint8Array): Promise<Stop | Change> {
     const request = await this.reader.readRequest(bytes);
     let set: Pairs = [];
@@ -50,6 +50,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
       tokens ??= decision.tokens;
       body = onlyOne(body, decision.body);
     }
+    for (const step of this.steps) if (step.rewrite) body = (await step.rewrite(body ?? bytes)) ?? body;
     return { kind: "change", set, remove, tokens, body };
   }
 

@@ -38,6 +38,8 @@ export interface Step<Request, Message> {
   checkHead?(): Deciding<Refusal>;
   /** Judges the whole request. It is forwarded if no step stops it. */
   admit?(request: Request): Deciding<Stop | Change>;
+  /** Gets the body that is about to be forwarded, with any change that `admit` has made. May give another. */
+  rewrite?(body: Uint8Array): Promise<Uint8Array | undefined>;
   /** Judges the response by its headers, and may change them. */
   checkReplyHead?(status: number, headers: Headers): Deciding<Refusal | Change>;
   /**

@@ -16,7 +16,7 @@ function isId(json: string): boolean {
 }
 
 /** The id and its alias are both JSON text. */
-export const aliasOf = (prefix: string, id: string): string => JSON.stringify(prefix + id);
+const aliasOf = (prefix: string, id: string): string => JSON.stringify(prefix + id);
 
 /** The body with an alias for the request that it is, or that it cancels. Undefined if it has no usable id. */
 export async function withAlias(body: Uint8Array, method: string, prefix: string): Promise<Uint8Array | undefined> {

@@ -130,6 +130,21 @@ describe.each(["a store", "no store"])("with %s", (kind) => {
     expect([upstream, JSON.parse(client.body).error.data]).toEqual([undefined, { reason: "reply_withheld" }]);
   });
 
+  test("a later page of tasks is asked for with both the alias and the server's cursor", async () => {
+    const inSession = await openSession("alice");
+    async function page(params) {
+      const call = await inSession({ body: rpc("tasks/list", params, 7) });
+      const sent = JSON.parse(call.upstream.body);
+      const answer = { jsonrpc: "2.0", id: sent.id, result: { tasks: [], nextCursor: "next" } };
+      call.upstream.response.setHeader("content-type", "application/json").end(JSON.stringify(answer));
+      await until("the page", () => call.client.ending);
+      return { sent, got: JSON.parse(call.client.body) };
+    }
+    const first = await page({});
+    const { sent, got } = await page({ cursor: first.got.result.nextCursor });
+    expect([sent.id, sent.params.cursor, got.id]).toEqual([first.sent.id, "next", 7]);
+  });
+
   test("an approved call has an alias too, and its retry gets the stored result under its own id", async () => {
     const approvals = async (sub: string, path: string, body = {}) => {
       const bearer = await stack.signer.bearer("/approvals", { sub, roles: ["approver"] });

@@ -42,7 +42,6 @@ export function mcpSteps(call: GateCall): StepRunner {
     backendCredential(call),
     auditCall(mcp),
     approval.redemption,
-    // Leaves the body that `redemption` has built as it is.
     aliases(mcp),
     // No step from here on refuses a request, so none starts a timer for a call that is not forwarded.
     resumption(mcp),

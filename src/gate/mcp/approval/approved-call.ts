@@ -9,7 +9,6 @@ import { APPROVAL_ID, APPROVAL_REASON } from "../../../mcp/tool-arguments.js";
 import type { ApprovalRow } from "../../../store/tables.js";
 import type { GateCall } from "../../call.js";
 import type { Refusal } from "../../decision.js";
-import { idForServer } from "../aliases.js";
 import type { McpReader } from "../reader.js";
 import { APPROVAL_META, toolRefusal } from "./answers.js";
 
@@ -71,8 +70,8 @@ function without(json: string, [name = "", ...rest]: readonly string[]): string 
 }
 
 /** Built from what the approver saw, and not from the caller's bytes. */
-export function approvedCall(mcp: McpReader, row: ApprovalRow, meta: Member | undefined): Uint8Array {
-  const values = mcp.toolRule?.approval?.forwardId
+export function approvedCall({ call, toolRule }: McpReader, row: ApprovalRow, meta: Member | undefined): Uint8Array {
+  const values = toolRule?.approval?.forwardId
     ? exactArguments({ ...JSON.parse(row.arguments), [APPROVAL_ID]: row.id }).text
     : row.arguments;
   const params = objectText([
@@ -80,5 +79,5 @@ export function approvedCall(mcp: McpReader, row: ApprovalRow, meta: Member | un
     ["arguments", values],
     ["_meta", meta && WITHHELD_META.reduce(without, meta.json())],
   ]);
-  return Buffer.from(`{"jsonrpc":"2.0","id":${idForServer(mcp)},"method":"tools/call","params":${params}}`);
+  return Buffer.from(`{"jsonrpc":"2.0","id":${call.labels.rpc_id},"method":"tools/call","params":${params}}`);
 }
