@@ -1,5 +1,6 @@
 // An alias stands for a request's id on the way to a server. It holds that id, so any replica can map either way.
 
+import { hash } from "node:crypto";
 import { MAX_ID_BYTES } from "../envelope/error-reply.js";
 import { Excerpt } from "../envelope/excerpt.js";
 import { type Key, key } from "../envelope/keys.js";
@@ -14,6 +15,9 @@ function isId(json: string): boolean {
   const { value } = new Excerpt("text", json);
   return json === json.trim() && (typeof value === "string" || typeof value === "number");
 }
+
+/** It has no punctuation, since some event stores put a request's id into their own ids, and later split those. */
+export const aliasPrefixFrom = (secret: string): string => `${hash("sha256", secret, "hex").slice(0, 24)}x`;
 
 /** The id and its alias are both JSON text. */
 const aliasOf = (prefix: string, id: string): string => JSON.stringify(prefix + id);

@@ -73,6 +73,10 @@ describe.each(["a store", "no store"])("with %s", (kind) => {
     },
   );
 
+  test("a number's alias has no character at which an event store might part its ids", async () => {
+    expect(idIn(await (await openSession("alice"))({ body: look("7") }))).toMatch(/^"[\da-z]+"$/);
+  });
+
   test("an id comes back from a reply that is split within it, and the server's own requests keep theirs", async () => {
     const call = await (await openSession("alice"))({ body: look("7") });
     const events = (id: string) =>

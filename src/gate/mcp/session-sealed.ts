@@ -1,7 +1,8 @@
 // With no store, the client gets a session's id sealed together with its owner, and the server gets its own id back.
-import { hash } from "node:crypto";
+
 import { isUnder } from "../../base/paths.js";
 import { ANONYMOUS } from "../../identity/principal.js";
+import { aliasPrefixFrom } from "../../mcp/alias.js";
 import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
@@ -39,7 +40,7 @@ export class SealedSessions implements SessionBook {
       if (inner === undefined) return undefined;
       set.push([SESSION_HEADER, inner]);
       // No caller sees the server's own id, so none can work this out.
-      if (isOfPythonSdk(inner)) aliasPrefix = `${hash("sha256", inner, "base64url").slice(0, 16)}:`;
+      if (isOfPythonSdk(inner)) aliasPrefix = aliasPrefixFrom(inner);
     }
     if (sealedAddress !== undefined) {
       const inner = seal.open(this.purpose(address), sealedAddress);

@@ -1,5 +1,6 @@
 // With a store, a session's id passes unchanged, and a record says whose it is.
-import { hash, randomBytes } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
+import { aliasPrefixFrom } from "../../mcp/alias.js";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, sessionParameters } from "./session.js";
@@ -56,7 +57,7 @@ export class StoredSessions implements SessionBook {
   /** The prefix is random, or a caller who knew this id could send requests under the session's aliases. */
   async noteEventStore(id: string): Promise<void> {
     if (!isOfPythonSdk(id)) return;
-    const origin: Origin = [this.call.name, fingerprint(this.address), `${randomBytes(12).toString("base64url")}:`];
+    const origin: Origin = [this.call.name, fingerprint(this.address), aliasPrefixFrom(randomUUID())];
     await this.holdings.amend(this.holding(id), JSON.stringify(origin));
   }
 
