@@ -109,6 +109,22 @@ describe.each(["a store", "no store"])("with %s", (kind) => {
     expect(client.body).toContain(result("7"));
   });
 
+  // Of the official clients, only TypeScript's version 1 takes the new id.
+  test.each(["new", "first"])("once Envoy has wrapped a session's id anew, the %s id resumes a call", async (which) => {
+    const own = pythonSession();
+    const at = (address: string) => `${btoa(address)};UV:${btoa(own)}`;
+    const inSession = await openSession("alice", { id: at("127.0.0.1:80") });
+    const call = await inSession({ body: look("7") });
+    call.upstream.response.writeHead(200, { ...EVENTS, "mcp-session-id": at("127.0.0.2:80") }).end(notice("", "e1"));
+    const headers = { "last-event-id": await eventIdIn(call) };
+    if (which === "new") headers["mcp-session-id"] = call.client.headers["mcp-session-id"];
+    const { client, upstream } = await inSession({ verb: "GET", headers });
+    expect(upstream.headers["last-event-id"]).toBe("e1");
+    upstream.response.writeHead(200, EVENTS).write(`data: ${result(idIn(call))}\n\n`);
+    await until("the result", () => client.body.includes("result"));
+    expect(client.body).toContain(result("7"));
+  });
+
   test("a standing stream, or a call with no alias, has nothing replayed", async () => {
     const inSession = await openSession("alice");
     for (const request of [{ verb: "GET" }, { body: look(`"${"x".repeat(300)}"`) }]) {

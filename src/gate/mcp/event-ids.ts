@@ -12,6 +12,7 @@ import type { Purpose } from "../seal.js";
 import type { Deciding } from "../step.js";
 import type { McpMessage, McpReader, McpStep } from "./reader.js";
 import { ResumedCall } from "./resumed-call.js";
+import { isOfPythonSdk } from "./session.js";
 import { needsSeal } from "./session-sealed.js";
 
 const EVENT_HEADER = "last-event-id";
@@ -28,7 +29,10 @@ export const namedEventId = ({ call }: McpReader): string => String(call.headers
 
 /** The events that answer `initialize` belong to the session that it opens. */
 function receiverOf({ call, session }: McpReader): Receiver {
-  return { owner: call.principal.key, scope: JSON.stringify([call.name, session.key ?? session.id]) };
+  return {
+    owner: call.principal.key,
+    scope: JSON.stringify([call.name, session.serversId ?? session.key ?? session.id]),
+  };
 }
 
 const words = new WeakMap<McpReader, Promise<string | undefined> | undefined>();
@@ -99,7 +103,7 @@ abstract class EventIds implements McpStep {
   protected admitOwn(word: string): Change | Refusal | undefined {
     const { session, progress } = this.mcp;
     const refusal = this.resumed.admit(word);
-    if (refusal || !session.mayShareEvents || progress.isAliased) return refusal;
+    if (refusal || !isOfPythonSdk(session.serversId) || progress.isAliased) return refusal;
     // A call's result would never come, so its client is told. A standing stream can go on from here.
     return this.resumed.awaitedId === undefined ? NOT_RESUMED : NOT_APART;
   }

@@ -8,7 +8,7 @@ export interface Entry {
   /** The request is for an address that an HTTP+SSE stream announced. */
   readonly isAnnounced: boolean;
   /** As those of `Session`. */
-  readonly mayShareEvents: boolean;
+  readonly serversId: string | undefined;
   readonly aliasPrefix: string | undefined;
   /** The headers with which the server gets its own id. */
   readonly set: Pairs;

@@ -4,7 +4,7 @@ import { MAX_PROOF_BYTES, saysSessionIsUnknown } from "../../mcp/unknown-session
 import { StoreError } from "../../store/engine.js";
 import { type Change, type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
-import { SESSION_HEADER } from "./session.js";
+import { SESSION_HEADER, serversOwnId } from "./session.js";
 import type { Entry, SessionBook } from "./session-book.js";
 import { needsSeal, SealedSessions } from "./session-sealed.js";
 import { StoredSessions } from "./session-stored.js";
@@ -78,7 +78,7 @@ class OwnSession implements McpStep {
     this.entry = isAmbiguous ? undefined : await this.book.enter();
     if (!this.entry) return NO_SESSION;
     session.key = this.entry.key;
-    session.mayShareEvents = this.entry.mayShareEvents;
+    session.serversId = this.entry.serversId;
     session.aliasPrefix = this.entry.aliasPrefix;
     session.isOldTransport ||= this.entry.isAnnounced;
     return undefined;
@@ -104,6 +104,7 @@ class OwnSession implements McpStep {
       const given = await this.book.open(id);
       if (given === undefined) return SESSION_IS_TAKEN;
       session.key = given;
+      session.serversId = serversOwnId(id);
       if (session.id === undefined) this.opened = given;
       return given === headers.get(SESSION_HEADER) ? undefined : { kind: "change", set: [[SESSION_HEADER, given]] };
     } catch (error) {

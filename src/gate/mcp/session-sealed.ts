@@ -6,7 +6,7 @@ import { aliasPrefixFrom } from "../../mcp/alias.js";
 import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
-import { isOfPythonSdk, SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, written, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
@@ -34,13 +34,12 @@ export class SealedSessions implements SessionBook {
     const [sealedAddress] = idsInQuery;
     const address = addressOf(call, call.path, call.query);
     const set: [string, string][] = [];
-    let aliasPrefix: string | undefined;
+    let serversId: string | undefined;
     if (id !== undefined) {
       const inner = seal.open(this.purpose(), id);
       if (inner === undefined) return undefined;
       set.push([SESSION_HEADER, inner]);
-      // No caller sees the server's own id, so none can work this out.
-      if (isOfPythonSdk(inner)) aliasPrefix = aliasPrefixFrom(inner);
+      serversId = serversOwnId(inner);
     }
     if (sealedAddress !== undefined) {
       const inner = seal.open(this.purpose(address), sealedAddress);
@@ -49,8 +48,9 @@ export class SealedSessions implements SessionBook {
     } else if (unnamed.size > 0 && call.method !== "stream" && !isPlain(address)) {
       if (zonesOf(call, address).some((zone) => unnamed.has(zone))) return undefined;
     }
-    const isAnnounced = sealedAddress !== undefined;
-    return { key: id ?? sealedAddress, isAnnounced, mayShareEvents: aliasPrefix !== undefined, aliasPrefix, set };
+    // No caller sees the server's own id, so none can work this out.
+    const aliasPrefix = serversId && isOfPythonSdk(serversId) ? aliasPrefixFrom(serversId) : undefined;
+    return { key: id ?? sealedAddress, isAnnounced: sealedAddress !== undefined, serversId, aliasPrefix, set };
   }
 
   async open(id: string): Promise<string> {

@@ -3,7 +3,7 @@ import { hash, randomUUID } from "node:crypto";
 import { aliasPrefixFrom } from "../../mcp/alias.js";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
-import { isOfPythonSdk, SESSION_HEADER, type Session, sessionParameters } from "./session.js";
+import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, zonesOf } from "./session-address.js";
 import type { Entry, SessionBook } from "./session-book.js";
 
@@ -37,8 +37,8 @@ export class StoredSessions implements SessionBook {
     this.place = places[0];
     // Two headers read as one id here, and as two to some servers.
     const set = id?.includes(",") ? ([[SESSION_HEADER, id]] as const) : [];
-    const mayShareEvents = id !== undefined && isOfPythonSdk(id);
-    const entry = { key: id ?? idsInQuery[0], isAnnounced: false, mayShareEvents, aliasPrefix: origins[0]?.[2], set };
+    const serversId = id && serversOwnId(id);
+    const entry = { key: id ?? idsInQuery[0], isAnnounced: false, serversId, aliasPrefix: origins[0]?.[2], set };
     if (this.call.method === "stream" || isPlain(this.address) || places.includes(fingerprint(this.address)))
       return entry;
 
@@ -56,7 +56,7 @@ export class StoredSessions implements SessionBook {
 
   /** The prefix is random, or a caller who knew this id could send requests under the session's aliases. */
   async noteEventStore(id: string): Promise<void> {
-    if (!isOfPythonSdk(id)) return;
+    if (!isOfPythonSdk(this.session.serversId)) return;
     const origin: Origin = [this.call.name, fingerprint(this.address), aliasPrefixFrom(randomUUID())];
     await this.holdings.amend(this.holding(id), JSON.stringify(origin));
   }
@@ -85,7 +85,9 @@ export class StoredSessions implements SessionBook {
   }
 
   private async claim(id: string, place: string): Promise<boolean> {
-    const origin: Origin = [this.call.name, place];
+    const { aliasPrefix } = this.session;
+    // A session that gets another id keeps its aliases, by which the server knows its open calls.
+    const origin: Origin = aliasPrefix ? [this.call.name, place, aliasPrefix] : [this.call.name, place];
     return this.use(id, await this.holdings.claim(this.holding(id), JSON.stringify(origin))) !== undefined;
   }
 

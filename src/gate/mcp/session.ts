@@ -12,12 +12,12 @@ export interface Session {
   readonly idsInQuery: readonly string[];
   /** The same on every request of one session, and on the stream that opened it. Set once it is known to be the caller's. */
   key: string | undefined;
+  /** The id in the header as the server knows it, which lasts when Envoy wraps it with another address. Set with `key`. */
+  serversId: string | undefined;
   /** HTTP+SSE, whose results travel on another connection than their calls. */
   isOldTransport: boolean;
   /** The server may take it for the start of HTTP+SSE, whatever its version header says, which a client sends when it reconnects. */
   readonly mayOpenOldTransport: boolean;
-  /** Its server may keep the events of all sessions together. Set with `key`. */
-  mayShareEvents: boolean;
   /** What the aliases of its requests begin with, if they get any. No caller can learn another's. Set with `key`. */
   aliasPrefix: string | undefined;
   /** Set on the stream of HTTP+SSE, once it has told the client where to post. */
@@ -50,9 +50,9 @@ export function sessionOf({ method, headers, labels, query }: GateCall): Session
     id,
     idsInQuery,
     key: undefined,
+    serversId: undefined,
     isOldTransport,
     mayOpenOldTransport,
-    mayShareEvents: false,
     aliasPrefix: undefined,
     hasAddress: false,
     isUnknownToServer: false,
@@ -60,12 +60,12 @@ export function sessionOf({ method, headers, labels, query }: GateCall): Session
 }
 
 /** For a server with a DNS name, Envoy wraps the id together with a replica's address. See `wiring/filters/session.ts`. */
-function serversOwnId(id: string): string {
+export function serversOwnId(id: string): string {
   const [, wrapped] = id.split(";UV:");
   return wrapped === undefined ? id : Buffer.from(wrapped, "base64").toString();
 }
 
 /** Python's `uuid4().hex`. Nothing else on the wire tells that SDK, or tells it from FastMCP, which keeps sessions apart. */
-export function isOfPythonSdk(sessionId: string): boolean {
-  return /^[\da-f]{12}4[\da-f]{3}[89ab][\da-f]{15}$/.test(serversOwnId(sessionId));
+export function isOfPythonSdk(serversId = ""): boolean {
+  return /^[\da-f]{12}4[\da-f]{3}[89ab][\da-f]{15}$/.test(serversId);
 }
