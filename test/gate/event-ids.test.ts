@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { eventIds } from "../../dist/gate/mcp/event-ids.js";
 import { McpReader } from "../../dist/gate/mcp/reader.js";
 import { resumption } from "../../dist/gate/mcp/resumption.js";
+import { ownSession } from "../../dist/gate/mcp/session-owner.js";
 import { StoreError } from "../../dist/store/engine.js";
 import { toolCall } from "../support/http.js";
 import { gateWith } from "./calls.js";
@@ -92,11 +93,14 @@ describe.each([
   });
 });
 
-test("while the store is down, a GET is not resumed, and gets a stream that ends at its own id", async () => {
+test.each([
+  ["its id", [resumption, eventIds]],
+  ["its session", [ownSession]],
+])("a GET gets a stream that ends at its own id while the store cannot check %s", async (_, steps) => {
   const outage = vi.spyOn(recording.store, "ready").mockRejectedValue(new StoreError("down"));
   onTestFinished(() => outage.mockRestore());
   const request = { ...GET, headers: { ...IN_SESSION, "last-event-id": "7" } };
-  const { decision } = await recording.begin([resumption, eventIds], "alice", request);
+  const { decision } = await recording.begin(steps, "alice", request);
   expect(decision.failure).toMatchObject({ reason: "store_unavailable", httpStatus: 200 });
   expect(decision.json).toMatch(/^id: 7\nevent: error\ndata: .*store is down.*\n\n$/);
 });

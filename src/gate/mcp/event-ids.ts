@@ -44,8 +44,8 @@ export async function wordOfNamedEvent(mcp: McpReader): Promise<string | undefin
 }
 
 /**
- * For a GET whose id the store cannot check. The official clients give a stream up for good after two 503s, but come
- * back for as long as it ends with an id. They skip an event named `error`.
+ * For a GET whose session or id the store cannot check. The official clients give a stream up for good after two 503s,
+ * but come back for as long as it ends with an id. They skip an event named `error`.
  */
 export function comeBackLater(mcp: McpReader, error: unknown): Refusal {
   if (!(error instanceof StoreError)) throw error;

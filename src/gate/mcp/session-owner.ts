@@ -3,6 +3,7 @@ import type { Headers } from "../../extproc/exchange.js";
 import { MAX_PROOF_BYTES, saysSessionIsUnknown } from "../../mcp/unknown-session.js";
 import { StoreError } from "../../store/engine.js";
 import { type Change, type Refusal, refuse } from "../decision.js";
+import { comeBackLater } from "./event-ids.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { SESSION_HEADER, serversOwnId } from "./session.js";
 import type { Entry, SessionBook } from "./session-book.js";
@@ -72,16 +73,9 @@ class OwnSession implements McpStep {
     this.readsReply = mcp.call.method === "initialize" || mcp.session.id !== undefined;
   }
 
-  async checkHead(): Promise<Refusal | undefined> {
-    const { call, session } = this.mcp;
-    const isAmbiguous = session.idsInQuery.length > 1 || hasLookalike(call.headers);
-    this.entry = isAmbiguous ? undefined : await this.book.enter();
-    if (!this.entry) return NO_SESSION;
-    session.key = this.entry.key;
-    session.serversId = this.entry.serversId;
-    session.aliasPrefix = this.entry.aliasPrefix;
-    session.isOldTransport ||= this.entry.isAnnounced;
-    return undefined;
+  checkHead(): Promise<Refusal | undefined> {
+    const entering = this.enter();
+    return this.mcp.isResuming ? entering.catch((error) => comeBackLater(this.mcp, error)) : entering;
   }
 
   admit(): Change | undefined {
@@ -127,6 +121,18 @@ class OwnSession implements McpStep {
     if (!isLast || !this.notFound || !saysSessionIsUnknown(404, Buffer.concat(this.notFound))) return;
     this.mcp.session.isUnknownToServer = true;
     await this.end();
+  }
+
+  private async enter(): Promise<Refusal | undefined> {
+    const { call, session } = this.mcp;
+    const isAmbiguous = session.idsInQuery.length > 1 || hasLookalike(call.headers);
+    this.entry = isAmbiguous ? undefined : await this.book.enter();
+    if (!this.entry) return NO_SESSION;
+    session.key = this.entry.key;
+    session.serversId = this.entry.serversId;
+    session.aliasPrefix = this.entry.aliasPrefix;
+    session.isOldTransport ||= this.entry.isAnnounced;
+    return undefined;
   }
 
   private async end(): Promise<void> {
