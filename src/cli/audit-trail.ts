@@ -4,7 +4,7 @@ import { settledId } from "../audit/settled.js";
 import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
 import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
 import { printableJson } from "../base/printable-json.js";
-import { loadConfig } from "../config/load.js";
+import { baseOf, readSource } from "../config/load.js";
 import { objectText } from "../envelope/json-text.js";
 import { FIRST_VERSION_WITH_TRAIL } from "../store/migrations.js";
 import { readStore } from "../store/reading.js";
@@ -64,7 +64,8 @@ export async function printAudit(
   filter: Filter,
   format: keyof typeof FORMATS,
 ): Promise<void> {
-  await readStore(loadConfig(config).store, async (db, version, engine) => {
+  // The teams' files say nothing of the store, so an invalid one must not hide the trail.
+  await readStore(baseOf(readSource(config, {})).config.store, async (db, version, engine) => {
     if (version < FIRST_VERSION_WITH_TRAIL) return printTrail([], filter, FORMATS[format]);
     const isFeed = format === "jsonl" || filter.after !== undefined;
     const through = isFeed ? await settledId(db, engine) : undefined;

@@ -7,7 +7,7 @@ import { counted } from "../base/counted.js";
 import { InputError } from "../base/errors.js";
 import { aFew } from "../base/few.js";
 import type { Config } from "../config/config.js";
-import { loadConfig } from "../config/load.js";
+import { type ConfigInPart, loadDespiteTeams } from "../config/load.js";
 import { gateAdvice } from "../config/sections/gate.js";
 import { blockReaders, blocksInForce, NOTE_EVERY_MS } from "../store/blocks.js";
 import { QueryError, StoreError } from "../store/engine.js";
@@ -44,15 +44,15 @@ const NO_READER =
 const NO_ENVOY =
   "no Envoy has reached a gate yet. One whose config lacks the gate stops no call; check each with waybill doctor";
 
-function gateConfig(options: CommonOptions): Config {
+function gateConfig(options: CommonOptions): ConfigInPart {
   const file = existingConfig(options.config, "give the gateway's config with --config or WAYBILL_CONFIG");
-  const config = loadConfig(file);
+  const { config, lacksEntries } = loadDespiteTeams(file);
   const fail = (cause: string, fix: string): never => {
     throw new InputError(`${file}: ${cause}, so no gate would see a block; ${fix}, and restart Waybill`);
   };
   if (!config.gate) fail("the gate is off", `${gateAdvice(config)}, print Envoy's config again`);
   if (config.store.kind === "none") fail("store is none", "name a SQLite file or a postgres:// URL");
-  return config;
+  return { config, lacksEntries };
 }
 
 /** Only a gate creates or migrates a store. */
@@ -146,8 +146,8 @@ async function change(
 }
 
 export async function block(options: BlockOptions): Promise<void> {
-  const config = gateConfig(options);
-  const scope = scopeOf(config, options);
+  const { config, lacksEntries } = gateConfig(options);
+  const scope = scopeOf(config, options, lacksEntries);
   const doubts = await readCurrent(config, (db) => doubtsIn(config, scope, db));
   const signed = signatureOf(options);
   const now = Date.now();
@@ -170,7 +170,7 @@ export async function block(options: BlockOptions): Promise<void> {
 }
 
 export async function unblock(id: string, options: CommonOptions): Promise<void> {
-  const config = gateConfig(options);
+  const { config } = gateConfig(options);
   const inForce = await readCurrent(config, (db) => blocksInForce(db, Date.now()).selectAll().execute());
   const now = Date.now();
   async function lift(store: Store): Promise<BlockRow> {
@@ -198,7 +198,7 @@ const COLUMNS: Columns<BlockRow> = {
 };
 
 export async function listBlocks(options: CommonOptions): Promise<void> {
-  await readCurrent(gateConfig(options), async (db) => {
+  await readCurrent(gateConfig(options).config, async (db) => {
     const rows = await blocksInForce(db, Date.now()).selectAll().orderBy("revision").execute();
     if (options.json) printJson(rows.map(asJson));
     else print(rows.length > 0 ? table(COLUMNS, rows) : ["No block is in force."]);

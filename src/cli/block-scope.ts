@@ -17,17 +17,17 @@ export type ScopeFlags = { readonly [Flag in "caller" | "token" | "issuer" | "na
 const namesIn = (config: Config): string[] => targetsOf(config).map(({ name }) => name);
 
 /** A name holds no slash, and a tool may. A team's `team.name` can also be written as in its path, `team/name`. */
-function split(config: Config, written: string): Pick<Scope, "name" | "tool"> {
+function split(config: Config, written: string, hasUnseenTeams: boolean): Pick<Scope, "name" | "tool"> {
   const [first = "", ...rest] = written.split("/");
   const names = namesIn(config);
   const ofTeam = `${first}.${rest[0]}`;
-  const mayBeRegistered = config.registration && isKubernetesName(first) && rest.length > 0;
-  const isOfTeam = !names.includes(first) && (names.includes(ofTeam) || mayBeRegistered);
+  const mayBeUnseen = hasUnseenTeams && isKubernetesName(first) && rest.length > 0;
+  const isOfTeam = !names.includes(first) && (names.includes(ofTeam) || mayBeUnseen);
   const tool = isOfTeam ? rest.slice(1) : rest;
   return { name: isOfTeam ? ofTeam : first, tool: tool.length > 0 ? tool.join("/") : null };
 }
 
-function checkName(config: Config, name: string, tool: string | null): void {
+function checkName(config: Config, name: string, tool: string | null, hasUnseenTeams: boolean): void {
   const fail = (problem: string): never => {
     throw new InputError(`--name: ${problem}`);
   };
@@ -39,16 +39,17 @@ function checkName(config: Config, name: string, tool: string | null): void {
   if (config.mcp.targets.listed.has(name) || (isAgent && tool === null)) return;
   if (isAgent) fail(`${name} is an A2A agent, which has no tools; write ${name} alone`);
   const passesUnlisted = PROTOCOLS.some((protocol) => config[protocol].targets.unlisted === "pass");
-  const mayExist = passesUnlisted || (config.registration && name.includes("."));
+  const mayExist = passesUnlisted || (hasUnseenTeams && name.includes("."));
   if (!mayExist || name === OTHER || !TARGET_NAME.test(name)) {
     fail(`the config has no agent or server ${name}; ${suggestion(name, namesIn(config))}`);
   }
 }
 
 /** An `InputError` if no call could match it. */
-export function scopeOf(config: Config, flags: ScopeFlags): Scope {
-  const { name = null, tool = null } = flags.name === undefined ? {} : split(config, flags.name);
-  if (name !== null) checkName(config, name, tool);
+export function scopeOf(config: Config, flags: ScopeFlags, lacksEntries: boolean = false): Scope {
+  const hasUnseenTeams = lacksEntries || config.registration !== undefined;
+  const { name = null, tool = null } = flags.name === undefined ? {} : split(config, flags.name, hasUnseenTeams);
+  if (name !== null) checkName(config, name, tool, hasUnseenTeams);
   const { caller = null, token = null, issuer = null } = flags;
   if (issuer !== null && config.auth && !URL.canParse(issuer) && !issuersIn(config).includes(issuer)) {
     throw new InputError(`--issuer: write it as a token's iss has it; ${suggestion(issuer, issuersIn(config))}`);

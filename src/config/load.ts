@@ -1,3 +1,4 @@
+import { InputError } from "../base/errors.js";
 import { readText } from "../base/read-text.js";
 import type { Config, IncludedFile, Version } from "./config.js";
 import { type Base, parseBase } from "./resolve.js";
@@ -53,4 +54,29 @@ export function parseConfig(text: string, file: string, overrides: Overrides = {
 
 export function loadConfig(file: string | undefined, overrides: Overrides = {}): Config {
   return parseSource(readSource(file, overrides));
+}
+
+export interface ConfigInPart {
+  readonly config: Config;
+  /** A team's file is invalid, so a running gateway may have entries of that team which `config` lacks. */
+  readonly lacksEntries: boolean;
+}
+
+/** For a command that no team's file may hold up. It leaves out the entries that it cannot take. */
+export function loadDespiteTeams(file: string): ConfigInPart {
+  const source = readSource(file, {});
+  const base = baseOf(source);
+  let lacksEntries = false;
+  function attempt<Result>(work: () => Result): Result | undefined {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      lacksEntries = true;
+      return undefined;
+    }
+  }
+  const included = attempt(() => readIncluded(base.config.include)) ?? [];
+  const config = joined(base, { ...source, included }, (admission) => attempt(() => admitFiles(admission, included)));
+  return { config, lacksEntries };
 }

@@ -1,5 +1,5 @@
 // What the commands say when a block would stop nothing.
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { beforeAll, expect, test } from "vitest";
@@ -114,4 +114,19 @@ test("a value that was read from a file loses its line end, and one with outer b
 test("in a folder with no config, it asks for the gateway's", async () => {
   const { code, stderr } = await waybill(["block", "--caller", "bob"], { cwd: newFolder() });
   expect([code, stderr]).toEqual([1, expect.stringContaining("give the gateway's config with --config")]);
+});
+
+test.each([
+  ["invalid", (file: string) => writeFileSync(file, "mcp: { servers: { cart: { uri: oops } } }")],
+  ["unreadable", (file: string) => mkdirSync(file)],
+])("a team's file that is %s stands in the way of no block, not even of its own names", async (_, spoil) => {
+  const { file, run, json } = project({ store: stopped.store, include: ["teams/*.yaml"] });
+  mkdirSync(join(dirname(file), "teams"));
+  spoil(join(dirname(file), "teams/shop.yaml"));
+  const set = await json("block", "--caller", "deploy-bot", "--name", "shop/cart/empty");
+  expect(set).toMatchObject({ name: "shop.cart", tool: "empty" });
+  expect(await json("blocks")).toContainEqual(expect.objectContaining({ id: set.id }));
+  expect(await run("unblock", set.id)).toMatchObject({ code: 0 });
+  expect(await run("audit")).toMatchObject({ code: 0, stdout: expect.stringContaining(set.id) });
+  expect(await run("block", "--name", "filez")).toMatchObject({ code: 1, stderr: expect.stringContaining("files?") });
 });
