@@ -1,6 +1,7 @@
+import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { duration } from "../config/values.js";
-import { configOption } from "./options.js";
+import { configOption, DEFAULT_CONFIG } from "./options.js";
 
 interface AuditOptions {
   readonly config?: string;
@@ -41,7 +42,9 @@ async function audit(options: AuditOptions): Promise<void> {
     since: options.since,
     after: options.after,
   };
-  await printAudit(options.config, filter, (options.jsonl && "jsonl") || (options.json && "json") || "text");
+  // As `up` and `block` do. A waybill.db in this folder may be left from before the config named another store.
+  const config = options.config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  await printAudit(config, filter, (options.jsonl && "jsonl") || (options.json && "json") || "text");
 }
 
 export function addAudit(program: Command): void {

@@ -130,3 +130,9 @@ test.each([
   expect(await run("audit")).toMatchObject({ code: 0, stdout: expect.stringContaining(set.id) });
   expect(await run("block", "--name", "filez")).toMatchObject({ code: 1, stderr: expect.stringContaining("files?") });
 });
+
+test("audit reads the trail of the folder's waybill.yaml, in which block has written", async () => {
+  const cwd = dirname(project({ store: stopped.store }).file);
+  const { id } = JSON.parse((await waybill(["block", "--caller", "deploy-bot", "--json"], { cwd })).stdout);
+  expect(await waybill(["audit"], { cwd })).toMatchObject({ code: 0, stdout: expect.stringContaining(id) });
+});
