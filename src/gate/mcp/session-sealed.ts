@@ -1,5 +1,4 @@
 // With no store, the client gets a session's id sealed together with its owner, and the server gets its own id back.
-
 import { isUnder } from "../../base/paths.js";
 import { ANONYMOUS } from "../../identity/principal.js";
 import { aliasPrefixFrom } from "../../mcp/alias.js";
