@@ -93,15 +93,18 @@ describe.each(["a store", "no store"])("with %s", (kind) => {
     expectRefused(await resume(call), "access_denied");
   });
 
-  test("a stream that resumes a call outlasts its token until it has brought the result", async () => {
-    const call = await begin({ body: WRITE });
+  test.each([
+    ["1", 1],
+    ["1e999", null],
+  ])("a stream that resumes call %s outlasts its token until it has brought the result", async (sent, echo) => {
+    const call = await begin({ body: WRITE.replace('"id":1,', `"id":${sent},`) });
     const claims = { exp: Math.floor(Date.now() / 1000) - CLOCK_SKEW_SECONDS + 2 };
     // At the address of the earlier tests' streams, a GET is owed the news that its lists have changed.
     const fresh = { verb: "GET", path: `${PATH}/fresh` };
     const [resumed, standing] = await Promise.all([resume(call, claims), begin(fresh, claims)]);
     await ended(standing);
     await expectAlive(resumed);
-    resumed.upstream.response.write(event({ jsonrpc: "2.0", id: 1, result: { content: [] } }, "last"));
+    resumed.upstream.response.write(event({ jsonrpc: "2.0", id: echo, result: { content: [] } }, "last"));
     await ended(resumed);
     expect(resumed.body).toMatch(/"result".*token_expired/s);
   });

@@ -5,7 +5,7 @@ import { StoreError } from "../../store/engine.js";
 import type { GivenEvents, Receiver } from "../../store/given-events.js";
 import { errorBodyOf, type GateCall } from "../call.js";
 import { type Change, type Refusal, refuse, STORE_DOWN } from "../decision.js";
-import { eventText } from "../reply/event-outlet.js";
+import { eventText, isEventStream, OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
@@ -51,11 +51,7 @@ export function comeBackLater(mcp: McpReader, error: unknown): Refusal {
   if (!(error instanceof StoreError)) throw error;
   mcp.call.services.monitor.failed(error);
   const json = `id: ${namedEventId(mcp)}\n${eventText("error", errorBodyOf(mcp.call, STORE_DOWN.failure))}`;
-  const headers = [
-    ["content-type", "text/event-stream"],
-    ["cache-control", "no-store"],
-  ] as const;
-  return { kind: "refusal", failure: { ...STORE_DOWN.failure, httpStatus: 200 }, json, headers };
+  return { kind: "refusal", failure: { ...STORE_DOWN.failure, httpStatus: 200 }, json, headers: OWN_STREAM_HEADERS };
 }
 
 export function eventIds(mcp: McpReader): McpStep | undefined {
@@ -151,7 +147,7 @@ class SealedIds extends EventIds {
   private isStream = false;
 
   checkReplyHead(_: number, headers: Headers): undefined {
-    this.isStream = /^text\/event-stream/i.test(headers.get("content-type") ?? "");
+    this.isStream = isEventStream(headers);
   }
 
   beginReply(): Demand | undefined {

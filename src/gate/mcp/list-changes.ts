@@ -10,6 +10,7 @@ import { listenOf } from "../../mcp/listen.js";
 import type { StreamName } from "../../store/ended-streams.js";
 import type { GateCall } from "../call.js";
 import type { Edit, Refusal } from "../decision.js";
+import { OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import { canBeCut } from "../standing.js";
 import type { Deciding, StandingStream } from "../step.js";
@@ -213,10 +214,6 @@ class ListChanges implements McpStep {
     const id = place === undefined ? "" : `id: ${place}\n`;
     const json = this.changed.map((list) => `event: message\n${id}data: ${this.notice(list)}\n\n`).join("");
     this.known = this.present;
-    const headers = [
-      ["content-type", "text/event-stream"],
-      ["cache-control", "no-store"],
-    ] as const;
-    return { kind: "refusal", failure: NOTICE_ALONE, json, headers, isRoutine: true };
+    return { kind: "refusal", failure: NOTICE_ALONE, json, headers: OWN_STREAM_HEADERS, isRoutine: true };
   }
 }

@@ -1,5 +1,6 @@
 // A GET with Last-Event-ID may bring the rest of a call. It then takes that call's grant, and lasts as that call would.
 // So each event id is kept with a word on the call whose event it is.
+import { echoesId } from "../../mcp/rpc-id.js";
 import { unlessObservedAgain, withdrawn } from "../access.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
@@ -68,8 +69,6 @@ export class ResumedCall {
   read({ root }: Document): void {
     const id = this.awaitedId;
     if (id === undefined) return;
-    this.isAnswered = root.objects.some(
-      (each) => !each.get("method") && String(each.get("id")?.value) === String(JSON.parse(id)),
-    );
+    this.isAnswered = root.objects.some((each) => !each.get("method") && echoesId(each.get("id"), id));
   }
 }

@@ -1,6 +1,6 @@
 // An event stream on its way to the client, in the mode in which Envoy lets the gate send without being asked.
 import { joined } from "../../envelope/bytes.js";
-import type { Headers, Line, Scalars } from "../../extproc/exchange.js";
+import type { Headers, Line, Pairs, Scalars } from "../../extproc/exchange.js";
 import { repeatWhileOpen } from "../open-calls.js";
 
 /** Enough for the lines that come before an event's data. */
@@ -15,6 +15,12 @@ const BETWEEN_EVENTS = blankLineThen(":");
 /** Not after an `id` line, or a client would resume after an event that it never got. */
 const BEFORE_DATA = blankLineThen("(?:event|retry)?:");
 const ID_LINE = /^id:/m;
+
+/** For an event stream with which the gate answers in a server's place. */
+export const OWN_STREAM_HEADERS: Pairs = [
+  ["content-type", "text/event-stream"],
+  ["cache-control", "no-store"],
+];
 
 export function isEventStream(headers: Headers): boolean {
   return /^text\/event-stream/i.test(headers.get("content-type") ?? "");
