@@ -4,7 +4,7 @@ import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
 import { rpc, toolCall } from "../support/http.js";
-import { EVENTS, event, lastEventOf, openStream, reload, startHolder } from "../support/streams.js";
+import { EVENTS, event, lastEventOf, notice, openStream, reload, startHolder } from "../support/streams.js";
 
 const PATH = "/mcp/files";
 const RESULT = event({ jsonrpc: "2.0", id: 1, result: { content: [{ type: "text", text: "the secret" }] } });
@@ -48,10 +48,10 @@ async function running(sub: string, calls = [WRITE], claimsOfCalls = {}) {
     await until("the call's request to end", () => post.client.ending);
   }
   /** The server sends the result. Gives what the client then has last: that, or the reason for an error. */
-  return async () => {
+  return async (result = RESULT) => {
     const { length } = client.body;
-    const hasResult = () => client.body.includes(RESULT, length);
-    response.write(RESULT);
+    const hasResult = () => client.body.includes(result.slice(0, 1000), length);
+    response.write(result);
     await until("the result or the end", () => client.ending ?? hasResult());
     return hasResult() ? "result" : lastEventOf(client).error.data.reason;
   };
@@ -85,6 +85,19 @@ test.each([
   const [other, blocked] = [await running("bob"), await running("bob", [WRITE], claims)];
   await blocksOf(stack.configFile).during(flags, async () => {
     expect([await other(), await blocked()]).toEqual(["result", "blocked"]);
+  });
+});
+
+test.each([
+  ["its progress", notice("the secret")],
+  ["the start of a large result", RESULT.replace("the secret", "x".repeat(200_000)).slice(0, -100)],
+])("a block on the token of a call keeps %s from a stream that has another token", async (_, sent) => {
+  // A large event is held to its end where lists are filtered, and so is a stream's first result.
+  await grant("write", "observe");
+  const [other, blocked] = [await running("bob"), await running("bob", [WRITE], { jti: "stolen" })];
+  for (const send of [other, blocked]) await send(event({ jsonrpc: "2.0", id: 0, result: {} }));
+  await blocksOf(stack.configFile).during(["--token", "stolen"], async () => {
+    expect([await other(sent), await blocked(sent)]).toEqual(["result", "blocked"]);
   });
 });
 

@@ -34,14 +34,23 @@ function withdraw(mcp: McpReader, rpcId: unknown): void {
   if (services.holdings) void services.attempt(services.holdings.release(holdingOf(mcp, foldedId(rpcId))));
 }
 
-/** Whether a block applies to the token with which the call that has this id was posted. */
-async function isTokenBlocked(mcp: McpReader, rpcId: unknown): Promise<boolean> {
-  const { services, principal, name } = mcp.call;
-  if (services.blocks.current.blocks.length === 0) return false;
-  const data = await services.holdings?.find(holdingOf(mcp, foldedId(rpcId)));
-  const { origin, token }: Partial<Word> = JSON.parse(data ?? "{}");
+async function runningCalls({ call, session }: McpReader): Promise<Word[]> {
+  const words = (await call.services.holdings?.all(KIND, call.principal.key)) ?? [];
+  return words
+    .map((data): Word => JSON.parse(data))
+    .filter((word) => word.name === call.name && word.session === session.key);
+}
+
+/** Whether a block applies to the token with which the call was posted. */
+function isTokenBlocked({ services, principal, name }: GateCall, { origin, token }: Word): boolean {
   const holder = holderWith(principal.issuer, principal.subject, token);
   return origin !== undefined && services.blocks.current.find(holder, name, toolOf(origin)) !== undefined;
+}
+
+async function answersBlockedToken(mcp: McpReader, rpcId: unknown): Promise<boolean> {
+  const { blocks, holdings } = mcp.call.services;
+  const data = blocks.current.blocks.length > 0 && (await holdings?.find(holdingOf(mcp, foldedId(rpcId))));
+  return Boolean(data && isTokenBlocked(mcp.call, JSON.parse(data)));
 }
 
 function leavingWord(mcp: McpReader): McpStep {
@@ -67,19 +76,25 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
   let now: GateCall = mcp.call;
   let reach = reachOf(now);
   let lastLoss: Refusal | undefined;
+  let checkedBlocks = now.services.blocks.current;
 
   /** With no records, any call may be running. */
   async function refusal(): Promise<Refusal | undefined> {
-    const { holdings } = now.services;
-    if (!lastLoss || !holdings || session.key === undefined) return lastLoss;
-    const words = (await holdings.all(KIND, now.principal.key)).map((data): Word => JSON.parse(data));
-    const running = words.filter((word) => word.name === now.name && word.session === session.key);
+    if (!lastLoss || !now.services.holdings || session.key === undefined) return lastLoss;
     const isLost = ({ origin }: Word): boolean => {
       if (!origin) return true;
       const reason = obstacleTo(now, origin)?.failure.reason;
       return reason === "blocked" || (reason !== undefined && !now.config.auth?.observe);
     };
-    return running.some(isLost) ? lastLoss : undefined;
+    return (await runningCalls(mcp)).some(isLost) ? lastLoss : undefined;
+  }
+
+  /** Asked at the first event after each change, so that one block does not make every stream query the store at once. */
+  async function tokenRefusal(): Promise<Refusal | undefined> {
+    const { current } = now.services.blocks;
+    if (current === checkedBlocks || current.blocks.length === 0 || !session.hasAddress) return undefined;
+    checkedBlocks = current;
+    return (await runningCalls(mcp)).some((word) => isTokenBlocked(now, word)) ? CUT_BY_BLOCK : undefined;
   }
 
   return {
@@ -91,13 +106,15 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
       lastLoss = loss ?? lastLoss;
       return loss && refusal();
     },
+    mayPassEarly: async () => (await tokenRefusal()) ?? true,
     async read({ document }) {
+      let stop = await tokenRefusal();
       const answers = document.root.objects.filter((message) => message.get("id") && !message.get("method"));
-      if (!session.hasAddress || answers.length === 0) return undefined;
+      if (!session.hasAddress || answers.length === 0) return stop;
       // A replica that learnt of the loss later may have let a call through meanwhile.
-      let stop = await refusal();
+      stop ??= await refusal();
       for (const rpcId of answers.map((answer) => answer.get("id")?.value)) {
-        if (await isTokenBlocked(mcp, rpcId)) stop ??= CUT_BY_BLOCK;
+        if (await answersBlockedToken(mcp, rpcId)) stop ??= CUT_BY_BLOCK;
         withdraw(mcp, rpcId);
       }
       return stop;
