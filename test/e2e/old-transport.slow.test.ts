@@ -37,13 +37,13 @@ async function begin(sub: string, request, claims = {}) {
   return { client, response: upstream.response };
 }
 
-/** A session in which these calls are running. */
-async function running(sub: string, calls = [WRITE], claimsOfCalls = {}) {
+/** A session in which these calls are running. Each has the claims in its place, or else the first. */
+async function running(sub: string, calls = [WRITE], ...claims: object[]) {
   const { client, response } = await begin(sub, { path: PATH, verb: "GET" });
   response.writeHead(200, EVENTS).write(`event: endpoint\ndata: /mcp/messages?sessionId=${client.id}\n\n`);
   const path = await until("the address", () => /data: (\S+)\n\n/.exec(client.body)?.[1]);
-  for (const body of calls) {
-    const post = await begin(sub, { path, body }, claimsOfCalls);
+  for (const [index, body] of calls.entries()) {
+    const post = await begin(sub, { path, body }, claims[index] ?? claims[0]);
     post.response.writeHead(202).end();
     await until("the call's request to end", () => post.client.ending);
   }
@@ -98,6 +98,21 @@ test.each([
   for (const send of [other, blocked]) await send(event({ jsonrpc: "2.0", id: 0, result: {} }));
   await blocksOf(stack.configFile).during(["--token", "stolen"], async () => {
     expect([await other(sent), await blocked(sent)]).toEqual(["result", "blocked"]);
+  });
+});
+
+test("a block on the token of a call holds whatever the call's id is", async () => {
+  await grant("write");
+  const [own, stolen] = [{ jti: "own" }, { jti: "stolen" }];
+  const sessions = [
+    await running("bob", [WRITE, WRITE], own),
+    await running("bob", [rpc("ping"), WRITE], own, stolen),
+    await running("bob", [WRITE, rpc("ping")], stolen, own),
+    await running("bob", [WRITE.replace('"id":1', `"id":1.${"0".repeat(300)}`)], stolen),
+  ];
+  for (const send of sessions.slice(0, 3)) await send(event({ jsonrpc: "2.0", id: 1, result: {} }));
+  await blocksOf(stack.configFile).during(["--token", "stolen"], async () => {
+    expect(await Promise.all(sessions.map((send) => send()))).toEqual(["result", "blocked", "blocked", "blocked"]);
   });
 });
 

@@ -25,7 +25,7 @@ interface Word {
   readonly token?: TokenMarks;
 }
 
-function holdingOf({ call, session }: McpReader, id?: string): Holding {
+function holdingOf({ call, session }: McpReader, id?: string | object): Holding {
   return { kind: KIND, scope: call.name, id: JSON.stringify([session.key, id]), owner: call.principal.key };
 }
 
@@ -64,9 +64,15 @@ function leavingWord(mcp: McpReader): McpStep {
       const data = JSON.stringify(word);
       const { rpc_id } = call.labels;
       const ownWord = rpc_id === undefined ? undefined : holdingOf(mcp, foldedId(JSON.parse(rpc_id)));
-      if (ownWord && (await holdings.claim(ownWord, data)) === data) return;
+      const kept = ownWord && (await holdings.claim(ownWord, data));
+      if (kept === data) return;
       // The answer to a call whose id is in use, or cannot be read, may withdraw the word of any other.
       await holdings.claim(holdingOf(mcp), JSON.stringify(place));
+      // So the token and the tool of this call, and of the one that has its id, are kept for as long as the session.
+      for (const each of kept ? [data, kept] : [data]) {
+        const { token, origin }: Word = JSON.parse(each);
+        await holdings.claim(holdingOf(mcp, [token, origin && toolOf(origin)]), each);
+      }
     },
   };
 }
