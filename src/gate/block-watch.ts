@@ -19,6 +19,8 @@ const MIN_TIMER_MS = 250;
 export class BlockWatch {
   /** Each change makes a new one. */
   current: BlockSet = new BlockSet([]);
+  /** How many changes have been read from the store. A block that runs out is none. */
+  loads = 0;
   private readonly id = randomUUID();
   private place = "";
   private server: { readonly wasCalled: boolean } = { wasCalled: false };
@@ -98,6 +100,7 @@ export class BlockWatch {
       .execute();
     if (this.isLate && !this.isLoaded) this.log.info("the gate has read the blocks, and passes calls");
     this.taken = latest;
+    this.loads++;
     this.notedAt = 0;
     this.enforce(blocks);
   }

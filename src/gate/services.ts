@@ -32,7 +32,7 @@ export interface Services {
   /** With no store it writes nothing. */
   readonly trail: Pick<TrailWriter, "before" | "after" | "hold" | "release" | "checkRoom" | "isBehind">;
   readonly tokens: Pick<TokenExchanger, "tokenFor">;
-  readonly blocks: Pick<BlockWatch, "current" | "isLoaded">;
+  readonly blocks: Pick<BlockWatch, "current" | "isLoaded" | "loads">;
   readonly lock: LockSource;
   readonly drift: Pick<DriftWatch, "covers" | "hides" | "marks">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */

@@ -1,9 +1,12 @@
 // Over HTTP+SSE a call's request ends at once, and its result comes later on the session's stream.
+import { setTimeout } from "node:timers/promises";
 import { afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { until } from "../harness/processes.js";
 import { type AccessStack, startAccessStack, withAuth } from "../support/access-stack.js";
 import { blocksOf } from "../support/blocks.js";
 import { rpc, toolCall } from "../support/http.js";
+import { startPostgres } from "../support/postgres.js";
+import { metricsOf } from "../support/stack.js";
 import { EVENTS, event, lastEventOf, notice, openStream, reload, startHolder } from "../support/streams.js";
 
 const PATH = "/mcp/files";
@@ -166,6 +169,23 @@ test("with no store, any loss ends the session", async () => {
   const narrower = unstored({ access: "write", except: ["look"] });
   await reload(stack.configFile, withAuth(narrower, stack.signer), stack.waybills);
   expect([await alice(), await bob()]).toEqual(["result", "access_denied"]);
+});
+
+test("an outage ends no quiet session for an earlier block on someone else, or for one that runs out", async () => {
+  const [usual, postgres] = [stack, await startPostgres()];
+  const store = await postgres.database();
+  stack = await startAccessStack({ config: () => ({ ...settings(), store }) });
+  onTestFinished(async () => {
+    await stack.stop();
+    stack = usual;
+  });
+  const [alice, bob] = [await running("alice"), await running("bob", [WRITE], { jti: "stolen" })];
+  await blocksOf(stack.configFile).json("block", "--token", "stolen");
+  await blocksOf(stack.configFile).json("block", "--caller", "eve", "--for", "15s");
+  await setTimeout(11_000);
+  await postgres.stop();
+  await until("the block to run out", async () => (await metricsOf(stack.waybill)).waybill_gate_blocks === 1);
+  expect([await alice(notice("news")), await bob(notice("news"))]).toEqual(["result", "store_unavailable"]);
 });
 
 test("under observe a lost grant ends no session, until the mode is enforce", async () => {

@@ -7,6 +7,7 @@ import type { Holding } from "../../store/holdings.js";
 import { CUT_BY_BLOCK } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
+import { repeatWhileOpen } from "../open-calls.js";
 import { lossBetween, reachOf } from "./losses.js";
 import type { Origin } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -14,6 +15,8 @@ import { obstacleTo, originOf, toolOf } from "./tasks/origin.js";
 
 const KIND = "posted call";
 const NEVER_ANSWERED: ReadonlySet<string> = new Set([...MCP_METHOD_BY_VERB.values(), "response"]);
+/** Each stream takes up to twice as long, so that they do not all query the store at once. */
+const CHECK_EVERY_MS = 5000;
 
 interface Word {
   readonly name: string;
@@ -82,7 +85,7 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
   let now: GateCall = mcp.call;
   let reach = reachOf(now);
   let lastLoss: Refusal | undefined;
-  let checkedBlocks = now.services.blocks.current;
+  let clearedLoads = now.services.blocks.loads;
 
   /** With no records, any call may be running. */
   async function refusal(): Promise<Refusal | undefined> {
@@ -95,15 +98,21 @@ function cuttingOnLoss(mcp: McpReader): McpStep {
     return (await runningCalls(mcp)).some(isLost) ? lastLoss : undefined;
   }
 
-  /** Asked at the first event after each change, so that one block does not make every stream query the store at once. */
+  /** Asked at each event. Once it has found no blocked token, it needs no store until the blocks change. */
   async function tokenRefusal(): Promise<Refusal | undefined> {
-    const { current } = now.services.blocks;
-    if (current === checkedBlocks || current.blocks.length === 0 || !session.hasAddress) return undefined;
-    checkedBlocks = current;
-    return (await runningCalls(mcp)).some((word) => isTokenBlocked(now, word)) ? CUT_BY_BLOCK : undefined;
+    const { current, loads } = now.services.blocks;
+    if (loads === clearedLoads || current.blocks.length === 0 || !session.hasAddress) return undefined;
+    if ((await runningCalls(mcp)).some((word) => isTokenBlocked(now, word))) return CUT_BY_BLOCK;
+    clearedLoads = loads;
+    return undefined;
   }
 
   return {
+    beginStanding() {
+      // A quiet stream is cleared ahead of its next event, which may come while the store is down.
+      const { signal, services } = mcp.call;
+      repeatWhileOpen(signal, CHECK_EVERY_MS * (1 + Math.random()), () => services.attempt(tokenRefusal()));
+    },
     judgeAgain(inForce) {
       const before = reach;
       now = inForce;
