@@ -54,8 +54,9 @@ export interface Answer {
   /** In the answer to a request's headers: asks Envoy to show the response next. Envoy may not allow that. */
   readonly skipsBody?: boolean;
   /**
-   * In the answer to a response's headers. `none` asks Envoy to keep the body, which it may not allow. With `duplex`,
-   * which needs `Line.allowsDuplex`, the client gets only what is pushed, and the answers to chunks are not sent.
+   * For the response's body, in the answer to its headers or to those of a request that has no body. `none` asks Envoy to
+   * keep the body, which it may not allow. With `duplex`, which needs `Line.allowsDuplex`, the client gets only what is
+   * pushed, and the answers to chunks are not sent.
    */
   readonly bodyMode?: "none" | "duplex" | undefined;
   /** Nothing more of this request needs to be seen. */

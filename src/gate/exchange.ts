@@ -9,6 +9,7 @@ import type {
   Headers,
   Line,
   Pairs,
+  Push,
   RequestHead,
   ResponseExchange,
   Scalar,
@@ -20,6 +21,7 @@ import { a2aSteps } from "./a2a/steps.js";
 import { ERROR_EVENTS, errorJson, refusalReply, replayReply } from "./answers.js";
 import { type GateCall, gateCallOf } from "./call.js";
 import { type Change, NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { awaitsEvents, isDuplexFromStart } from "./duplex.js";
 import { type Connection, Ending } from "./ending.js";
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
@@ -74,6 +76,8 @@ export class GateExchange implements Exchange, Connection {
   private ending: Ending | undefined;
   private isAdmitted = false;
   private hasReplyHead = false;
+  /** The client gets only what the gate pushes. */
+  private isDuplex = false;
   /** Undefined for a response that is not read. */
   private reply: Reply | undefined;
   private queue: EventQueue | undefined;
@@ -175,7 +179,8 @@ export class GateExchange implements Exchange, Connection {
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
     const skipsBody = continues && !awaitsBody;
     const { remove = [], tokens, last } = admission;
-    return { set: set.concat(admission.set ?? []), remove, tokens, skipsBody, last };
+    const bodyMode = !continues && this.line?.allowsDuplex && isDuplexFromStart(call) ? this.beginDuplex() : undefined;
+    return { set: set.concat(admission.set ?? []), remove, tokens, skipsBody, bodyMode, last };
   }
 
   private async admit(bytes: Uint8Array, trailersFollow: boolean): Promise<Answer | Stop> {
@@ -199,8 +204,20 @@ export class GateExchange implements Exchange, Connection {
     const isRead = this.reply?.isReadable === true;
     if (ends || !this.canBeCut) return { set, remove, last: ends || !isRead };
     if (!isRead) this.reply = void this.reply?.close();
-    const bodyMode = this.openOutlet(call, headers) ? "duplex" : isRead ? undefined : "none";
+    this.openOutlet(call, headers);
+    if (this.isDuplex) return { set, remove, last: false };
+    const bodyMode = this.outlet ? this.beginDuplex() : isRead ? undefined : "none";
     return { set, remove, bodyMode, last: false };
+  }
+
+  private beginDuplex(): "duplex" {
+    this.isDuplex = true;
+    return "duplex";
+  }
+
+  private push({ body, notes, ends }: Push): void {
+    if (this.outlet) this.outlet.pass(body, notes, ends);
+    else this.line?.push({ body, notes, ends });
   }
 
   private async readReplyHead(call: GateCall, headers: Headers, ends: boolean): Promise<Change | Refusal> {
@@ -215,9 +232,9 @@ export class GateExchange implements Exchange, Connection {
     return { kind: "change", set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove] };
   }
 
-  /** Whether the gate will be able to send events of its own. */
-  private openOutlet(call: GateCall, headers: Headers): boolean {
-    if (headers.get(":status") !== "200" || !isEventStream(headers)) return false;
+  /** Sets `outlet` if the gate will be able to send events of its own. */
+  private openOutlet(call: GateCall, headers: Headers): void {
+    if (headers.get(":status") !== "200" || !isEventStream(headers) || !awaitsEvents(call)) return;
     const isPlain = this.reply?.isDecoded || encodingOf(headers) === "identity";
     if (isPlain && this.line?.allowsDuplex) this.outlet = new EventOutlet(this.line, call.headers.get("last-event-id"));
     const { outlet } = this;
@@ -233,7 +250,6 @@ export class GateExchange implements Exchange, Connection {
         end: () => this.ending?.endStanding(RENEWED),
       });
     }
-    return outlet !== undefined;
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
@@ -245,7 +261,7 @@ export class GateExchange implements Exchange, Connection {
     const decision = await this.reply?.pass(bytes, ends);
     if (decision?.kind === "refusal") return decision;
     const last = ends && !this.outlet?.outlastsBackend;
-    this.outlet?.pass(decision?.body ?? bytes, this.newNotes(), last);
+    if (this.isDuplex) this.push({ body: decision?.body ?? bytes, notes: this.newNotes(), ends: last });
     return { body: this.queue?.pass(decision?.body ?? bytes) ?? decision?.body, last };
   }
 
@@ -292,7 +308,7 @@ export class GateExchange implements Exchange, Connection {
     // A filter that does not allow duplex may not show the gate the trailers either, and the agent's OK would stand.
     const body = event ?? (this.line?.allowsDuplex ? this.reply?.endWithStatus(failure) : undefined);
     if (!body) return { notes, localReply: refusalReply(call, refusal, this.requestHeaders), last: true };
-    this.outlet?.pass(body, notes, true);
+    if (this.isDuplex) this.push({ body, notes, ends: true });
     return { notes, body, last: false };
   }
 

@@ -22,6 +22,10 @@ const UNANSWERED: ReadonlySet<string> = new Set(["response", "subscriptions/list
 /** These are read even with an id that the label stage could not read, which is the caller's choice. */
 const ALWAYS_ANSWERED: ReadonlySet<string> = new Set(["tools/call", "tools/list"]);
 
+export function expectsAnswer({ method, labels }: GateCall): boolean {
+  return ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
+}
+
 export interface McpRequest {
   readonly body: Uint8Array;
   /** Read only for an audited call. */
@@ -100,7 +104,7 @@ export class McpReader implements Reader<McpRequest, McpMessage> {
     this.isAudited = hasTrail && (method === "tools/call" || call.isWrite);
     this.filtersLists = config.access !== undefined && !config.auth?.observe;
     this.hidesBlocked = (method === "tools/list" || method === "stream") && toolBlocksOn(call).length > 0;
-    this.expectsAnswer = ALWAYS_ANSWERED.has(method) || (labels.rpc_id !== undefined && !UNANSWERED.has(method));
+    this.expectsAnswer = expectsAnswer(call);
     this.isResuming = method === "stream" && headers.has("last-event-id");
     this.session = sessionOf(call);
     this.makesPrivate = isRestricted(call);
