@@ -45,6 +45,14 @@ test.each([
   expect(got).toEqual([status, body, "complete"]);
 });
 
+test("a silent GET's headers do not wait for its first byte", async () => {
+  const headers = await stack.signer.bearer("/mcp/files", { sub: "bob" });
+  const client = openStream(stack.envoy.url, { path: "/mcp/files", verb: "GET", headers });
+  (await until("the request", () => holder.held.get(client.id))).response.writeHead(200, EVENTS).flushHeaders();
+  expect(await until("the headers", () => client.status)).toBe(200);
+  client.close();
+});
+
 test("a GET's stream that the gate cannot read is replaced by an error", async () => {
   const head = { ...EVENTS, "content-encoding": "unknown" };
   const got = await exchange(undefined, (response) => response.writeHead(200, head).end("bytes"));
