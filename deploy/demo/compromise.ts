@@ -1,4 +1,4 @@
-// The steps of docs/compromised.md, played on the demo's gateway. It throws if one of them does not do what it says.
+// The steps of docs/guides/blocks.md, played on the demo's gateway. It throws if one of them does not do what it says.
 import { execFile } from "node:child_process";
 import { setTimeout } from "node:timers/promises";
 import { promisify } from "node:util";

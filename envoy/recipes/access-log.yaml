@@ -1,4 +1,4 @@
-# One JSON line for each request. `waybill envoy-config` always includes this; docs/access-log.md has the schema.
+# One JSON line for each request. `waybill envoy-config` always includes this; docs/reference/access-log.md has the schema.
 http_connection_manager:
   access_log:
     - name: waybill.log

@@ -1,5 +1,5 @@
 # Signs people in to the approver's page with Envoy's own filter, for an issuer that approvals.signIn does not suit.
-# docs/approver-page.md has the steps.
+# docs/guides/approver-page.md has the steps.
 # Change: id.example (your issuer), approvals.example (a name of your gateway that is only for approvers),
 # and `resources`, which must be approvals.audience.
 http_filters:

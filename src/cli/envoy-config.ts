@@ -59,7 +59,10 @@ const BOOTSTRAP_FLAGS = [
   ...PART_KEYS.map((key) => `--${key}`),
 ];
 const KUBERNETES_FLAGS = ["--gateway", "--gateway-listener", "--namespace", "--share-hostname"];
-const ON_KUBERNETES = { foreign: BOOTSTRAP_FLAGS, fix: "use that platform's own resources, as in docs/kubernetes.md" };
+const ON_KUBERNETES = {
+  foreign: BOOTSTRAP_FLAGS,
+  fix: "use that platform's own resources, as in docs/running/kubernetes.md",
+};
 
 const FOREIGN_FLAGS: Readonly<Record<Options["for"], { foreign: readonly string[]; fix: string }>> = {
   envoy: { foreign: KUBERNETES_FLAGS, fix: "add --for istio or --for envoy-gateway" },

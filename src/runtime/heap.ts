@@ -1,4 +1,4 @@
-// How V8 collects garbage. Its settings hold for all threads. docs/performance.md has the figures behind them.
+// How V8 collects garbage. Its settings hold for all threads. docs/running/performance.md has the figures behind them.
 import { setFlagsFromString } from "node:v8";
 
 const MB = 1e6;

@@ -1,4 +1,4 @@
-// One JSON line for each request. docs/access-log.md has the schema, and envoy/recipes/ a copy for hand-written configs.
+// One JSON line for each request. docs/reference/access-log.md has the schema, and envoy/recipes/ a copy for hand-written configs.
 import { CALLER_NAMESPACE, METADATA_NAMESPACE } from "../contract/metadata.js";
 import { type LogFields, type Typed, typed } from "./envoy-api.js";
 import { withFieldComments } from "./message.js";

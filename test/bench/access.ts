@@ -1,5 +1,5 @@
 // `make bench-access`: Envoy's CPU for a request under a large config, over that under the smallest.
-// docs/performance.md describes the method.
+// docs/running/performance.md describes the method.
 import { parseArgs } from "node:util";
 import { stringify } from "yaml";
 import {

@@ -1,4 +1,4 @@
-// `make bench`: the label stage beside its peers, in alternation. docs/performance.md describes the method.
+// `make bench`: the label stage beside its peers, in alternation. docs/running/performance.md describes the method.
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { parseArgs } from "node:util";

@@ -1,5 +1,5 @@
 // Reloads and commands with 2,000 servers of 100 tools each. `--reloads` runs only the first part.
-// docs/performance.md describes the method.
+// docs/running/performance.md describes the method.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

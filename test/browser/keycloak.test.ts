@@ -1,4 +1,4 @@
-// `approvals.signIn` against real Keycloak, with HTTPS to both, and the settings that docs/approver-page.md gives.
+// `approvals.signIn` against real Keycloak, with HTTPS to both, and the settings that docs/guides/approver-page.md gives.
 import { readFileSync } from "node:fs";
 import { Agent, request } from "undici";
 import { afterAll, beforeAll, expect, test } from "vitest";

@@ -1,4 +1,4 @@
-// docs/rules.md, followed to the letter on real Envoy.
+// docs/guides/recipes.md, followed to the letter on real Envoy.
 import { readFileSync } from "node:fs";
 import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { afterAll, beforeAll, expect, test } from "vitest";
@@ -13,7 +13,7 @@ import { type Stack, startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
 import { doctor } from "../wiring/doctor-parts.js";
 
-const PAGE = readFileSync(`${ROOT}docs/rules.md`, "utf8");
+const PAGE = readFileSync(`${ROOT}docs/guides/recipes.md`, "utf8");
 const SNIPPETS = [...PAGE.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);
 
 const SERVER = "/mcp/control-plane";

@@ -1,5 +1,5 @@
 // What the official clients do when their token expires under an open stream, and when the gate does not know their
-// session. docs/clients.md has the results. Each run of a client has a name, which is its client id and its `x-run` header.
+// session. docs/reference/clients.md has the results. Each run of a client has a name, which is its client id and its `x-run` header.
 import { randomUUID } from "node:crypto";
 import { createServer, request as forward } from "node:http";
 import { pipeline } from "node:stream";

@@ -1,4 +1,4 @@
-// What each client shows its caller on a refusal and on a denial. The tables in docs/clients.md must say the same.
+// What each client shows its caller on a refusal and on a denial. The tables in docs/reference/clients.md must say the same.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
@@ -15,7 +15,7 @@ import {
   startServers,
 } from "./programs.js";
 
-const DOCS = readFileSync(join(ROOT, "docs/clients.md"), "utf8").replace(/ +/g, " ").split(/\r?\n/);
+const DOCS = readFileSync(join(ROOT, "docs/reference/clients.md"), "utf8").replace(/ +/g, " ").split(/\r?\n/);
 const GATEWAY_MESSAGE = /over the gateway's limit|does not list|The gateway denied this call|RBAC: access denied/;
 
 const RBAC = `
@@ -64,7 +64,7 @@ function expectRows(client: string, rows: string[][]) {
   const lines = rows.map((cells) => `| ${[client, ...cells].join(" | ")} |`);
   expect(
     lines.filter((line) => !DOCS.includes(line)),
-    "rows that docs/clients.md lacks",
+    "rows that docs/reference/clients.md lacks",
   ).toEqual([]);
 }
 

@@ -1,4 +1,4 @@
-// `waybill add` and `waybill up` from the installed package, before servers that others wrote. docs/quick-start.md
+// `waybill add` and `waybill up` from the installed package, before servers that others wrote. docs/start/quick-start.md
 // shows the same.
 import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";

@@ -640,7 +640,7 @@ describe("other forms of a config give the same findings", () => {
 });
 
 test("the manual lists each finding at its level", () => {
-  const rows = readFileSync(`${ROOT}docs/doctor.md`, "utf8").matchAll(/^\| `(\w+)` +\| (error|warning) /gm);
+  const rows = readFileSync(`${ROOT}docs/reference/doctor.md`, "utf8").matchAll(/^\| `(\w+)` +\| (error|warning) /gm);
   expect([...rows].map(([, code, level]) => ({ code, level }))).toEqual(
     CHECKS.map(({ code, level }) => ({ code, level })),
   );

@@ -28,7 +28,7 @@ groups:
         for: 2m
         labels: { severity: warning }
         annotations:
-          summary: Envoy does not run the config in force, so it may allow what was taken away. Waybill's log says what to do, and docs/up.md when this clears.
+          summary: Envoy does not run the config in force, so it may allow what was taken away. Waybill's log says what to do, and docs/running/up.md when this clears.
       - alert: WaybillRefusingMany
         expr: |
           sum by (namespace) (rate(waybill_refusals_total[5m]))

@@ -17,7 +17,7 @@ const PROCESSORS = [WAYBILL_CLUSTER, partCluster("gate")];
 
 const UNUSED_TLS =
   "tls: this key secures the connection from Envoy to Waybill, and no recipe tells Envoy to use TLS there, so every call " +
-  "would fail. To serve clients over HTTPS, remove tls, and end TLS in a proxy or in Envoy's listener (docs/up.md). " +
+  "would fail. To serve clients over HTTPS, remove tls, and end TLS in a proxy or in Envoy's listener (docs/running/up.md). " +
   "To keep tls, give --with a recipe like envoy/recipes/waybill-tls.yaml";
 
 export function refuseUnusedTls({ tls }: Config, bootstrapFile: string): void {

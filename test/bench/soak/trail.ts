@@ -1,4 +1,4 @@
-// The rows that docs/audit.md promises. A row that precedes a call, or is part of a decision, is due whatever happens.
+// The rows that docs/guides/audit.md promises. A row that precedes a call, or is part of a decision, is due whatever happens.
 // One that follows a call waits in memory, so `kill -9` may lose it. A pause or a restart may not.
 import pg from "pg";
 import { checks } from "./checks.js";
