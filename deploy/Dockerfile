@@ -1,4 +1,4 @@
-# From the top of the repository: docker build -f deploy/Dockerfile -t waybill:0.1.0 .
+# From the top of the repository: docker build -f deploy/Dockerfile -t waybill:0.3.0 .
 FROM node:24-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./

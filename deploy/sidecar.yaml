@@ -5,7 +5,7 @@ spec:
     spec:
       initContainers:
         - name: waybill
-          image: waybill:0.1.0
+          image: waybill:0.3.0
           # A native sidecar starts before Envoy, and stops after it.
           restartPolicy: Always
           # The pods are one gateway, so with auth or the gate they need one store: `store: { env: STORE_URL }`.
