@@ -11,7 +11,7 @@ import { claimInWords, scopeInWords, whoInWords } from "./wording.js";
 export const RESULTS = ["allowed", "denied", "needsApproval"] as const;
 export type Result = (typeof RESULTS)[number];
 
-export interface Answer {
+export interface AccessAnswer {
   readonly result: Result;
   /** The rule that grants the call. */
   readonly rule?: string | undefined;
@@ -49,7 +49,7 @@ function whyAllowed({ auth, access }: Config, name: string | undefined): string 
   return access ? "it is public" : "the config has no access rules";
 }
 
-function granted(config: Config, claims: Claims, call: LabelledCall, rule: string | undefined): Answer {
+function granted(config: Config, claims: Claims, call: LabelledCall, rule: string | undefined): AccessAnswer {
   const overruled = rulesExcepting(config.access ?? [], claims, call).map(
     (other) => `the rule ${other} leaves it out, but except narrows only that rule's own grant`,
   );
@@ -67,7 +67,7 @@ export function answerFor(
   claims: Claims | undefined,
   call: LabelledCall,
   judge: ArgumentJudge,
-): Answer {
+): AccessAnswer {
   const decision = decide(config, claims, call);
   switch (decision.result) {
     case "unauthenticated":

@@ -18,9 +18,9 @@ export interface GrantedItem extends Item {
 }
 
 /** Some or all of the items of one agent or server. */
-export interface Offer<Entry extends GrantedItem = GrantedItem> {
+export interface Offer<Shown extends GrantedItem = GrantedItem> {
   readonly target: Target;
-  readonly items: readonly Entry[];
+  readonly items: readonly Shown[];
   /** What the grant that they come from leaves out. */
   readonly except?: readonly Item[] | undefined;
 }
@@ -97,7 +97,7 @@ export function grantAt({ grants }: AccessRule, { protocol, name }: Target): Gra
 }
 
 /** What one rule grants at one name, or what needs no rule there. */
-export interface Allowance<Entry extends GrantedItem = GrantedItem> extends Offer<Entry> {
+export interface Allowance<Shown extends GrantedItem = GrantedItem> extends Offer<Shown> {
   readonly rule: string | undefined;
   readonly who: readonly ClaimMatch[];
 }

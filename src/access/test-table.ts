@@ -8,7 +8,7 @@ import { type Problem, schemaProblems } from "../config/problems.js";
 import { choice, section } from "../config/values.js";
 import { YamlFile } from "../config/yaml-file.js";
 import { PROTOCOLS } from "../contract/names.js";
-import { type Answer, answerFor, RESULTS, type Result } from "./answer.js";
+import { type AccessAnswer, answerFor, RESULTS, type Result } from "./answer.js";
 import { judgeArguments } from "./conditions.js";
 import type { Claims, LabelledCall } from "./decision.js";
 import { callOf, ITEM_KINDS } from "./items.js";
@@ -27,7 +27,7 @@ const longEntry = section({
   protocol: choice(...PROTOCOLS).optional(),
   kind: choice(...ITEM_KINDS).optional(),
 });
-type Entry = z.output<typeof longEntry>;
+type TestCase = z.output<typeof longEntry>;
 
 const entries = z
   .array(z.union([callName, longEntry], `${CALL_FIX}, or a mapping with the key call`), "write a list of calls")
@@ -49,18 +49,18 @@ export interface Expectation {
   readonly place: () => string;
   readonly name: string | undefined;
   readonly claims: Claims | undefined;
-  readonly written: Entry;
+  readonly written: TestCase;
   readonly call: LabelledCall;
   readonly expected: Result;
 }
 
 export interface Outcome extends Expectation {
-  readonly answer: Answer;
+  readonly answer: AccessAnswer;
   readonly passed: boolean;
 }
 
 /** The one call that an entry names, or else what is wrong with it. A misspelt name would always be denied. */
-function resolveCall(config: Config, { call: name, protocol, kind }: Entry): LabelledCall | string {
+function resolveCall(config: Config, { call: name, protocol, kind }: TestCase): LabelledCall | string {
   try {
     const calls = findNamed(config, name)
       .filter(({ target }) => (protocol ?? target.protocol) === target.protocol)
@@ -75,7 +75,7 @@ function resolveCall(config: Config, { call: name, protocol, kind }: Entry): Lab
   }
 }
 
-function misuse(entry: Entry, call: LabelledCall, expected: Result, rules: ReadonlySet<string>): string | undefined {
+function misuse(entry: TestCase, call: LabelledCall, expected: Result, rules: ReadonlySet<string>): string | undefined {
   if (entry.arguments && call.tool === undefined) return "only a tool has arguments; remove them";
   if (entry.rule === undefined) return undefined;
   if (expected === "denied") return "a denied call has no rule; remove it";

@@ -1,7 +1,7 @@
 // Opening a request, through the API or by the call itself.
 import { randomBytes } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { append, type Entry } from "../audit/trail.js";
+import { type AuditEntry, append } from "../audit/trail.js";
 import type { ConfigWith } from "../config/config.js";
 import { callerFields } from "../identity/caller.js";
 import type { Store } from "../store/store.js";
@@ -17,7 +17,7 @@ import { requestsFor } from "./rows.js";
 type Settings = ConfigWith<"approvals">;
 
 /** The ids come from the trace context of the asker's request. */
-export interface Asker extends Actor, Pick<Entry, "traceId" | "incidentId"> {}
+export interface Asker extends Actor, Pick<AuditEntry, "traceId" | "incidentId"> {}
 
 export interface Asked {
   readonly row: ApprovalRow;

@@ -1,5 +1,5 @@
 // What one verified viewer can do, under one config. Each change, its audit row and its notices are one transaction.
-import type { Entry } from "../audit/trail.js";
+import type { AuditEntry } from "../audit/trail.js";
 import type { ConfigWith } from "../config/config.js";
 import type { Lock } from "../config/lock.js";
 import { APPROVAL_REASON } from "../mcp/tool-arguments.js";
@@ -20,7 +20,7 @@ import { type Approval, isLive, viewOf } from "./view.js";
 
 const MAX_TWINS = 20;
 
-export interface Answer extends Approval {
+export interface AskedApproval extends Approval {
   /** The claims of this request that the one which was already pending does not have. */
   readonly droppedClaims?: readonly string[];
   readonly note?: string;
@@ -54,7 +54,7 @@ export class Ledger {
     private readonly lock: Lock,
     readonly viewer: Viewer,
     /** From the request's trace context. */
-    private readonly context: Pick<Entry, "traceId" | "incidentId">,
+    private readonly context: Pick<AuditEntry, "traceId" | "incidentId">,
   ) {
     this.listing = new Listing(store, config, viewer);
   }
@@ -65,7 +65,7 @@ export class Ledger {
   }
 
   /** `isNew` is false when the same call was already pending. */
-  async ask(request: ApprovalRequest): Promise<{ approval: Answer; isNew: boolean }> {
+  async ask(request: ApprovalRequest): Promise<{ approval: AskedApproval; isNew: boolean }> {
     this.refuseIfFutile(request);
     await this.refuseIfBlocked(request);
     const { row, isNew, dropped } = await ask(this.store, this.config, { ...this.viewer, ...this.context }, request);

@@ -33,7 +33,7 @@ export interface Correlation {
   readonly approver?: string | undefined;
 }
 
-export interface Entry extends Correlation {
+export interface AuditEntry extends Correlation {
   readonly event: AuditEvent;
   readonly outcome?: string | undefined;
   /** A JSON object, as text: parsing it would round large numbers. */
@@ -44,7 +44,7 @@ export interface Entry extends Correlation {
   readonly ends?: string | undefined;
 }
 
-export interface RecordedEntry extends Entry {
+export interface RecordedEntry extends AuditEntry {
   readonly id: number;
   readonly time: Date;
 }
@@ -89,7 +89,7 @@ export function storedKeyOf(key: string): string {
 }
 
 /** The row for something that happens at this moment. */
-export function rowOf(entry: Entry, key?: string): NewRow {
+export function rowOf(entry: AuditEntry, key?: string): NewRow {
   const fields = Object.fromEntries(
     FIELDS.map(([field, column]) => [column, entry[field] ? storable(entry[field]) : null]),
   );
@@ -117,7 +117,7 @@ export async function appendRows(db: Database, rows: readonly NewRow[]): Promise
 }
 
 /** For a row that is part of another change's transaction. The rows of calls go through `TrailWriter`. */
-export function append(db: Database, entry: Entry): Promise<void> {
+export function append(db: Database, entry: AuditEntry): Promise<void> {
   return appendRows(db, [rowOf(entry)]);
 }
 

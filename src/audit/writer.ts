@@ -10,7 +10,7 @@ import type { Store } from "../store/store.js";
 import { Tally } from "../telemetry/tally.js";
 import { Backlog } from "./backlog.js";
 import { firstBatch, type Write, writeBatch } from "./batch.js";
-import { type AuditEvent, type Entry, rowOf } from "./trail.js";
+import { type AuditEntry, type AuditEvent, rowOf } from "./trail.js";
 
 /** How long a call waits for its row before it is refused. Envoy waits 10 s for the gate. */
 const BEFORE_WAIT_MS = 5000;
@@ -71,7 +71,7 @@ export class TrailWriter {
   }
 
   /** A row that must be durable before its call is forwarded. Rejects if it is not. */
-  async before(entry: Entry): Promise<void> {
+  async before(entry: AuditEntry): Promise<void> {
     this.checkRoom();
     // The store may be back, and this call should not wait to find out.
     this.endPause();
@@ -83,7 +83,7 @@ export class TrailWriter {
    * A row that follows a call. Resolves once it is durable, or as soon as the store proves slow or down, and then the
    * row stays queued. Never rejects.
    */
-  async after(entry: Entry, options: AfterOptions = {}): Promise<void> {
+  async after(entry: AuditEntry, options: AfterOptions = {}): Promise<void> {
     if (this.backlog.isFull && DROPPABLE_EVENTS.has(entry.event)) return this.dropped.add(["backlog_full"]);
     const answered = this.enqueue(entry, options, true);
     if (this.failures === 0) await answered;
@@ -118,7 +118,7 @@ export class TrailWriter {
   }
 
   /** Resolves with the reason why the row is not durable, if it is not. */
-  private enqueue(entry: Entry, options: AfterOptions, followsCall: boolean): Promise<unknown> {
+  private enqueue(entry: AuditEntry, options: AfterOptions, followsCall: boolean): Promise<unknown> {
     const { key = randomUUID(), change, unless, bytes = 0 } = options;
     return new Promise((resolve) => {
       const timer = setTimeout(

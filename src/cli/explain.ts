@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { type Answer, answerFor, resultInWords } from "../access/answer.js";
+import { type AccessAnswer, answerFor, resultInWords } from "../access/answer.js";
 import { judgeRequest } from "../access/conditions.js";
 import { type Claims, labelledCallOf } from "../access/decision.js";
 import { lockedArguments } from "../access/locked-arguments.js";
@@ -29,7 +29,7 @@ interface Explanation {
   readonly metadata: Readonly<Record<string, string>>;
   readonly refusal?: { reason: string; status: number; code: number; message: string; body: string };
   /** For a labelled request, if claims are given. A denial is not `enforced` under `auth.mode: observe`. */
-  readonly access?: Answer & { readonly enforced: boolean };
+  readonly access?: AccessAnswer & { readonly enforced: boolean };
 }
 
 interface RequestTarget {

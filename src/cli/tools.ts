@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { type Lock, readLock } from "../config/lock.js";
-import type { Acceptance, Answer } from "../inventory/survey.js";
+import type { Acceptance, ServerListing } from "../inventory/survey.js";
 import { configOption, existingConfig, tokenOption } from "./options.js";
 import { EXIT, failedAnswer, oneLine, print, printJson, warn } from "./output.js";
 import { changeLines, unsteadyWarnings } from "./tool-changes.js";
@@ -20,7 +20,7 @@ async function ask(
   name: string | undefined,
   { tokenEnv }: Options,
   command: Command,
-): Promise<Answer[]> {
+): Promise<ServerListing[]> {
   if (tokenEnv !== undefined && name === undefined)
     command.error("error: --token-env would go to every server; name one");
   const { tokenIn } = await import("../inventory/probe.js");
@@ -34,7 +34,7 @@ async function ask(
   return answers;
 }
 
-const hasProblem = (answers: readonly Answer[]): boolean => answers.some((answer) => "problem" in answer);
+const hasProblem = (answers: readonly ServerListing[]): boolean => answers.some((answer) => "problem" in answer);
 
 async function diff(name: string | undefined, options: Options, command: Command): Promise<number> {
   const { toolChanges } = await import("../inventory/changes.js");

@@ -24,7 +24,7 @@ import { Election } from "./election.js";
 import { GRANT, type Kind, keyOf, NAMESPACE, REGISTRATIONS, SERVICE } from "./kinds.js";
 import { Mirror } from "./mirror.js";
 import type { Grant, StoredService } from "./references.js";
-import { type Candidate, review, type Verdict } from "./review.js";
+import { type Candidate, type Reviewed, review } from "./review.js";
 import { Secrets } from "./secrets.js";
 import { type Registration, type Standing, statusFor } from "./status.js";
 
@@ -35,7 +35,7 @@ const BEHIND = "the wiring is behind the resources; trying again";
 /** The result of one review. */
 interface Round {
   readonly config: Config;
-  readonly verdicts: ReadonlyMap<Candidate<Registration>, Verdict>;
+  readonly verdicts: ReadonlyMap<Candidate<Registration>, Reviewed>;
   readonly wiring: readonly Resource[];
 }
 

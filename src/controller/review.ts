@@ -16,7 +16,7 @@ export interface Candidate<Item extends Stored = Stored> {
   readonly stored: Item;
 }
 
-export type Verdict = Refusal | { readonly registered: Registered };
+export type Reviewed = Refusal | { readonly registered: Registered };
 
 export interface Reviewing extends Surroundings {
   readonly registration: RegistrationConfig;
@@ -63,7 +63,7 @@ function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | un
   }
 }
 
-async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing: Reviewing): Promise<Verdict> {
+async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing: Reviewing): Promise<Reviewed> {
   const { name, namespace = "" } = stored.metadata;
   const unread = notSelected(namespace, reviewing) ?? unsafeSpec(stored.spec);
   if (unread) return unread;
@@ -85,9 +85,9 @@ function rankOf({ protocol, stored: { metadata } }: Candidate): string {
 export async function review<Item extends Stored>(
   candidates: readonly Candidate<Item>[],
   reviewing: Reviewing,
-): Promise<Map<Candidate<Item>, Verdict>> {
+): Promise<Map<Candidate<Item>, Reviewed>> {
   const room = new Room(reviewing.admission, reviewing.wiringOf);
-  const verdicts = new Map<Candidate<Item>, Verdict>();
+  const verdicts = new Map<Candidate<Item>, Reviewed>();
   for (const candidate of candidates.toSorted((one, other) => (rankOf(one) < rankOf(other) ? -1 : 1))) {
     verdicts.set(candidate, await verdictOn(candidate, room, reviewing));
   }

@@ -7,7 +7,7 @@ import { isListedAs, type ToolDefinition, withoutAddedUi } from "../mcp/tool-def
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
 import { DriftMarks, type Sightings } from "./drift-marks.js";
-import type { Entry } from "./mcp/lists/entry.js";
+import type { ListEntry } from "./mcp/lists/entry.js";
 
 const KINDS = ["new", "changed"] as const;
 type Kind = (typeof KINDS)[number];
@@ -53,7 +53,7 @@ export class DriftWatch {
   }
 
   /** Counts and logs the tool if it has drifted. `version` is the label of the client's version of MCP. */
-  hides(server: Target, entry: Entry, version: string, sightings: Sightings): boolean {
+  hides(server: Target, entry: ListEntry, version: string, sightings: Sightings): boolean {
     const locked = this.lock.current.get(server.name);
     const kind = locked && this.driftOf(locked, entry, version);
     if (kind) this.report(server, entry.readings[0], kind);
@@ -69,7 +69,7 @@ export class DriftWatch {
     for (const server of this.lock.current.keys()) for (const kind of KINDS) this.drifted.add([server, kind], 0);
   }
 
-  private driftOf(server: LockedServer, { name, json }: Entry, version: string): Kind | undefined {
+  private driftOf(server: LockedServer, { name, json }: ListEntry, version: string): Kind | undefined {
     const forms = name === undefined ? [] : formsOf(server, name);
     const [tool] = forms;
     if (!tool) return "new";

@@ -15,7 +15,7 @@ import type { Key } from "./remote.js";
 
 const AT_ONCE = 8;
 
-export type Answer =
+export type ServerListing =
   { readonly server: Target; readonly listed: McpServer } | { readonly server: Target; readonly problem: string };
 
 /** With no name, all that have a url. */
@@ -34,8 +34,8 @@ export function serversIn(config: Config, name: string | undefined): Target[] {
 }
 
 /** `token` takes the place of a server's own credential. */
-export function askAll(servers: readonly Target[], token: Key | undefined, lock: Lock): Promise<Answer[]> {
-  async function ask(server: Target): Promise<Answer> {
+export function askAll(servers: readonly Target[], token: Key | undefined, lock: Lock): Promise<ServerListing[]> {
+  async function ask(server: Target): Promise<ServerListing> {
     try {
       const key = token ?? keyFor(server.credential, "its credential");
       return { server, listed: await probeServer(new URL(String(server.url)), key, lock.get(server.name)) };

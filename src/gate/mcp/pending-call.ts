@@ -1,6 +1,6 @@
 // An MCP call that has been forwarded, and the record of how it ended.
 import type { Spend } from "../../approvals/ending.js";
-import type { Correlation, Entry } from "../../audit/trail.js";
+import type { AuditEntry, Correlation } from "../../audit/trail.js";
 import { objectText } from "../../envelope/json-text.js";
 import type { Demand } from "../reply/judge.js";
 
@@ -60,7 +60,7 @@ export function detailsOf(values: string | undefined, result?: string): string |
 }
 
 /** A read has one row, when it ends. A write had its first row, with the arguments, before it was forwarded. */
-export function outcomeEntry(call: PendingCall, outcome: string, result?: string): Entry {
+export function outcomeEntry(call: PendingCall, outcome: string, result?: string): AuditEntry {
   const details = detailsOf(call.isWrite ? undefined : call.arguments, result);
   return { ...call.correlation, event: call.isWrite ? "outcome" : "call", outcome, details, ends: call.id };
 }

@@ -2,7 +2,7 @@
 import type { Pairs } from "../../extproc/exchange.js";
 import type { Address } from "./session-address.js";
 
-export interface Entry {
+export interface EnteredSession {
   /** As `Session.key`. */
   readonly key: string | undefined;
   /** The request is for an address that an HTTP+SSE stream announced. */
@@ -16,7 +16,7 @@ export interface Entry {
 
 export interface SessionBook {
   /** Undefined if the request names, or may name, a session that is not the caller's. */
-  enter(): Promise<Entry | undefined>;
+  enter(): Promise<EnteredSession | undefined>;
   /** The server gives the caller this id. Returns what the client gets, or undefined if the id is another's. */
   open(id: string): Promise<string | undefined>;
   /** The reply that has opened this session has event ids, so its server has an event store. */

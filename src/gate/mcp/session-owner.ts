@@ -6,7 +6,7 @@ import { type Change, type Refusal, refuse } from "../decision.js";
 import { comeBackLater } from "./event-ids.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { SESSION_HEADER, serversOwnId } from "./session.js";
-import type { Entry, SessionBook } from "./session-book.js";
+import type { EnteredSession, SessionBook } from "./session-book.js";
 import { needsSeal, SealedSessions } from "./session-sealed.js";
 import { StoredSessions } from "./session-stored.js";
 
@@ -59,7 +59,7 @@ export function ownSession(mcp: McpReader): McpStep | undefined {
 class OwnSession implements McpStep {
   /** Only a reply to `initialize` opens a session, and one within a session may give it another id. */
   readonly readsReply: boolean;
-  private entry: Entry | undefined;
+  private entry: EnteredSession | undefined;
   /** The key of the session that this reply has opened, until the reply has shown an event id. */
   private opened: string | undefined;
   /** What has come of a 404, while that may still be the proof that the session is unknown. */

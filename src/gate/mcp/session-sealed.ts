@@ -7,7 +7,7 @@ import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, written, zonesOf } from "./session-address.js";
-import type { Entry, SessionBook } from "./session-book.js";
+import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /**
  * Callers with no token are all one, so a key of this process would only tie them to it. A key that everybody knows
@@ -26,7 +26,7 @@ export class SealedSessions implements SessionBook {
     private readonly session: Session,
   ) {}
 
-  async enter(): Promise<Entry | undefined> {
+  async enter(): Promise<EnteredSession | undefined> {
     const { call } = this;
     const { seal } = call.services;
     const { id, idsInQuery } = this.session;

@@ -5,7 +5,7 @@ import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
 import { type Address, addressOf, backendOf, canonical, isPlain, zonesOf } from "./session-address.js";
-import type { Entry, SessionBook } from "./session-book.js";
+import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
 type Origin = [name: string, place: string, aliasPrefix?: string];
@@ -29,7 +29,7 @@ export class StoredSessions implements SessionBook {
     this.address = addressOf(call, call.path, call.query);
   }
 
-  async enter(): Promise<Entry | undefined> {
+  async enter(): Promise<EnteredSession | undefined> {
     const { id, idsInQuery } = this.session;
     const origins = await Promise.all([id ?? [], idsInQuery].flat().map((each) => this.find(each)));
     const places = origins.map((origin) => origin?.[1]);

@@ -3,7 +3,7 @@ import { OPEN_ARRAY, OPEN_OBJECT } from "../../../envelope/bytes.js";
 import { looseKey } from "../../../envelope/loose-key.js";
 import { Walker } from "../../../envelope/walker.js";
 import { LIST_KEYS, type ListKey } from "../../../mcp/lists.js";
-import type { Entry } from "./entry.js";
+import type { ListEntry } from "./entry.js";
 import type { View } from "./view.js";
 
 /** Keys are compared in their loose form, and a repeated one is edited each time, so no client reads around an edit. */
@@ -108,7 +108,7 @@ class Editor {
     return enclosed("[", shown, "]");
   }
 
-  private entry(): Entry {
+  private entry(): ListEntry {
     const { walker } = this;
     if (walker.peek() !== OPEN_OBJECT) return { name: undefined, readings: [], json: walker.value() };
     const keys: string[] = [];

@@ -1,5 +1,5 @@
 /** One tool, prompt, resource or template of a list. */
-export interface Entry {
+export interface ListEntry {
   /** Undefined unless every parser would read the same name from it. */
   readonly name: string | undefined;
   /** Every name that some parser may read from it. */

@@ -14,7 +14,7 @@ import type { GateCall } from "../../call.js";
 import type { Sightings } from "../../drift-marks.js";
 import type { McpReader } from "../reader.js";
 import { isModern } from "../tool-result.js";
-import type { Entry } from "./entry.js";
+import type { ListEntry } from "./entry.js";
 import { withApprovalId, withAsking, withConditions } from "./tool.js";
 
 export interface View {
@@ -25,7 +25,7 @@ export interface View {
   /** False if no entry of this list could be shown, whatever its name. */
   showsAny(list: ListKey): boolean;
   /** The entry's own JSON, an edited copy, or undefined to leave it out. */
-  show(list: ListKey, entry: Entry): Buffer | undefined;
+  show(list: ListKey, entry: ListEntry): Buffer | undefined;
 }
 
 type Ask = (what: Pick<LabelledCall, "method" | "tool" | "prompt">) => AccessDecision;
