@@ -57,8 +57,8 @@ generate: build ## Rewrites the files that are derived from the source
 	node --input-type=module > deploy/chart/definitions.yaml \
 	  -e 'process.stdout.write((await import("./dist/controller/definitions.js")).definitions())'
 
-e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The end-to-end tests, slow ones included, on the oldest supported Envoy
-	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow test/e2e/
+e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The tests that depend on Envoy's version, on the oldest supported one
+	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow .oldest.
 
 package-test: build ## Installs the package outside the checkout, and runs it
 	$(bin)/vitest run --project package

@@ -1,33 +1,28 @@
+import { readdirSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 
-/** The tests of one source folder that start Envoy or PostgreSQL. */
-const INTEGRATION = [
-  "test/approvals/page.test.ts",
-  "test/release/**/*.test.ts",
-  "test/store/**/*.test.ts",
-  "test/wiring/kubernetes-istio*.test.ts",
-];
+/** A file's name says its tier, as in `labels.e2e.test.ts`. With none it is a unit test. */
+const TIERS = ["integration", "e2e", "slow"];
+/** Each of these needs tools of its own, and has a folder. */
+const SUITES = ["browser", "cluster", "deploy", "interop", "package"];
 
-/** Crashes, outages, restarts, bursts and matrices. They run in `make slow-test`, which keeps `make test` short. */
-const SLOW = [
-  "test/**/*.slow.test.ts",
-  "test/e2e/access-{differential,lists,skew}.test.ts",
-  "test/e2e/approvals-notices.test.ts",
-  "test/e2e/config-drift.test.ts",
-  "test/e2e/doctor{,-gate,-policy}.test.ts",
-  "test/e2e/gate-{durability,large}.test.ts",
-  "test/e2e/{load,live,live-load,up}.test.ts",
-  "test/e2e/{operating,parts-thread}.test.ts",
-  "test/e2e/trail.test.ts",
-  "test/runtime/large-config.test.ts",
-  "test/store/failures.test.ts",
-];
+// `.oldest` after the tier runs the file on the oldest supported Envoy too.
+const WELL_NAMED = new RegExp(`^[^.]+(\\.(${TIERS.join("|")})(\\.oldest)?)?\\.test\\.ts$`);
+const misnamed = readdirSync(new URL("test", import.meta.url), { recursive: true, encoding: "utf8" }).filter(
+  (file) => /\..*\.ts$/.test(file) && !WELL_NAMED.test(file),
+);
+if (misnamed.length > 0) {
+  throw new Error(`Name a test file NAME[.${TIERS.join("|")}[.oldest]].test.ts, unlike ${misnamed.join(", ")}`);
+}
 
 function project(name: string, files: { include: string[]; exclude?: string[]; env?: Record<string, string> }) {
   return {
     test: { name, setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 120_000, ...files },
   };
 }
+
+const tierFiles = (tier: string) => `test/**/*.${tier}{,.oldest}.test.ts`;
+const suiteFiles = (suite: string) => `test/${suite}/**/*.test.ts`;
 
 export default defineConfig({
   test: {
@@ -38,18 +33,12 @@ export default defineConfig({
     projects: [
       project("unit", {
         include: ["test/**/*.test.ts"],
-        exclude: ["test/{browser,cluster,deploy,e2e,interop,package}/**", ...INTEGRATION, ...SLOW],
+        exclude: [...TIERS.map(tierFiles), ...SUITES.map(suiteFiles)],
         // A unit test that starts either program fails, even on a machine that has it.
         env: { ENVOY: "", POSTGRES_BIN: "" },
       }),
-      project("integration", { include: INTEGRATION, exclude: SLOW }),
-      project("e2e", { include: ["test/e2e/**/*.test.ts"], exclude: SLOW }),
-      project("slow", { include: SLOW }),
-      project("browser", { include: ["test/browser/**/*.test.ts"] }),
-      project("interop", { include: ["test/interop/**/*.test.ts"] }),
-      project("cluster", { include: ["test/cluster/**/*.test.ts"] }),
-      project("deploy", { include: ["test/deploy/**/*.test.ts"] }),
-      project("package", { include: ["test/package/**/*.test.ts"] }),
+      ...TIERS.map((tier) => project(tier, { include: [tierFiles(tier)], exclude: SUITES.map(suiteFiles) })),
+      ...SUITES.map((suite) => project(suite, { include: [suiteFiles(suite)] })),
     ],
   },
 });

@@ -1,8 +1,8 @@
 // What is measured: one Envoy for each set-up, all in front of the same backend.
 import { parse, stringify } from "yaml";
+import { withoutNameCheck } from "../doctor/parts.js";
 import { ANY_PORT, envoyConfig, Program, ROOT, scratchFile, startEnvoy, startWaybill } from "../harness/processes.js";
 import { partsOf } from "../support/stack.js";
-import { withoutNameCheck } from "../wiring/doctor-parts.js";
 
 const filter = (name, type, settings) => ({
   name: `envoy.filters.http.${name}`,

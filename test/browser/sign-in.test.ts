@@ -1,7 +1,7 @@
 // Both ways to sign in: `approvals.signIn`, and the recipe for Envoy's own filter.
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { doctor } from "../doctor/parts.js";
 import { send } from "../support/http.js";
-import { doctor } from "../wiring/doctor-parts.js";
 import { decide, inspect } from "./looking.js";
 import { startSite } from "./site.js";
 

@@ -1,4 +1,4 @@
-// `../e2e/crossing.slow.test.ts`, on the official Python servers.
+// `../gate/crossing.slow.test.ts`, on the official Python servers.
 import { beforeAll, describe, expect, test } from "vitest";
 import { Program } from "../harness/processes.js";
 import type { AccessStack } from "../support/access-stack.js";

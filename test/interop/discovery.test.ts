@@ -1,4 +1,4 @@
-// The official clients, given only the gateway's address. The current TypeScript client is in ../e2e/discovery.test.ts.
+// The official clients, given only the gateway's address. The current TypeScript client is in ../discovery/discovery.e2e.oldest.test.ts.
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { BASICS, CARD, cardAt, sends, startCardServer } from "../support/cards.js";
 import { startDiscoveryStack } from "../support/discovery-stack.js";

@@ -1,4 +1,4 @@
-// Ownership over gRPC, between the official SDKs. The TypeScript client is in ../e2e/gate-grpc.test.ts too.
+// Ownership over gRPC, between the official SDKs. The TypeScript client is in ../gate/grpc.e2e.oldest.test.ts too.
 import { ListTasksRequest } from "@a2a-js/sdk";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { withAuth } from "../support/access-stack.js";

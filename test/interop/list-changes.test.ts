@@ -1,4 +1,4 @@
-// The official Python clients hear that a list has changed. test/e2e/list-changes.slow.test.ts has the TypeScript ones.
+// The official Python clients hear that a list has changed. test/gate/list-changes.slow.test.ts has the TypeScript ones.
 import { test } from "vitest";
 import { Program } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";

@@ -4,8 +4,8 @@ import { parse } from "yaml";
 import { bootstrapOptions } from "../../src/wiring/envoy/options.js";
 import { readRecipe } from "../../src/wiring/envoy/recipe.js";
 import { editionFor } from "../../src/wiring/live/edition.js";
+import { configOf } from "../doctor/parts.js";
 import { recipe } from "../harness/recipes.js";
-import { configOf } from "./doctor-parts.js";
 
 const MEBIBYTE = 2 ** 20;
 const ADDRESS = { host: "127.0.0.1", port: 1 };

@@ -2,6 +2,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { stringify } from "yaml";
+import { doctor } from "../doctor/parts.js";
 import {
   ANY_PORT,
   freeAddress,
@@ -19,7 +20,6 @@ import { send, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
 import { GATEWAY, startSigner } from "../support/tokens.js";
 import { openStream, published, startUp } from "../support/up.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 let backend;
 let signer;

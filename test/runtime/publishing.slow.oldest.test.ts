@@ -3,6 +3,7 @@ import { copyFileSync, cpSync, readFileSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
+import { doctor } from "../doctor/parts.js";
 import {
   ANY_PORT,
   envoyConfig,
@@ -21,7 +22,6 @@ import { rpc, send } from "../support/http.js";
 import { metricsOf } from "../support/stack.js";
 import { NINE_LIMITS, startTeamGateway } from "../support/team-gateway.js";
 import { nextLine, published } from "../support/up.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 const APPLIED = { result: "applied" };
 const FILES = "/mcp/files";

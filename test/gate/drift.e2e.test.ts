@@ -2,13 +2,13 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { byName, lockText } from "../../src/config/lock.js";
+import { doctor } from "../doctor/parts.js";
 import { ANY_PORT, until } from "../harness/processes.js";
 import { replaceFile } from "../support/files.js";
 import { rpc, send, toolCall } from "../support/http.js";
 import { metricsOf, startStack } from "../support/stack.js";
 import { GATEWAY, startSigner } from "../support/tokens.js";
 import { startToolServer, tool } from "../support/tool-server.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 const locked = (...tools) => ({ tools: byName(tools), modern: new Map() });
 const GET = tool("get", { title: "Get" });

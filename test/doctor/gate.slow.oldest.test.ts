@@ -2,7 +2,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { AGENT, approvalSettings, steps } from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
-import { doctor, rbac, TURNED_OFF } from "../wiring/doctor-parts.js";
+import { doctor, rbac, TURNED_OFF } from "./parts.js";
 
 let gate: Gate;
 let server: Awaited<ReturnType<typeof startPuppet>>;

@@ -1,6 +1,7 @@
 // The Envoy configs that earlier releases printed, in front of today's Waybill. test/release/envoy/print.sh made them.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
+import { doctor } from "../doctor/parts.js";
 import { ROOT, scratchFile, scratchPath, startEnvoy, startWaybill, until } from "../harness/processes.js";
 import { blocksOf } from "../support/blocks.js";
 import { startPuppet } from "../support/gate.js";
@@ -8,7 +9,6 @@ import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
 import { startBackend } from "../support/stack.js";
 import { EVENTS, notice, openStream, startHolder } from "../support/streams.js";
 import { startSigner } from "../support/tokens.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 const portOf = (address) => address?.split(":").at(-1);
 

@@ -20,7 +20,7 @@ import {
   rbac,
   TURNED_OFF,
   withoutNameCheck,
-} from "./doctor-parts.js";
+} from "./parts.js";
 
 const DEFAULTS = configOf({});
 const SETTINGS = { a2a: { agents: { weather: { url: "http://weather:8080/a2a" } } } };

@@ -4,12 +4,12 @@ import { createServer } from "node:http";
 import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { doctor } from "../doctor/parts.js";
 import { serve, until } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { startDns } from "../support/dns.js";
 import { rpc, toolCall } from "../support/http.js";
 import { type Stack, startStack } from "../support/stack.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 const PING = rpc("ping");
 const DOCUMENT = "/.well-known/oauth-protected-resource";

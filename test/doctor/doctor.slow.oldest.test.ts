@@ -15,7 +15,7 @@ import {
   rbac,
   TURNED_OFF,
   withoutNameCheck,
-} from "../wiring/doctor-parts.js";
+} from "./parts.js";
 
 const FORGED = { "x-a2a-method": "GetTask", "x-a2a-access": "read" };
 const HONEST = { path: "/a2a/weather", body: rpc("CancelTask") };

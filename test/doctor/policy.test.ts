@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { diagnose } from "../../src/doctor/diagnose.js";
 import { Field } from "../../src/doctor/field.js";
 import { partsOf } from "../support/stack.js";
-import { configOf, generated, policySettings, TURNED_OFF } from "./doctor-parts.js";
+import { configOf, generated, policySettings, TURNED_OFF } from "./parts.js";
 
 const BASE = policySettings({ url: "http://backend:8080" }, "https://id.example");
 const CONFIG = configOf(BASE);

@@ -2,6 +2,7 @@
 import { Agent } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
+import { doctor, withoutNameCheck } from "../doctor/parts.js";
 import { freeAddress, scratchFile, scratchPath, startEnvoy, startWaybill } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { waybill } from "../support/cli.js";
@@ -9,7 +10,6 @@ import { addressesOf, BACKENDS, changedConfigs } from "../support/config-changes
 import { grpcFrame, rpc, send, sendHttp2, toolCall } from "../support/http.js";
 import { partsOf, startBackend } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
-import { doctor, withoutNameCheck } from "../wiring/doctor-parts.js";
 
 const configFile = (config) => scratchFile("waybill.yaml", JSON.stringify(config));
 

@@ -8,7 +8,7 @@ import { typeUrl } from "../../src/wiring/envoy-api.js";
 import { ROOT } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { partsOf } from "../support/stack.js";
-import { configOf, generated, httpFilter, localRateLimit, rbac } from "./doctor-parts.js";
+import { configOf, generated, httpFilter, localRateLimit, rbac } from "./parts.js";
 
 const SHIPPED = parse(readFileSync(`${ROOT}envoy/waybill.yaml`, "utf8"));
 const FILES = { url: "http://files:8080/mcp", tools: { read_file: "read" } };

@@ -8,7 +8,7 @@ import { grpcFrame, type Request, rpc, send, sendHttp2, toolCall } from "../supp
 import { startBackend } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
 import { startUp } from "../support/up.js";
-import { startIstioGateway } from "../wiring/istio-gateway.js";
+import { startIstioGateway } from "./istio-gateway.js";
 
 const ANN = { sub: "ann", aud: "urn:gateway" };
 const MODERN = { "mcp-protocol-version": "2026-07-28" };

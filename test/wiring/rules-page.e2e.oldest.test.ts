@@ -5,13 +5,13 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { grantableMethods } from "../../src/config/grants.js";
 import { loadConfig } from "../../src/config/load.js";
 import { MCP_CONNECTING } from "../../src/mcp/methods.js";
+import { doctor } from "../doctor/parts.js";
 import { startDeployServer } from "../harness/deploy-server.js";
 import { ROOT, scratchFile } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { rpc, toolCall } from "../support/http.js";
 import { type Stack, startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
-import { doctor } from "../wiring/doctor-parts.js";
 
 const PAGE = readFileSync(`${ROOT}docs/guides/recipes.md`, "utf8");
 const SNIPPETS = [...PAGE.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text]) => text);

@@ -1,11 +1,11 @@
 // The gate and approvals in the EnvoyFilter, on real Envoy.
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { httpFilter } from "../doctor/parts.js";
 import { type Envoy, scratchFile, scratchPath, startWaybill } from "../harness/processes.js";
 import { AGENT, approvalSettings, steps } from "../support/approvals.js";
 import { startPuppet } from "../support/gate.js";
 import { rpc, send } from "../support/http.js";
 import { startSigner } from "../support/tokens.js";
-import { httpFilter } from "./doctor-parts.js";
 import { startIstioGateway } from "./istio-gateway.js";
 
 const [signer, server] = await Promise.all([startSigner(), startPuppet()]);

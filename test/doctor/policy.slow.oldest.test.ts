@@ -5,7 +5,7 @@ import { parse, stringify } from "yaml";
 import { scratchFile, scratchPath } from "../harness/processes.js";
 import { startStack } from "../support/stack.js";
 import { startSigner } from "../support/tokens.js";
-import { doctor, policySettings } from "../wiring/doctor-parts.js";
+import { doctor, policySettings } from "./parts.js";
 
 const signer = await startSigner();
 
