@@ -1,0 +1,2572 @@
+# Calls Waybill on the routes below, and strips forged labels on every other route of the Gateway.
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+  annotations: { envoyfilter.istio.io/referenced-services: default/waybill.default.svc.cluster.local }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener: { filterChain: { filter: { name: envoy.filters.network.http_connection_manager } } }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          name: waybill.challenge
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            clear_route_cache: false
+            default_source_code:
+              inline_string: |
+                local ADDRESSES = { ["mcp.deploys"] = { { ["path"] = "/mcp/deploys", ["challenge"] = "Bearer resource_metadata=\034https://agents.example/.well-known/oauth-protected-resource/mcp/deploys\034" } }, ["mcp.tickets"] = { { ["path"] = "/mcp/tickets", ["challenge"] = "Bearer resource_metadata=\034https://agents.example/.well-known/oauth-protected-resource/mcp/tickets\034" } }, ["mcp.payments.ledger"] = { { ["path"] = "/mcp/payments/ledger", ["challenge"] = "Bearer resource_metadata=\034https://agents.example/.well-known/oauth-protected-resource/mcp/payments/ledger\034" } }, ["mcp.approvals"] = { { ["path"] = "/mcp/approvals", ["challenge"] = "Bearer resource_metadata=\034https://agents.example/.well-known/oauth-protected-resource/mcp/approvals\034" } } }
+                local function name_of(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  if labels.mcp_servername then return "mcp." .. labels.mcp_servername end
+                  return labels.a2a_agent and "a2a." .. labels.a2a_agent
+                end
+
+                local function challenge_for(headers, name)
+                  local host = headers:get(":authority"):lower():match("^[^:]*"):gsub("%.$", "")
+                  for _, address in ipairs(ADDRESSES[name] or {}) do
+                    local is_under = headers:get(":path"):sub(1, #address.path) == address.path
+                    if is_under and (address.host or host) == host then return address.challenge end
+                  end
+                  return "Bearer realm=\034https://agents.example\034"
+                end
+
+                function envoy_on_request(handle)
+                  local name = name_of(handle)
+                  if not name then return end
+                  local challenge = challenge_for(handle:headers(), name)
+                  handle:streamInfo():dynamicMetadata():set("waybill.challenge", "challenge", challenge)
+                end
+
+                local CACHE_ORDERS = { ["cdn-cache-control"] = true, ["surrogate-control"] = true, ["edge-control"] = true, ["x-accel-expires"] = true }
+                local ON_SHARING = { ["public"] = true, ["private"] = true, ["s-maxage"] = true }
+
+                -- The backend does not see the token, so it may call a response public that only some callers may have.
+                local function make_private(headers)
+                  local orders = {}
+                  for name in pairs(headers) do
+                    if CACHE_ORDERS[name] or name:sub(-14) == "-cache-control" then table.insert(orders, name) end
+                  end
+                  for _, name in ipairs(orders) do headers:remove(name) end
+
+                  local written = headers:get("cache-control")
+                  if not written and not headers:get("expires") then return end
+                  -- A comma in a quoted list ends no directive, so a line end stands in for it.
+                  local masked = (written or ""):gsub('"[^"]*"', function(list) return (list:gsub(",", "\n")) end)
+                  local kept = { "private" }
+                  for directive in masked:gmatch("[^,%s][^,]*") do
+                    if not ON_SHARING[directive:lower():match("^[%w-]*")] then table.insert(kept, (directive:gsub("\n", ","))) end
+                  end
+                  headers:replace("cache-control", table.concat(kept, ", "))
+                end
+
+                local PUBLIC_METHODS = { ["a2a"] = { "GetAgentCard", "none" }, ["mcp"] = { "none" } }
+
+                function envoy_on_response(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  local method = labels.mcp_method or labels.a2a_method
+                  if not method then return end
+                  for _, public in ipairs(PUBLIC_METHODS[labels.mcp_method and "mcp" or "a2a"]) do
+                    if method == public then return end
+                  end
+                  make_private(handle:headers())
+                end
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener: { filterChain: { filter: { name: envoy.filters.network.http_connection_manager } } }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          # Denies an MCP or A2A request whose route does not call Waybill.
+          name: waybill.unlabelled
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+            rules:
+              action: DENY
+              policies:
+                not-labelled-by-waybill:
+                  permissions:
+                    - and_rules:
+                        rules:
+                          - or_rules:
+                              rules:
+                                - and_rules:
+                                    rules:
+                                      - or_rules:
+                                          rules:
+                                            - header:
+                                                name: :authority
+                                                string_match: { safe_regex: { regex: "(?i)(?:agents[.]example)[.]?(:[0-9]*)?" } }
+                                      - or_rules:
+                                          rules:
+                                            - { or_rules: { rules: [ { url_path: { path: { exact: /a2a } } }, { url_path: { path: { prefix: /a2a/ } } } ] } }
+                                            - { or_rules: { rules: [ { url_path: { path: { exact: /mcp } } }, { url_path: { path: { prefix: /mcp/ } } } ] } }
+                          - not_rule:
+                              or_rules:
+                                rules:
+                                  - { url_path: { path: { exact: /.well-known/oauth-protected-resource } } }
+                                  - { url_path: { path: { prefix: /.well-known/oauth-protected-resource/ } } }
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                not-labelled-on-agents-a2a-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: default.agents-a2a- } } ]
+                not-labelled-on-agents-host-a2a-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: default.agents-host-a2a- } } ]
+                not-labelled-on-agents-mcp-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: default.agents-mcp- } } ]
+                not-labelled-on-agents-host-mcp-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: default.agents-host-mcp- } } ]
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener: { filterChain: { filter: { name: envoy.filters.network.http_connection_manager } } }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          # For routes that are neither MCP nor A2A: strips forged labels with no call to Waybill, and spares keepHeaders.
+          name: waybill.strip
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.header_mutation.v3.HeaderMutation
+            mutations:
+              request_mutations:
+                - { append: { header: { key: kept-x-a2a-extensions, value: "%REQ(x-a2a-extensions)%" } } }
+                - { append: { header: { key: kept-x-a2a-notification-token, value: "%REQ(x-a2a-notification-token)%" } } }
+                - { remove_on_match: { key_matcher: { safe_regex: { regex: "^x[-_](a2a|mcp)[-_].*" } } } }
+                - { append: { header: { key: x-a2a-extensions, value: "%REQ(kept-x-a2a-extensions)%" } } }
+                - { remove: kept-x-a2a-extensions }
+                - { append: { header: { key: x-a2a-notification-token, value: "%REQ(kept-x-a2a-notification-token)%" } } }
+                - { remove: kept-x-a2a-notification-token }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener: { filterChain: { filter: { name: envoy.filters.network.http_connection_manager } } }
+      patch:
+        operation: INSERT_FIRST
+        value:
+          name: waybill
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+            grpc_service:
+              envoy_grpc:
+                cluster_name: outbound|9002||waybill.default.svc.cluster.local
+                authority: waybill.default.svc.cluster.local
+            # A request that Waybill has not labelled goes nowhere.
+            failure_mode_allow: false
+            status_on_error: { code: ServiceUnavailable }
+            message_timeout: 5s
+            # The whole body is checked before any of it is forwarded. Responses are never held.
+            processing_mode:
+              request_header_mode: SEND
+              request_body_mode: BUFFERED
+              request_trailer_mode: SEND
+              response_header_mode: SKIP
+            metadata_options: { receiving_namespaces: { untyped: [ waybill ] } }
+          disabled: true
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.auth
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
+            providers:
+              issuer:
+                issuer: https://id.example
+                remote_jwks:
+                  http_uri: { uri: https://id.example/jwks, cluster: waybill.jwks, timeout: 5s }
+                  cache_duration: 300s
+                  async_fetch: {}
+                # Only here. By default Envoy also takes a token from the query.
+                from_headers:
+                  - name: authorization
+                    value_prefix: "Bearer "
+                  - name: authorization
+                    value_prefix: "bearer "
+                require_expiration: true
+                # The gate may exchange the token. Each route then decides whether its backend gets it.
+                forward: true
+                payload_in_metadata: payload
+                normalize_payload_in_metadata: { space_delimited_claims: [ scope, scp ] }
+            requirement_map:
+              a2a.weather: { provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/a2a/weather ] } }
+              mcp.deploys: { provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/mcp/deploys ] } }
+              mcp.tickets: { provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/mcp/tickets ] } }
+              mcp.payments.ledger:
+                provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/mcp/payments/ledger ] }
+              mcp.approvals:
+                provider_and_audiences:
+                  provider_name: issuer
+                  audiences: [ https://agents.example/mcp/approvals, https://agents.example/approvals ]
+              any-name:
+                provider_and_audiences:
+                  provider_name: issuer
+                  audiences:
+                    - https://agents.example/a2a/weather
+                    - https://agents.example/mcp/deploys
+                    - https://agents.example/mcp/tickets
+                    - https://agents.example/mcp/payments/ledger
+                    - https://agents.example/mcp/approvals
+                    - https://agents.example/approvals
+            rules:
+              - { match: { prefix: /, headers: [ { name: x-a2a-method, string_match: { exact: GetAgentCard } } ] } }
+              - { match: { prefix: /, headers: [ { name: x-a2a-method, string_match: { exact: none } } ] } }
+              - { match: { prefix: /, headers: [ { name: x-mcp-method, string_match: { exact: none } } ] } }
+              - match: { prefix: /, headers: [ { name: x-a2a-agent, string_match: { exact: weather } } ] }
+                requirement_name: a2a.weather
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: deploys } } ] }
+                requirement_name: mcp.deploys
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: tickets } } ] }
+                requirement_name: mcp.tickets
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: payments.ledger } } ] }
+                requirement_name: mcp.payments.ledger
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: approvals } } ] }
+                requirement_name: mcp.approvals
+              - match: { prefix: /, headers: [ { name: x-a2a-agent, string_match: { exact: other } } ] }
+                requirement_name: any-name
+              - match: { prefix: /, headers: [ { name: x-a2a-agent, present_match: true } ] }
+                requires: { provider_and_audiences: { provider_name: issuer, audiences: [ urn:waybill:nobody ] } }
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: other } } ] }
+                requirement_name: any-name
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, present_match: true } ] }
+                requires: { provider_and_audiences: { provider_name: issuer, audiences: [ urn:waybill:nobody ] } }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.access
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+            rules_stat_prefix: waybill_access_
+            rules:
+              action: ALLOW
+              policies:
+                bot:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - sourced_metadata:
+                              metadata_matcher:
+                                filter: envoy.filters.http.jwt_authn
+                                path: [ { key: payload }, { key: sub } ]
+                                value:
+                                  or_match:
+                                    value_matchers: [ { string_match: { exact: bot } }, { list_match: { one_of: { string_match: { exact: bot } } } } ]
+                          - or_ids:
+                              ids:
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: deploys } } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher:
+                                                  filter: waybill
+                                                  path: [ { key: mcp_method } ]
+                                                  value:
+                                                    or_match:
+                                                      value_matchers:
+                                                        - { string_match: { exact: initialize } }
+                                                        - { string_match: { exact: server/discover } }
+                                                        - { string_match: { exact: ping } }
+                                                        - { string_match: { exact: logging/setLevel } }
+                                                        - { string_match: { exact: response } }
+                                                        - { string_match: { exact: stream } }
+                                                        - { string_match: { exact: terminate } }
+                                                        - { string_match: { exact: tools/list } }
+                                                        - { string_match: { exact: prompts/list } }
+                                                        - { string_match: { exact: resources/list } }
+                                                        - { string_match: { exact: resources/templates/list } }
+                                                        - { string_match: { exact: notifications/initialized } }
+                                                        - { string_match: { exact: notifications/cancelled } }
+                                                        - { string_match: { exact: notifications/progress } }
+                                                        - { string_match: { exact: notifications/roots/list_changed } }
+                                                        - { string_match: { exact: notifications/tasks/status } }
+                                                        - { string_match: { exact: subscriptions/listen } }
+                                                        - { string_match: { exact: tasks/list } }
+                                                        - { string_match: { exact: tasks/result } }
+                                                        - { string_match: { exact: tasks/get } }
+                                                        - { string_match: { exact: tasks/update } }
+                                                        - { string_match: { exact: tasks/cancel } }
+                ~bot:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - sourced_metadata:
+                              metadata_matcher:
+                                filter: envoy.filters.http.jwt_authn
+                                path: [ { key: payload }, { key: sub } ]
+                                value:
+                                  or_match:
+                                    value_matchers: [ { string_match: { exact: bot } }, { list_match: { one_of: { string_match: { exact: bot } } } } ]
+                          - or_ids:
+                              ids:
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: deploys } } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher: { filter: waybill, path: [ { key: mcp_toolname } ], value: { string_match: { exact: restart_deploy } } }
+                mcp/payments.ledger/support:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - sourced_metadata:
+                              metadata_matcher:
+                                filter: envoy.filters.http.jwt_authn
+                                path: [ { key: payload }, { key: roles } ]
+                                value:
+                                  or_match:
+                                    value_matchers: [ { string_match: { exact: support } }, { list_match: { one_of: { string_match: { exact: support } } } } ]
+                          - or_ids:
+                              ids:
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher:
+                                            filter: waybill
+                                            path: [ { key: mcp_servername } ]
+                                            value: { string_match: { exact: payments.ledger } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher: { filter: waybill, path: [ { key: mcp_toolname } ], value: { string_match: { exact: refund } } }
+                                            - sourced_metadata:
+                                                metadata_matcher:
+                                                  filter: waybill
+                                                  path: [ { key: mcp_method } ]
+                                                  value:
+                                                    or_match:
+                                                      value_matchers:
+                                                        - { string_match: { exact: initialize } }
+                                                        - { string_match: { exact: server/discover } }
+                                                        - { string_match: { exact: ping } }
+                                                        - { string_match: { exact: logging/setLevel } }
+                                                        - { string_match: { exact: response } }
+                                                        - { string_match: { exact: stream } }
+                                                        - { string_match: { exact: terminate } }
+                                                        - { string_match: { exact: tools/list } }
+                                                        - { string_match: { exact: prompts/list } }
+                                                        - { string_match: { exact: resources/list } }
+                                                        - { string_match: { exact: resources/templates/list } }
+                                                        - { string_match: { exact: notifications/initialized } }
+                                                        - { string_match: { exact: notifications/cancelled } }
+                                                        - { string_match: { exact: notifications/progress } }
+                                                        - { string_match: { exact: notifications/roots/list_changed } }
+                                                        - { string_match: { exact: notifications/tasks/status } }
+                                                        - { string_match: { exact: subscriptions/listen } }
+                                                        - { string_match: { exact: tasks/list } }
+                                                        - { string_match: { exact: tasks/result } }
+                                                        - { string_match: { exact: tasks/get } }
+                                                        - { string_match: { exact: tasks/update } }
+                                                        - { string_match: { exact: tasks/cancel } }
+                                                        - { string_match: { exact: completion/complete } }
+                                                        - { string_match: { exact: resources/read } }
+                                                        - { string_match: { exact: resources/subscribe } }
+                                                        - { string_match: { exact: resources/unsubscribe } }
+                                                        - { string_match: { exact: resources/directory/read } }
+                                                        - { string_match: { exact: skills/list } }
+                                                        - { string_match: { exact: skills/get } }
+                                                        - { string_match: { exact: events/list } }
+                                                        - { string_match: { exact: events/poll } }
+                                                        - { string_match: { exact: events/stream } }
+                                                        - { string_match: { exact: events/subscribe } }
+                                                        - { string_match: { exact: events/unsubscribe } }
+                staff:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - sourced_metadata:
+                              metadata_matcher:
+                                filter: envoy.filters.http.jwt_authn
+                                path: [ { key: payload }, { key: groups } ]
+                                value:
+                                  or_match:
+                                    value_matchers: [ { string_match: { exact: staff } }, { list_match: { one_of: { string_match: { exact: staff } } } } ]
+                          - or_ids:
+                              ids:
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher:
+                                                  filter: waybill
+                                                  path: [ { key: a2a_method } ]
+                                                  value:
+                                                    or_match:
+                                                      value_matchers:
+                                                        - { string_match: { exact: SendMessage } }
+                                                        - { string_match: { exact: SendStreamingMessage } }
+                                                        - { string_match: { exact: GetTask } }
+                                                        - { string_match: { exact: ListTasks } }
+                                                        - { string_match: { exact: CancelTask } }
+                                                        - { string_match: { exact: SubscribeToTask } }
+                                                        - { string_match: { exact: CreateTaskPushNotificationConfig } }
+                                                        - { string_match: { exact: GetTaskPushNotificationConfig } }
+                                                        - { string_match: { exact: ListTaskPushNotificationConfigs } }
+                                                        - { string_match: { exact: DeleteTaskPushNotificationConfig } }
+                                                        - { string_match: { exact: GetExtendedAgentCard } }
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: deploys } } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher: { filter: waybill, path: [ { key: mcp_toolname } ], value: { string_match: { exact: get_deploy } } }
+                                            - sourced_metadata:
+                                                metadata_matcher:
+                                                  filter: waybill
+                                                  path: [ { key: mcp_method } ]
+                                                  value:
+                                                    or_match:
+                                                      value_matchers:
+                                                        - { string_match: { exact: initialize } }
+                                                        - { string_match: { exact: server/discover } }
+                                                        - { string_match: { exact: ping } }
+                                                        - { string_match: { exact: logging/setLevel } }
+                                                        - { string_match: { exact: response } }
+                                                        - { string_match: { exact: stream } }
+                                                        - { string_match: { exact: terminate } }
+                                                        - { string_match: { exact: tools/list } }
+                                                        - { string_match: { exact: prompts/list } }
+                                                        - { string_match: { exact: resources/list } }
+                                                        - { string_match: { exact: resources/templates/list } }
+                                                        - { string_match: { exact: notifications/initialized } }
+                                                        - { string_match: { exact: notifications/cancelled } }
+                                                        - { string_match: { exact: notifications/progress } }
+                                                        - { string_match: { exact: notifications/roots/list_changed } }
+                                                        - { string_match: { exact: notifications/tasks/status } }
+                                                        - { string_match: { exact: subscriptions/listen } }
+                                                        - { string_match: { exact: tasks/list } }
+                                                        - { string_match: { exact: tasks/result } }
+                                                        - { string_match: { exact: tasks/get } }
+                                                        - { string_match: { exact: tasks/update } }
+                                                        - { string_match: { exact: tasks/cancel } }
+                                                        - { string_match: { exact: completion/complete } }
+                                                        - { string_match: { exact: resources/read } }
+                                                        - { string_match: { exact: resources/subscribe } }
+                                                        - { string_match: { exact: resources/unsubscribe } }
+                                                        - { string_match: { exact: resources/directory/read } }
+                                                        - { string_match: { exact: skills/list } }
+                                                        - { string_match: { exact: skills/get } }
+                                                        - { string_match: { exact: events/list } }
+                                                        - { string_match: { exact: events/poll } }
+                                                        - { string_match: { exact: events/stream } }
+                ~needs-no-grant:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - or_ids:
+                              ids:
+                                - not_id:
+                                    or_ids:
+                                      ids:
+                                        - sourced_metadata: { metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                                        - sourced_metadata:
+                                            metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } }
+                                - sourced_metadata:
+                                    metadata_matcher:
+                                      filter: waybill
+                                      path: [ { key: a2a_method } ]
+                                      value:
+                                        or_match: { value_matchers: [ { string_match: { exact: GetAgentCard } }, { string_match: { exact: none } } ] }
+                                - sourced_metadata:
+                                    metadata_matcher: { filter: waybill, path: [ { key: mcp_method } ], value: { string_match: { exact: none } } }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.limits.caller.tool.10-per-h
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            stat_prefix: waybill.limits.caller.tool.10-per-h
+            filter_enabled: { default_value: { numerator: 100 } }
+            filter_enforced: { default_value: { numerator: 100 } }
+            rate_limited_as_resource_exhausted: true
+            # A bucket refills evenly, so it has room for a call again within this many seconds.
+            response_headers_to_add:
+              - { header: { key: x-waybill-limit, value: 10/h for each caller } }
+              - { header: { key: retry-after, value: "360" } }
+            max_dynamic_descriptors: 100000
+            rate_limits:
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: mcp=payments.ledger,tool=refund,per=caller,unit=h
+                      headers:
+                        - name: x-mcp-servername
+                          string_match: { exact: payments.ledger }
+                        - name: x-mcp-toolname
+                          string_match: { exact: refund }
+                  - metadata:
+                      descriptor_key: caller
+                      metadata_key: { key: envoy.filters.http.jwt_authn, path: [ { key: payload }, { key: sub } ] }
+                      default_value: (no sub)
+            descriptors:
+              - entries: [ { key: limit, value: "mcp=payments.ledger,tool=refund,per=caller,unit=h" }, { key: caller } ]
+                token_bucket: { max_tokens: 10, tokens_per_fill: 10, fill_interval: 3600s }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.limits.caller.gateway.600-per-min
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            stat_prefix: waybill.limits.caller.gateway.600-per-min
+            filter_enabled: { default_value: { numerator: 100 } }
+            filter_enforced: { default_value: { numerator: 100 } }
+            rate_limited_as_resource_exhausted: true
+            # A bucket refills evenly, so it has room for a call again within this many seconds.
+            response_headers_to_add:
+              - { header: { key: x-waybill-limit, value: 600/min for each caller } }
+              - { header: { key: retry-after, value: "1" } }
+            max_dynamic_descriptors: 100000
+            rate_limits:
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: per=caller,unit=min
+                      headers:
+                        - name: x-a2a-method
+                          string_match: { exact: GetAgentCard }
+                          invert_match: true
+                        - name: x-a2a-method
+                          string_match: { exact: none }
+                          invert_match: true
+                  - metadata:
+                      descriptor_key: caller
+                      metadata_key: { key: envoy.filters.http.jwt_authn, path: [ { key: payload }, { key: sub } ] }
+                      default_value: (no sub)
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: per=caller,unit=min
+                      headers:
+                        - name: x-mcp-method
+                          string_match: { exact: none }
+                          invert_match: true
+                  - metadata:
+                      descriptor_key: caller
+                      metadata_key: { key: envoy.filters.http.jwt_authn, path: [ { key: payload }, { key: sub } ] }
+                      default_value: (no sub)
+            descriptors:
+              - entries: [ { key: limit, value: "per=caller,unit=min" }, { key: caller } ]
+                token_bucket: { max_tokens: 600, tokens_per_fill: 600, fill_interval: 60s }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.limits.all.tool.30-per-h
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.local_ratelimit.v3.LocalRateLimit
+            stat_prefix: waybill.limits.all.tool.30-per-h
+            filter_enabled: { default_value: { numerator: 100 } }
+            filter_enforced: { default_value: { numerator: 100 } }
+            rate_limited_as_resource_exhausted: true
+            # A bucket refills evenly, so it has room for a call again within this many seconds.
+            response_headers_to_add:
+              - { header: { key: x-waybill-limit, value: 30/h for all callers together } }
+              - { header: { key: retry-after, value: "120" } }
+            rate_limits:
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: mcp=deploys,tool=restart_deploy,per=all,unit=h
+                      headers:
+                        - name: x-mcp-servername
+                          string_match: { exact: deploys }
+                        - name: x-mcp-toolname
+                          string_match: { exact: restart_deploy }
+            descriptors:
+              - entries: [ { key: limit, value: "mcp=deploys,tool=restart_deploy,per=all,unit=h" } ]
+                token_bucket: { max_tokens: 30, tokens_per_fill: 30, fill_interval: 3600s }
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          # Runs each route's rule on the name. It is late, so that no filter picks another route after it.
+          name: waybill.name
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+            rules_stat_prefix: waybill_name_
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          # Last before the router, so that it sees only what was authenticated, allowed and counted.
+          name: waybill.gate
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+            grpc_service:
+              envoy_grpc:
+                cluster_name: outbound|9004||waybill.default.svc.cluster.local
+                authority: waybill.default.svc.cluster.local
+              initial_metadata: [ { key: x-waybill-duplex, value: "1" } ]
+            failure_mode_allow: false
+            status_on_error: { code: ServiceUnavailable }
+            message_timeout: 10s
+            # Lets a large reply wait its turn in a busy gate.
+            max_message_timeout: 60s
+            processing_mode:
+              request_header_mode: SEND
+              request_body_mode: BUFFERED
+              request_trailer_mode: SEND
+              response_header_mode: SEND
+              response_body_mode: STREAMED
+              response_trailer_mode: SEND
+            # Lets the gate do without a body, and add an event to a stream. initial_metadata tells it so.
+            allow_mode_override: true
+            # Lets the gate turn Envoy's retries off, so that a call runs once.
+            mutation_rules: { allow_envoy: true }
+            metadata_options:
+              forwarding_namespaces: { untyped: [ waybill, envoy.filters.http.jwt_authn ] }
+              receiving_namespaces: { untyped: [ waybill, waybill.token ] }
+          disabled: true
+    - applyTo: HTTP_FILTER
+      match:
+        context: GATEWAY
+        listener:
+          filterChain:
+            filter:
+              name: envoy.filters.network.http_connection_manager
+              subFilter:
+                name: envoy.filters.http.router
+      patch:
+        operation: INSERT_BEFORE
+        value:
+          name: waybill.credential
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            clear_route_cache: false
+            default_source_code:
+              inline_string: |
+                -- Some servers read an underscore as a hyphen.
+                local function remove_every_spelling(headers, name)
+                  local spellings = {}
+                  for each in pairs(headers) do
+                    if each:gsub("_", "-") == name:gsub("_", "-") then table.insert(spellings, each) end
+                  end
+                  for _, each in ipairs(spellings) do headers:remove(each) end
+                end
+
+                local function read_file(path)
+                  local file = io.open(path, "rb")
+                  if not file then return nil end
+                  local text = file:read(16384 + 1)
+                  file:close()
+                  return text or ""
+                end
+
+                -- Gives the key, or nil and what is wrong.
+                local function key_in(text)
+                  if not text then return nil, "is missing or unreadable" end
+                  if #text > 16384 then return nil, "is over 16384 bytes" end
+                  local key = text:gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
+                  if key == "" then return nil, "is empty" end
+                  if key:find("[^ -~]") then return nil, "is not one line of ASCII" end
+                  return key
+                end
+
+                -- Each worker reads a key, and logs a problem with it, at most once a second.
+                local keys = {}
+                local function fixed_key(handle, route)
+                  local name, file, variable = route:get("name"), route:get("file"), route:get("env")
+                  local source = file and "the file " .. file or "the variable " .. variable
+                  local now = os.time()
+                  if not keys[source] or keys[source].time ~= now then
+                    local text
+                    if file then text = read_file(file) else text = os.getenv(variable) end
+                    local key, problem = key_in(text)
+                    if problem then handle:logErr(name .. " has no key: " .. source .. " " .. problem) end
+                    keys[source] = { key = key, time = now }
+                  end
+                  return keys[source].key
+                end
+
+                -- Blanks the metadata, which some access loggers send whole.
+                local function take_tokens(metadata)
+                  local tokens = metadata:get("waybill.token") or {}
+                  for key in pairs(tokens) do metadata:set("waybill.token", key, "") end
+                  return tokens
+                end
+
+                local NO_KEY = "The gateway has no key for this backend. Its operator will find the cause in Envoy's log.\n"
+                local NO_TOKEN = "The gateway has no token for this backend, since Envoy and Waybill hold different configs.\n"
+
+                local function add_credential(handle, route)
+                  local headers = handle:headers()
+                  -- First, because Envoy forwards a request whose script fails.
+                  remove_every_spelling(headers, route:get("header"))
+                  local metadata = handle:streamInfo():dynamicMetadata()
+                  local tokens = take_tokens(metadata)
+
+                  -- Anyone may make a public call, and a server may answer TRACE with the request's headers.
+                  local labels = metadata:get("waybill") or {}
+                  if labels.a2a_method == "GetAgentCard" or labels.a2a_method == "none" or labels.mcp_method == "none" then return end
+                  if headers:get(":method") == "TRACE" then return end
+
+                  local token_key = route:get("token")
+                  local credential
+                  if token_key then credential = tokens[token_key] else credential = fixed_key(handle, route) end
+                  if credential then return headers:add(route:get("header"), route:get("prefix") .. credential) end
+                  metadata:set("waybill", "reason", "no_credential")
+                  handle:respond({ [":status"] = "503", ["content-type"] = "text/plain" }, token_key and NO_TOKEN or NO_KEY)
+                end
+
+                local function name_of(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  if labels.mcp_servername then return "mcp." .. labels.mcp_servername end
+                  return labels.a2a_agent and "a2a." .. labels.a2a_agent
+                end
+
+                local CONTEXTS = { ["mcp.deploys"] = { ["name"] = "mcp.deploys", ["header"] = "x-api-key", ["prefix"] = "", ["env"] = "DEPLOYS_KEY" }, ["mcp.tickets"] = { ["name"] = "mcp.tickets", ["header"] = "authorization", ["prefix"] = "Bearer ", ["token"] = "mcp.tickets:63f52fa47928d1f1291efe0252a286fc" } }
+                local KEEPS_TOKEN = { ["a2a.weather"] = true, ["mcp.approvals"] = true, ["a2a.other"] = true, ["mcp.other"] = true }
+
+                function envoy_on_request(handle)
+                  local name = name_of(handle)
+                  if not name then return end
+                  if KEEPS_TOKEN and not KEEPS_TOKEN[name] then handle:headers():remove("authorization") end
+                  local context = CONTEXTS[name]
+                  if context then add_credential(handle, { get = function(_, key) return context[key] end }) end
+                end
+    # The body limit for HTTP/1 clients, a little above maxBodyBytes.
+    - applyTo: LISTENER
+      match: { context: GATEWAY }
+      patch: { operation: MERGE, value: { per_connection_buffer_limit_bytes: 17825792 } }
+    # The body limit for HTTP/2 clients, and the access log.
+    - applyTo: NETWORK_FILTER
+      match:
+        context: GATEWAY
+        listener: { filterChain: { filter: { name: envoy.filters.network.http_connection_manager } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.network.http_connection_manager.v3.HttpConnectionManager
+            http2_protocol_options: { initial_stream_window_size: 17825792 }
+            access_log:
+              - name: waybill.log
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.stream.v3.StdoutAccessLog
+                  log_format:
+                    omit_empty_values: true
+                    json_format:
+                      time: "%START_TIME%"
+                      method: "%REQ(:METHOD)%"
+                      path: "%PATH(NQ:ORIG_OR_PATH)%"
+                      user_id: "%DYNAMIC_METADATA(envoy.filters.http.jwt_authn:payload:sub)%"
+                      response_code: "%RESPONSE_CODE%"
+                      response_code_details: "%RESPONSE_CODE_DETAILS%"
+                      grpc_status: "%GRPC_STATUS%"
+                      duration_ms: "%DURATION%"
+                      request_id: "%REQ(X-REQUEST-ID)%"
+                      a2a_agent: "%DYNAMIC_METADATA(waybill:a2a_agent)%"
+                      a2a_method: "%DYNAMIC_METADATA(waybill:a2a_method)%"
+                      a2a_binding: "%DYNAMIC_METADATA(waybill:a2a_binding)%"
+                      a2a_version: "%DYNAMIC_METADATA(waybill:a2a_version)%"
+                      a2a_access: "%DYNAMIC_METADATA(waybill:a2a_access)%"
+                      mcp_servername: "%DYNAMIC_METADATA(waybill:mcp_servername)%"
+                      mcp_method: "%DYNAMIC_METADATA(waybill:mcp_method)%"
+                      mcp_toolname: "%DYNAMIC_METADATA(waybill:mcp_toolname)%"
+                      mcp_promptname: "%DYNAMIC_METADATA(waybill:mcp_promptname)%"
+                      mcp_version: "%DYNAMIC_METADATA(waybill:mcp_version)%"
+                      mcp_access: "%DYNAMIC_METADATA(waybill:mcp_access)%"
+                      mcp_resource: "%DYNAMIC_METADATA(waybill:mcp_resource)%"
+                      reason: "%DYNAMIC_METADATA(waybill:reason)%"
+                      would_refuse: "%DYNAMIC_METADATA(waybill:would_refuse)%"
+                      rpc_id: "%DYNAMIC_METADATA(waybill:rpc_id)%"
+                      raw_method: "%DYNAMIC_METADATA(waybill:raw_method)%"
+                      raw_name: "%DYNAMIC_METADATA(waybill:raw_name)%"
+                      a2a_task_id: "%DYNAMIC_METADATA(waybill:a2a_task_id)%"
+                      a2a_context_id: "%DYNAMIC_METADATA(waybill:a2a_context_id)%"
+                      a2a_task_state: "%DYNAMIC_METADATA(waybill:a2a_task_state)%"
+                      a2a_events: "%DYNAMIC_METADATA(waybill:a2a_events)%"
+                      a2a_duplicate: "%DYNAMIC_METADATA(waybill:a2a_duplicate)%"
+                      a2a_outcome: "%DYNAMIC_METADATA(waybill:a2a_outcome)%"
+                      mcp_outcome: "%DYNAMIC_METADATA(waybill:mcp_outcome)%"
+                      rpc_error_code: "%DYNAMIC_METADATA(waybill:rpc_error_code)%"
+                      approval_id: "%DYNAMIC_METADATA(waybill:approval_id)%"
+                      rule: "%CEL(!('rule' in metadata.filter_metadata['waybill']) && !metadata.filter_metadata['envoy.filters.http.rbac']['waybill_access_enforced_effective_policy_id'].startsWith('~') ? metadata.filter_metadata['envoy.filters.http.rbac']['waybill_access_enforced_effective_policy_id'] : metadata.filter_metadata['waybill']['rule'])%"
+            local_reply_config:
+              mappers:
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (metadata.filter_metadata.waybill.a2a_binding in ['grpc'])
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "unauthenticated: The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token."
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (metadata.filter_metadata.waybill.a2a_binding in ['grpc'])
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "unauthenticated: The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token."
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"unauthenticated\",\"domain\":\"waybill\"}]}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"unauthenticated\",\"domain\":\"waybill\"}]}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (metadata.filter_metadata.waybill.a2a_version in ['0.3'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (metadata.filter_metadata.waybill.a2a_version in ['0.3'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-31401,\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (has(metadata.filter_metadata.waybill.a2a_version))
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":401,\"status\":\"UNAUTHENTICATED\",\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"unauthenticated\",\"domain\":\"waybill\"}]}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (has(metadata.filter_metadata.waybill.a2a_version))
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":401,\"status\":\"UNAUTHENTICATED\",\"message\":\"The gateway needs a valid token for the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"unauthenticated\",\"domain\":\"waybill\"}]}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.a2a_method in ['other'] && metadata.filter_metadata.waybill.a2a_binding in ['grpc']
+                  status_code: 404
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "access_denied: Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it."
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.a2a_method in ['other'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.a2a_method in ['other'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"access_denied\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.a2a_method in ['other'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  status_code: 404
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.a2a_method in ['other'] && has(metadata.filter_metadata.waybill.a2a_version)
+                  status_code: 404
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":404,\"status\":\"UNIMPLEMENTED\",\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"access_denied\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['grpc']
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "misrouted: Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config."
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-32603,"message":"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.","data":{"reason":"misrouted"}}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-32603,"message":"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.","data":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"misrouted","domain":"waybill"}]}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"misrouted\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"misrouted\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && has(metadata.filter_metadata.waybill.a2a_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":403,\"status\":\"PERMISSION_DENIED\",\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"misrouted\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['grpc']
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "access_denied: The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access."
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-31403,"message":"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.","data":{"reason":"access_denied"}}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-31403,"message":"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.","data":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"access_denied","domain":"waybill"}]}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"access_denied\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"access_denied\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-31403,\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.a2a_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":403,\"status\":\"PERMISSION_DENIED\",\"message\":\"The gateway does not allow you to call the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"access_denied\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['grpc']
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "rate_limited: Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds."
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-31429,"message":"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.","data":{"reason":"rate_limited"}}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-31429,"message":"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.","data":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"rate_limited","domain":"waybill"}]}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"rate_limited\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"rate_limited\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-31429,\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.a2a_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":429,\"status\":\"RESOURCE_EXHAUSTED\",\"message\":\"Your call to the method %CEL((metadata.filter_metadata.waybill.a2a_method) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_method)% of the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"rate_limited\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['grpc']
+                  body_format_override:
+                    content_type: text/plain
+                    text_format_source:
+                      inline_string: "no_credential: Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator."
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-32603,"message":"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.","data":{"reason":"no_credential"}}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      inline_string: |+
+                        event: error
+                        data: {"jsonrpc":"2.0","id":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,"error":{"code":-32603,"message":"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.","data":[{"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":"no_credential","domain":"waybill"}]}}
+
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && has(metadata.filter_metadata.waybill.rpc_id)
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"no_credential\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"no_credential\",\"domain\":\"waybill\"}]}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && metadata.filter_metadata.waybill.a2a_version in ['0.3']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"code\":-32603,\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && has(metadata.filter_metadata.waybill.a2a_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"error\":{\"code\":503,\"status\":\"UNAVAILABLE\",\"message\":\"Your call to the agent %CEL((metadata.filter_metadata.waybill.a2a_agent) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.a2a_agent)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"details\":[{\"@type\":\"type.googleapis.com/google.rpc.ErrorInfo\",\"reason\":\"no_credential\",\"domain\":\"waybill\"}]}}"
+                # errors: in-band. Waybill's own refusals keep their body.
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == metadata.filter_metadata.waybill.reason && !(response.code in [200, 401]) && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc'] && metadata.filter_metadata.waybill.a2a_version in ['0.3'] && metadata.filter_metadata.waybill.a2a_method in ['SendStreamingMessage', 'SubscribeToTask']
+                  status_code: 200
+                  body_format_override:
+                    content_type: text/event-stream
+                    text_format_source:
+                      {
+                        inline_string: "event: error
+
+                          data: %LOCAL_REPLY_BODY%
+
+                          \n"
+                      }
+                # errors: in-band. Waybill's own refusals keep their body.
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == metadata.filter_metadata.waybill.reason && !(response.code in [200, 401]) && metadata.filter_metadata.waybill.a2a_agent in ['weather'] && metadata.filter_metadata.waybill.a2a_binding in ['jsonrpc']
+                  status_code: 200
+                  body_format_override: { content_type: application/json, text_format_source: { inline_string: "%LOCAL_REPLY_BODY%" } }
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (!has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (!has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'])
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (has(metadata.filter_metadata.waybill.mcp_version))
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (has(metadata.filter_metadata.waybill.mcp_version))
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'] && request.method == 'POST' && metadata.filter_metadata.waybill.mcp_version in ['2026-07-28']
+                  status_code: 404
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'] && request.method == 'POST'
+                  status_code: 400
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && request.method == 'POST' && metadata.filter_metadata.waybill.mcp_version in ['2026-07-28']
+                  status_code: 404
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && request.method == 'POST'
+                  status_code: 400
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && has(metadata.filter_metadata.waybill.mcp_version) && metadata.filter_metadata.waybill.mcp_servername in [] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && has(metadata.filter_metadata.waybill.mcp_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version) && metadata.filter_metadata.waybill.mcp_servername in [] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version) && metadata.filter_metadata.waybill.mcp_servername in [] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "metadata.filter_metadata.waybill.reason in ['no_credential'] && has(metadata.filter_metadata.waybill.mcp_version) && metadata.filter_metadata.waybill.mcp_servername in [] && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+                  status_code: 200
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}}"
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: metadata.filter_metadata.waybill.reason in ['no_credential'] && has(metadata.filter_metadata.waybill.mcp_version)
+                  body_format_override:
+                    content_type: application/json
+                    text_format_source:
+                      inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway has no credential for it. Tell the gateway's operator.\",\"data\":{\"reason\":\"no_credential\"}}}"
+                # errors: in-band. Waybill's own refusals keep their body.
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: "response.code_details == metadata.filter_metadata.waybill.reason && !(response.code in [200, 401]) && metadata.filter_metadata.waybill.mcp_servername in [] && (has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=') || has(metadata.filter_metadata.waybill.mcp_method) && request.method == 'POST' && !request.path.matches('(?i)[?&]session_?id=') && metadata.filter_metadata.waybill.reason in ['parse_error']) && metadata.filter_metadata.waybill.reason != 'header_mismatch' && response.code != 404"
+                  status_code: 200
+                  body_format_override: { content_type: application/json, text_format_source: { inline_string: "%LOCAL_REPLY_BODY%" } }
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing")
+                  status_code: 401
+                  headers_to_add:
+                    - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+                - filter:
+                    extension_filter:
+                      name: cel
+                      typed_config:
+                        "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                        expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill)
+                  status_code: 401
+                  headers_to_add:
+                    - header:
+                        key: www-authenticate
+                        value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                      append_action: OVERWRITE_IF_EXISTS_OR_ADD
+    - applyTo: CLUSTER
+      match: { context: GATEWAY }
+      patch:
+        operation: ADD
+        value:
+          name: waybill.jwks
+          type: STRICT_DNS
+          dns_lookup_family: V4_PREFERRED
+          load_assignment:
+            cluster_name: waybill.jwks
+            endpoints:
+              - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: id.example, port_value: 443 } } } } ] }
+          circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
+          typed_extension_protocol_options:
+            envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+              "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+              common_http_protocol_options: { idle_timeout: 1s }
+              explicit_http_config: { http_protocol_options: {} }
+          upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
+          transport_socket:
+            name: envoy.transport_sockets.tls
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+              sni: id.example
+              common_tls_context:
+                tls_params: { tls_maximum_protocol_version: TLSv1_3 }
+                alpn_protocols: [ http/1.1 ]
+                validation_context:
+                  trusted_ca: { filename: /etc/ssl/certs/ca-certificates.crt }
+                  match_typed_subject_alt_names: [ { san_type: DNS, matcher: { exact: id.example } } ]
+---
+# Node drops a connection after about 1000 stream resets.
+apiVersion: networking.istio.io/v1
+kind: DestinationRule
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  host: waybill.default.svc.cluster.local
+  exportTo: [ "." ]
+  trafficPolicy: { connectionPool: { http: { maxRequestsPerConnection: 900 } } }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-discovery
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-discovery.0 } } } }
+      patch:
+        operation: MERGE
+        value: { route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } } }
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-discovery.1 } } } }
+      patch:
+        operation: MERGE
+        value: { route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-discovery
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: Exact, value: /.well-known/api-catalog } } ]
+      filters: [ { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9003
+    - matches: [ { path: { type: Exact, value: /.well-known/agent-card-keys.json } } ]
+      filters: [ { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9003
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-approvals
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-approvals.0 } } } }
+      patch:
+        operation: MERGE
+        value: { route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-approvals
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /approvals } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9005
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-mcp-payments-ledger-6101d6d8
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match:
+        context: GATEWAY
+        routeConfiguration: { vhost: { route: { name: default.agents-mcp-payments-ledger-6101d6d8.0 } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-mcp.payments.ledger:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher:
+                                filter: waybill
+                                path: [ { key: mcp_servername } ]
+                                value: { string_match: { exact: payments.ledger } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+# Lets HTTPRoutes in default name this Service.
+apiVersion: gateway.networking.k8s.io/v1beta1
+kind: ReferenceGrant
+metadata:
+  name: default-agents-ledger-httproute-5c945330
+  namespace: payments
+  labels: { waybill/gateway: agents }
+spec:
+  from: [ { group: gateway.networking.k8s.io, kind: HTTPRoute, namespace: default } ]
+  to:
+    - group: ""
+      kind: Service
+      name: ledger
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp-payments-ledger-6101d6d8
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /mcp/payments/ledger } } ]
+      filters:
+        - type: URLRewrite
+          urlRewrite: { hostname: ledger.payments.svc, path: { type: ReplacePrefixMatch, replacePrefixMatch: /mcp } }
+        - { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } }
+      backendRefs:
+        - name: ledger
+          namespace: payments
+          port: 8080
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-mcp-approvals
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-mcp-approvals.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-mcp.approvals:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: approvals } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp-approvals
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /mcp/approvals } } ]
+      filters: [ { type: URLRewrite, urlRewrite: { path: { type: ReplacePrefixMatch, replacePrefixMatch: /mcp } } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9005
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-a2a-weather
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-a2a-weather.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-a2a.weather:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-a2a-weather.1 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-a2a.weather:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-a2a-weather.2 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-a2a.weather:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-a2a-weather
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /a2a/weather/.well-known/agent-card.json } } ]
+      filters: [ { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9003
+      timeouts: { request: 0s }
+    - matches: [ { path: { type: PathPrefix, value: /a2a/weather/.well-known/agent.json } } ]
+      filters: [ { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9003
+      timeouts: { request: 0s }
+    - matches: [ { path: { type: PathPrefix, value: /a2a/weather } } ]
+      filters:
+        - type: URLRewrite
+          urlRewrite: { hostname: weather, path: { type: ReplacePrefixMatch, replacePrefixMatch: /a2a } }
+      backendRefs:
+        - name: weather
+          namespace: default
+          port: 8080
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-mcp-deploys
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-mcp-deploys.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-mcp.deploys:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: deploys } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp-deploys
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /mcp/deploys } } ]
+      filters:
+        - type: URLRewrite
+          urlRewrite: { hostname: deploys, path: { type: ReplacePrefixMatch, replacePrefixMatch: /mcp } }
+        - { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } }
+      backendRefs:
+        - name: deploys
+          namespace: default
+          port: 8080
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-mcp-tickets
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-mcp-tickets.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+            waybill.name:
+              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+              rbac:
+                rules_stat_prefix: waybill_name_
+                rules:
+                  action: DENY
+                  policies:
+                    not-labelled-mcp.tickets:
+                      permissions: [ { any: true } ]
+                      principals:
+                        - not_id:
+                            sourced_metadata:
+                              metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: tickets } } }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp-tickets
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /mcp/tickets } } ]
+      filters:
+        - type: URLRewrite
+          urlRewrite: { hostname: tickets, path: { type: ReplacePrefixMatch, replacePrefixMatch: /mcp } }
+      backendRefs:
+        - name: tickets
+          namespace: default
+          port: 8080
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-a2a
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-a2a.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+          route: { idle_timeout: 3600s, retry_policy: { retry_on: "connect-failure,refused-stream" } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-a2a
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /a2a } } ]
+      filters: [ { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } } ]
+      backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9003
+      timeouts: { request: 0s }
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-mcp
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match: { context: GATEWAY, routeConfiguration: { vhost: { route: { name: default.agents-mcp.0 } } } }
+      patch:
+        operation: MERGE
+        value:
+          typed_per_filter_config:
+            waybill: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.gate: { "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExtProcPerRoute, overrides: {} }
+            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+          direct_response: { status: 404 }
+---
+# A labelled 404, so that no wider route takes these paths.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules: [ { matches: [ { path: { type: PathPrefix, value: /mcp } } ] } ]
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-protected-resource-deploys
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match:
+        context: GATEWAY
+        routeConfiguration: { vhost: { route: { name: default.agents-protected-resource-deploys.0 } } }
+      patch:
+        operation: MERGE
+        value:
+          direct_response:
+            status: 200
+            body:
+              inline_string: '{"resource":"https://agents.example/mcp/deploys","authorization_servers":["https://id.example"],"bearer_methods_supported":["header"]}'
+          response_headers_to_add:
+            - header: { key: content-type, value: application/json }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-origin, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-headers, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-protected-resource-deploys
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules: [ { matches: [ { path: { type: Exact, value: /.well-known/oauth-protected-resource/mcp/deploys } } ] } ]
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-protected-resource-tickets
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match:
+        context: GATEWAY
+        routeConfiguration: { vhost: { route: { name: default.agents-protected-resource-tickets.0 } } }
+      patch:
+        operation: MERGE
+        value:
+          direct_response:
+            status: 200
+            body:
+              inline_string: '{"resource":"https://agents.example/mcp/tickets","authorization_servers":["https://id.example"],"bearer_methods_supported":["header"]}'
+          response_headers_to_add:
+            - header: { key: content-type, value: application/json }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-origin, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-headers, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-protected-resource-tickets
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules: [ { matches: [ { path: { type: Exact, value: /.well-known/oauth-protected-resource/mcp/tickets } } ] } ]
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-protected-resource-payments-ledger-4e785c7d
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match:
+        context: GATEWAY
+        routeConfiguration: { vhost: { route: { name: default.agents-protected-resource-payments-ledger-4e785c7d.0 } } }
+      patch:
+        operation: MERGE
+        value:
+          direct_response:
+            status: 200
+            body:
+              inline_string: '{"resource":"https://agents.example/mcp/payments/ledger","authorization_servers":["https://id.example"],"bearer_methods_supported":["header"]}'
+          response_headers_to_add:
+            - header: { key: content-type, value: application/json }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-origin, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-headers, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-protected-resource-payments-ledger-4e785c7d
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: Exact, value: /.well-known/oauth-protected-resource/mcp/payments/ledger } } ]
+---
+apiVersion: networking.istio.io/v1alpha3
+kind: EnvoyFilter
+metadata:
+  name: agents-protected-resource-approvals
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRefs:
+    - group: gateway.networking.k8s.io
+      kind: Gateway
+      name: agents
+  priority: 1000
+  configPatches:
+    - applyTo: HTTP_ROUTE
+      match:
+        context: GATEWAY
+        routeConfiguration: { vhost: { route: { name: default.agents-protected-resource-approvals.0 } } }
+      patch:
+        operation: MERGE
+        value:
+          direct_response:
+            status: 200
+            body:
+              inline_string: '{"resource":"https://agents.example/mcp/approvals","authorization_servers":["https://id.example"],"bearer_methods_supported":["header"]}'
+          response_headers_to_add:
+            - header: { key: content-type, value: application/json }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-origin, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+            - header: { key: access-control-allow-headers, value: "*" }
+              append_action: OVERWRITE_IF_EXISTS_OR_ADD
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-protected-resource-approvals
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules: [ { matches: [ { path: { type: Exact, value: /.well-known/oauth-protected-resource/mcp/approvals } } ] } ]

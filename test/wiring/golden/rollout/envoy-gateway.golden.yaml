@@ -1,0 +1,1043 @@
+# Calls Waybill on the routes below. It asks for trailers by a mode override.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: EnvoyExtensionPolicy
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetSelectors:
+    - group: gateway.networking.k8s.io
+      kind: HTTPRoute
+      matchLabels: { waybill/gateway: agents }
+      matchExpressions: [ { key: waybill/out-of-scope, operator: DoesNotExist } ]
+  extProc:
+    # The label stage. Here it has no time to answer, so every request is refused until the EnvoyPatchPolicy applies.
+    - backendRefs:
+        - name: waybill
+          namespace: default
+          port: 9002
+      backendSettings:
+        circuitBreaker:
+          maxConnections: 100000
+          maxPendingRequests: 100000
+          maxParallelRequests: 100000
+          maxRequestsPerConnection: 900
+      failOpen: false
+      statusOnError: 503
+      messageTimeout: 0s
+      processingMode: { request: { body: Buffered }, allowModeOverride: true }
+      metadata: { writableNamespaces: [ waybill ] }
+---
+# Puts Waybill's filters in their places. Needs extensionApis.enableEnvoyPatchPolicy.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: EnvoyPatchPolicy
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetRef:
+    group: gateway.networking.k8s.io
+    kind: Gateway
+    name: agents
+  type: JSONPatch
+  jsonPatches:
+    - type: type.googleapis.com/envoy.config.cluster.v3.Cluster
+      name: waybill.jwks
+      operation:
+        op: add
+        path: ""
+        value:
+          name: waybill.jwks
+          type: STRICT_DNS
+          dns_lookup_family: V4_PREFERRED
+          load_assignment:
+            cluster_name: waybill.jwks
+            endpoints:
+              - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: id.example, port_value: 443 } } } } ] }
+          circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
+          typed_extension_protocol_options:
+            envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+              "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+              common_http_protocol_options: { idle_timeout: 1s }
+              explicit_http_config: { http_protocol_options: {} }
+          upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
+          transport_socket:
+            name: envoy.transport_sockets.tls
+            typed_config:
+              "@type": type.googleapis.com/envoy.extensions.transport_sockets.tls.v3.UpstreamTlsContext
+              sni: id.example
+              common_tls_context:
+                tls_params: { tls_maximum_protocol_version: TLSv1_3 }
+                alpn_protocols: [ http/1.1 ]
+                validation_context:
+                  trusted_ca: { filename: /etc/ssl/certs/ca-certificates.crt }
+                  match_typed_subject_alt_names: [ { san_type: DNS, matcher: { exact: id.example } } ]
+    - type: type.googleapis.com/envoy.config.cluster.v3.Cluster
+      name: waybill.rate-limit-service
+      operation:
+        op: add
+        path: ""
+        value:
+          name: waybill.rate-limit-service
+          type: STRICT_DNS
+          dns_lookup_family: V4_PREFERRED
+          load_assignment:
+            cluster_name: waybill.rate-limit-service
+            endpoints:
+              - lb_endpoints: [ { endpoint: { address: { socket_address: { address: ratelimit.default.svc, port_value: 8081 } } } } ]
+          circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
+          typed_extension_protocol_options:
+            envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+              "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+              explicit_http_config: { http2_protocol_options: {} }
+          upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation: { op: add, path: /per_connection_buffer_limit_bytes, value: 17825792 }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: http2_protocol_options/initial_stream_window_size
+        value: 17825792
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: early_header_mutation_extensions/-
+        value:
+          name: waybill.strip
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.http.early_header_mutation.header_mutation.v3.HeaderMutation
+            mutations:
+              - { remove: x-a2a-agent }
+              - { remove: x-a2a-method }
+              - { remove: x-a2a-binding }
+              - { remove: x-a2a-version }
+              - { remove: x-a2a-access }
+              - { remove: x-mcp-servername }
+              - { remove: x-mcp-method }
+              - { remove: x-mcp-toolname }
+              - { remove: x-mcp-promptname }
+              - { remove: x-mcp-version }
+              - { remove: x-mcp-access }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..http_filters[?(@.name == 'envoy.filters.http.router')]"
+        path: typed_config/suppress_envoy_headers
+        value: false
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: local_reply_config/mappers
+        value:
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (!has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'])
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+            status_code: 401
+            headers_to_add:
+              - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (!has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'])
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+            status_code: 401
+            headers_to_add:
+              - header:
+                  key: www-authenticate
+                  value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing") && (has(metadata.filter_metadata.waybill.mcp_version))
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+            status_code: 401
+            headers_to_add:
+              - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && (has(metadata.filter_metadata.waybill.mcp_version))
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31401,\"message\":\"The gateway needs a valid token for the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% (%LOCAL_REPLY_BODY%). Get one for this address, and send it as a Bearer token.\",\"data\":{\"reason\":\"unauthenticated\"}}}"
+            status_code: 401
+            headers_to_add:
+              - header:
+                  key: www-authenticate
+                  value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'] && request.method == 'POST' && metadata.filter_metadata.waybill.mcp_version in ['2026-07-28']
+            status_code: 404
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28'] && request.method == 'POST'
+            status_code: 400
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && request.method == 'POST' && metadata.filter_metadata.waybill.mcp_version in ['2026-07-28']
+            status_code: 404
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+            status_code: 200
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rbac_access_denied_matched_policy[none]' && metadata.filter_metadata.waybill.mcp_method in ['other'] && has(metadata.filter_metadata.waybill.mcp_version) && request.method == 'POST'
+            status_code: 400
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32601,\"message\":\"Method not found. The gateway does not know this method. Do without it, or ask the gateway's operator to list it under methods and to grant it.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && has(metadata.filter_metadata.waybill.mcp_version) && !(metadata.filter_metadata.waybill.mcp_servername in ['deploys']) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+            status_code: 200
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith('rbac_access_denied_matched_policy[not-labelled-') && has(metadata.filter_metadata.waybill.mcp_version)
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's route for it leads elsewhere. Its operator must give Envoy and Waybill the same config.\",\"data\":{\"reason\":\"misrouted\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version) && !(metadata.filter_metadata.waybill.mcp_servername in ['deploys']) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+            status_code: 200
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code == 403 && !response.code_details.startsWith('jwt_authn') && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version)
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31403,\"message\":\"The gateway does not allow you to call the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)%. Trying again will not help: do without it, or ask the gateway's operator for access.\",\"data\":{\"reason\":\"access_denied\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version) && !(metadata.filter_metadata.waybill.mcp_servername in ['deploys']) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+            status_code: 200
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code == 429 && !has(metadata.filter_metadata.waybill.reason) && has(metadata.filter_metadata.waybill.mcp_version)
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-31429,\"message\":\"Your call to the %CEL(has(metadata.filter_metadata.waybill.mcp_toolname) ? 'tool' : has(metadata.filter_metadata.waybill.mcp_promptname) ? 'prompt' : 'method')% %CEL((has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method) == 'other' ? '(unknown to the gateway)' : has(metadata.filter_metadata.waybill.mcp_toolname) ? metadata.filter_metadata.waybill.mcp_toolname : has(metadata.filter_metadata.waybill.mcp_promptname) ? metadata.filter_metadata.waybill.mcp_promptname : metadata.filter_metadata.waybill.mcp_method)% of the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because it is over a rate limit (%CEL('x-waybill-limit' in response.headers ? response.headers['x-waybill-limit'] : 'at the gateway')%). Try again in %CEL('x-waybill-limit' in response.headers ? response.headers['retry-after'] : 'a few')% seconds.\",\"data\":{\"reason\":\"rate_limited\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rate_limiter_error' && !has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_version in ['2025-11-25', '2026-07-28']
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's rate-limit service is down. Try again shortly.\",\"data\":{\"reason\":\"limit_unavailable\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code_details == 'rate_limiter_error' && has(metadata.filter_metadata.waybill.mcp_version) && !(metadata.filter_metadata.waybill.mcp_servername in ['deploys']) && has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=')"
+            status_code: 200
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's rate-limit service is down. Try again shortly.\",\"data\":{\"reason\":\"limit_unavailable\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details == 'rate_limiter_error' && has(metadata.filter_metadata.waybill.mcp_version)
+            body_format_override:
+              content_type: application/json
+              text_format_source:
+                inline_string: "{\"jsonrpc\":\"2.0\",\"id\":%CEL(has(metadata.filter_metadata.waybill.rpc_id) ? metadata.filter_metadata.waybill.rpc_id : 'null')%,\"error\":{\"code\":-32603,\"message\":\"Your call to the server %CEL((metadata.filter_metadata.waybill.mcp_servername) == 'other' ? '(unknown to the gateway)' : metadata.filter_metadata.waybill.mcp_servername)% did not run, because the gateway's rate-limit service is down. Try again shortly.\",\"data\":{\"reason\":\"limit_unavailable\"}}}"
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: "response.code_details == metadata.filter_metadata.waybill.reason && !(response.code in [200, 401]) && !(metadata.filter_metadata.waybill.mcp_servername in ['deploys']) && (has(metadata.filter_metadata.waybill.rpc_id) && metadata.filter_metadata.waybill.mcp_method != 'response' && !request.path.matches('(?i)[?&]session_?id=') || has(metadata.filter_metadata.waybill.mcp_method) && request.method == 'POST' && !request.path.matches('(?i)[?&]session_?id=') && metadata.filter_metadata.waybill.reason in ['parse_error']) && metadata.filter_metadata.waybill.reason != 'header_mismatch' && response.code != 404"
+            status_code: 200
+            body_format_override: { content_type: application/json, text_format_source: { inline_string: "%LOCAL_REPLY_BODY%" } }
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill) && response.code_details.contains("Jwt_is_missing")
+            status_code: 401
+            headers_to_add:
+              - header: { key: www-authenticate, value: "%DYNAMIC_METADATA(waybill.challenge:challenge)%" }
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+          - filter:
+              extension_filter:
+                name: cel
+                typed_config:
+                  "@type": type.googleapis.com/envoy.extensions.access_loggers.filters.cel.v3.ExpressionFilter
+                  expression: response.code_details.startsWith("jwt_authn") && has(metadata.filter_metadata.waybill)
+            status_code: 401
+            headers_to_add:
+              - header:
+                  key: www-authenticate
+                  value: '%DYNAMIC_METADATA(waybill.challenge:challenge)%, error="invalid_token"'
+                append_action: OVERWRITE_IF_EXISTS_OR_ADD
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: http_filters/0
+        value:
+          name: envoy.filters.http.cors
+          typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.http.cors.v3.Cors }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: http_filters/1
+        value:
+          name: envoy.filters.http.ext_proc/envoyextensionpolicy/default/agents-waybill/extproc/0
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.ext_proc.v3.ExternalProcessor
+            grpc_service:
+              envoy_grpc:
+                cluster_name: envoyextensionpolicy/default/agents-waybill/extproc/0
+                authority: waybill.default:9002
+            failure_mode_allow: false
+            status_on_error: { code: ServiceUnavailable }
+            message_timeout: 5s
+            processing_mode:
+              request_header_mode: SEND
+              request_body_mode: BUFFERED
+              request_trailer_mode: SEND
+              response_header_mode: SKIP
+            metadata_options: { receiving_namespaces: { untyped: [ waybill ] } }
+          disabled: true
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: http_filters/2
+        value:
+          name: waybill.unlabelled
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+            rules:
+              action: DENY
+              policies:
+                not-labelled-on-agents-a2a-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: httproute/default/agents-a2a- } } ]
+                not-labelled-on-agents-host-a2a-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: httproute/default/agents-host-a2a- } } ]
+                not-labelled-on-agents-mcp-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: httproute/default/agents-mcp- } } ]
+                not-labelled-on-agents-host-mcp-route:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - not_id:
+                        or_ids:
+                          ids:
+                            - { metadata: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                            - { metadata: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } } }
+                  condition:
+                    call_expr:
+                      function: startsWith
+                      target: { select_expr: { operand: { ident_expr: { name: xds } }, field: route_name } }
+                      args: [ { const_expr: { string_value: httproute/default/agents-host-mcp- } } ]
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..filters[?(@.name == 'envoy.filters.network.http_connection_manager')].typed_config"
+        path: http_filters/3
+        value:
+          name: waybill.challenge
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            clear_route_cache: false
+            default_source_code:
+              inline_string: |
+                local ADDRESSES = { ["mcp.deploys"] = { { ["path"] = "/mcp/deploys", ["challenge"] = "Bearer resource_metadata=\034https://agents.example/.well-known/oauth-protected-resource/mcp/deploys\034" } } }
+                local function name_of(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  if labels.mcp_servername then return "mcp." .. labels.mcp_servername end
+                  return labels.a2a_agent and "a2a." .. labels.a2a_agent
+                end
+
+                local function challenge_for(headers, name)
+                  local host = headers:get(":authority"):lower():match("^[^:]*"):gsub("%.$", "")
+                  for _, address in ipairs(ADDRESSES[name] or {}) do
+                    local is_under = headers:get(":path"):sub(1, #address.path) == address.path
+                    if is_under and (address.host or host) == host then return address.challenge end
+                  end
+                  return "Bearer realm=\034https://agents.example\034"
+                end
+
+                function envoy_on_request(handle)
+                  local name = name_of(handle)
+                  if not name then return end
+                  local challenge = challenge_for(handle:headers(), name)
+                  handle:streamInfo():dynamicMetadata():set("waybill.challenge", "challenge", challenge)
+                end
+
+                local CACHE_ORDERS = { ["cdn-cache-control"] = true, ["surrogate-control"] = true, ["edge-control"] = true, ["x-accel-expires"] = true }
+                local ON_SHARING = { ["public"] = true, ["private"] = true, ["s-maxage"] = true }
+
+                -- The backend does not see the token, so it may call a response public that only some callers may have.
+                local function make_private(headers)
+                  local orders = {}
+                  for name in pairs(headers) do
+                    if CACHE_ORDERS[name] or name:sub(-14) == "-cache-control" then table.insert(orders, name) end
+                  end
+                  for _, name in ipairs(orders) do headers:remove(name) end
+
+                  local written = headers:get("cache-control")
+                  if not written and not headers:get("expires") then return end
+                  -- A comma in a quoted list ends no directive, so a line end stands in for it.
+                  local masked = (written or ""):gsub('"[^"]*"', function(list) return (list:gsub(",", "\n")) end)
+                  local kept = { "private" }
+                  for directive in masked:gmatch("[^,%s][^,]*") do
+                    if not ON_SHARING[directive:lower():match("^[%w-]*")] then table.insert(kept, (directive:gsub("\n", ","))) end
+                  end
+                  headers:replace("cache-control", table.concat(kept, ", "))
+                end
+
+                local PUBLIC_METHODS = { ["a2a"] = { "GetAgentCard", "none" }, ["mcp"] = { "none" } }
+
+                function envoy_on_response(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  local method = labels.mcp_method or labels.a2a_method
+                  if not method then return end
+                  for _, public in ipairs(PUBLIC_METHODS[labels.mcp_method and "mcp" or "a2a"]) do
+                    if method == public then return end
+                  end
+                  make_private(handle:headers())
+                end
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..http_filters[?(@.name == 'envoy.filters.http.router')]"
+        value:
+          name: waybill.auth
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.jwt_authn.v3.JwtAuthentication
+            providers:
+              issuer:
+                issuer: https://id.example
+                remote_jwks:
+                  http_uri: { uri: https://id.example/jwks, cluster: waybill.jwks, timeout: 5s }
+                  cache_duration: 300s
+                  async_fetch: {}
+                from_headers:
+                  - name: authorization
+                    value_prefix: "Bearer "
+                  - name: authorization
+                    value_prefix: "bearer "
+                require_expiration: true
+                forward: true
+                payload_in_metadata: caller
+                normalize_payload_in_metadata: { space_delimited_claims: [ scope, scp ] }
+            requirement_map:
+              mcp.deploys: { provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/mcp/deploys ] } }
+              any-name: { provider_and_audiences: { provider_name: issuer, audiences: [ https://agents.example/mcp/deploys ] } }
+            rules:
+              - { match: { prefix: /, headers: [ { name: x-a2a-method, string_match: { exact: GetAgentCard } } ] } }
+              - { match: { prefix: /, headers: [ { name: x-a2a-method, string_match: { exact: none } } ] } }
+              - { match: { prefix: /, headers: [ { name: x-mcp-method, string_match: { exact: none } } ] } }
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: deploys } } ] }
+                requirement_name: mcp.deploys
+              - match: { prefix: /, headers: [ { name: x-a2a-agent, string_match: { exact: other } } ] }
+                requirement_name: any-name
+              - match: { prefix: /, headers: [ { name: x-a2a-agent, present_match: true } ] }
+                requires: { provider_and_audiences: { provider_name: issuer, audiences: [ urn:waybill:nobody ] } }
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, string_match: { exact: other } } ] }
+                requirement_name: any-name
+              - match: { prefix: /, headers: [ { name: x-mcp-servername, present_match: true } ] }
+                requires: { provider_and_audiences: { provider_name: issuer, audiences: [ urn:waybill:nobody ] } }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..http_filters[?(@.name == 'envoy.filters.http.router')]"
+        value:
+          name: waybill.access
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+            shadow_rules_stat_prefix: waybill_access_
+            shadow_rules:
+              action: ALLOW
+              policies:
+                staff:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - sourced_metadata:
+                              metadata_matcher:
+                                filter: envoy.filters.http.jwt_authn
+                                path: [ { key: caller }, { key: groups } ]
+                                value:
+                                  or_match:
+                                    value_matchers: [ { string_match: { exact: staff } }, { list_match: { one_of: { string_match: { exact: staff } } } } ]
+                          - or_ids:
+                              ids:
+                                - and_ids:
+                                    ids:
+                                      - sourced_metadata:
+                                          metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { string_match: { exact: deploys } } }
+                                      - or_ids:
+                                          ids:
+                                            - sourced_metadata:
+                                                metadata_matcher: { filter: waybill, path: [ { key: mcp_toolname } ], value: { string_match: { exact: get_deploy } } }
+                                            - sourced_metadata:
+                                                metadata_matcher:
+                                                  filter: waybill
+                                                  path: [ { key: mcp_method } ]
+                                                  value:
+                                                    or_match:
+                                                      value_matchers:
+                                                        - { string_match: { exact: initialize } }
+                                                        - { string_match: { exact: server/discover } }
+                                                        - { string_match: { exact: ping } }
+                                                        - { string_match: { exact: logging/setLevel } }
+                                                        - { string_match: { exact: response } }
+                                                        - { string_match: { exact: stream } }
+                                                        - { string_match: { exact: terminate } }
+                                                        - { string_match: { exact: tools/list } }
+                                                        - { string_match: { exact: prompts/list } }
+                                                        - { string_match: { exact: resources/list } }
+                                                        - { string_match: { exact: resources/templates/list } }
+                                                        - { string_match: { exact: notifications/initialized } }
+                                                        - { string_match: { exact: notifications/cancelled } }
+                                                        - { string_match: { exact: notifications/progress } }
+                                                        - { string_match: { exact: notifications/roots/list_changed } }
+                                                        - { string_match: { exact: notifications/tasks/status } }
+                                                        - { string_match: { exact: subscriptions/listen } }
+                                                        - { string_match: { exact: completion/complete } }
+                                                        - { string_match: { exact: resources/read } }
+                                                        - { string_match: { exact: resources/subscribe } }
+                                                        - { string_match: { exact: resources/unsubscribe } }
+                                                        - { string_match: { exact: resources/directory/read } }
+                                                        - { string_match: { exact: tasks/list } }
+                                                        - { string_match: { exact: tasks/result } }
+                                                        - { string_match: { exact: tasks/get } }
+                                                        - { string_match: { exact: tasks/update } }
+                                                        - { string_match: { exact: tasks/cancel } }
+                                                        - { string_match: { exact: skills/list } }
+                                                        - { string_match: { exact: skills/get } }
+                                                        - { string_match: { exact: events/list } }
+                                                        - { string_match: { exact: events/poll } }
+                                                        - { string_match: { exact: events/stream } }
+                                                        - { string_match: { exact: events/subscribe } }
+                                                        - { string_match: { exact: events/unsubscribe } }
+                ~needs-no-grant:
+                  permissions: [ { any: true } ]
+                  principals:
+                    - and_ids:
+                        ids:
+                          - or_ids:
+                              ids:
+                                - not_id:
+                                    or_ids:
+                                      ids:
+                                        - sourced_metadata: { metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { present_match: true } } }
+                                        - sourced_metadata:
+                                            metadata_matcher: { filter: waybill, path: [ { key: mcp_servername } ], value: { present_match: true } }
+                                - sourced_metadata:
+                                    metadata_matcher:
+                                      filter: waybill
+                                      path: [ { key: a2a_method } ]
+                                      value:
+                                        or_match: { value_matchers: [ { string_match: { exact: GetAgentCard } }, { string_match: { exact: none } } ] }
+                                - sourced_metadata:
+                                    metadata_matcher: { filter: waybill, path: [ { key: mcp_method } ], value: { string_match: { exact: none } } }
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..http_filters[?(@.name == 'envoy.filters.http.router')]"
+        value:
+          name: waybill.limits.caller.gateway.10-per-s
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.ratelimit.v3.RateLimit
+            domain: waybill
+            stat_prefix: waybill.limits.caller.gateway.10-per-s
+            rate_limit_service:
+              transport_api_version: V3
+              grpc_service: { envoy_grpc: { cluster_name: waybill.rate-limit-service } }
+            timeout: 1s
+            failure_mode_deny: true
+            status_on_error: { code: ServiceUnavailable }
+            rate_limited_as_resource_exhausted: true
+            response_headers_to_add:
+              - { header: { key: x-waybill-limit, value: 10/s for each caller } }
+              - { header: { key: retry-after, value: "%CEL((int(request.time) / 1 + 1) * 1 - int(request.time))%" } }
+            rate_limits:
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: per=caller,unit=s
+                      headers:
+                        - name: x-a2a-method
+                          string_match: { exact: GetAgentCard }
+                          invert_match: true
+                        - name: x-a2a-method
+                          string_match: { exact: none }
+                          invert_match: true
+                  - metadata:
+                      descriptor_key: caller
+                      metadata_key: { key: envoy.filters.http.jwt_authn, path: [ { key: caller }, { key: sub } ] }
+                      default_value: (no sub)
+              - actions:
+                  - header_value_match:
+                      descriptor_key: limit
+                      descriptor_value: per=caller,unit=s
+                      headers:
+                        - name: x-mcp-method
+                          string_match: { exact: none }
+                          invert_match: true
+                  - metadata:
+                      descriptor_key: caller
+                      metadata_key: { key: envoy.filters.http.jwt_authn, path: [ { key: caller }, { key: sub } ] }
+                      default_value: (no sub)
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: add
+        jsonPath: "$..http_filters[?(@.name == 'envoy.filters.http.router')]"
+        value:
+          name: waybill.credential
+          typed_config:
+            "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+            clear_route_cache: false
+            default_source_code:
+              inline_string: |
+                -- Some servers read an underscore as a hyphen.
+                local function remove_every_spelling(headers, name)
+                  local spellings = {}
+                  for each in pairs(headers) do
+                    if each:gsub("_", "-") == name:gsub("_", "-") then table.insert(spellings, each) end
+                  end
+                  for _, each in ipairs(spellings) do headers:remove(each) end
+                end
+
+                local function read_file(path)
+                  local file = io.open(path, "rb")
+                  if not file then return nil end
+                  local text = file:read(16384 + 1)
+                  file:close()
+                  return text or ""
+                end
+
+                -- Gives the key, or nil and what is wrong.
+                local function key_in(text)
+                  if not text then return nil, "is missing or unreadable" end
+                  if #text > 16384 then return nil, "is over 16384 bytes" end
+                  local key = text:gsub("^\239\187\191", ""):match("^%s*(.-)%s*$")
+                  if key == "" then return nil, "is empty" end
+                  if key:find("[^ -~]") then return nil, "is not one line of ASCII" end
+                  return key
+                end
+
+                -- Each worker reads a key, and logs a problem with it, at most once a second.
+                local keys = {}
+                local function fixed_key(handle, route)
+                  local name, file, variable = route:get("name"), route:get("file"), route:get("env")
+                  local source = file and "the file " .. file or "the variable " .. variable
+                  local now = os.time()
+                  if not keys[source] or keys[source].time ~= now then
+                    local text
+                    if file then text = read_file(file) else text = os.getenv(variable) end
+                    local key, problem = key_in(text)
+                    if problem then handle:logErr(name .. " has no key: " .. source .. " " .. problem) end
+                    keys[source] = { key = key, time = now }
+                  end
+                  return keys[source].key
+                end
+
+                -- Blanks the metadata, which some access loggers send whole.
+                local function take_tokens(metadata)
+                  local tokens = metadata:get("waybill.token") or {}
+                  for key in pairs(tokens) do metadata:set("waybill.token", key, "") end
+                  return tokens
+                end
+
+                local NO_KEY = "The gateway has no key for this backend. Its operator will find the cause in Envoy's log.\n"
+                local NO_TOKEN = "The gateway has no token for this backend, since Envoy and Waybill hold different configs.\n"
+
+                local function add_credential(handle, route)
+                  local headers = handle:headers()
+                  -- First, because Envoy forwards a request whose script fails.
+                  remove_every_spelling(headers, route:get("header"))
+                  local metadata = handle:streamInfo():dynamicMetadata()
+                  local tokens = take_tokens(metadata)
+
+                  -- Anyone may make a public call, and a server may answer TRACE with the request's headers.
+                  local labels = metadata:get("waybill") or {}
+                  if labels.a2a_method == "GetAgentCard" or labels.a2a_method == "none" or labels.mcp_method == "none" then return end
+                  if headers:get(":method") == "TRACE" then return end
+
+                  local token_key = route:get("token")
+                  local credential
+                  if token_key then credential = tokens[token_key] else credential = fixed_key(handle, route) end
+                  if credential then return headers:add(route:get("header"), route:get("prefix") .. credential) end
+                  metadata:set("waybill", "reason", "no_credential")
+                  handle:respond({ [":status"] = "503", ["content-type"] = "text/plain" }, token_key and NO_TOKEN or NO_KEY)
+                end
+
+                local function name_of(handle)
+                  local labels = handle:streamInfo():dynamicMetadata():get("waybill") or {}
+                  if labels.mcp_servername then return "mcp." .. labels.mcp_servername end
+                  return labels.a2a_agent and "a2a." .. labels.a2a_agent
+                end
+
+                local CONTEXTS = {  }
+                local KEEPS_TOKEN = { ["a2a.other"] = true, ["mcp.other"] = true }
+
+                function envoy_on_request(handle)
+                  local name = name_of(handle)
+                  if not name then return end
+                  if KEEPS_TOKEN and not KEEPS_TOKEN[name] then handle:headers():remove("authorization") end
+                  local context = CONTEXTS[name]
+                  if context then add_credential(handle, { get = function(_, key) return context[key] end }) end
+                end
+    - type: type.googleapis.com/envoy.config.listener.v3.Listener
+      name: default/agents/https
+      operation:
+        op: remove
+        jsonPath: "$..filters[?(@.typed_config.http_filters[0].name == 'envoy.filters.http.cors' && @.typed_config.http_filters[1].name == 'envoy.filters.http.ext_proc/envoyextensionpolicy/default/agents-waybill/extproc/0' && @.typed_config.http_filters[1].typed_config.processing_mode.request_trailer_mode == 'SEND' && @.typed_config.http_filters[2].name == 'waybill.unlabelled' && @.typed_config.http_filters[3].name == 'waybill.challenge' && @.typed_config.http_filters[-5].name == 'waybill.auth' && @.typed_config.http_filters[-4].name == 'waybill.access' && @.typed_config.http_filters[-3].name == 'waybill.limits.caller.gateway.10-per-s' && @.typed_config.http_filters[-2].name == 'waybill.credential')].typed_config.http_filters[?(@.name == 'envoy.filters.http.ext_proc/envoyextensionpolicy/default/agents-waybill/extproc/0' && @.typed_config.processing_mode.request_trailer_mode != 'SEND')]"
+---
+# Room for open streams. It merges with the Gateway's own policy.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: BackendTrafficPolicy
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  targetSelectors:
+    - group: gateway.networking.k8s.io
+      kind: HTTPRoute
+      matchLabels: { waybill/gateway: agents }
+      matchExpressions: [ { key: waybill/out-of-scope, operator: DoesNotExist } ]
+  mergeType: StrategicMerge
+  circuitBreaker: { maxConnections: 100000, maxPendingRequests: 100000, maxParallelRequests: 100000 }
+  timeout: { http: { streamIdleTimeout: 3600s } }
+---
+# Logs the labels. Name this in the Gateway's parametersRef.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: EnvoyProxy
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  mergeType: StrategicMerge
+  telemetry:
+    accessLog:
+      settings:
+        - format:
+            type: JSON
+            json:
+              time: "%START_TIME%"
+              method: "%REQ(:METHOD)%"
+              path: "%PATH(NQ:ORIG_OR_PATH)%"
+              user_id: "%DYNAMIC_METADATA(envoy.filters.http.jwt_authn:caller:sub)%"
+              response_code: "%RESPONSE_CODE%"
+              response_code_details: "%RESPONSE_CODE_DETAILS%"
+              grpc_status: "%GRPC_STATUS%"
+              duration_ms: "%DURATION%"
+              request_id: "%REQ(X-REQUEST-ID)%"
+              a2a_agent: "%DYNAMIC_METADATA(waybill:a2a_agent)%"
+              a2a_method: "%DYNAMIC_METADATA(waybill:a2a_method)%"
+              a2a_binding: "%DYNAMIC_METADATA(waybill:a2a_binding)%"
+              a2a_version: "%DYNAMIC_METADATA(waybill:a2a_version)%"
+              a2a_access: "%DYNAMIC_METADATA(waybill:a2a_access)%"
+              mcp_servername: "%DYNAMIC_METADATA(waybill:mcp_servername)%"
+              mcp_method: "%DYNAMIC_METADATA(waybill:mcp_method)%"
+              mcp_toolname: "%DYNAMIC_METADATA(waybill:mcp_toolname)%"
+              mcp_promptname: "%DYNAMIC_METADATA(waybill:mcp_promptname)%"
+              mcp_version: "%DYNAMIC_METADATA(waybill:mcp_version)%"
+              mcp_access: "%DYNAMIC_METADATA(waybill:mcp_access)%"
+              mcp_resource: "%DYNAMIC_METADATA(waybill:mcp_resource)%"
+              reason: "%DYNAMIC_METADATA(waybill:reason)%"
+              would_refuse: "%CEL(!('would_refuse' in metadata.filter_metadata['waybill']) && metadata.filter_metadata['envoy.filters.http.rbac']['waybill_access_shadow_engine_result'] == 'denied' ? 'access_denied' : metadata.filter_metadata['waybill']['would_refuse'])%"
+              rpc_id: "%DYNAMIC_METADATA(waybill:rpc_id)%"
+              raw_method: "%DYNAMIC_METADATA(waybill:raw_method)%"
+              raw_name: "%DYNAMIC_METADATA(waybill:raw_name)%"
+              rule: "%CEL(!('rule' in metadata.filter_metadata['waybill']) && !metadata.filter_metadata['envoy.filters.http.rbac']['waybill_access_shadow_effective_policy_id'].startsWith('~') ? metadata.filter_metadata['envoy.filters.http.rbac']['waybill_access_shadow_effective_policy_id'] : metadata.filter_metadata['waybill']['rule'])%"
+          sinks: [ { type: File, file: { path: /dev/stdout } } ]
+---
+# For names that are not published.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: HTTPRouteFilter
+metadata:
+  name: agents-waybill
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec: { directResponse: { statusCode: 404 } }
+---
+# For a request that is not labelled with the name of its route's backend.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: HTTPRouteFilter
+metadata:
+  name: agents-waybill-wrong-name
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec: { directResponse: { statusCode: 403 } }
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp-deploys
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches:
+        - path: { type: PathPrefix, value: /mcp/deploys }
+          headers:
+            - name: x-mcp-servername
+              value: deploys
+      filters:
+        - type: URLRewrite
+          urlRewrite: { hostname: deploys, path: { type: ReplacePrefixMatch, replacePrefixMatch: /mcp } }
+        - { type: RequestHeaderModifier, requestHeaderModifier: { remove: [ authorization ] } }
+      backendRefs:
+        - name: deploys
+          namespace: default
+          port: 8080
+      timeouts: { request: 0s }
+    - matches: [ { path: { type: PathPrefix, value: /mcp/deploys } } ]
+      filters:
+        - type: ExtensionRef
+          extensionRef:
+            group: gateway.envoyproxy.io
+            kind: HTTPRouteFilter
+            name: agents-waybill-wrong-name
+---
+# A labelled 404, so that no wider route takes these paths.
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-mcp
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: PathPrefix, value: /mcp } } ]
+      filters:
+        - type: ExtensionRef
+          extensionRef:
+            group: gateway.envoyproxy.io
+            kind: HTTPRouteFilter
+            name: agents-waybill
+---
+# Leads a server's clients to the issuer.
+apiVersion: gateway.envoyproxy.io/v1alpha1
+kind: HTTPRouteFilter
+metadata:
+  name: agents-document-resource-https-agents-example-mcp-depl-2685d6af
+  namespace: default
+  labels: { waybill/gateway: agents }
+spec:
+  directResponse:
+    statusCode: 200
+    contentType: application/json
+    header:
+      set:
+        - name: access-control-allow-origin
+          value: "*"
+        - name: access-control-allow-headers
+          value: "*"
+    body:
+      type: Inline
+      inline: '{"resource":"https://agents.example/mcp/deploys","authorization_servers":["https://id.example"],"bearer_methods_supported":["header"]}'
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+metadata:
+  name: agents-protected-resource-deploys
+  namespace: default
+  labels: { waybill/gateway: agents, waybill/out-of-scope: "true" }
+spec:
+  parentRefs:
+    - name: agents
+  hostnames: [ agents.example ]
+  rules:
+    - matches: [ { path: { type: Exact, value: /.well-known/oauth-protected-resource/mcp/deploys } } ]
+      filters:
+        - type: ExtensionRef
+          extensionRef:
+            group: gateway.envoyproxy.io
+            kind: HTTPRouteFilter
+            name: agents-document-resource-https-agents-example-mcp-depl-2685d6af
