@@ -1,9 +1,8 @@
 // Starts the two programs of `waybill up`.
 import { type ChildProcess, fork, spawn } from "node:child_process";
-import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import type { DestinationStream } from "pino";
+import which from "which";
 import { InputError } from "../../base/errors.js";
 import { STRICT_FLAG } from "../../wiring/live/edition.js";
 
@@ -21,19 +20,8 @@ const HOW_TO_GET =
 /** Envoy says this of filters in Waybill's own config, about which a user can do nothing. */
 const UNFINISHED_API = /\[warning\]\[misc\].* work-in-progress/;
 
-function isProgram(file: string): boolean {
-  try {
-    accessSync(file, constants.X_OK);
-    return statSync(file).isFile();
-  } catch {
-    return false;
-  }
-}
-
-export function findEnvoy({ ENVOY, PATH = "" }: NodeJS.ProcessEnv): string {
-  const name = ENVOY || "envoy";
-  const folders = PATH.split(delimiter).filter(Boolean);
-  const found = (name.includes("/") ? [name] : folders.map((folder) => join(folder, name))).find(isProgram);
+export function findEnvoy({ ENVOY, PATH }: NodeJS.ProcessEnv): string {
+  const found = which.sync(ENVOY || "envoy", { path: PATH, nothrow: true });
   if (found) return found;
   throw new InputError(`${ENVOY ? `ENVOY is ${ENVOY}, which is no program` : "the PATH has no envoy"}; ${HOW_TO_GET}`);
 }
