@@ -6,7 +6,7 @@ import { readText } from "../base/read-text.js";
 import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import { paragraphs } from "./access-layout.js";
-import { configOption, requiredConfig } from "./options.js";
+import { configOption, requireConfig } from "./config-file.js";
 import { EXIT, exitWithAnswer, oneLine, print, printJson, warn } from "./output.js";
 
 interface Options {
@@ -66,7 +66,6 @@ export function addAccessTest(access: Command): void {
     .addHelpText("after", HELP);
   command.action((file: string) => {
     const { config, json } = command.optsWithGlobals<Options>();
-    const configFile = requiredConfig(config, command);
-    exitWithAnswer(() => runTable(file, configFile, json));
+    exitWithAnswer(() => runTable(file, requireConfig(config), json));
   });
 }

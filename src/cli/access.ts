@@ -12,7 +12,8 @@ import { readLock } from "../config/lock.js";
 import { addAccessDiff } from "./access-diff.js";
 import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { addAccessTest } from "./access-test.js";
-import { claimsOption, configOption, requiredConfig } from "./options.js";
+import { configOption, requireConfig } from "./config-file.js";
+import { claimsOption } from "./options.js";
 import { oneLine, print, printJson } from "./output.js";
 
 interface Options {
@@ -24,11 +25,11 @@ interface Options {
 
 const EXAMPLES = `
 Examples:
-  waybill access --config waybill.yaml
-  waybill access --config waybill.yaml --claims '{"sub":"ci-bot"}'
-  waybill access --config waybill.yaml --name files/write_file
+  waybill access
+  waybill access --claims '{"sub":"ci-bot"}'
+  waybill access --name files/write_file
   waybill access diff old.yaml waybill.yaml
-  waybill access test waybill.test.yaml --config waybill.yaml`;
+  waybill access test waybill.test.yaml`;
 
 function everyonesView(config: Config, { allowed, denied }: Overview): string[][] {
   const sections = ruleSections(config, allowed).map((section) => sectionLines(config, section));
@@ -51,8 +52,8 @@ function callersView(config: Config, { allowed, denied }: Overview, withDenied: 
   ];
 }
 
-function show({ config: file, claims, name, json }: Options, command: Command): void {
-  const config = loadConfig(requiredConfig(file, command));
+function show({ config: file, claims, name, json }: Options): void {
+  const config = loadConfig(requireConfig(file));
   const offers = name === undefined ? offersOf(config) : findNamed(config, name);
   const lock = readLock(config.lockFile);
   const overview = overviewOf(withMeetableGrants(config, lock), offers, claims);

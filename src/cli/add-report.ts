@@ -9,7 +9,7 @@ import type { Addition } from "../inventory/adding.js";
 import { canBeListed, formsByName, hintedAccess } from "../inventory/entry.js";
 import type { McpServer } from "../inventory/mcp-probe.js";
 import { publicAddress } from "../routing/public-url.js";
-import { DEFAULT_CONFIG } from "./options.js";
+import { DEFAULT_CONFIG } from "./config-file.js";
 import { oneLine } from "./output.js";
 
 type Line = string | false | undefined;

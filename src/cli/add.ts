@@ -4,7 +4,8 @@ import type { Credential } from "../config/policy.js";
 import { credentialSection, resolveCredential } from "../config/sections/credential.js";
 import { backendUrl, targetName } from "../config/values.js";
 import type { Entries } from "../inventory/config-edit.js";
-import { configOption, DEFAULT_CONFIG, parseWith, tokenOption } from "./options.js";
+import { configOption, DEFAULT_CONFIG } from "./config-file.js";
+import { parseWith, tokenOption } from "./options.js";
 import { print, warn } from "./output.js";
 import { unsteadyWarnings } from "./tool-changes.js";
 

@@ -6,7 +6,8 @@ import { type Address, formatAddress } from "../base/address.js";
 import { InputError, messageOf } from "../base/errors.js";
 import { loadConfig } from "../config/load.js";
 import type { AgentStatus } from "../discovery/status.js";
-import { type ConfigOptions, configOption, parseAddressFlag, setting } from "./options.js";
+import { configOption, findConfig } from "./config-file.js";
+import { type ConfigOptions, parseAddressFlag, setting } from "./options.js";
 import { oneLine, print, printJson } from "./output.js";
 import { type Columns, table } from "./table.js";
 
@@ -49,7 +50,7 @@ export function addAgents(program: Command): void {
     .addOption(admin.argParser(parseAddressFlag))
     .option("--json", "print JSON")
     .action(async (options: ConfigOptions & { readonly json?: boolean }) => {
-      const agents = await askService(options.admin ?? loadConfig(options.config).admin);
+      const agents = await askService(options.admin ?? loadConfig(findConfig(options.config)).admin);
       if (options.json) printJson(agents);
       else print(inWords(agents));
     });

@@ -1,7 +1,6 @@
-import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { duration } from "../config/values.js";
-import { configOption, DEFAULT_CONFIG } from "./options.js";
+import { configOption, findConfig } from "./config-file.js";
 
 interface AuditOptions {
   readonly config?: string;
@@ -42,9 +41,11 @@ async function audit(options: AuditOptions): Promise<void> {
     since: options.since,
     after: options.after,
   };
-  // As `up` and `block` do. A waybill.db in this folder may be left from before the config named another store.
-  const config = options.config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
-  await printAudit(config, filter, (options.jsonl && "jsonl") || (options.json && "json") || "text");
+  await printAudit(
+    findConfig(options.config),
+    filter,
+    (options.jsonl && "jsonl") || (options.json && "json") || "text",
+  );
 }
 
 export function addAudit(program: Command): void {

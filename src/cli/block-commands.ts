@@ -16,7 +16,7 @@ import { readStore } from "../store/reading.js";
 import { engineOf, Store } from "../store/store.js";
 import type { BlockReaderRow, BlockRow, Database } from "../store/tables.js";
 import { doubtsIn, type ScopeFlags, scopeOf } from "./block-scope.js";
-import { existingConfig } from "./options.js";
+import { requireConfig } from "./config-file.js";
 import { oneLine, print, printJson, warn } from "./output.js";
 import { type Columns, table } from "./table.js";
 
@@ -45,7 +45,7 @@ const NO_ENVOY =
   "no Envoy has reached a gate yet. One whose config lacks the gate stops no call; check each with waybill doctor";
 
 function gateConfig(options: CommonOptions): ConfigInPart {
-  const file = existingConfig(options.config, "give the gateway's config with --config or WAYBILL_CONFIG");
+  const file = requireConfig(options.config);
   const { config, lacksEntries } = loadDespiteTeams(file);
   const fail = (cause: string, fix: string): never => {
     throw new InputError(`${file}: ${cause}, so no gate would see a block; ${fix}, and restart Waybill`);

@@ -2,7 +2,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { lifetime } from "../config/values.js";
 import type { BlockOptions, CommonOptions } from "./block-commands.js";
-import { configOption, parseWith } from "./options.js";
+import { configOption } from "./config-file.js";
+import { parseWith } from "./options.js";
 
 const MAX_TEXT = 1024;
 const MAX_TIME_MS = 3650 * 86_400_000;

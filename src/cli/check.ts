@@ -8,7 +8,7 @@ import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import { configWarnings, lockWarnings } from "../config/warnings.js";
 import { installationAt } from "../wiring/kubernetes/installation.js";
-import { configOption } from "./options.js";
+import { configOption, requireConfig } from "./config-file.js";
 import { oneLine, print, warn } from "./output.js";
 
 /** Under `registration` nobody runs `envoy-config`, which would say what the platform cannot express. */
@@ -23,8 +23,9 @@ export function addCheck(program: Command): void {
   program
     .command("check")
     .description("validate a config")
-    .addOption(configOption().makeOptionMandatory())
-    .action(async ({ config: file }: { config: string }) => {
+    .addOption(configOption())
+    .action(async (options: { readonly config?: string }) => {
+      const file = requireConfig(options.config);
       const config = loadConfig(file);
       await checkWiring(config);
       const lock = readLock(config.lockFile);

@@ -4,7 +4,8 @@ import { FEW } from "../base/few.js";
 import { groupBy } from "../base/group.js";
 import { loadConfig } from "../config/load.js";
 import type { Finding } from "../doctor/diagnose.js";
-import { type ConfigOptions, withConfigOptions } from "./options.js";
+import { configOption, findConfig } from "./config-file.js";
+import { type ConfigOptions, withLabelOptions } from "./options.js";
 import { EXIT, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
@@ -37,7 +38,8 @@ function asText(findings: readonly Finding[]): string[] {
 }
 
 async function examine(file: string | undefined, options: Options, command: Command): Promise<void> {
-  const { envoyAdmin, json, config } = options;
+  const { envoyAdmin, json } = options;
+  const config = findConfig(options.config);
   const source = envoyAdmin ?? file;
   const hasBoth = envoyAdmin !== undefined && file !== undefined;
   if (source === undefined || hasBoth) command.error("error: give either a file or --envoy-admin");
@@ -61,5 +63,5 @@ export function addDoctor(program: Command): void {
     .argument("[file]", "an Envoy bootstrap or config dump, in YAML or JSON; - for standard input")
     .option("--envoy-admin <url>", "read a running Envoy's config from its admin interface", parseAdmin)
     .option("--json", "print the findings as JSON");
-  withConfigOptions(command).action(examine);
+  withLabelOptions(command.addOption(configOption())).action(examine);
 }

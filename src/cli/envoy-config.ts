@@ -7,9 +7,10 @@ import { keyOf } from "../config/problems.js";
 import { localGateWarnings } from "../config/warnings.js";
 import { bootstrapOptions, type EnvoyFlags } from "../wiring/envoy/options.js";
 import { manifests } from "../wiring/kubernetes/resource.js";
+import { configOption, findConfig, requireConfig } from "./config-file.js";
 import { withEnvoyOptions } from "./envoy-options.js";
 import { installationOf, type KubernetesOptions, withKubernetesOptions } from "./kubernetes-options.js";
-import { type ConfigOptions, requiredConfig, withConfigOptions } from "./options.js";
+import { type ConfigOptions, withLabelOptions } from "./options.js";
 import { EXIT, print, warn } from "./output.js";
 
 interface Options extends ConfigOptions, Omit<KubernetesOptions, "waybill">, EnvoyFlags {
@@ -139,7 +140,7 @@ async function watch(file: string, folder: string, options: Options): Promise<vo
 
 export function addEnvoyConfig(program: Command): void {
   const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
-  withKubernetesOptions(withEnvoyOptions(withConfigOptions(command)))
+  withKubernetesOptions(withEnvoyOptions(withLabelOptions(command.addOption(configOption()))))
     .addOption(
       new Option("--for <platform>", "what runs Envoy, or rate-limit-service for that service's own config")
         .choices(Object.keys(PLATFORMS))
@@ -151,9 +152,9 @@ export function addEnvoyConfig(program: Command): void {
     refuseForeignFlags(command, options.for);
     if (options.watch) {
       const folder = options.out ?? command.error("error: --watch writes files; add --out FOLDER");
-      return watch(requiredConfig(options.config, command), folder, options);
+      return watch(requireConfig(options.config), folder, options);
     }
-    const config = loadConfig(options.config, options);
+    const config = loadConfig(findConfig(options.config), options);
     if (options.out === undefined) process.stdout.write(await PLATFORMS[options.for](config, options));
     else await writeOnce(config, options.out, options);
     warn([

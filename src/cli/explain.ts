@@ -11,7 +11,8 @@ import { LABEL_NOTES } from "../contract/metadata.js";
 import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
-import { type ConfigOptions, claimsOption, requiredConfig, withConfigOptions } from "./options.js";
+import { configOption, findConfig, requireConfig } from "./config-file.js";
+import { type ConfigOptions, claimsOption, withLabelOptions } from "./options.js";
 import { EXIT, oneLine, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
@@ -43,7 +44,7 @@ The body is read from standard input.
 Examples:
   echo '{"jsonrpc":"2.0","id":1,"method":"tasks/cancel"}' | waybill explain /a2a/weather
   waybill explain -X GET /a2a/weather/tasks/t1 -H 'a2a-version: 1.0'
-  waybill explain /mcp/files --config waybill.yaml --claims '{"sub":"ci-bot"}' < call.json`;
+  waybill explain /mcp/files --claims '{"sub":"ci-bot"}' < call.json`;
 
 /** Not through `URL`, which would tidy away the very spellings that are to be explained. */
 function parseTarget(text: string): RequestTarget {
@@ -132,10 +133,10 @@ export function addExplain(program: Command): void {
     .addOption(claimsOption("also say whether a token with this payload may make the call"))
     .option("--json", "print JSON")
     .addHelpText("after", EXAMPLE);
-  withConfigOptions(command).action(async (target: RequestTarget, options: Options) => {
+  withLabelOptions(command.addOption(configOption())).action(async (target: RequestTarget, options: Options) => {
     // The defaults would allow every call, which says nothing about the caller's rules.
-    if (options.claims) requiredConfig(options.config, command);
-    const config = loadConfig(options.config, options);
+    const file = options.claims ? requireConfig(options.config) : findConfig(options.config);
+    const config = loadConfig(file, options);
     const headers = requestHeaders(options.request?.toUpperCase() ?? "POST", target, options.header ?? []);
     const explanation = explain(config, headers, await readBody(config.maxBodyBytes), options.claims);
     if (options.json) printJson(explanation);

@@ -1,53 +1,14 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { hasCode } from "../base/errors.js";
-import { addAccess } from "./access.js";
-import { addAdd } from "./add.js";
-import { addAgents } from "./agents.js";
-import { addAudit } from "./audit.js";
-import { addBlock } from "./block.js";
-import { addCheck } from "./check.js";
-import { addDoctor } from "./doctor.js";
-import { addEnvoyConfig } from "./envoy-config.js";
-import { addExplain } from "./explain.js";
 import { EXIT, printable } from "./output.js";
-import { addServe } from "./serve.js";
-import { addTools } from "./tools.js";
-import { addUp } from "./up.js";
-
-const { version }: { version: string } = createRequire(import.meta.url)("../../package.json");
-
-const program = new Command("waybill")
-  .description("Labels MCP and A2A requests for Envoy, and refuses those that it cannot label.")
-  .version(version)
-  .showHelpAfterError("(add --help for usage)")
-  .addHelpText("after", "\nExit codes: 0 fine, 1 refused or invalid, 2 wrong usage.")
-  // A usage error repeats what was typed, which may be the claims of somebody's token.
-  .configureOutput({ outputError: (text, write) => write(printable(text)) })
-  .exitOverride();
-
-const COMMANDS = [
-  addAdd,
-  addUp,
-  addTools,
-  addServe,
-  addExplain,
-  addCheck,
-  addAccess,
-  addEnvoyConfig,
-  addDoctor,
-  addAgents,
-  addAudit,
-  addBlock,
-];
-for (const add of COMMANDS) add(program);
+import { waybillProgram } from "./program.js";
 
 // A reader such as `head` may leave early.
 process.stdout.on("error", () => process.exit(EXIT.refused));
 
 try {
-  await program.parseAsync();
+  await waybillProgram().parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) process.exit(error.exitCode === 0 ? EXIT.fine : EXIT.usage);
   if (!hasCode(error, "bad_input")) throw error;

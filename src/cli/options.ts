@@ -1,10 +1,8 @@
 // Options that several commands share. A flag wins over its variable, which wins over the file.
-import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
 import type { Claims } from "../access/decision.js";
 import type { Address } from "../base/address.js";
-import { InputError } from "../base/errors.js";
 import type { Overrides } from "../config/schema.js";
 import { bodyLimit } from "../config/schema.js";
 import { address } from "../config/values.js";
@@ -48,26 +46,6 @@ export function setting(flags: string, description: string): Option {
   return option.env(`WAYBILL_${option.name().replaceAll("-", "_").toUpperCase()}`);
 }
 
-export function configOption(): Option {
-  return setting("-c, --config <file>", "the YAML config");
-}
-
-/** For a command that needs a config only in some of its uses, so that the option cannot be mandatory. */
-export function requiredConfig(file: string | undefined, command: Command): string {
-  return file ?? command.error("error: give the config with --config FILE, or set WAYBILL_CONFIG");
-}
-
-/** For the commands that a new user runs first. */
-export const DEFAULT_CONFIG = "waybill.yaml";
-
-export function existingConfig(
-  file: string | undefined,
-  fix: string = "create it with waybill add NAME URL, or give --config FILE",
-): string {
-  if (file !== undefined || existsSync(DEFAULT_CONFIG)) return file ?? DEFAULT_CONFIG;
-  throw new InputError(`this folder has no ${DEFAULT_CONFIG}; ${fix}`);
-}
-
 export function tokenOption(): Option {
   return new Option("--token-env <variable>", "the variable that holds a bearer token for this run only");
 }
@@ -91,12 +69,11 @@ export function switchSetting(flag: string, description: string): Option {
 }
 
 /** Everything that changes a verdict, so that `explain` and `serve` agree. */
-export function withConfigOptions(command: Command): Command {
+export function withLabelOptions(command: Command): Command {
   const enable = (protocol: string): Option =>
     switchSetting(`--enable-${protocol}`, `label ${protocol.toUpperCase()} requests (default: true)`);
   const maxBodyBytes = setting("--max-body-bytes <bytes>", "refuse larger bodies (default: 16777216)");
   return command
-    .addOption(configOption())
     .addOption(enable("a2a"))
     .addOption(enable("mcp"))
     .addOption(maxBodyBytes.argParser((text) => parseWith(bodyLimit, Number(text))));

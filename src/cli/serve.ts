@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { readSource } from "../config/load.js";
-import { type ConfigOptions, parseAddressFlag, setting, switchSetting, withConfigOptions } from "./options.js";
+import { configOption } from "./config-file.js";
+import { type ConfigOptions, parseAddressFlag, setting, switchSetting, withLabelOptions } from "./options.js";
 import { EXIT } from "./output.js";
 
 export interface ServeOptions extends ConfigOptions {
@@ -26,11 +27,13 @@ export function withServeOptions(command: Command): Command {
 export function addServe(program: Command): void {
   const command = program.command("serve").description("run the label stage for Envoy");
   command.addOption(switchSetting("--replicated", "refuse a config that replicas on other hosts could not share"));
-  withServeOptions(withConfigOptions(command)).action(async (options: ServeOptions) => {
-    // The other commands start faster without gRPC and metrics.
-    const { runService } = await import("../runtime/service.js");
-    await runService(readSource(options.config, options), options.logLevel);
-    // Calls that are still open end with their connection, so Envoy refuses their requests.
-    process.exit(EXIT.fine);
-  });
+  withServeOptions(withLabelOptions(command.addOption(configOption("none, even if ./waybill.yaml exists")))).action(
+    async (options: ServeOptions) => {
+      // The other commands start faster without gRPC and metrics.
+      const { runService } = await import("../runtime/service.js");
+      await runService(readSource(options.config, options), options.logLevel);
+      // Calls that are still open end with their connection, so Envoy refuses their requests.
+      process.exit(EXIT.fine);
+    },
+  );
 }

@@ -3,7 +3,8 @@ import type { Config } from "../config/config.js";
 import { loadConfig } from "../config/load.js";
 import { type Lock, readLock } from "../config/lock.js";
 import type { Acceptance, ServerListing } from "../inventory/survey.js";
-import { configOption, existingConfig, tokenOption } from "./options.js";
+import { configOption, requireConfig } from "./config-file.js";
+import { tokenOption } from "./options.js";
 import { EXIT, failedAnswer, oneLine, print, printJson, warn } from "./output.js";
 import { changeLines, unsteadyWarnings } from "./tool-changes.js";
 
@@ -38,7 +39,7 @@ const hasProblem = (answers: readonly ServerListing[]): boolean => answers.some(
 
 async function diff(name: string | undefined, options: Options, command: Command): Promise<number> {
   const { toolChanges } = await import("../inventory/changes.js");
-  const config = loadConfig(existingConfig(options.config));
+  const config = loadConfig(requireConfig(options.config));
   const lock = readLock(config.lockFile);
   const answers = await ask(config, lock, name, options, command);
   const results = answers.flatMap((answer) => {
@@ -66,7 +67,7 @@ async function update(name: string | undefined, options: Options, command: Comma
   const { changesToAccept } = await import("../inventory/changes.js");
   const { editProject } = await import("../inventory/project.js");
   const { accept } = await import("../inventory/survey.js");
-  const file = existingConfig(options.config);
+  const file = requireConfig(options.config);
   const config = loadConfig(file);
   const answers = await ask(config, readLock(config.lockFile), name, options, command);
   const report = await editProject(file, (project) => {

@@ -1,8 +1,9 @@
 import type { Command } from "commander";
 import { readSource } from "../config/load.js";
 import type { EnvoyFlags } from "../wiring/envoy/options.js";
+import { configOption, requireConfig } from "./config-file.js";
 import { withEnvoyOptions } from "./envoy-options.js";
-import { existingConfig, withConfigOptions } from "./options.js";
+import { withLabelOptions } from "./options.js";
 import { EXIT } from "./output.js";
 import { type ServeOptions, withServeOptions } from "./serve.js";
 
@@ -10,15 +11,17 @@ export function addUp(program: Command): void {
   const command = program
     .command("up")
     .description("run Waybill and Envoy together, following the config as it changes");
-  withEnvoyOptions(withServeOptions(withConfigOptions(command))).action(async (options: ServeOptions & EnvoyFlags) => {
-    const { listenerUrl } = await import("../runtime/up/announce.js");
-    const { Supervisor } = await import("../runtime/up/supervisor.js");
-    const { LiveConfig } = await import("../runtime/live-config.js");
-    const { consoleLog } = await import("./console-log.js");
-    const overrides = { ...options, localUrl: listenerUrl(options.listener)?.href };
-    const live = await LiveConfig.open(readSource(existingConfig(options.config), overrides));
-    const { log, output, flush } = consoleLog(options.logLevel);
-    await new Supervisor({ live, flags: options, logLevel: options.logLevel, output, log }).run().finally(flush);
-    process.exit(EXIT.fine);
-  });
+  withEnvoyOptions(withServeOptions(withLabelOptions(command.addOption(configOption())))).action(
+    async (options: ServeOptions & EnvoyFlags) => {
+      const { listenerUrl } = await import("../runtime/up/announce.js");
+      const { Supervisor } = await import("../runtime/up/supervisor.js");
+      const { LiveConfig } = await import("../runtime/live-config.js");
+      const { consoleLog } = await import("./console-log.js");
+      const overrides = { ...options, localUrl: listenerUrl(options.listener)?.href };
+      const live = await LiveConfig.open(readSource(requireConfig(options.config), overrides));
+      const { log, output, flush } = consoleLog(options.logLevel);
+      await new Supervisor({ live, flags: options, logLevel: options.logLevel, output, log }).run().finally(flush);
+      process.exit(EXIT.fine);
+    },
+  );
 }

@@ -113,7 +113,7 @@ test("a value that was read from a file loses its line end, and one with outer b
 
 test("in a folder with no config, it asks for the gateway's", async () => {
   const { code, stderr } = await waybill(["block", "--caller", "bob"], { cwd: newFolder() });
-  expect([code, stderr]).toEqual([1, expect.stringContaining("give the gateway's config with --config")]);
+  expect([code, stderr]).toEqual([2, expect.stringContaining("give the gateway's config with --config")]);
 });
 
 test.each([

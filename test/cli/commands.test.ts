@@ -15,7 +15,6 @@ test("--version and --help exit 0", async () => {
 test.each([
   [[]],
   [["nope"]],
-  [["check"]],
   [["explain"]],
   [["explain", "a2a"]],
   [["explain", "/mcp", "-H", "x"]],
