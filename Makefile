@@ -47,8 +47,11 @@ lint: $(packages) ## Checks the format, the lint rules and the direction of impo
 types: build ## Checks the types of the source, the demos and the test harness
 	@$(bin)/tsc --project deploy/demo
 
-build: $(packages) ## Compiles src/ into dist/
-	@npm run --silent build
+build: dist/.built ## Compiles src/ into dist/, if it has changed
+
+# The folders count too, since a folder changes when a file leaves it.
+dist/.built: $(shell find src) tsconfig.json $(packages)
+	@rm -rf dist && npm run --silent build && touch $@
 
 generate: build ## Rewrites the files that are derived from the source
 	node dist/cli/main.js envoy-config --config envoy/waybill.yaml > envoy/envoy.yaml

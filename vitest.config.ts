@@ -16,9 +16,9 @@ if (misnamed.length > 0) {
 }
 
 function project(name: string, files: { include: string[]; exclude?: string[]; env?: Record<string, string> }) {
-  return {
-    test: { name, setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 120_000, ...files },
-  };
+  // These bound a hang. They are long, since many files share two cores.
+  const patience = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 45_000 } } };
+  return { test: { name, setupFiles: ["test/support/setup.ts"], ...patience, ...files } };
 }
 
 const tierFiles = (tier: string) => `test/**/*.${tier}{,.oldest}.test.ts`;

@@ -1,10 +1,19 @@
 // A call that asks for its own approval, the reasons of decisions, and which answers give an approval back.
 
-import { setTimeout } from "node:timers/promises";
 import { afterAll, beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { byName } from "../../src/config/lock.js";
 import { until } from "../harness/processes.js";
-import { AGENT, APPROVER, answering, approvalIn, approvalSettings, DONE, steps, textIn } from "../support/approvals.js";
+import {
+  AGENT,
+  APPROVER,
+  answering,
+  approvalIn,
+  approvalSettings,
+  backdate,
+  DONE,
+  steps,
+  textIn,
+} from "../support/approvals.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
 import { rpc } from "../support/http.js";
 import { openSession, SESSION_NOT_FOUND } from "../support/sessions.js";
@@ -133,7 +142,7 @@ describe("a call with no approvalId", () => {
     const { approvalId } = approvalIn(await call({}, { name: "quick" }));
     await end(approvalId);
     expect((await call({}, { name: "quick" })).log).toMatchObject({ reason, approval_id: approvalId });
-    await setTimeout(1100);
+    backdate(gate.config.store, approvalId, 61);
     const later = await call({}, { name: "quick" });
     expect(textIn(later)).toContain(`An earlier request for the same call ${words}`);
     expect((await step.get(approvalIn(later).approvalId)).earlier).toMatchObject([{ approvalId }]);

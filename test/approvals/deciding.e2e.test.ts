@@ -1,9 +1,8 @@
 // Asking for an approval, and deciding on it.
-import { setTimeout } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { mcpClient } from "../harness/clients.js";
 import { scratchFile } from "../harness/processes.js";
-import { AGENT, APPROVER, ARGUMENTS, ASKING, approvalSettings, steps } from "../support/approvals.js";
+import { AGENT, APPROVER, ARGUMENTS, ASKING, approvalSettings, backdate, steps } from "../support/approvals.js";
 import { type Gate, startGate } from "../support/gate.js";
 import { rpc, send } from "../support/http.js";
 import { startSigner } from "../support/tokens.js";
@@ -203,9 +202,9 @@ test("keys can come from a file and roles from a nested claim, and a request exp
     issuer: signer.url,
     jwks: scratchFile("jwks.json", signer.keys),
     rolesClaim: "realm.roles",
-    pendingFor: "1s",
+    pendingFor: "1m",
   };
-  const { waybill, stop } = await startGate(approvalSettings("http://127.0.0.1:1", more));
+  const { waybill, config, stop } = await startGate(approvalSettings("http://127.0.0.1:1", more));
   const post = async (who, path, body?) => {
     const headers = { authorization: `Bearer ${await signer.token({ aud: "waybill-approvals", ...who })}` };
     return JSON.parse(
@@ -213,7 +212,7 @@ test("keys can come from a file and roles from a nested claim, and a request exp
     );
   };
   const { approvalId } = await post(AGENT, "", JSON.stringify(ASKING));
-  await setTimeout(1100);
+  backdate(config.store, approvalId, 61);
   expect((await post(APPROVER, `/${approvalId}/approve`)).error.reason).toBe("not_found");
   expect(
     (await post({ ...APPROVER, realm: { roles: APPROVER.roles } }, `/${approvalId}/approve`)).error.message,

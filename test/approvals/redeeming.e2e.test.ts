@@ -1,12 +1,11 @@
 // An approval lets one exact call through, once.
 import { generateKeyPairSync, hash } from "node:crypto";
-import { setTimeout } from "node:timers/promises";
 import { createRemoteJWKSet, jwtVerify } from "jose";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { mcpClient } from "../harness/clients.js";
 import { startDeployServer } from "../harness/deploy-server.js";
 import { scratchFile, startWaybill, until } from "../harness/processes.js";
-import { AGENT, APPROVER, ARGUMENTS, approvalSettings, steps } from "../support/approvals.js";
+import { AGENT, APPROVER, ARGUMENTS, approvalSettings, backdate, steps } from "../support/approvals.js";
 import { waybill } from "../support/cli.js";
 import { replaceFile } from "../support/files.js";
 import { type Gate, startGate, startPuppet } from "../support/gate.js";
@@ -118,7 +117,7 @@ test("only an approval that stands lets a call through", async () => {
   await decide(revoked, "revoke");
   expectRefused(await redeem(revoked), "approval_revoked");
   const quick = await approved({ tool: "quick" });
-  await setTimeout(1100);
+  backdate(gate.config.store, quick, 61);
   expectRefused(await redeem(quick, { name: "quick" }), "approval_expired");
   expect((await metricsOf(gate.waybill))['waybill_gate_refusals_total{reason="approval_expired"}']).toBe(1);
 });

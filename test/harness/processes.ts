@@ -59,17 +59,28 @@ export async function serve(server: Server, port = 0): Promise<string> {
 }
 
 /** Below the ports that the system hands out, so that no other socket is given one before it is used. */
-let nextPort = 20_000 + (process.pid % 120) * 100;
+const [FIRST_PORT, PORTS] = [20_000, 6000];
+let portsTried = (process.pid % 60) * 100;
+
+async function claim(port: number): Promise<Server | undefined> {
+  const server = createServer().unref();
+  return serve(server, port).then(
+    () => server,
+    (error) => {
+      if (error.code !== "EADDRINUSE") throw error;
+      return undefined;
+    },
+  );
+}
 
 /** For a config that must name its own address before anything listens there. */
 export async function freeAddress(): Promise<string> {
-  const server = createServer();
-  const origin = await serve(server, nextPort++).catch((error) => {
-    if (error.code !== "EADDRINUSE") throw error;
-  });
-  if (!origin) return freeAddress();
+  const port = FIRST_PORT + (portsTried++ % PORTS);
+  // This process holds the port's twin until it ends, so that no other test takes the port while it lies unused.
+  const server = (await claim(port + PORTS)) && (await claim(port));
+  if (!server) return freeAddress();
   await once(server.close(), "close");
-  return new URL(origin).host;
+  return `127.0.0.1:${port}`;
 }
 
 /** A child process that logs JSON lines. */
@@ -154,7 +165,7 @@ export function envoyBinary(): string {
   if (process.env.ENVOY) return process.env.ENVOY;
   throw new Error(
     "ENVOY is not set. Run this through make, which installs Envoy, or set ENVOY to the binary. " +
-      "A unit test cannot start Envoy: list its file under INTEGRATION in vitest.config.ts.",
+      "A unit test cannot start Envoy: name its file NAME.integration.test.ts.",
   );
 }
 

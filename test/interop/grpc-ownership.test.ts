@@ -1,6 +1,6 @@
 // Ownership over gRPC, between the official SDKs. The TypeScript client is in ../gate/grpc.e2e.oldest.test.ts too.
 import { ListTasksRequest } from "@a2a-js/sdk";
-import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { withAuth } from "../support/access-stack.js";
 import { grpcClient } from "../support/grpc.js";
 import { question } from "../support/task-operations.js";
@@ -37,12 +37,9 @@ describe.each(Object.keys(SERVERS))("the %s server", (language) => {
       expect.arrayContaining(["GetTask", "SubscribeToTask", "CancelTask"]),
     );
     // Two of the servers keep no push configs, and a cancelled task takes no message, so some calls fail once they have run.
-    await vi.waitFor(() =>
-      expect(servers.lines.slice(printed).map(({ ran }) => ran)).toEqual([
-        "SendStreamingMessage",
-        ...saw.map(({ operation }) => operation),
-      ]),
-    );
+    await expect
+      .poll(() => servers.lines.slice(printed).map(({ ran }) => ran))
+      .toEqual(["SendStreamingMessage", ...saw.map(({ operation }) => operation)]);
   });
 
   // The Go server lists tasks only for a caller whom it knows.

@@ -1,4 +1,5 @@
 import { rpc } from "./http.js";
+import { querySqlite } from "./sqlite.js";
 
 export const AGENT = { sub: "coding-agent", tenant: "acme" };
 export const APPROVER = { sub: "on-call", tenant: "acme", roles: ["deploy-approver"] };
@@ -25,7 +26,7 @@ export const approvalSettings = (url, more = {}) => ({
           restart_deploy: "write",
           rollback_deploy: { approval },
           delete_deploy: { approval, forwardId: true },
-          quick: { approval: { ...approval, ttl: "1s" } },
+          quick: { approval: { ...approval, ttl: "1m" } },
         },
       },
       staging: { url: `${url}/staging`, tools: { rollback_deploy: { approval } } },
@@ -66,6 +67,14 @@ export function steps(gate) {
         body: rpc("tools/call", { name, arguments: { ...values, approvalId }, ...params }, id),
       }),
   };
+}
+
+const TIMES = ["created_at", "expires_at", "decided_at", "revoked_at", "spent_at", "running_until", "ended_at"];
+
+/** Makes an approval in a SQLite store older, in place of a wait. */
+export function backdate(store, approvalId, seconds) {
+  const earlier = TIMES.map((column) => `${column} = ${column} - ${seconds * 1000}`);
+  querySqlite(store, `update approvals set ${earlier.join()} where id = '${approvalId}'`);
 }
 
 /** Of the gate's answer to a call that asks. */

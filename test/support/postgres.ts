@@ -26,7 +26,7 @@ function binary(name) {
   if (process.env.POSTGRES_BIN) return join(process.env.POSTGRES_BIN, name);
   throw new Error(
     "POSTGRES_BIN is not set. Run this through make, which installs PostgreSQL. " +
-      "A unit test cannot start PostgreSQL: list its file under INTEGRATION in vitest.config.ts.",
+      "A unit test cannot start PostgreSQL: name its file NAME.integration.test.ts.",
   );
 }
 
