@@ -29,9 +29,9 @@ function kubernetesWiring(platform: KubernetesPlatform): (config: Config, option
 
 /** With the keys of its `jwks` file, if they can be read here. */
 async function withKeys(config: Config): Promise<Config> {
-  const { NamedFiles, withKeySet } = await import("../runtime/named-files.js");
-  const { WatchedFiles } = await import("../runtime/watched-files.js");
-  return withKeySet(config, (await new NamedFiles(new WatchedFiles()).read(config, "", true)).keySet);
+  const { NamedFiles, withKeySet } = await import("../runtime/reload/named-files.js");
+  const { Watcher } = await import("../runtime/reload/watcher.js");
+  return withKeySet(config, (await new NamedFiles(new Watcher()).read(config, "", true)).keySet);
 }
 
 /** Loaded on use, so that `serve` starts without them. */

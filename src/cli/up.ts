@@ -15,7 +15,7 @@ export function addUp(program: Command): void {
     async (options: ServeOptions & EnvoyFlags) => {
       const { listenerUrl } = await import("../runtime/up/announce.js");
       const { Supervisor } = await import("../runtime/up/supervisor.js");
-      const { LiveConfig } = await import("../runtime/live-config.js");
+      const { LiveConfig } = await import("../runtime/reload/live-config.js");
       const { consoleLog } = await import("./console-log.js");
       const overrides = { ...options, localUrl: listenerUrl(options.listener)?.href };
       const live = await LiveConfig.open(readSource(requireConfig(options.config), overrides));

@@ -3,7 +3,7 @@ import { InputError } from "../base/errors.js";
 import type { Config, RegistrationConfig } from "../config/config.js";
 import { type Problem, schemaProblems } from "../config/problems.js";
 import type { Admission } from "../config/teams/admission.js";
-import type { Entry } from "../config/teams/entry.js";
+import type { TeamEntry } from "../config/teams/entry.js";
 import { entryOf, type Registered, SPECS } from "../config/teams/resources.js";
 import type { Protocol } from "../contract/names.js";
 import type { Resource } from "../wiring/kubernetes/resource.js";
@@ -45,7 +45,7 @@ function notSelected(namespace: string, { namespaces, registration }: Reviewing)
   return { reason: "NamespaceNotSelected", message };
 }
 
-function admit(entry: Entry, room: Room, { admission }: Reviewing): Refusal | undefined {
+function admit(entry: TeamEntry, room: Room, { admission }: Reviewing): Refusal | undefined {
   const { config, problems, isConflict } = admission.examine(entry);
   if (problems.length > 0) return refusalFor(isConflict ? "Conflict" : "Invalid", problems);
   if (config.rateLimitService && entry.limits.length > 0) {

@@ -2,7 +2,7 @@
 // No resource may use so much of them, or use them in such a way, that the others' changes stop.
 import { type Config, fullName } from "../config/config.js";
 import type { Admission } from "../config/teams/admission.js";
-import { type Entry, labelOf } from "../config/teams/entry.js";
+import { labelOf, type TeamEntry } from "../config/teams/entry.js";
 import { excessOf } from "../config/teams/size.js";
 import { MOST_BYTES, type Resource, sizeOf } from "../wiring/kubernetes/resource.js";
 import type { Refusal } from "./references.js";
@@ -52,7 +52,7 @@ export class Room {
     this.empty = policySize(wiringOf(admission.alone([]).config));
   }
 
-  take(entry: Entry): Refusal | undefined {
+  take(entry: TeamEntry): Refusal | undefined {
     const wiring = this.wiringOf(this.admission.alone([entry]).config);
     const size = policySize(wiring) - this.empty;
     const used = (this.usedByTeam.get(entry.team) ?? 0) + size;

@@ -1,8 +1,8 @@
 // Where one reading of the config is compiled. A small one is done at once, and a large one in a thread of its own.
 import type { ConfigSource } from "../config/load.js";
-import { type BaseVerdict, type Compiled, Compiler, type Proposal, type Verdict } from "./compiler.js";
-import type { SideThread } from "./side-thread.js";
-import type { FileText } from "./watched-files.js";
+import { type BaseVerdict, type Compiled, Compiler, type Proposal, type Verdict } from "./reload/judge.js";
+import type { FileText } from "./reload/watcher.js";
+import type { SideThread } from "./threads/side-thread.js";
 
 /** Up to these sizes, the work takes less time than a request may wait, and much less than starting a thread. */
 const SMALL = { characters: 16 * 1024, resources: 16, packedBytes: 128 * 1024 };
@@ -54,7 +54,7 @@ export class Compilation implements Calls {
   private async compilerFor(proposal: Proposal): Promise<Calls> {
     const runningBytes = this.running?.packed.size ?? 0;
     if (!isLarge(proposal) && runningBytes <= SMALL.packedBytes) return this.here;
-    const { SideThread } = await import("./side-thread.js");
+    const { SideThread } = await import("./threads/side-thread.js");
     this.thread ??= new SideThread();
     return this.thread.calls;
   }

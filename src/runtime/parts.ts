@@ -10,7 +10,7 @@ import { type Config, type ConfigWith, enabledParts, hasPart, type PartKey } fro
 import type { LockSource } from "../config/lock.js";
 import type { Store } from "../store/store.js";
 import { repeat } from "./jobs.js";
-import { LiveLock } from "./live-lock.js";
+import { LiveLock } from "./reload/live-lock.js";
 
 /** Closing waits for queries that are under way, which a silent database would drag out. */
 const CLOSE_STORE_MS = 1000;

@@ -18,13 +18,13 @@ import { LabelMonitor } from "../telemetry/label-monitor.js";
 import { createLog, Throttle } from "../telemetry/log.js";
 import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
-import type { ControllerThread } from "./controller-thread.js";
 import { watchEnvoyLag } from "./envoy/lag.js";
 import { tuneHeap } from "./heap.js";
-import { LiveConfig } from "./live-config.js";
-import type { PartsThread } from "./parts-thread.js";
-import { keepReloading } from "./reloading.js";
+import { LiveConfig } from "./reload/live-config.js";
+import { keepReloading } from "./reload/reporting.js";
 import { stopSignal } from "./signals.js";
+import type { ControllerThread } from "./threads/controller-thread.js";
+import type { PartsThread } from "./threads/parts-thread.js";
 
 /** Whoever runs Envoy beside this process, and keeps it in step. */
 export interface Supervisor {
@@ -61,7 +61,7 @@ function pageFailures(log: Logger): (error: unknown, path: string) => void {
 /** Undefined if no part is on. Then neither the thread nor its RPC library is loaded. */
 async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
   if (enabledParts(live.current).length === 0) return undefined;
-  const { PartsThread } = await import("./parts-thread.js");
+  const { PartsThread } = await import("./threads/parts-thread.js");
   return new PartsThread({ packed: live.packed, keySet: live.source.keySet, logLevel }, logOutput);
 }
 
@@ -73,7 +73,7 @@ async function controllerThread(
   parts: PartsThread | undefined,
 ): Promise<ControllerThread | undefined> {
   if (!live.current.registration) return undefined;
-  const { ControllerThread } = await import("./controller-thread.js");
+  const { ControllerThread } = await import("./threads/controller-thread.js");
   return new ControllerThread({ source: live.source, logLevel }, logOutput, async (registered) => {
     const outcome = await live.follow({ registered });
     if (outcome.result === "failed") throw new Error(outcome.message);

@@ -5,7 +5,7 @@ import { parse, stringify } from "yaml";
 import { decide } from "../../src/access/decision.js";
 import { exceptWarnings } from "../../src/access/exceptions.js";
 import { parseConfig } from "../../src/config/load.js";
-import { lostProtections } from "../../src/runtime/protections.js";
+import { lostProtections } from "../../src/runtime/reload/protections.js";
 import { scratchFile, scratchPath } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { configOf } from "../support/judge.js";

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { readSource } from "../../src/config/load.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile } from "../harness/processes.js";
 import { configOf } from "../support/judge.js";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { configJsonSchema } from "../../src/config/schema.js";
 import { configWarnings } from "../../src/config/warnings.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile } from "../harness/processes.js";
 
 const EXAMPLE = readFileSync("envoy/waybill.yaml", "utf8");

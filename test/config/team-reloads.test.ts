@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, test } from "vitest";
 import { stringify } from "yaml";
 import { loadConfig, parseSource, readSource } from "../../src/config/load.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { until } from "../harness/processes.js";
 import { newFolder, replaceFile } from "../support/files.js";
 

@@ -6,7 +6,7 @@ import { stringify } from "yaml";
 import { decide } from "../../src/access/decision.js";
 import { targetsOf } from "../../src/config/config.js";
 import { loadConfig, readSource } from "../../src/config/load.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { until } from "../harness/processes.js";
 import { waybill } from "../support/cli.js";
 import { newFolder, replaceFile } from "../support/files.js";

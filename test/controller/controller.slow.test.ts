@@ -5,7 +5,7 @@ import { afterEach, expect, onTestFinished, test, vi } from "vitest";
 import { readSource } from "../../src/config/load.js";
 import { Controller } from "../../src/controller/controller.js";
 import { review } from "../../src/controller/review.js";
-import { configInForce } from "../../src/runtime/in-force.js";
+import { configInForce } from "../../src/runtime/reload/in-force.js";
 import { scratchFile, until } from "../harness/processes.js";
 import { startApiServer } from "./api-server.js";
 

@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { expect, test, vi } from "vitest";
 import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
 import { readSecret } from "../../src/config/secret.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile } from "../harness/processes.js";
 
 const discovery = (keys = "") => `discovery: { publicUrl: "https://agents.example", ${keys} }`;

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { rpc } from "../support/http.js";
 import { judge } from "../support/judge.js";
 

@@ -4,7 +4,7 @@ import { judgeArguments } from "../../src/access/conditions.js";
 import { decide } from "../../src/access/decision.js";
 import { callOf, offersOf } from "../../src/access/items.js";
 import { parseConfig } from "../../src/config/load.js";
-import { lostProtections } from "../../src/runtime/protections.js";
+import { lostProtections } from "../../src/runtime/reload/protections.js";
 import { planDigest } from "../../src/wiring/envoy/plan-digest.js";
 import { ROOT } from "../harness/processes.js";
 

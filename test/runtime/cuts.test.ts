@@ -6,7 +6,7 @@ import { judgeArguments } from "../../src/access/conditions.js";
 import { decide } from "../../src/access/decision.js";
 import { parseConfig } from "../../src/config/load.js";
 import { Unpacker } from "../../src/config/packed.js";
-import { Compiler } from "../../src/runtime/compiler.js";
+import { Compiler } from "../../src/runtime/reload/judge.js";
 import { diceFor } from "../support/dice.js";
 
 const settings = () => ({

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSource } from "../../dist/config/load.js";
-import { LiveConfig } from "../../dist/runtime/live-config.js";
+import { LiveConfig } from "../../dist/runtime/reload/live-config.js";
 import { scratchFile, scratchPath, startWaybill, until } from "../harness/processes.js";
 import { replaceFile } from "../support/files.js";
 import { generalKeys, lockFile, oneFile, serverName, teamFiles, toolName } from "../support/large-config.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parseConfig } from "../../src/config/load.js";
-import { lostProtections } from "../../src/runtime/protections.js";
+import { lostProtections } from "../../src/runtime/reload/protections.js";
 
 const BLOCKS = [
   "keepHeaders:\n  - x-mcp-readonly\n",

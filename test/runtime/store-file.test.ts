@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
 import { readSource } from "../../src/config/load.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile, until } from "../harness/processes.js";
 import { replaceFile } from "../support/files.js";
 

@@ -12,7 +12,7 @@ import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { test } from "vitest";
 import { readSource } from "../../src/config/load.js";
-import { LiveConfig } from "../../src/runtime/live-config.js";
+import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile, scratchPath, until } from "../harness/processes.js";
 import { replaceFile } from "../support/files.js";
 

@@ -5,9 +5,9 @@ import { keyOf, type Problem } from "../problems.js";
 import type { Base, Resolved } from "../resolve.js";
 import { closedKeys } from "./allowed-keys.js";
 import { Claims } from "./claims.js";
-import { type Entry, labelOf, rulePrefix, withEntries } from "./entry.js";
+import { labelOf, rulePrefix, type TeamEntry, withEntries } from "./entry.js";
 
-function forbidden({ settings: { teams }, config }: Base, entry: Entry): Problem[] {
+function forbidden({ settings: { teams }, config }: Base, entry: TeamEntry): Problem[] {
   const problems = closedKeys(entry.written, teams.allow);
   if (!config[entry.protocol].enabled) problems.push({ path: [], message: "the base config has this protocol off" });
   if (!TARGET_NAME.test(labelOf(entry))) {
@@ -31,7 +31,7 @@ function forbidden({ settings: { teams }, config }: Base, entry: Entry): Problem
 }
 
 /** A problem of the merged settings, at the key that the team wrote. */
-function asWritten(entry: Entry, { path, message }: Problem): Problem {
+function asWritten(entry: TeamEntry, { path, message }: Problem): Problem {
   const [top, second] = path;
   if (top === "limits") return { path, message };
   if (top === "access") return { path: [top, String(second).slice(rulePrefix(entry).length)], message };
@@ -46,8 +46,8 @@ export interface Examined extends Resolved {
 
 export class Admission {
   private readonly claims: Claims;
-  private readonly entries: Entry[] = [];
-  private readonly byOrigin = new Map<string | undefined, Entry[]>();
+  private readonly entries: TeamEntry[] = [];
+  private readonly byOrigin = new Map<string | undefined, TeamEntry[]>();
 
   /** `unwirable` says why Envoy could not get the config of one entry, if it could not. */
   constructor(
@@ -58,7 +58,7 @@ export class Admission {
   }
 
   /** It checks the entry `alone`, so the work does not grow with the rest of the config. */
-  examine(entry: Entry): Examined {
+  examine(entry: TeamEntry): Examined {
     const sharing = entry.settings.url ? (this.byOrigin.get(entry.settings.url.origin) ?? []) : [];
     const { config, problems } = this.alone([...sharing.map((each) => ({ ...each, access: {}, limits: [] })), entry]);
     const notAllowed = forbidden(this.base, entry);
@@ -71,7 +71,7 @@ export class Admission {
   }
 
   /** For an entry in which `examine` has just found no problem. */
-  add(entry: Entry): void {
+  add(entry: TeamEntry): void {
     const origin = entry.settings.url?.origin;
     const sharing = this.byOrigin.get(origin) ?? [];
     sharing.push(entry);
@@ -88,7 +88,7 @@ export class Admission {
   }
 
   /** The base's general keys, with these entries and no other name. */
-  alone(entries: readonly Entry[]): Resolved {
+  alone(entries: readonly TeamEntry[]): Resolved {
     const { a2a, mcp } = this.base.settings;
     const bare = { a2a: { ...a2a, agents: {} }, mcp: { ...mcp, servers: {} }, access: {}, limits: [] };
     return this.base.resolve(withEntries(this.base, { ...this.base.settings, ...bare }, entries));

@@ -5,7 +5,7 @@ import { type Config, fullName, targetsOf } from "../config.js";
 import type { Problem } from "../problems.js";
 import type { Base } from "../resolve.js";
 import type { TargetSettings } from "../sections/target.js";
-import { type Entry, labelOf, pathsOf } from "./entry.js";
+import { labelOf, pathsOf, type TeamEntry } from "./entry.js";
 
 const BASE = "the base config";
 
@@ -49,7 +49,7 @@ export class Claims {
     }
   }
 
-  add(entry: Entry): void {
+  add(entry: TeamEntry): void {
     const owner = labelOf(entry);
     this.names.set(fullName({ protocol: entry.protocol, name: owner }).toLowerCase(), owner);
     for (const path of pathsOf(this.base, entry)) this.takePath(path, owner);
@@ -57,7 +57,7 @@ export class Claims {
     for (const origin of originsOf(entry.settings)) this.origins.set(origin, `the team ${entry.team}`);
   }
 
-  conflictsOf(entry: Entry): Problem[] {
+  conflictsOf(entry: TeamEntry): Problem[] {
     const { protocol, team, settings } = entry;
     const problems: Problem[] = [];
     const report = (key: string | undefined, what: string, owner: string | undefined, fix: string): void => {
@@ -83,7 +83,7 @@ export class Claims {
   }
 
   /** Below a protocol's prefix, each team has its own part, whether or not the others have come yet. */
-  private ownerOfPath({ protocol, team }: Entry, path: string): string | undefined {
+  private ownerOfPath({ protocol, team }: TeamEntry, path: string): string | undefined {
     const { config } = this.base;
     const lower = path.toLowerCase();
     const [taken] = ancestorsOf(path).flatMap((ancestor) => this.paths.get(ancestor) ?? []);

@@ -7,7 +7,7 @@ import type { AccessSettings, ownAccess } from "../sections/access.js";
 import type { ownLimits } from "../sections/limits.js";
 import type { TargetSettings } from "../sections/target.js";
 
-export interface Entry {
+export interface TeamEntry {
   readonly protocol: Protocol;
   /** A namespace, or a file's name. */
   readonly team: string;
@@ -20,20 +20,20 @@ export interface Entry {
 }
 
 /** A team's name has no dot, so no two teams share a label. */
-export function labelOf({ team, name }: Pick<Entry, "team" | "name">): string {
+export function labelOf({ team, name }: Pick<TeamEntry, "team" | "name">): string {
   return `${team}.${name}`;
 }
 
-export function pathsOf({ config }: Base, { protocol, team, name, settings }: Entry): string[] {
+export function pathsOf({ config }: Base, { protocol, team, name, settings }: TeamEntry): string[] {
   return settings.path ?? [`${config[protocol].prefix}/${team}/${name}`];
 }
 
 /** No rule of the base config can have a slash in its name. */
-export function rulePrefix(entry: Entry): string {
+export function rulePrefix(entry: TeamEntry): string {
   return `${entry.protocol}/${labelOf(entry)}/`;
 }
 
-function rulesOf(entry: Entry): [string, AccessSettings[string]][] {
+function rulesOf(entry: TeamEntry): [string, AccessSettings[string]][] {
   return Object.entries(entry.access).map(([name, { who, ...grant }]) => [
     `${rulePrefix(entry)}${name}`,
     { who, a2a: {}, mcp: {}, [entry.protocol]: { [labelOf(entry)]: grant } },
@@ -41,7 +41,7 @@ function rulesOf(entry: Entry): [string, AccessSettings[string]][] {
 }
 
 /** `settings` are the base's, or a part of them. */
-export function withEntries(base: Base, settings: Settings, entries: readonly Entry[]): Settings {
+export function withEntries(base: Base, settings: Settings, entries: readonly TeamEntry[]): Settings {
   const listed = (protocol: Protocol): Record<string, TargetSettings> =>
     Object.fromEntries(
       entries

@@ -13,7 +13,7 @@ import { agentSection, serverSection } from "../sections/target.js";
 import { section, targetName } from "../values.js";
 import { YamlFile } from "../yaml-file.js";
 import type { Admission } from "./admission.js";
-import type { Entry } from "./entry.js";
+import type { TeamEntry } from "./entry.js";
 import { excessOf } from "./size.js";
 
 const MOST_BYTES = 256 * 1024;
@@ -63,9 +63,9 @@ export function readIncluded(patterns: readonly string[]): IncludedFile[] {
 }
 
 /** `parsed` is what the schema made of `value`. */
-function entriesOf(file: string, value: unknown, parsed: z.output<typeof teamFile>): Entry[] {
+function entriesOf(file: string, value: unknown, parsed: z.output<typeof teamFile>): TeamEntry[] {
   const team = parse(file).name;
-  const listed = (protocol: Protocol, entries: Readonly<Record<string, z.output<typeof server>>>): Entry[] =>
+  const listed = (protocol: Protocol, entries: Readonly<Record<string, z.output<typeof server>>>): TeamEntry[] =>
     Object.entries(entries).map(([name, { access, limits, ...settings }]) => {
       const written = keyOf({ protocol, name }).reduce((parent, key) => Object(parent)[key], value);
       return { protocol, team, name, written, settings, access, limits };
@@ -74,7 +74,7 @@ function entriesOf(file: string, value: unknown, parsed: z.output<typeof teamFil
 }
 
 /** Throws an `InputError` if the text is no team's file. */
-export function entriesIn({ file, text }: IncludedFile): Entry[] {
+export function entriesIn({ file, text }: IncludedFile): TeamEntry[] {
   if (Buffer.byteLength(text) > MOST_BYTES) {
     throw new InputError(`${file}: a team's file is over ${MOST_BYTES} bytes; write less, or split the team`);
   }
@@ -94,13 +94,13 @@ export function entriesIn({ file, text }: IncludedFile): Entry[] {
 }
 
 /** The same for parsed YAML, or undefined. */
-export function entriesInValue(file: string, value: unknown): Entry[] | undefined {
+export function entriesInValue(file: string, value: unknown): TeamEntry[] | undefined {
   const { data } = teamFile.safeParse(value ?? {});
   return data && entriesOf(file, value, data);
 }
 
 export interface Examination {
-  readonly refused: readonly Entry[];
+  readonly refused: readonly TeamEntry[];
   /** Every problem, each with its line. */
   readonly problem: string | undefined;
 }
@@ -109,8 +109,8 @@ export interface Examination {
 export function examineEntries(
   admission: Admission,
   { file, text }: IncludedFile,
-  entries: readonly Entry[],
-  onFit: (entry: Entry) => void = () => {},
+  entries: readonly TeamEntry[],
+  onFit: (entry: TeamEntry) => void = () => {},
 ): Examination {
   const found: Problem[] = [];
   const refused = entries.filter((entry) => {
@@ -122,7 +122,7 @@ export function examineEntries(
   return { refused, problem: found.length > 0 ? new YamlFile(file, text).error(found).message : undefined };
 }
 
-export function entriesInForce({ without = [] }: IncludedFile, entries: readonly Entry[]): Entry[] {
+export function entriesInForce({ without = [] }: IncludedFile, entries: readonly TeamEntry[]): TeamEntry[] {
   const leftOut = new Set(without);
   return entries.filter((entry) => !leftOut.has(fullName(entry)));
 }

@@ -9,7 +9,7 @@ import { ownLimits } from "../sections/limits.js";
 import { kubernetesName } from "../sections/registration.js";
 import { agentSection, serverSection } from "../sections/target.js";
 import { section } from "../values.js";
-import type { Entry } from "./entry.js";
+import type { TeamEntry } from "./entry.js";
 
 const PORT_FIX = "write a port of the Service, from 1 to 65535";
 const port = z.int(PORT_FIX).min(1, PORT_FIX).max(65535, PORT_FIX);
@@ -111,7 +111,7 @@ function credentialOf(
   return { ...placing, held: secretRef && held(secretRef) };
 }
 
-export function entryOf({ protocol, namespace, name, spec, secrets }: Registered): Entry {
+export function entryOf({ protocol, namespace, name, spec, secrets }: Registered): TeamEntry {
   const { service, credential, discovery, access, limits, ...plain } = SPECS[protocol].parse(spec);
   const at = (port: number, path = ""): URL =>
     new URL(`http://${service.name}.${service.namespace ?? namespace}.svc:${port}${path}`);

@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { messageOf } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
-import type { LiveConfig } from "../live-config.js";
+import type { LiveConfig } from "../reload/live-config.js";
 import type { EnvoyAdmin } from "./admin.js";
 import type { LastTaken } from "./last-taken.js";
 import { isFailure, meaningOf, NOT_PUBLISHED, type Publication, type Publisher } from "./publisher.js";

@@ -2,8 +2,8 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigSource } from "../../config/load.js";
-import { configInForce } from "../in-force.js";
-import { withKeySet } from "../named-files.js";
+import { configInForce } from "../reload/in-force.js";
+import { withKeySet } from "../reload/named-files.js";
 import type { Candidate } from "./stand-ins.js";
 
 export class LastTaken {

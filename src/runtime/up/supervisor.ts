@@ -17,7 +17,7 @@ import { EnvoyAdmin } from "../envoy/admin.js";
 import { untilLookedUp } from "../envoy/delivery.js";
 import { Follower } from "../envoy/follower.js";
 import { demand, NOT_PUBLISHED, Publisher } from "../envoy/publisher.js";
-import type { LiveConfig } from "../live-config.js";
+import type { LiveConfig } from "../reload/live-config.js";
 import { stopSignal } from "../signals.js";
 import { openAdminDoor } from "./admin-door.js";
 import { announcer, listenerUrl } from "./announce.js";

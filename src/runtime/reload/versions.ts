@@ -1,8 +1,8 @@
 // Which text of one file is in force, once that file has changed.
-import { withdrawn } from "../access/withdrawn.js";
-import type { Version } from "../config/config.js";
+import { withdrawn } from "../../access/withdrawn.js";
+import type { Version } from "../../config/config.js";
 import { lostToACut, type Reader } from "./protections.js";
-import type { FileText } from "./watched-files.js";
+import type { FileText } from "./watcher.js";
 
 export interface Judged {
   readonly version: Required<Version>;

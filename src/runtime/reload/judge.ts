@@ -1,22 +1,22 @@
 // The heavy work of a reload: parse, check, compare with the running config, and pack. It reads no file, and takes and
 // gives plain data, so it can run in any thread.
 import { isDeepStrictEqual } from "node:util";
-import { exceptWarnings } from "../access/exceptions.js";
-import { memoized } from "../base/memo.js";
-import { type Config, type IncludedFile, PART_KEYS, type Version } from "../config/config.js";
-import { baseOf, type ConfigSource } from "../config/load.js";
-import { type PackedConfig, pack, Unpacker } from "../config/packed.js";
-import type { Base } from "../config/resolve.js";
-import { configSchema } from "../config/schema.js";
-import { configWarnings } from "../config/warnings.js";
-import { handovers, type PublicAddress, retiredBy } from "../routing/published.js";
-import { digestOfPlan } from "../wiring/envoy/plan-digest.js";
+import { exceptWarnings } from "../../access/exceptions.js";
+import { memoized } from "../../base/memo.js";
+import { type Config, type IncludedFile, PART_KEYS, type Version } from "../../config/config.js";
+import { baseOf, type ConfigSource } from "../../config/load.js";
+import { type PackedConfig, pack, Unpacker } from "../../config/packed.js";
+import type { Base } from "../../config/resolve.js";
+import { configSchema } from "../../config/schema.js";
+import { configWarnings } from "../../config/warnings.js";
+import { handovers, type PublicAddress, retiredBy } from "../../routing/published.js";
+import { digestOfPlan } from "../../wiring/envoy/plan-digest.js";
 import { configInForce } from "./in-force.js";
 import { type Applied, heldBack, type Setback } from "./outcomes.js";
 import type { Reader } from "./protections.js";
 import { TeamFiles } from "./team-files.js";
 import { holding, nextVersion } from "./versions.js";
-import type { FileText, Reading } from "./watched-files.js";
+import type { FileText, Reading } from "./watcher.js";
 
 /** Settings that listeners were built with. */
 const FIXED_AT_START = ["listen", "admin", "tls", "maxBodyBytes", "store", "registration"] as const;

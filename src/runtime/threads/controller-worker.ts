@@ -1,12 +1,12 @@
 // The thread that runs the controller. The main thread's end of it is controller-thread.ts.
 import { parentPort, workerData } from "node:worker_threads";
 import { Registry } from "prom-client";
-import { connectThread } from "../base/threads.js";
-import type { ConfigSource } from "../config/load.js";
-import type { Registered } from "../config/teams/resources.js";
-import { Controller, type Host } from "../controller/controller.js";
-import { createLog } from "../telemetry/log.js";
-import { configInForce } from "./in-force.js";
+import { connectThread } from "../../base/threads.js";
+import type { ConfigSource } from "../../config/load.js";
+import type { Registered } from "../../config/teams/resources.js";
+import { Controller, type Host } from "../../controller/controller.js";
+import { createLog } from "../../telemetry/log.js";
+import { configInForce } from "../reload/in-force.js";
 
 export interface WorkerSettings {
   readonly source: ConfigSource;

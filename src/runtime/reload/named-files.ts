@@ -1,13 +1,13 @@
 // The files that a config names, and whose contents outlast their reading. A change to one of them is a reload. Any
 // other secret is read each time that it is used.
-import { InputError, messageOf } from "../base/errors.js";
-import { readText } from "../base/read-text.js";
-import { type Config, targetsOf } from "../config/config.js";
-import type { Secret } from "../config/policy.js";
-import { readSecret } from "../config/secret.js";
-import { readAuthorities, readTls } from "../config/tls-contents.js";
-import { keysIn } from "../identity/key-set.js";
-import type { Reading, WatchedFiles } from "./watched-files.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import { readText } from "../../base/read-text.js";
+import { type Config, targetsOf } from "../../config/config.js";
+import type { Secret } from "../../config/policy.js";
+import { readSecret } from "../../config/secret.js";
+import { readAuthorities, readTls } from "../../config/tls-contents.js";
+import { keysIn } from "../../identity/key-set.js";
+import type { Reading, Watcher } from "./watcher.js";
 
 interface Named {
   readonly key: string;
@@ -45,7 +45,7 @@ function namedBy(config: Config, caFile: string | undefined): Named[] {
       key: "discovery.signingKey",
       paths: [fileOf(signingKey)],
       async check() {
-        const { loadSigningKey } = await import("../identity/signing-key.js");
+        const { loadSigningKey } = await import("../../identity/signing-key.js");
         return signingKey && loadSigningKey(signingKey, "discovery.signingKey");
       },
     },
@@ -73,7 +73,7 @@ export class NamedFiles {
   private storeUrl: (() => string) | undefined;
 
   constructor(
-    private readonly files: WatchedFiles,
+    private readonly files: Watcher,
     private readonly caFile?: string,
   ) {}
 
@@ -109,7 +109,7 @@ export class NamedFiles {
     const file = fileOf(secret);
     const check = async (): Promise<void> => {
       if (!secret) return;
-      const { withCurrentSignIn } = await import("../store/postgres-url.js");
+      const { withCurrentSignIn } = await import("../../store/postgres-url.js");
       const read = (): string => readSecret(secret, "store");
       this.storeUrl ??= withCurrentSignIn(read);
       if (read() === this.storeUrl()) return;

@@ -1,11 +1,11 @@
 // Whether a file that is written in place may be trusted. A file that is cut short is often valid, so it is compared with
 // itself as it would be with the end that an earlier text had.
-import { type GainedGrant, gainedGrants } from "../access/gained-grants.js";
-import { loosenedSettings } from "../access/loosened-settings.js";
-import type { Config } from "../config/config.js";
-import { endsLike, withEndOf } from "../config/cut-off.js";
-import { keyOf } from "../config/problems.js";
-import { YamlFile } from "../config/yaml-file.js";
+import { type GainedGrant, gainedGrants } from "../../access/gained-grants.js";
+import { loosenedSettings } from "../../access/loosened-settings.js";
+import type { Config } from "../../config/config.js";
+import { endsLike, withEndOf } from "../../config/cut-off.js";
+import { keyOf } from "../../config/problems.js";
+import { YamlFile } from "../../config/yaml-file.js";
 
 /** How one kind of file becomes a config. */
 export interface Reader {

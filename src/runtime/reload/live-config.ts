@@ -1,15 +1,15 @@
 import pLimit from "p-limit";
-import { InputError, messageOf } from "../base/errors.js";
-import type { Config } from "../config/config.js";
-import type { ConfigSource } from "../config/load.js";
-import { type PackedConfig, Unpacker } from "../config/packed.js";
-import type { PublicAddress } from "../routing/published.js";
-import { planDigest } from "../wiring/envoy/plan-digest.js";
-import { Compilation } from "./compilation.js";
-import type { BaseVerdict, Compiled, Verdict } from "./compiler.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import type { Config } from "../../config/config.js";
+import type { ConfigSource } from "../../config/load.js";
+import { type PackedConfig, Unpacker } from "../../config/packed.js";
+import type { PublicAddress } from "../../routing/published.js";
+import { planDigest } from "../../wiring/envoy/plan-digest.js";
+import { Compilation } from "../compilation.js";
+import type { BaseVerdict, Compiled, Verdict } from "./judge.js";
 import { NamedFiles, withKeySet } from "./named-files.js";
 import type { Applied, Outcome, Reload, Setback } from "./outcomes.js";
-import { type FileText, type Reading, WatchedFiles } from "./watched-files.js";
+import { type FileText, type Reading, Watcher } from "./watcher.js";
 
 const NO_CHANGE: Applied = { result: "applied", needRestart: [], retired: [], handovers: [] };
 
@@ -46,14 +46,14 @@ export class LiveConfig {
     public source: ConfigSource,
     private compiled: Compiled,
     private readonly unpacker: Unpacker,
-    private readonly files: WatchedFiles,
+    private readonly files: Watcher,
     private readonly named: NamedFiles,
     private readonly startedBehind: boolean,
   ) {}
 
   /** Throws an error with the code `bad_input` if the config's own file is invalid. A team's file stops no start. */
   static async open(given: ConfigSource): Promise<LiveConfig> {
-    const files = new WatchedFiles();
+    const files = new Watcher();
     const { next, included, teams } = await Compilation.run(undefined, async (compiler) => {
       const teams = await files.readMatching(await compiler.includeOf(given), false);
       return { teams, ...(await compiler.first({ source: given, teams: given.included ? undefined : teams })) };

@@ -1,10 +1,10 @@
 // Reloads the config of `waybill serve`, and says what came of it.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { firstFew } from "../base/few.js";
-import type { ConfigSource } from "../config/load.js";
-import { formatPublic, ownerOf } from "../routing/published.js";
-import { Tally } from "../telemetry/tally.js";
+import { firstFew } from "../../base/few.js";
+import type { ConfigSource } from "../../config/load.js";
+import { formatPublic, ownerOf } from "../../routing/published.js";
+import { Tally } from "../../telemetry/tally.js";
 import type { LiveConfig } from "./live-config.js";
 import { type Applied, outcomesOf, type Reload, type Setback } from "./outcomes.js";
 

@@ -1,8 +1,8 @@
 // A thread that parses one large config or lock, and then ends. No request waits for it, and its garbage goes with it.
 import { Worker } from "node:worker_threads";
 import type { BirpcReturn } from "birpc";
-import { connectThread } from "../base/threads.js";
-import { tightenHeapUntil } from "./heap.js";
+import { connectThread } from "../../base/threads.js";
+import { tightenHeapUntil } from "../heap.js";
 import type { SideCalls } from "./side-worker.js";
 
 /** Most of what a parse makes lives on, so a larger young generation would only add to the peak. */

@@ -3,10 +3,10 @@ import { existsSync, statSync, watchFile } from "node:fs";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { messageOf } from "../base/errors.js";
-import type { Lock, LockSource } from "../config/lock.js";
-import { type PackedLock, readPackedLock, unpackLock } from "../config/packed-lock.js";
-import { SideThread } from "./side-thread.js";
+import { messageOf } from "../../base/errors.js";
+import type { Lock, LockSource } from "../../config/lock.js";
+import { type PackedLock, readPackedLock, unpackLock } from "../../config/packed-lock.js";
+import { SideThread } from "../threads/side-thread.js";
 
 const POLL_MS = 500;
 /** A larger lock would keep the gate from its calls while it is parsed. */

@@ -1,9 +1,9 @@
 // The config that a judged source gives: that of its texts in force, without what its held texts take away.
-import { withdrawn } from "../access/withdrawn.js";
-import type { Config } from "../config/config.js";
-import { baseOf, type ConfigSource } from "../config/load.js";
-import type { Base } from "../config/resolve.js";
-import { matcherFor } from "../config/teams/files.js";
+import { withdrawn } from "../../access/withdrawn.js";
+import type { Config } from "../../config/config.js";
+import { baseOf, type ConfigSource } from "../../config/load.js";
+import type { Base } from "../../config/resolve.js";
+import { matcherFor } from "../../config/teams/files.js";
 import { TeamFiles } from "./team-files.js";
 
 /** The config that a held text would give, with what it leaves to the teams. */

@@ -1,20 +1,20 @@
 // Which entries of the teams' files are in force. A file that cannot be taken keeps its last good entries, as far as the
 // base config still allows them, and holds up no other file.
-import { byName, withdrawn } from "../access/withdrawn.js";
-import { messageOf } from "../base/errors.js";
-import { memoized } from "../base/memo.js";
-import { type Config, fullName, type IncludedFile } from "../config/config.js";
-import { type ConfigSource, joined } from "../config/load.js";
-import type { Base } from "../config/resolve.js";
-import { Admission } from "../config/teams/admission.js";
-import type { Entry } from "../config/teams/entry.js";
-import { entriesIn, entriesInForce, entriesInValue, examineEntries } from "../config/teams/files.js";
-import { installationAt } from "../wiring/kubernetes/installation.js";
-import { RENDERERS } from "../wiring/kubernetes/platforms.js";
+import { byName, withdrawn } from "../../access/withdrawn.js";
+import { messageOf } from "../../base/errors.js";
+import { memoized } from "../../base/memo.js";
+import { type Config, fullName, type IncludedFile } from "../../config/config.js";
+import { type ConfigSource, joined } from "../../config/load.js";
+import type { Base } from "../../config/resolve.js";
+import { Admission } from "../../config/teams/admission.js";
+import type { TeamEntry } from "../../config/teams/entry.js";
+import { entriesIn, entriesInForce, entriesInValue, examineEntries } from "../../config/teams/files.js";
+import { installationAt } from "../../wiring/kubernetes/installation.js";
+import { RENDERERS } from "../../wiring/kubernetes/platforms.js";
 import { heldBack, type Setback } from "./outcomes.js";
 import type { Reader } from "./protections.js";
 import { nextVersion } from "./versions.js";
-import type { Reading } from "./watched-files.js";
+import type { Reading } from "./watcher.js";
 
 export interface Selection {
   readonly included: readonly IncludedFile[];
@@ -150,7 +150,7 @@ export class TeamFiles {
     const problems = new Map<string, string>();
     if (files.length === 0) return { versions, problems };
     const admission = this.newAdmission();
-    const admitSome = (version: IncludedFile, entries: readonly Entry[]): void => {
+    const admitSome = (version: IncludedFile, entries: readonly TeamEntry[]): void => {
       const { file } = version;
       const { refused, problem } = examineEntries(admission, version, entries, (entry) => admission.add(entry));
       versions.set(file, { ...version, without: [...(versions.get(file)?.without ?? []), ...refused.map(fullName)] });
@@ -172,11 +172,11 @@ export class TeamFiles {
     return new Admission(this.base, unwirable(this.base.config) ? undefined : unwirable);
   }
 
-  private inForce(file: IncludedFile): Entry[] {
+  private inForce(file: IncludedFile): TeamEntry[] {
     return entriesInForce(file, this.entriesOf(file));
   }
 
-  private alone(entries: readonly Entry[]): Config {
+  private alone(entries: readonly TeamEntry[]): Config {
     return this.lone(null).alone(entries).config;
   }
 

@@ -1,5 +1,5 @@
 // What can come of a reload.
-import type { Handover, PublicAddress } from "../routing/published.js";
+import type { Handover, PublicAddress } from "../../routing/published.js";
 
 export interface Applied {
   readonly result: "applied";

@@ -4,9 +4,9 @@ import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
-import type { Pages } from "../base/page.js";
-import { connectThread } from "../base/threads.js";
-import type { PackedConfig } from "../config/packed.js";
+import type { Pages } from "../../base/page.js";
+import { connectThread } from "../../base/threads.js";
+import type { PackedConfig } from "../../config/packed.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
 const METRICS_WAIT_MS = 2000;

@@ -2,13 +2,13 @@
 import { parentPort, workerData } from "node:worker_threads";
 import pLimit from "p-limit";
 import { Registry } from "prom-client";
-import type { Page } from "../base/page.js";
-import { connectThread } from "../base/threads.js";
-import { type PackedConfig, Unpacker } from "../config/packed.js";
-import { createLog } from "../telemetry/log.js";
-import { addThreadMetrics } from "../telemetry/runtime.js";
-import { withKeySet } from "./named-files.js";
-import { Parts } from "./parts.js";
+import type { Page } from "../../base/page.js";
+import { connectThread } from "../../base/threads.js";
+import { type PackedConfig, Unpacker } from "../../config/packed.js";
+import { createLog } from "../../telemetry/log.js";
+import { addThreadMetrics } from "../../telemetry/runtime.js";
+import { Parts } from "../parts.js";
+import { withKeySet } from "../reload/named-files.js";
 
 export interface WorkerSettings {
   readonly packed: PackedConfig;

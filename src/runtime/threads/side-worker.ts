@@ -1,8 +1,8 @@
 // The far end of side-thread.ts.
 import { parentPort } from "node:worker_threads";
-import { connectThread } from "../base/threads.js";
-import { readPackedLock } from "../config/packed-lock.js";
-import { Compiler } from "./compiler.js";
+import { connectThread } from "../../base/threads.js";
+import { readPackedLock } from "../../config/packed-lock.js";
+import { Compiler } from "../reload/judge.js";
 
 const compiler = new Compiler();
 

@@ -3,10 +3,10 @@ import { lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
 import pLimit from "p-limit";
-import { messageOf } from "../base/errors.js";
-import { forEachPaced } from "../base/paced.js";
-import { cannotRead, readText } from "../base/read-text.js";
-import { filesMatching, matcherFor } from "../config/teams/files.js";
+import { messageOf } from "../../base/errors.js";
+import { forEachPaced } from "../../base/paced.js";
+import { cannotRead, readText } from "../../base/read-text.js";
+import { filesMatching, matcherFor } from "../../config/teams/files.js";
 import { Arrivals, realPathOf, type Sighting, sightingOf } from "./arrivals.js";
 
 /** Polling follows a swapped symlink, which a watch on an inode would not. */
@@ -72,7 +72,7 @@ function reportIfRestless(path: string, file: Watched): boolean {
   return true;
 }
 
-export class WatchedFiles {
+export class Watcher {
   private readonly files = new Map<string, Watched>();
   private readonly inTurn = pLimit(1);
   private patterns: readonly string[] = [];

@@ -3,8 +3,8 @@ import { setTimeout } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
-import { connectThread } from "../base/threads.js";
-import type { ConfigSource } from "../config/load.js";
+import { connectThread } from "../../base/threads.js";
+import type { ConfigSource } from "../../config/load.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./controller-worker.js";
 
 const WAIT_MS = 2000;
