@@ -3,10 +3,11 @@ import type { Config, Target } from "../config/config.js";
 import { CREDENTIAL_FILTER, LABEL_FILTER } from "../contract/filters.js";
 import { CALLER_KEY, ISTIO_CALLER_KEY } from "../contract/metadata.js";
 import { PLAIN_ENVOY } from "../wiring/envoy/bootstrap.js";
-import { CREDENTIALS } from "../wiring/filters/credentials.js";
-import type { Platform } from "../wiring/filters/filter.js";
 import { planWithTeamLimits, TEAM_LIMITS_FILTER } from "../wiring/live/team-limits.js";
+import { BY_LABEL } from "../wiring/placement/by-label.js";
+import { BY_ROUTE, CREDENTIALS } from "../wiring/placement/by-route.js";
 import { type Plan, type PlannedRoute, planFor, withFilters } from "../wiring/plan.js";
+import type { Platform } from "../wiring/platform.js";
 import { type Call, takesCalls } from "./calls.js";
 import { ownPath } from "./matching.js";
 import type { Filter, Route } from "./model.js";
@@ -27,7 +28,7 @@ export interface Printed {
 export function platformOf(label: Filter | undefined): Platform {
   if (!label?.disabled) return PLAIN_ENVOY;
   const callerKey = label.name === LABEL_FILTER ? ISTIO_CALLER_KEY : CALLER_KEY;
-  return { ...PLAIN_ENVOY, sharesListener: true, normalizesPaths: true, callerKey };
+  return { ...PLAIN_ENVOY, placement: BY_LABEL, normalizesPaths: true, callerKey };
 }
 
 /** `owned` are the routes that name a target's path or host. `calls` also find those that take more, such as a catch-all. */
@@ -42,7 +43,7 @@ export function printedFor(
     [...owned.keys()].some(({ chain }) => chain.filters.some(({ name }) => name.startsWith(start)));
   const plan = withFilters(
     has(TEAM_LIMITS_FILTER) ? planWithTeamLimits(config) : planFor(config, platform),
-    has(CREDENTIAL_FILTER) && !platform.sharesListener ? [CREDENTIALS.http] : [],
+    has(CREDENTIAL_FILTER) && platform.placement === BY_ROUTE ? [CREDENTIALS] : [],
   );
   const byOwner = new Map<Target, PlannedRoute[]>();
   for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {

@@ -200,3 +200,8 @@ function approversSite({ approvals }: Config): Site[] {
 export function sitesOf(config: Config): Site[] {
   return [...approversSite(config), ...targetsOf(config).flatMap((target) => targetSites(config, target))];
 }
+
+/** The agent or server to which the route leads. A card's address may be anyone's, so its route leads to none. */
+export function receiverOf({ owner, backend }: Route): Target | undefined {
+  return backend && backend.url !== owner?.card ? owner : undefined;
+}

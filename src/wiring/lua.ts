@@ -1,6 +1,4 @@
-// Data for the Lua scripts that look a name's settings up by its label.
-import { NAME_LABELS } from "../contract/labels.js";
-import { METADATA_NAMESPACE } from "../contract/metadata.js";
+// Data, written as Lua.
 import type { Value } from "./message.js";
 
 /** A decimal escape stands for one byte, so no text can end its string. */
@@ -18,10 +16,6 @@ export function luaValue(value: Value): string {
   return `{ ${fields.map(([key, each]) => `[${quoted(key)}] = ${luaValue(each)}`).join(", ")} }`;
 }
 
-/** A Lua function that gives a request's name, such as `mcp.files`, or nil if it has no labels. */
-export const NAME_OF = `local function name_of(handle)
-  local labels = handle:streamInfo():dynamicMetadata():get("${METADATA_NAMESPACE}") or {}
-  if labels.${NAME_LABELS.mcp} then return "mcp." .. labels.${NAME_LABELS.mcp} end
-  return labels.${NAME_LABELS.a2a} and "a2a." .. labels.${NAME_LABELS.a2a}
-end
-`;
+export function luaSet(names: readonly string[]): string {
+  return luaValue(Object.fromEntries(names.map((name) => [name, true])));
+}

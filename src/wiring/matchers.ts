@@ -3,7 +3,7 @@ import type { ClaimMatch, PlainValue } from "../config/policy.js";
 import { LABEL_HEADERS, type Label } from "../contract/labels.js";
 import { CALLER_NAMESPACE, METADATA_NAMESPACE } from "../contract/metadata.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
-import type { MetadataMatcher, ValueMatcher } from "./envoy-api.js";
+import type { MetadataMatcher, Principal, ValueMatcher } from "./envoy-api.js";
 import type { Message } from "./message.js";
 
 export const METHOD_LABELS: Readonly<Record<Protocol, Label>> = { a2a: "a2a_method", mcp: "mcp_method" };
@@ -22,6 +22,15 @@ export function anyValue(values: readonly PlainValue[]): ValueMatcher {
 
 export function labelMatcher(label: Label, value: ValueMatcher): MetadataMatcher {
   return { filter: METADATA_NAMESPACE, path: [{ key: label }], value };
+}
+
+export const matching = (metadata_matcher: MetadataMatcher): Principal => ({ sourced_metadata: { metadata_matcher } });
+export const anyPrincipal = (ids: readonly Principal[]): Principal => ({ or_ids: { ids } });
+
+/** A principal for a request whose label has one of these values, or none if there is no value. */
+export function labelled(label: Label, names: Iterable<string>): Principal[] {
+  const values = [...names];
+  return values.length > 0 ? [matching(labelMatcher(label, anyValue(values)))] : [];
 }
 
 /** For a filter that matches only headers. It must run after the label stage, which sets them. */

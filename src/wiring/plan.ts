@@ -10,18 +10,10 @@ import { accessFilter } from "./filters/access.js";
 import { addresses } from "./filters/addresses.js";
 import { authFilter } from "./filters/auth.js";
 import { challenges } from "./filters/challenge.js";
-import { credentials } from "./filters/credentials.js";
+import { credentialFilter, withoutCallersToken } from "./filters/credentials.js";
 import { denialLog } from "./filters/denial-log.js";
 import { errorReplies } from "./filters/errors.js";
-import {
-  type Filter,
-  type HeaderChanges,
-  isFilter,
-  type Platform,
-  type ServiceName,
-  type Share,
-  type ShareBuilder,
-} from "./filters/filter.js";
+import { type Filter, type HeaderChanges, isFilter, type ServiceName, type Share } from "./filters/filter.js";
 import { gateFilter } from "./filters/gate.js";
 import { labelFilter } from "./filters/label.js";
 import { largeBodyFilter } from "./filters/large-body.js";
@@ -32,26 +24,37 @@ import { outagePage } from "./filters/outage-page.js";
 import { sessionFilter } from "./filters/session.js";
 import { stripFilter } from "./filters/strip.js";
 import type { Message } from "./message.js";
+import { BY_ROUTE } from "./placement/by-route.js";
+import type { Platform } from "./platform.js";
+
+/** Returns nothing if the config has no use for the feature. Filters of one type run in the order given. */
+type ShareBuilder = (config: Config, platform: Platform) => Share | readonly Share[] | undefined;
+
+/** For a feature that needs the routes or the whole listener to be ours. Under a control plane it is left out. */
+function onOwnListener(build: ShareBuilder): ShareBuilder {
+  return (config, platform) => (platform.placement === BY_ROUTE ? build(config, platform) : undefined);
+}
 
 /** This is only the order of printing, such as of log fields. `contract/filters.ts` has the order of running. */
 const SHARES: readonly ShareBuilder[] = [
   labelFilter,
-  largeBodyFilter,
+  onOwnListener(largeBodyFilter),
   gateFilter,
-  lastWordFilter,
-  denialLog,
+  onOwnListener(lastWordFilter),
+  onOwnListener(denialLog),
   stripFilter,
   authFilter,
   accessFilter,
   limitFilters,
   nameFilter,
-  sessionFilter,
-  addresses,
-  credentials,
+  onOwnListener(sessionFilter),
+  onOwnListener(addresses),
+  withoutCallersToken,
+  credentialFilter,
   errorReplies,
   // Last, since the first mapper that matches decides, and `errorReplies` has the same challenges with a body.
   challenges,
-  outagePage,
+  onOwnListener(outagePage),
 ];
 
 export interface PlannedRoute extends Route {
@@ -84,7 +87,6 @@ export interface Plan {
   readonly services: readonly PlannedService[];
   /** One for each cluster. */
   readonly backends: readonly Backend[];
-  readonly secrets: readonly Message[];
   readonly replyMappers: readonly ResponseMapper[];
   readonly pageMappers: readonly ResponseMapper[];
   readonly logFields: LogFields;
@@ -139,10 +141,9 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     headerChanges: shares.flatMap((share) => share.headersOn?.(route) ?? []),
     notes: Object.assign({}, ...shares.map((share) => share.notesOn?.(route))),
   });
-  // Filters that go by the label tell public calls apart themselves, and need no route for them.
   const allPlanned = (routes: readonly Route[]): PlannedRoute[] =>
-    routes.filter(({ publicCallsOf }) => !publicCallsOf || !platform.sharesListener).map(planned);
-  const byPath = allPlanned([...shares.flatMap(({ routes }) => routes ?? []), ...pathRoutes(config)]);
+    routes.filter(platform.placement.needsRoute).map(planned);
+  const byPath = allPlanned(pathRoutes(config));
   const sites = sitesOf(config).map((site) => ({ ...site, routes: allPlanned(site.routes) }));
   const allRoutes = [...byPath, ...sites.flatMap(({ routes }) => routes)];
   return {
@@ -156,7 +157,6 @@ export function planFor(config: Config, platform: Platform, platformFilters: rea
     lastRoute: planned(LAST_ROUTE),
     services: servicesOf(filters, allRoutes),
     backends: backendsOf(shares, allRoutes),
-    secrets: shares.flatMap(({ secrets }) => secrets ?? []),
     replyMappers: shares.flatMap(({ replyMappers }) => replyMappers ?? []),
     pageMappers: shares.flatMap(({ pageMappers }) => pageMappers ?? []),
     logFields: Object.assign(requestFields(platform.callerKey), ...shares.map(({ logFields }) => logFields)),

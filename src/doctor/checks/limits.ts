@@ -1,6 +1,7 @@
 // Limits and retries that fail a sound call or run it twice, and limits that are missing.
 import { STREAM_IDLE_TIMEOUT } from "../../contract/limits.js";
 import { SHEDDING } from "../../wiring/envoy/overload.js";
+import { BY_LABEL } from "../../wiring/placement/by-label.js";
 import type { Field } from "../field.js";
 import type { Route, Spot } from "../model.js";
 import { platformOf } from "../printed.js";
@@ -71,7 +72,7 @@ function retries({ action, levels }: Route): Spot[] {
 
 /** Istio and Envoy Gateway write their own bootstrap, which printing our config again would not change. */
 function missingBounds({ envoy: { overload }, labels }: Survey): Spot[] {
-  if (!overload || labels.every(({ filter }) => platformOf(filter).sharesListener)) return [];
+  if (!overload || labels.every(({ filter }) => platformOf(filter).placement === BY_LABEL)) return [];
   const listed = ["actions", "loadshed_points"].flatMap((list) => overload.get(list).items.map(({ name }) => name));
   const missing = Object.values(SHEDDING).filter((name) => !listed.includes(name));
   return when(missing.length > 0, { where: "bootstrap" }, `overload_manager lacks ${missing.join(" and ")}`);

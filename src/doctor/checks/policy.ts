@@ -1,10 +1,12 @@
 // `auth`, `access`, `limits` and `credential` do their work in Envoy, so an Envoy with an older config enforces older ones.
+
 import { ACCESS_FILTER, AUTH_FILTER, CREDENTIAL_FILTER } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { placeOf } from "../../routing/place.js";
 import { LIMITS_FILTER } from "../../wiring/filters/limits.js";
 import { LIMIT_NOTES } from "../../wiring/live/team-limits.js";
 import type { Message } from "../../wiring/message.js";
+import { BY_LABEL } from "../../wiring/placement/by-label.js";
 import type { Plan } from "../../wiring/plan.js";
 import { takesCalls } from "../calls.js";
 import { difference } from "../difference.js";
@@ -85,7 +87,7 @@ function enforced(isPicked: Picker): Check["find"] {
 /** A route that was added by hand for names that are not listed has no printed route to be compared with. */
 function withoutRequirement({ config, labelled, printed }: Survey): Spot[] {
   // There the filter's own rules cover every label.
-  if (printed?.platform.sharesListener) return [];
+  if (printed?.platform.placement === BY_LABEL) return [];
   return labelled.filter(carriesCalls).flatMap((route) => {
     const place = placeOf(config, route.hosts[0] ?? "", ownPath(route) ?? "/");
     if (!config.auth || !place || place.target || takesCalls(route.match, place) === false) return [];

@@ -4,8 +4,10 @@ import type { Address } from "../../base/address.js";
 import type { Config } from "../../config/config.js";
 import { partCluster, WAYBILL_CLUSTER } from "../../contract/clusters.js";
 import { CALLER_KEY } from "../../contract/metadata.js";
-import type { Platform, ServiceName } from "../filters/filter.js";
+import type { ServiceName } from "../filters/filter.js";
+import { BY_ROUTE } from "../placement/by-route.js";
 import { type Plan, planFor } from "../plan.js";
+import type { Platform } from "../platform.js";
 import { mapAt, mapOf, nameOf, render } from "../yaml-tree.js";
 import { backendCluster, type Cluster, clusterNameOf, envoyAddress, serviceCluster } from "./clusters.js";
 import { listenerFor } from "./listener.js";
@@ -21,7 +23,7 @@ import { indexLongRouteLists } from "./route-tree.js";
 const HEADER = "Envoy 1.36 or later in front of MCP servers and A2A agents. Written by `waybill envoy-config`.";
 
 export const PLAIN_ENVOY: Platform = {
-  sharesListener: false,
+  placement: BY_ROUTE,
   normalizesPaths: false,
   callerKey: CALLER_KEY,
   reach: (processor) => ({ cluster_name: clusterNameOf(processor) }),
@@ -53,7 +55,6 @@ export function assemble(config: Config, plan: Plan, options: BootstrapOptions, 
     static_resources: {
       listeners: [listenerFor(plan, options.listener, routes)],
       clusters: clustersFor(plan, options),
-      secrets: plan.secrets.length > 0 ? plan.secrets : undefined,
     },
   });
   const slots = slotsIn(bootstrap, plan);

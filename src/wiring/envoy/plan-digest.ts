@@ -31,7 +31,7 @@ export function digestOfPlan(config: Config): string {
     filters: plan.filters.map(({ http }) => http),
     routes: routeConfigFor(plan),
     backends: plan.backends.map(({ cluster, url, grpc }) => ({ cluster, origin: url.origin, grpc })),
-    rest: [plan.services, plan.secrets, plan.replyMappers, plan.pageMappers, plan.accessLogs, plan.logFields],
+    rest: [plan.services, plan.replyMappers, plan.pageMappers, plan.accessLogs, plan.logFields],
     bufferLimit: plan.bufferLimit,
   };
   return digestOf(unordered(parts, `${dirname(config.lockFile)}${sep}`));

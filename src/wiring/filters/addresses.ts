@@ -8,7 +8,7 @@ import type { Route } from "../../routing/routes.js";
 import { type HttpFilter, typed } from "../envoy-api.js";
 import { commented } from "../message.js";
 import { type AddressContext, INWARD_SCRIPT, NO_BODY_SCRIPT, OUTWARD_SCRIPT } from "./address-script.js";
-import type { Filter, HeaderChanges, Platform, Share } from "./filter.js";
+import type { Filter, HeaderChanges, Share } from "./filter.js";
 
 const PER_ROUTE = "extensions.filters.http.lua.v3.LuaPerRoute";
 
@@ -62,8 +62,8 @@ function forwardedScheme({ publicUrl }: Config): Share {
   return { headersOn: (route) => (isSecure(route) ? { set: { "x-forwarded-proto": "https" } } : undefined) };
 }
 
-export function addresses(config: Config, { sharesListener }: Platform): Share[] {
-  if (sharesListener || !targetsOf(config).some(({ url }) => url)) return [];
+export function addresses(config: Config): Share[] {
+  if (!targetsOf(config).some(({ url }) => url)) return [];
   return [
     addressFilter(config),
     forwardedScheme(config),

@@ -1,17 +1,16 @@
-// `auth` as Envoy's jwt_authn filter. Each route, or else each label, has the audiences that it accepts.
+// `auth` as Envoy's jwt_authn filter. Each name has a requirement, with the audiences that it accepts.
 import { createHash } from "node:crypto";
 import { type Config, fullName, targetsOf } from "../../config/config.js";
 import type { AuthConfig } from "../../config/policy.js";
 import { SPACE_SEPARATED } from "../../config/sections/access.js";
 import { AUTH_FILTER } from "../../contract/filters.js";
-import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
-import { NO_AUDIENCE, OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
+import { NO_AUDIENCE } from "../../contract/names.js";
 import { audiencesOf } from "../../identity/audiences.js";
 import { keysIn } from "../../identity/key-set.js";
 import { typed } from "../envoy-api.js";
-import { labelIs, METHOD_LABELS } from "../matchers.js";
-import { commented, type Message, withFieldComments } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import { type Message, withFieldComments } from "../message.js";
+import type { Platform } from "../platform.js";
+import type { Filter } from "./filter.js";
 
 const PROVIDER = "issuer";
 const JWKS_CLUSTER = "waybill.jwks";
@@ -71,48 +70,17 @@ function requirementsFor(config: Config): Message {
   return Object.fromEntries([...byName].map(([name, audiences]) => [name, requirementFor(audiences)]));
 }
 
-/** The first that matches decides, and a request with no labels matches none. */
-function rulesByLabel(config: Config): Message[] {
-  const where = (header: Message): Message => ({ prefix: "/", headers: [header] });
-  return [
-    ...PROTOCOLS.flatMap((protocol) =>
-      PUBLIC_METHODS[protocol].map((method) => ({ match: where(labelIs(METHOD_LABELS[protocol], method)) })),
-    ),
-    ...targetsOf(config).map((target) => ({
-      match: where(labelIs(NAME_LABELS[target.protocol], target.name)),
-      requirement_name: fullName(target),
-    })),
-    ...PROTOCOLS.flatMap((protocol) => [
-      { match: where(labelIs(NAME_LABELS[protocol], OTHER)), requirement_name: ANY_NAME },
-      // A newer config may have routed this name already, and another name's token must not reach it.
-      {
-        match: where({ name: LABEL_HEADERS[NAME_LABELS[protocol]], present_match: true }),
-        requires: requirementFor([]),
-      },
-    ]),
-  ];
-}
-
-export function authFilter(config: Config, { callerKey, sharesListener }: Platform): Filter | undefined {
+export function authFilter(config: Config, { callerKey, placement }: Platform): Filter | undefined {
   const { auth } = config;
   if (!auth) return undefined;
   const settings = typed("extensions.filters.http.jwt_authn.v3.JwtAuthentication", {
     providers: { [PROVIDER]: providerFor(auth, callerKey) },
     requirement_map: requirementsFor(config),
-    rules: sharesListener ? rulesByLabel(config) : undefined,
   });
-  const backends = typeof auth.jwks === "string" ? [] : [{ cluster: JWKS_CLUSTER, url: auth.jwks }];
-  if (sharesListener) return { http: { name: AUTH_FILTER, typed_config: settings }, backends };
-  return {
-    http: commented("Demands a token on each route that names one of these requirements.", {
-      name: AUTH_FILTER,
-      typed_config: settings,
-    }),
-    onRoute: ({ guard, owner }) =>
-      guard &&
-      typed("extensions.filters.http.jwt_authn.v3.PerRouteConfig", {
-        requirement_name: owner ? fullName(owner) : ANY_NAME,
-      }),
-    backends,
-  };
+  const filter = placement.requireTokens(config, {
+    http: { name: AUTH_FILTER, typed_config: settings },
+    requirementName: (target) => (target ? fullName(target) : ANY_NAME),
+    unmeetable: requirementFor([]),
+  });
+  return { ...filter, backends: typeof auth.jwks === "string" ? [] : [{ cluster: JWKS_CLUSTER, url: auth.jwks }] };
 }

@@ -6,8 +6,7 @@
 // And a route header forwards the call when its variable, or the gate's token, is missing.
 import { MAX_CREDENTIAL_BYTES, TOKEN_NAMESPACE } from "../../contract/credentials.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
-import { luaValue, NAME_OF } from "../lua.js";
+import { PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
 
 /** What a route tells the script. It has one of `env`, `file` and `token`, which is a key of the gate's metadata. */
 export type ScriptContext = {
@@ -20,7 +19,8 @@ const IS_PUBLIC = PROTOCOLS.flatMap((protocol) =>
   PUBLIC_METHODS[protocol].map((method) => `labels.${protocol}_method == "${method}"`),
 ).join(" or ");
 
-const ADD_CREDENTIAL = String.raw`-- Some servers read an underscore as a hyphen.
+/** Defines `add_credential(handle, context)`. */
+export const ADD_CREDENTIAL = String.raw`-- Some servers read an underscore as a hyphen.
 local function remove_every_spelling(headers, name)
   local spellings = {}
   for each in pairs(headers) do
@@ -93,28 +93,3 @@ local function add_credential(handle, route)
   handle:respond({ [":status"] = "503", ["content-type"] = "text/plain" }, token_key and NO_TOKEN or NO_KEY)
 end
 `;
-
-export const CREDENTIAL_SCRIPT = `${ADD_CREDENTIAL}
-function envoy_on_request(handle)
-  add_credential(handle, handle:filterContext())
-end
-`;
-
-/** `keepingToken` are the names whose backends get the caller's token. Undefined means all. */
-export function scriptByLabel(contexts: readonly ScriptContext[], keepingToken: readonly string[] | undefined): string {
-  // No backend is labelled `other`, but the approvers' site can be.
-  const kept = keepingToken && [...keepingToken, ...PROTOCOLS.map((protocol) => `${protocol}.${OTHER}`)];
-  return `${ADD_CREDENTIAL}
-${NAME_OF}
-local CONTEXTS = ${luaValue(Object.fromEntries(contexts.map((context) => [context.name, context])))}
-local KEEPS_TOKEN = ${luaValue(kept && Object.fromEntries(kept.map((name) => [name, true])))}
-
-function envoy_on_request(handle)
-  local name = name_of(handle)
-  if not name then return end
-  if KEEPS_TOKEN and not KEEPS_TOKEN[name] then handle:headers():remove("authorization") end
-  local context = CONTEXTS[name]
-  if context then add_credential(handle, { get = function(_, key) return context[key] end }) end
-end
-`;
-}

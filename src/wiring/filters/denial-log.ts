@@ -5,13 +5,14 @@ import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { typed } from "../envoy-api.js";
 import { allOf, anyOf, celFilter, has } from "../errors/cel.js";
 import { commented } from "../message.js";
-import type { Platform, Share } from "./filter.js";
+import type { Platform } from "../platform.js";
+import type { Share } from "./filter.js";
 
 const NAME = "waybill.denials";
 const IS_DENIAL = anyOf(...Object.keys(ENVOY_DENIALS).map((start) => `response.code_details.startsWith('${start}')`));
 
 export function denialLog({ gate }: Config, platform: Platform): Share | undefined {
-  if (!gate || platform.sharesListener) return undefined;
+  if (!gate) return undefined;
   const custom_tags = DENIAL_TAGS.map((tag) => ({
     tag,
     metadata: { kind: { request: {} }, metadata_key: { key: METADATA_NAMESPACE, path: [{ key: tag }] } },

@@ -2,8 +2,6 @@
 
 import { asErrorEvent, STREAM_ONLY_CALLS } from "../../a2a/errors.js";
 import { type Config, targetsOf } from "../../config/config.js";
-import { NAME_LABELS } from "../../contract/labels.js";
-import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { OTHER, PROTOCOLS, type Protocol } from "../../contract/names.js";
 import { UNKNOWN_METHOD } from "../../contract/unknown-method.js";
 import type { Reason } from "../../label/refusal.js";
@@ -14,8 +12,11 @@ import { DENIALS, type Denial, failureOf, type PickedDenial, UNAUTHENTICATED } f
 import { SHAPES, type Shape } from "../errors/shapes.js";
 import { METHOD_LABELS } from "../matchers.js";
 import { commented, type Message } from "../message.js";
-import { challengeFormat, challengeMappers, ON_ROUTE } from "./challenge.js";
-import type { Platform, Share } from "./filter.js";
+import { BY_ROUTE, routeHasFlag } from "../placement/by-route.js";
+import type { Flag } from "../placement/placement.js";
+import type { Platform } from "../platform.js";
+import { challengeMappers } from "./challenge.js";
+import type { Share } from "./filter.js";
 
 const IS_POST = "request.method == 'POST'";
 const READS_REPLY = `!request.path.matches('(?i)${OLD_TRANSPORT_QUERY.source}')`;
@@ -44,18 +45,7 @@ const AWAITS_REFUSAL: Readonly<Record<Protocol, string>> = {
 /** Waybill's refusals have their reason as their details. A 401 must stay, since it starts OAuth, and a 200 is done. */
 const IS_REFUSAL = allOf(`response.code_details == ${noted("reason")}`, "!(response.code in [200, 401])");
 
-/** Where it can, each route says so itself. A list of names in CEL could pass Envoy's limit on the length of an expression. */
-const IN_BAND_NOTE = { errors: "in-band" };
-const IS_IN_BAND = `xds.route_metadata.filter_metadata.${METADATA_NAMESPACE}.errors == '${IN_BAND_NOTE.errors}'`;
-
-function isInBandByLabel(config: Config, protocol: Protocol): string {
-  const exceptions = [...config[protocol].targets.listed.values()].filter(({ errors }) => errors !== config.errors);
-  const isException = isOneOf(
-    NAME_LABELS[protocol],
-    exceptions.map(({ name }) => name),
-  );
-  return config.errors === "in-band" ? `!(${isException})` : isException;
-}
+const IN_BAND = { key: "errors", value: "in-band" };
 
 const IS_STREAM_ONLY = allOf(...STREAM_ONLY_CALLS.map(([label, values]) => isOneOf(label, values)));
 
@@ -139,8 +129,9 @@ function mappersFor(needs: Needs): ResponseMapper[] {
 
 /** For a listener that must suit every config, because it outlives this one. */
 export function mappersForAnyConfig(): ResponseMapper[] {
-  const needs = { protocols: PROTOCOLS, denials: DENIALS, challenge: ON_ROUTE, isInBand: () => IS_IN_BAND };
-  return [...mappersFor(needs), ...challengeMappers(ON_ROUTE)];
+  const challenge = BY_ROUTE.challengeFormat;
+  const needs = { protocols: PROTOCOLS, denials: DENIALS, challenge, isInBand: () => routeHasFlag(IN_BAND) };
+  return [...mappersFor(needs), ...challengeMappers(challenge)];
 }
 
 export function isChallenge({ status_code }: ResponseMapper): boolean {
@@ -148,20 +139,17 @@ export function isChallenge({ status_code }: ResponseMapper): boolean {
 }
 
 /** A config with none of `auth`, `limits` and `errors: in-band` leaves Envoy's replies to its recipes. */
-export function errorReplies(config: Config, platform: Platform): Share | undefined {
-  const hasInBand = [config, ...targetsOf(config)].some(({ errors }) => errors === "in-band");
+export function errorReplies(config: Config, { placement }: Platform): Share | undefined {
+  const inBand: Flag = { ...IN_BAND, holdsFor: (target) => (target ?? config).errors === "in-band" };
+  const hasInBand = [undefined, ...targetsOf(config)].some(inBand.holdsFor);
   if (!config.auth && config.limits.length === 0 && !hasInBand) return undefined;
   return {
-    notesOn: ({ owner, outOfScope }) =>
-      !outOfScope && (owner ?? config).errors === "in-band" ? IN_BAND_NOTE : undefined,
+    ...placement.noteFlag(inBand),
     replyMappers: mappersFor({
       protocols: PROTOCOLS.filter((protocol) => config[protocol].enabled),
       denials: DENIALS.filter((denial) => denial.isPossible(config)),
-      challenge: config.auth && challengeFormat(platform),
-      isInBand(protocol) {
-        if (!hasInBand) return undefined;
-        return platform.sharesListener ? isInBandByLabel(config, protocol) : IS_IN_BAND;
-      },
+      challenge: config.auth && placement.challengeFormat,
+      isInBand: (protocol) => (hasInBand ? placement.hasFlag(config, protocol, inBand) : undefined),
     }),
   };
 }

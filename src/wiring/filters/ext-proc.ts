@@ -1,15 +1,12 @@
 // What the label filter and the gate's filter have in common.
 import { DUPLEX_HEADER, type Processor } from "../../contract/processors.js";
-import type { Route } from "../../routing/routes.js";
-import { type EnvoyGrpc, type HttpFilter, TURNED_OFF, type Typed, typed } from "../envoy-api.js";
+import { type EnvoyGrpc, type HttpFilter, typed } from "../envoy-api.js";
 import { withFieldComments } from "../message.js";
-import type { Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
 
 type Setting =
   "failure_mode_allow" | "max_message_timeout" | "processing_mode" | "allow_mode_override" | "mutation_rules";
 type Comments = Partial<Record<Setting, string>>;
-
-const OPTED_IN = typed("extensions.filters.http.ext_proc.v3.ExtProcPerRoute", { overrides: {} });
 
 export function extProcFilter(
   processor: Processor,
@@ -37,12 +34,6 @@ export function extProcFilter(
   return {
     name: processor.filter,
     typed_config: withFieldComments(settings, comments),
-    disabled: platform.sharesListener ? true : undefined,
+    disabled: platform.placement.inScope.disabled,
   };
-}
-
-/** Makes the filter run on MCP and A2A routes, and on no others. */
-export function onlyInScope({ sharesListener }: Platform, { outOfScope }: Route): Typed | undefined {
-  if (sharesListener) return outOfScope ? undefined : OPTED_IN;
-  return outOfScope ? TURNED_OFF : undefined;
 }

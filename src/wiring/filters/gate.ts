@@ -5,8 +5,9 @@ import { GATE_NOTES } from "../../contract/metadata.js";
 import { GATE_PROCESSOR } from "../../contract/processors.js";
 import { metadataFields } from "../access-log.js";
 import { commented } from "../message.js";
-import { extProcFilter, onlyInScope } from "./ext-proc.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
+import { extProcFilter } from "./ext-proc.js";
+import type { Filter } from "./filter.js";
 
 export function gateFilter(config: Config, platform: Platform): Filter | undefined {
   if (!config.gate) return undefined;
@@ -19,7 +20,7 @@ export function gateFilter(config: Config, platform: Platform): Filter | undefin
   });
   return {
     http: commented("Last before the router, so that it sees only what was authenticated, allowed and counted.", http),
-    onRoute: (route) => onlyInScope(platform, route),
+    onRoute: platform.placement.inScope.onRoute,
     processor: "gate",
     logFields: metadataFields(GATE_NOTES),
   };

@@ -4,9 +4,10 @@ import type { Config } from "../../config/config.js";
 import { LARGE_BODY_FILTER } from "../../contract/filters.js";
 import { bufferLimit, CONNECTION_BUFFER } from "../../contract/limits.js";
 import { attribute, constant, holds, matcherFor, operation, textMatches } from "../cel-tree.js";
-import { TURNED_OFF, typed } from "../envoy-api.js";
+import { typed } from "../envoy-api.js";
 import { commented } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
+import type { Filter } from "./filter.js";
 
 const WHY = "The body limit for HTTP/1 on Envoy 1.36. It skips a body that is declared small, or too large.";
 
@@ -17,8 +18,7 @@ const LENGTH = typed("type.matcher.v3.HttpRequestHeaderMatchInput", { header_nam
 const IS_TINY = textMatches(LENGTH, "[0-9]{1,4}");
 const SIZE = attribute("request", "size");
 
-export function largeBodyFilter({ maxBodyBytes }: Config, { sharesListener }: Platform): Filter | undefined {
-  if (sharesListener) return undefined;
+export function largeBodyFilter({ maxBodyBytes }: Config, { placement }: Platform): Filter {
   const isSkipped = operation(
     "_?_:_",
     operation("@in", constant("content-length"), attribute("request", "headers")),
@@ -39,6 +39,6 @@ export function largeBodyFilter({ maxBodyBytes }: Config, { sharesListener }: Pl
         xds_matcher: matcherFor({ or_matcher: { predicate: [IS_TINY, holds(isSkipped)] } }, SKIP),
       }),
     }),
-    onRoute: ({ outOfScope }) => (outOfScope ? TURNED_OFF : undefined),
+    onRoute: placement.inScope.onRoute,
   };
 }

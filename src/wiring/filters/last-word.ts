@@ -5,7 +5,7 @@ import { LAST_WORD_FILTER } from "../../contract/filters.js";
 import { attribute, holds, matcherFor, method, textMatches } from "../cel-tree.js";
 import { typed } from "../envoy-api.js";
 import { commented } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Filter } from "./filter.js";
 
 const IS_ERROR = textMatches(typed("type.matcher.v3.HttpResponseStatusCodeMatchInput", {}), "[45]..");
 /** Only Envoy's HTTP/1 codec gives these details, so no backend can pass the gate with them. */
@@ -20,9 +20,8 @@ const REPEAT = {
   }),
 };
 
-/** In a shared listener the gate is off until a route turns it on. */
-export function lastWordFilter({ gate }: Config, { sharesListener }: Platform): Filter | undefined {
-  if (!gate || sharesListener) return undefined;
+export function lastWordFilter({ gate }: Config): Filter | undefined {
+  if (!gate) return undefined;
   return {
     http: commented("Sends a 431 or a 400 for broken HTTP past the gate, before Envoy closes the connection.", {
       name: LAST_WORD_FILTER,

@@ -7,7 +7,8 @@ import { CALLER_ENTRY, LIMIT_KEY, rateLimitsFor } from "../limits/descriptors.js
 import { SERVICE_DOMAIN } from "../limits/service-config.js";
 import { limitId, type Rate, type Tier, tiersOf, UNIT_SECONDS } from "../limits/tiers.js";
 import { type Message, withFieldComments } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
+import type { Filter } from "./filter.js";
 
 /** How the name of each of these filters begins. */
 export const LIMITS_FILTER = "waybill.limits";

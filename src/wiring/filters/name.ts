@@ -6,7 +6,8 @@ import { METADATA_NAMESPACE } from "../../contract/metadata.js";
 import { isNotFound } from "../../routing/routes.js";
 import { type RbacPolicy, type Typed, typed } from "../envoy-api.js";
 import { commented } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
+import type { Filter } from "./filter.js";
 
 /** Keeps this filter's statistics and metadata apart from those of other RBAC filters. */
 const STAT_PREFIX = "waybill_name_";

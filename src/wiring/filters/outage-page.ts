@@ -3,7 +3,7 @@ import type { Config } from "../../config/config.js";
 import { APPROVALS_ROUTE } from "../../routing/routes.js";
 import { overwriting, type ResponseMapper } from "../envoy-api.js";
 import { allOf, celFilter } from "../errors/cel.js";
-import type { Platform, Share } from "./filter.js";
+import type { Share } from "./filter.js";
 
 const FOR_APPROVER = allOf(
   `xds.route_name == '${APPROVALS_ROUTE}'`,
@@ -52,6 +52,6 @@ function mapperFor({ filters, title, text, link }: (typeof CASES)[number]): Resp
   };
 }
 
-export function outagePage({ approvals }: Config, { sharesListener }: Platform): Share | undefined {
-  return approvals && !sharesListener ? { pageMappers: CASES.map(mapperFor) } : undefined;
+export function outagePage({ approvals }: Config): Share | undefined {
+  return approvals && { pageMappers: CASES.map(mapperFor) };
 }

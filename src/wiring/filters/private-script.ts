@@ -1,8 +1,6 @@
 // The Lua that keeps a guarded response out of shared caches, with or without the gate.
 import { CACHE_ORDERS, ON_SHARING, VENDORS } from "../../contract/caching.js";
-import { luaValue } from "../lua.js";
-
-const luaSet = (names: readonly string[]): string => luaValue(Object.fromEntries(names.map((name) => [name, true])));
+import { luaSet } from "../lua.js";
 
 export const MAKE_PRIVATE = String.raw`local CACHE_ORDERS = ${luaSet(CACHE_ORDERS)}
 local ON_SHARING = ${luaSet(ON_SHARING)}

@@ -5,7 +5,7 @@ import { SESSION_FILTER } from "../../contract/filters.js";
 import { mayHaveReplicas } from "../../routing/backend.js";
 import { typed } from "../envoy-api.js";
 import { commented } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Filter } from "./filter.js";
 
 const IN_SESSION_ID = typed("extensions.filters.http.stateful_session.v3.StatefulSessionPerRoute", {
   stateful_session: {
@@ -27,7 +27,7 @@ export const SESSIONS: Filter = {
     owner?.protocol === "mcp" && backend && mayHaveReplicas(backend.url) ? IN_SESSION_ID : undefined,
 };
 
-export function sessionFilter(config: Config, { sharesListener }: Platform): Filter | undefined {
+export function sessionFilter(config: Config): Filter | undefined {
   const isNeeded = targetsOf(config).some(({ protocol, url }) => protocol === "mcp" && url && mayHaveReplicas(url));
-  return isNeeded && !sharesListener ? SESSIONS : undefined;
+  return isNeeded ? SESSIONS : undefined;
 }

@@ -1,9 +1,10 @@
 import type { Config } from "../../config/config.js";
 import { STRIP_FILTER } from "../../contract/filters.js";
 import { RESERVED_HEADER } from "../../contract/labels.js";
-import { type StringMatcher, TURNED_OFF, TURNED_ON, typed } from "../envoy-api.js";
+import { type StringMatcher, typed } from "../envoy-api.js";
 import { commented } from "../message.js";
-import type { Filter, Platform } from "./filter.js";
+import type { Platform } from "../platform.js";
+import type { Filter } from "./filter.js";
 
 type Mutation =
   | { readonly append: { readonly header: { readonly key: string; readonly value: string } } }
@@ -26,18 +27,15 @@ function mutations(kept: readonly string[]): Mutation[] {
 }
 
 /** Runs wherever the label filter does not. */
-export function stripFilter({ keepHeaders }: Config, { sharesListener }: Platform): Filter {
+export function stripFilter({ keepHeaders }: Config, { placement }: Platform): Filter {
   return {
     http: commented(WHY, {
       name: STRIP_FILTER,
-      disabled: sharesListener ? undefined : true,
+      disabled: placement.outOfScope.disabled,
       typed_config: typed("extensions.filters.http.header_mutation.v3.HeaderMutation", {
         mutations: { request_mutations: mutations([...keepHeaders]) },
       }),
     }),
-    onRoute({ outOfScope }) {
-      if (sharesListener) return outOfScope ? undefined : TURNED_OFF;
-      return outOfScope ? TURNED_ON : undefined;
-    },
+    onRoute: placement.outOfScope.onRoute,
   };
 }

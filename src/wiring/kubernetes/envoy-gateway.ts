@@ -9,10 +9,12 @@ import { CALLER_KEY } from "../../contract/metadata.js";
 import { LABEL_PROCESSOR } from "../../contract/processors.js";
 import { DOCUMENT_HEADERS } from "../../routing/resources.js";
 import type { Route } from "../../routing/route.js";
-import type { Filter, Platform } from "../filters/filter.js";
+import type { Filter } from "../filters/filter.js";
 import { unlabelledFilter } from "../filters/unlabelled.js";
 import { commented, type Message } from "../message.js";
+import { BY_LABEL } from "../placement/by-label.js";
 import { type Plan, planFor } from "../plan.js";
+import type { Platform } from "../platform.js";
 import { type Outside, type Reference, serviceReference, waybillService } from "./backends.js";
 import { httpRoute, OUT_OF_SCOPE } from "./http-routes.js";
 import { listenerPatches, policyCluster } from "./listener-patch.js";
@@ -164,7 +166,7 @@ function proxy(name: string, plan: Plan, { listeners }: Installation): Resource 
 
 function platformFor(policy: string, config: Config, installation: Installation): Platform {
   return {
-    sharesListener: true,
+    placement: BY_LABEL,
     normalizesPaths: true,
     callerKey: CALLER_KEY,
     reach(processor) {

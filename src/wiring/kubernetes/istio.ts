@@ -7,10 +7,11 @@ import { DOCUMENT_HEADERS } from "../../routing/resources.js";
 import { isNotFound } from "../../routing/routes.js";
 import { accessLog } from "../access-log.js";
 import { MANAGER_FILTER, MANAGER_TYPE, overwriting, typed } from "../envoy-api.js";
-import type { Platform } from "../filters/filter.js";
 import { inScope, unlabelledFilter } from "../filters/unlabelled.js";
 import { commented, type Message, withoutComments } from "../message.js";
+import { BY_LABEL } from "../placement/by-label.js";
 import { type Plan, type PlannedRoute, planFor, rankOf } from "../plan.js";
+import type { Platform } from "../platform.js";
 import { filterClusters, type Outside, type Reference, waybillService } from "./backends.js";
 import { httpRoute } from "./http-routes.js";
 import { distinct, gatewayRef, type Installation, type Resource, ROUTER_FILTER, type Service } from "./resource.js";
@@ -119,7 +120,7 @@ function routeFilter(group: RouteGroup, installation: Installation): Resource {
 
 function platformFor(config: Config, installation: Installation): Platform {
   return {
-    sharesListener: true,
+    placement: BY_LABEL,
     normalizesPaths: true,
     callerKey: ISTIO_CALLER_KEY,
     reach(processor) {

@@ -7,15 +7,15 @@ import type { ResponseMapper } from "../envoy-api.js";
 import { celFilter } from "../errors/cel.js";
 import { LOG_FIELDS_FOR_ANY_MODE } from "../filters/access.js";
 import { ADDRESSES } from "../filters/addresses.js";
-import { CREDENTIALS } from "../filters/credentials.js";
 import { isChallenge, mappersForAnyConfig } from "../filters/errors.js";
 import { SESSIONS } from "../filters/session.js";
+import { CREDENTIALS } from "../placement/by-route.js";
 import { type Plan, withFilters } from "../plan.js";
 import { listAt, mapOf, merge } from "../yaml-tree.js";
 import { planWithTeamLimits } from "./team-limits.js";
 
 /** Each does nothing unless a route asks for it. A route that asked for a missing one would go on without it. */
-const ON_REQUEST = [SESSIONS.http, ADDRESSES, CREDENTIALS.http];
+const ON_REQUEST = [SESSIONS.http, ADDRESSES, CREDENTIALS];
 
 export function standbyPlan(config: Config): Plan {
   const plan = withFilters(planWithTeamLimits(config), ON_REQUEST);
