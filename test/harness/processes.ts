@@ -45,9 +45,12 @@ export async function until<Value>(
   look: () => Value | undefined | false | Promise<Value | undefined | false>,
   timeoutMs = 45_000,
 ): Promise<Value> {
-  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; await setTimeout(10)) {
+  for (const deadline = Date.now() + timeoutMs; Date.now() < deadline; ) {
+    const lookedAt = performance.now();
     const value = await look();
     if (value !== undefined && value !== false) return value;
+    // A costly look is repeated less often, so that a wait leaves the cores to other tests.
+    await setTimeout(Math.min(10 + 10 * (performance.now() - lookedAt), 250));
   }
   throw new Error(`gave up waiting for ${what}`);
 }
