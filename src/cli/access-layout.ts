@@ -16,7 +16,7 @@ export interface ShownItem extends GrantedItem {
   readonly remark?: string | undefined;
 }
 
-export interface Section {
+export interface OfferSection {
   readonly title: string;
   readonly offers: readonly Offer<ShownItem>[];
 }
@@ -105,7 +105,7 @@ function offerInWords(config: Config, { target, items, except = [] }: Offer<Show
 }
 
 /** `withTerms` adds the conditions and approvals of tools. */
-export function sectionLines(config: Config, { title, offers }: Section, withTerms = true): string[] {
+export function sectionLines(config: Config, { title, offers }: OfferSection, withTerms = true): string[] {
   const nameOf = ({ target }: Offer): string => `  ${target.protocol} ${target.name}  `;
   const width = offers.reduce((most, offer) => Math.max(most, Math.min(nameOf(offer).length, MAX_NAME_WIDTH)), 0);
   const blank = " ".repeat(width);
@@ -121,7 +121,7 @@ export function sectionLines(config: Config, { title, offers }: Section, withTer
 }
 
 /** One section for each rule and set of callers, in the order of the rules' names. */
-export function ruleSections({ auth }: Config, allowances: readonly Allowance<ShownItem>[]): Section[] {
+export function ruleSections({ auth }: Config, allowances: readonly Allowance<ShownItem>[]): OfferSection[] {
   const everyone = auth ? "Any verified caller" : "Anyone";
   const words = new Map([...new Set(allowances.map(({ who }) => who))].map((who) => [who, whoInWords(who)]));
   const sections = [...groupBy(allowances, ({ rule }) => [rule])].flatMap(([rule, own]) =>

@@ -7,6 +7,7 @@ import { loadConfig } from "../config/load.js";
 import { readLock } from "../config/lock.js";
 import { paragraphs } from "./access-layout.js";
 import { configOption, requireConfig } from "./config-file.js";
+import { jsonOption } from "./options.js";
 import { EXIT, exitWithAnswer, oneLine, print, printJson, warn } from "./output.js";
 
 interface Options {
@@ -62,7 +63,7 @@ export function addAccessTest(access: Command): void {
     .description("check the rules against a table of calls and expected results")
     .argument("<file>", "the table, in YAML")
     .addOption(configOption())
-    .option("--json", "print JSON")
+    .addOption(jsonOption())
     .addHelpText("after", HELP);
   command.action((file: string) => {
     const { config, json } = command.optsWithGlobals<Options>();

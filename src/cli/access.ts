@@ -13,7 +13,7 @@ import { addAccessDiff } from "./access-diff.js";
 import { allowanceAsJson, offerAsJson, paragraphs, ruleSections, sectionLines } from "./access-layout.js";
 import { addAccessTest } from "./access-test.js";
 import { configOption, requireConfig } from "./config-file.js";
-import { claimsOption } from "./options.js";
+import { claimsOption, jsonOption } from "./options.js";
 import { oneLine, print, printJson } from "./output.js";
 
 interface Options {
@@ -78,11 +78,11 @@ function refuseOwnOptions(access: Command, subcommand: Command): void {
 export function addAccess(program: Command): void {
   const access = program
     .command("access")
-    .description("show who may call what, with no Envoy")
+    .description("show who may call what")
     .addOption(configOption())
     .addOption(claimsOption("only what a token with this payload may call"))
     .option("--name <name>", "only this server or agent, or one thing there, as in files/write_file")
-    .option("--json", "print JSON")
+    .addOption(jsonOption())
     .addHelpText("after", EXAMPLES)
     .hook("preSubcommand", refuseOwnOptions)
     .action(show);

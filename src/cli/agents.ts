@@ -7,7 +7,7 @@ import { InputError, messageOf } from "../base/errors.js";
 import { loadConfig } from "../config/load.js";
 import type { AgentStatus } from "../discovery/status.js";
 import { configOption, findConfig } from "./config-file.js";
-import { type ConfigOptions, parseAddressFlag, setting } from "./options.js";
+import { type ConfigOptions, jsonOption, parseAddressFlag, setting } from "./options.js";
 import { oneLine, print, printJson } from "./output.js";
 import { type Columns, table } from "./table.js";
 
@@ -48,7 +48,7 @@ export function addAgents(program: Command): void {
     .description("list the agents that a running Waybill knows, and the state of their cards")
     .addOption(configOption())
     .addOption(admin.argParser(parseAddressFlag))
-    .option("--json", "print JSON")
+    .addOption(jsonOption())
     .action(async (options: ConfigOptions & { readonly json?: boolean }) => {
       const agents = await askService(options.admin ?? loadConfig(findConfig(options.config)).admin);
       if (options.json) printJson(agents);

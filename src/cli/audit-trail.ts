@@ -11,7 +11,7 @@ import { readStore } from "../store/reading.js";
 import { EXIT, oneLine } from "./output.js";
 
 /** The ids that the rows were picked by are not repeated on each. */
-function describe(entry: RecordedEntry, filter: Filter): string {
+function asText(entry: RecordedEntry, filter: Filter): string {
   const ids = idsOf(entry).filter(([, id]) => !Object.values(filter).includes(id));
   const lines = [`${entry.time.toISOString()}  ${sentenceOf(entry)}`];
   if (ids.length > 0) lines.push(`    ${ids.map(([name, id]) => `${name}: ${id}`).join("  ")}`);
@@ -25,19 +25,19 @@ function asJson({ details = "null", ...fields }: RecordedEntry): string {
   return printableJson(objectText([...members, ["details", details]]));
 }
 
-interface Format {
+interface TrailFormat {
   row(entry: RecordedEntry, filter: Filter, index: number): string;
   end(count: number): void;
 }
 
-const FORMATS = {
-  text: { row: describe, end: (count) => count === 0 && console.error("No row of the audit trail matches.") },
+const TRAIL_FORMATS = {
+  text: { row: asText, end: (count) => count === 0 && console.error("No row of the audit trail matches.") },
   json: {
     row: (entry, _, index) => `${index === 0 ? "[" : ","}\n${asJson(entry)}`,
     end: (count) => console.log(count === 0 ? "[]" : "\n]"),
   },
   jsonl: { row: (entry) => `${asJson(entry)}\n`, end: () => {} },
-} satisfies Record<string, Format>;
+} satisfies Record<string, TrailFormat>;
 
 /** Whether this row tells of a pruning that took rows which the reader has not had. */
 function showsGap({ event, details = "{}" }: RecordedEntry, { after }: Filter): boolean {
@@ -46,7 +46,7 @@ function showsGap({ event, details = "{}" }: RecordedEntry, { after }: Filter): 
   return throughId > after;
 }
 
-async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filter, format: Format): Promise<void> {
+async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filter, format: TrailFormat): Promise<void> {
   let count = 0;
   let hasGap = false;
   for await (const entry of rows) {
@@ -62,13 +62,13 @@ async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filte
 export async function printAudit(
   config: string | undefined,
   filter: Filter,
-  format: keyof typeof FORMATS,
+  format: keyof typeof TRAIL_FORMATS,
 ): Promise<void> {
   // The teams' files say nothing of the store, so an invalid one must not hide the trail.
   await readStore(baseOf(readSource(config, {})).config.store, async (db, version, engine) => {
-    if (version < FIRST_VERSION_WITH_TRAIL) return printTrail([], filter, FORMATS[format]);
+    if (version < FIRST_VERSION_WITH_TRAIL) return printTrail([], filter, TRAIL_FORMATS[format]);
     const isFeed = format === "jsonl" || filter.after !== undefined;
     const through = isFeed ? await settledId(db, engine) : undefined;
-    await printTrail(entries(db, { ...filter, through }), filter, FORMATS[format]);
+    await printTrail(entries(db, { ...filter, through }), filter, TRAIL_FORMATS[format]);
   });
 }

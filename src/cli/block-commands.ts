@@ -15,7 +15,7 @@ import { LATEST_VERSION } from "../store/migrations.js";
 import { readStore } from "../store/reading.js";
 import { engineOf, Store } from "../store/store.js";
 import type { BlockReaderRow, BlockRow, Database } from "../store/tables.js";
-import { doubtsIn, type ScopeFlags, scopeOf } from "./block-scope.js";
+import { blockScopeOf, doubtsIn, type ScopeFlags } from "./block-scope.js";
 import { requireConfig } from "./config-file.js";
 import { oneLine, print, printJson, warn } from "./output.js";
 import { type Columns, table } from "./table.js";
@@ -147,7 +147,7 @@ async function change(
 
 export async function block(options: BlockOptions): Promise<void> {
   const { config, lacksEntries } = gateConfig(options);
-  const scope = scopeOf(config, options, lacksEntries);
+  const scope = blockScopeOf(config, options, lacksEntries);
   const doubts = await readCurrent(config, (db) => doubtsIn(config, scope, db));
   const signed = signatureOf(options);
   const now = Date.now();

@@ -11,13 +11,13 @@ import type { BlockRow, Database } from "../store/tables.js";
 /** How many of the trail's newest rows are searched for a caller with a like name. */
 const RECENT_ROWS = 5000;
 
-export type Scope = Pick<BlockRow, "caller" | "token" | "issuer" | "name" | "tool">;
+export type BlockScope = Pick<BlockRow, "caller" | "token" | "issuer" | "name" | "tool">;
 export type ScopeFlags = { readonly [Flag in "caller" | "token" | "issuer" | "name"]?: string };
 
 const namesIn = (config: Config): string[] => targetsOf(config).map(({ name }) => name);
 
 /** A name holds no slash, and a tool may. A team's `team.name` can also be written as in its path, `team/name`. */
-function split(config: Config, written: string, hasUnseenTeams: boolean): Pick<Scope, "name" | "tool"> {
+function split(config: Config, written: string, hasUnseenTeams: boolean): Pick<BlockScope, "name" | "tool"> {
   const [first = "", ...rest] = written.split("/");
   const names = namesIn(config);
   const ofTeam = `${first}.${rest[0]}`;
@@ -46,7 +46,7 @@ function checkName(config: Config, name: string, tool: string | null, hasUnseenT
 }
 
 /** An `InputError` if no call could match it. */
-export function scopeOf(config: Config, flags: ScopeFlags, lacksEntries: boolean = false): Scope {
+export function blockScopeOf(config: Config, flags: ScopeFlags, lacksEntries: boolean = false): BlockScope {
   const hasUnseenTeams = lacksEntries || config.registration !== undefined;
   const { name = null, tool = null } = flags.name === undefined ? {} : split(config, flags.name, hasUnseenTeams);
   if (name !== null) checkName(config, name, tool, hasUnseenTeams);
@@ -94,7 +94,7 @@ async function doubtInCaller(config: Config, caller: string, db: Database): Prom
 }
 
 /** What may be a slip, and may also be right. */
-export async function doubtsIn(config: Config, scope: Scope, db: Database): Promise<string[]> {
+export async function doubtsIn(config: Config, scope: BlockScope, db: Database): Promise<string[]> {
   const { caller, token, issuer, name, tool } = scope;
   const padded = [caller, token].find((value) => value && value !== value.trim());
   return [

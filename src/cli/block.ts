@@ -3,7 +3,7 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import { lifetime } from "../config/values.js";
 import type { BlockOptions, CommonOptions } from "./block-commands.js";
 import { configOption } from "./config-file.js";
-import { parseWith } from "./options.js";
+import { jsonOption, parseWith } from "./options.js";
 
 const MAX_TEXT = 1024;
 const MAX_TIME_MS = 3650 * 86_400_000;
@@ -45,9 +45,9 @@ function withSignature(command: Command): Command {
 
 export function addBlock(program: Command): void {
   const command = (name: string, description: string): Command =>
-    program.command(name).description(description).addOption(configOption()).option("--json", "print JSON");
+    program.command(name).description(description).addOption(configOption()).addOption(jsonOption());
 
-  const block = command("block", "refuse calls and end open ones, on every replica; flags narrow each other")
+  const block = command("block", "refuse and cut off, on every replica, the calls that match all the flags given")
     .addOption(text("--caller <subject>", "the sub of the token, or of an actor in its act claim"))
     .addOption(text("--name <name>", "an agent, a server, or a tool as SERVER/TOOL"))
     .addOption(text("--token <jti>", "the jti of one token"))
@@ -61,6 +61,6 @@ export function addBlock(program: Command): void {
     (await commands()).listBlocks(options),
   );
   withSignature(command("unblock", "lift a block"))
-    .argument("<id>", "as waybill blocks shows it")
+    .argument("<id>", "the block's id, as waybill blocks shows it")
     .action(async (id: string, options: CommonOptions) => (await commands()).unblock(id, options));
 }

@@ -22,7 +22,7 @@ async function checkWiring(config: Config): Promise<void> {
 export function addCheck(program: Command): void {
   program
     .command("check")
-    .description("validate a config")
+    .description("validate the config and waybill.lock, and warn of risky settings")
     .addOption(configOption())
     .action(async (options: { readonly config?: string }) => {
       const file = requireConfig(options.config);

@@ -5,7 +5,7 @@ import { groupBy } from "../base/group.js";
 import { loadConfig } from "../config/load.js";
 import type { Finding } from "../doctor/diagnose.js";
 import { configOption, findConfig } from "./config-file.js";
-import { type ConfigOptions, withLabelOptions } from "./options.js";
+import { type ConfigOptions, jsonOption, withLabelOptions } from "./options.js";
 import { EXIT, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
@@ -59,9 +59,9 @@ async function examine(file: string | undefined, options: Options, command: Comm
 export function addDoctor(program: Command): void {
   const command = program
     .command("doctor")
-    .description("say how an Envoy set-up can fail open or fail needlessly")
+    .description("find the mistakes in an Envoy config that let requests past Waybill, or make sound ones fail")
     .argument("[file]", "an Envoy bootstrap or config dump, in YAML or JSON; - for standard input")
     .option("--envoy-admin <url>", "read a running Envoy's config from its admin interface", parseAdmin)
-    .option("--json", "print the findings as JSON");
+    .addOption(jsonOption());
   withLabelOptions(command.addOption(configOption())).action(examine);
 }

@@ -142,9 +142,7 @@ export function addEnvoyConfig(program: Command): void {
   const command = program.command("envoy-config").description("print the Envoy config that goes with a Waybill config");
   withKubernetesOptions(withEnvoyOptions(withLabelOptions(command.addOption(configOption()))))
     .addOption(
-      new Option("--for <platform>", "what runs Envoy, or rate-limit-service for that service's own config")
-        .choices(Object.keys(PLATFORMS))
-        .default("envoy"),
+      new Option("--for <platform>", "what to print the config for").choices(Object.keys(PLATFORMS)).default("envoy"),
     )
     .option("--out <folder>", "write it as files that a running Envoy follows, with no restart")
     .option("--watch", "with --out, keep running, and write again whenever the config changes");

@@ -12,7 +12,7 @@ import { finish } from "../envelope/sliced.js";
 import { addHeader, type Headers, type Pairs } from "../extproc/exchange.js";
 import { Labelling } from "../label/labelling.js";
 import { configOption, findConfig, requireConfig } from "./config-file.js";
-import { type ConfigOptions, claimsOption, withLabelOptions } from "./options.js";
+import { type ConfigOptions, claimsOption, jsonOption, repeatable, withLabelOptions } from "./options.js";
 import { EXIT, oneLine, print, printJson } from "./output.js";
 
 interface Options extends ConfigOptions {
@@ -38,9 +38,7 @@ interface RequestTarget {
   readonly path: string;
 }
 
-const EXAMPLE = `
-The body is read from standard input.
-
+const EXAMPLES = `
 Examples:
   echo '{"jsonrpc":"2.0","id":1,"method":"tasks/cancel"}' | waybill explain /a2a/weather
   waybill explain -X GET /a2a/weather/tasks/t1 -H 'a2a-version: 1.0'
@@ -55,10 +53,10 @@ function parseTarget(text: string): RequestTarget {
   return { host, path: path ?? "/" };
 }
 
-function collectHeader(text: string, earlier: Pairs = []): Pairs {
+function parseHeader(text: string): Pairs[number] {
   const [, name, value] = /^(:?[^\s:]+):(.*)$/.exec(text.trim()) ?? [];
   if (name === undefined || value === undefined) throw new InvalidArgumentError("Write it as 'name: value'.");
-  return [...earlier, [name.toLowerCase(), value.trim()]];
+  return [name.toLowerCase(), value.trim()];
 }
 
 /** Reads no further than is needed to know that the body is too large. */
@@ -101,12 +99,12 @@ function explain(config: Config, headers: Headers, body: Buffer, claims: Claims 
 
 const isLogged = (key: string): boolean => LABEL_NOTES.some((note) => note === key);
 
-function describeAccess({ result, rule, reasons, enforced }: NonNullable<Explanation["access"]>): string[] {
+function accessLines({ result, rule, reasons, enforced }: NonNullable<Explanation["access"]>): string[] {
   const observed = result === "denied" && !enforced ? ", but only in the log, since auth.mode is observe" : "";
   return [`access: ${resultInWords(result, rule)}${observed}`, ...reasons.map((reason) => `  ${oneLine(reason)}`)];
 }
 
-function describe({ verdict, labels, stripped, metadata, refusal, access }: Explanation): string[] {
+function explanationLines({ verdict, labels, stripped, metadata, refusal, access }: Explanation): string[] {
   if (refusal) {
     const { reason, status, code, message, body } = refusal;
     return [`refused: ${reason} (HTTP ${status}, JSON-RPC ${code})`, `  ${message}`, "the client gets", `  ${body}`];
@@ -119,20 +117,20 @@ function describe({ verdict, labels, stripped, metadata, refusal, access }: Expl
     ...section("labelled", lines(Object.entries(labels))),
     ...section("stripped", stripped),
     ...section("for logs only", lines(Object.entries(metadata).filter(([key]) => isLogged(key)))),
-    ...(access ? describeAccess(access) : []),
+    ...(access ? accessLines(access) : []),
   ];
 }
 
 export function addExplain(program: Command): void {
   const command = program
     .command("explain")
-    .description("show what becomes of one request, with no Envoy")
+    .description("show the labels or the refusal of one request, whose body is on standard input")
     .argument("<path>", "the request's path, or its whole URL", parseTarget)
     .option("-X, --request <verb>", "the HTTP verb (default: POST)")
-    .option("-H, --header <header>", "a header, as 'name: value'; repeat for more", collectHeader)
+    .option("-H, --header <header>", "a header, as 'name: value'; repeat for more", repeatable(parseHeader))
     .addOption(claimsOption("also say whether a token with this payload may make the call"))
-    .option("--json", "print JSON")
-    .addHelpText("after", EXAMPLE);
+    .addOption(jsonOption())
+    .addHelpText("after", EXAMPLES);
   withLabelOptions(command.addOption(configOption())).action(async (target: RequestTarget, options: Options) => {
     // The defaults would allow every call, which says nothing about the caller's rules.
     const file = options.claims ? requireConfig(options.config) : findConfig(options.config);
@@ -140,7 +138,7 @@ export function addExplain(program: Command): void {
     const headers = requestHeaders(options.request?.toUpperCase() ?? "POST", target, options.header ?? []);
     const explanation = explain(config, headers, await readBody(config.maxBodyBytes), options.claims);
     if (options.json) printJson(explanation);
-    else print(describe(explanation));
+    else print(explanationLines(explanation));
     const { refusal, access } = explanation;
     const isDenied = access?.result === "denied" && access.enforced;
     process.exitCode = refusal || isDenied ? EXIT.refused : EXIT.fine;

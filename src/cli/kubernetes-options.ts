@@ -6,6 +6,7 @@ import { WAYBILL_SERVICE } from "../config/sections/registration.js";
 import { isKubernetesName } from "../contract/names.js";
 import { installationAt } from "../wiring/kubernetes/installation.js";
 import type { Installation } from "../wiring/kubernetes/resource.js";
+import { repeatable } from "./options.js";
 
 export interface KubernetesOptions {
   readonly gateway: string;
@@ -23,13 +24,13 @@ function parseName(text: string): string {
 
 export function withKubernetesOptions(command: Command): Command {
   return command
-    .option("--gateway <name>", "on Kubernetes, the Gateway", parseName, "agents")
+    .option("--gateway <name>", "on Kubernetes, the Gateway's name", parseName, "agents")
     .option("--namespace <name>", "on Kubernetes, the Gateway's namespace", parseName, "default")
     .option("--share-hostname", "on Kubernetes, let routes that name no host go on serving each --hostname")
     .option(
       "--gateway-listener <name>",
-      "on Envoy Gateway, a listener of the Gateway; repeat for each port",
-      (text, earlier: string[] = []) => [...earlier, parseName(text)],
+      "on Envoy Gateway, the first listener on a port of the Gateway; repeat for each port",
+      repeatable(parseName),
     );
 }
 

@@ -3,10 +3,9 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type * as z from "zod";
 import type { Claims } from "../access/decision.js";
 import type { Address } from "../base/address.js";
-import type { Overrides } from "../config/schema.js";
-import { bodyLimit } from "../config/schema.js";
+import { bodyLimit, type Overrides } from "../config/schema.js";
 import { address } from "../config/values.js";
-import { isObject } from "../envelope/parsed.js";
+import { objectIn } from "./json-object.js";
 
 export interface ConfigOptions extends Overrides {
   readonly config?: string;
@@ -51,16 +50,24 @@ export function tokenOption(): Option {
 }
 
 function parseClaims(text: string): Claims {
-  const fix = `Write a token's payload as a JSON object, such as '{"sub":"ci-bot","roles":["support"]}'.`;
-  try {
-    const claims: unknown = JSON.parse(text);
-    if (isObject(claims)) return claims;
-  } catch {}
-  throw new InvalidArgumentError(fix);
+  const claims = objectIn(text);
+  if (claims) return claims;
+  throw new InvalidArgumentError(
+    `Write a token's payload as a JSON object, such as '{"sub":"ci-bot","roles":["support"]}'.`,
+  );
 }
 
 export function claimsOption(description: string): Option {
   return new Option("--claims <json>", description).argParser(parseClaims);
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}
+
+/** For a flag that may be given several times. */
+export function repeatable<Value>(parse: (text: string) => Value): (text: string, earlier?: Value[]) => Value[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
 }
 
 /** On if it is given with no value. */
@@ -71,8 +78,11 @@ export function switchSetting(flag: string, description: string): Option {
 /** Everything that changes a verdict, so that `explain` and `serve` agree. */
 export function withLabelOptions(command: Command): Command {
   const enable = (protocol: string): Option =>
-    switchSetting(`--enable-${protocol}`, `label ${protocol.toUpperCase()} requests (default: true)`);
-  const maxBodyBytes = setting("--max-body-bytes <bytes>", "refuse larger bodies (default: 16777216)");
+    switchSetting(
+      `--enable-${protocol}`,
+      `whether to label ${protocol.toUpperCase()} requests, in place of ${protocol}.enabled`,
+    );
+  const maxBodyBytes = setting("--max-body-bytes <bytes>", "refuse larger bodies, in place of maxBodyBytes");
   return command
     .addOption(enable("a2a"))
     .addOption(enable("mcp"))

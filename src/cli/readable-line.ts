@@ -1,9 +1,7 @@
 // A line of Envoy's access log, or of Waybill's own log, for a person.
 import { denialReason } from "../contract/denials.js";
-import { isObject } from "../envelope/parsed.js";
+import { type JsonObject, objectIn } from "./json-object.js";
 import { oneLine } from "./output.js";
-
-type Fields = Readonly<Record<string, unknown>>;
 
 /** By how the log's `response_code_details` begins. */
 const ENDINGS: Readonly<Record<string, string>> = {
@@ -14,7 +12,7 @@ const ENDINGS: Readonly<Record<string, string>> = {
 
 const words = (values: readonly unknown[], gap = " "): string => values.filter(Boolean).join(gap);
 
-function verdictOf({ reason, response_code_details, mcp_outcome, a2a_task_state }: Fields): string {
+function verdictOf({ reason, response_code_details, mcp_outcome, a2a_task_state }: JsonObject): string {
   const details = String(response_code_details ?? "");
   const refusal = reason ?? denialReason(details);
   if (refusal) return `refused: ${refusal}`;
@@ -22,7 +20,7 @@ function verdictOf({ reason, response_code_details, mcp_outcome, a2a_task_state 
   return words([mcp_outcome ?? a2a_task_state ?? known?.[1] ?? details]);
 }
 
-function callLine(call: Fields): string {
+function callLine(call: JsonObject): string {
   const what = words([
     call.mcp_servername ?? call.a2a_agent,
     call.mcp_method ?? call.a2a_method,
@@ -40,25 +38,16 @@ function callLine(call: Fields): string {
   );
 }
 
-function eventLine({ level, time: _time, pid: _pid, hostname: _hostname, msg, ...rest }: Fields): string {
+function eventLine({ level, time: _time, pid: _pid, hostname: _hostname, msg, ...rest }: JsonObject): string {
   const details = Object.entries(rest)
     .filter(([, value]) => value !== 0)
     .map(([key, value]) => `${key}=${typeof value === "string" ? value : JSON.stringify(value)}`);
   return words([level !== "info" && `${level}:`, msg, ...details]);
 }
 
-function parsed(line: string): Fields | undefined {
-  try {
-    const value: unknown = JSON.parse(line);
-    return isObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 /** A recipe can give the access log another format. Such a line stays as it is. */
 export function readableLine(line: string): string {
-  const fields = parsed(line);
+  const fields = objectIn(line);
   if (!fields?.time) return oneLine(line.trimEnd());
   const clock = new Date(String(fields.time)).toTimeString().slice(0, 8);
   return oneLine(`${clock}  ${"response_code" in fields ? callLine(fields) : eventLine(fields)}`);

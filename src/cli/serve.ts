@@ -11,22 +11,35 @@ export interface ServeOptions extends ConfigOptions {
 export function withServeOptions(command: Command): Command {
   return command
     .addOption(
-      setting("--listen <address>", "where Envoy connects (default: 127.0.0.1:9002)").argParser(parseAddressFlag),
+      setting("--listen <address>", "where Envoy connects to the label stage, in place of listen").argParser(
+        parseAddressFlag,
+      ),
     )
     .addOption(
-      setting("--gate-listen <address>", "the same for the gate (default: 127.0.0.1:9004)").argParser(parseAddressFlag),
+      setting("--gate-listen <address>", "where Envoy connects to the gate, in place of gate.listen").argParser(
+        parseAddressFlag,
+      ),
     )
-    .addOption(setting("--admin <address>", "metrics and health (default: 127.0.0.1:9090)").argParser(parseAddressFlag))
     .addOption(
-      setting("--log-level <level>", "debug logs every request")
+      setting("--admin <address>", "where metrics and health checks are served, in place of admin").argParser(
+        parseAddressFlag,
+      ),
+    )
+    .addOption(
+      setting("--log-level <level>", "how much to log; debug logs every request")
         .choices(["debug", "info", "warn", "error", "silent"])
         .default("info"),
     );
 }
 
 export function addServe(program: Command): void {
-  const command = program.command("serve").description("run the label stage for Envoy");
-  command.addOption(switchSetting("--replicated", "refuse a config that replicas on other hosts could not share"));
+  const command = program.command("serve").description("run Waybill for an Envoy that is started apart from it");
+  command.addOption(
+    switchSetting(
+      "--replicated",
+      "refuse a store that replicas on other hosts could not share: SQLite, or none under auth with no gate.sealKey",
+    ),
+  );
   withServeOptions(withLabelOptions(command.addOption(configOption("none, even if ./waybill.yaml exists")))).action(
     async (options: ServeOptions) => {
       // The other commands start faster without gRPC and metrics.

@@ -4,7 +4,7 @@ import { loadConfig } from "../config/load.js";
 import { type Lock, readLock } from "../config/lock.js";
 import type { Acceptance, ServerListing } from "../inventory/survey.js";
 import { configOption, requireConfig } from "./config-file.js";
-import { tokenOption } from "./options.js";
+import { jsonOption, tokenOption } from "./options.js";
 import { EXIT, failedAnswer, oneLine, print, printJson, warn } from "./output.js";
 import { changeLines, unsteadyWarnings } from "./tool-changes.js";
 
@@ -93,10 +93,12 @@ export function addTools(program: Command): void {
       .argument("[name]", "only this server")
       .addOption(configOption())
       .addOption(tokenOption());
-  subcommand("diff", "show what has changed; exits 1 if anything has, and 2 if that cannot be told")
-    .option("--json", "print JSON")
+  subcommand("diff", "show how the servers' tools differ from waybill.lock; exits 1 if they do, and 2 on an error")
+    .addOption(jsonOption())
     .action(async (name: string | undefined, options: Options, command: Command) => {
       process.exitCode = await diff(name, options, command).catch(failedAnswer);
     });
-  subcommand("update", "accept what has changed; a new tool is added as write").action(update);
+  subcommand("update", "write the servers' tools into waybill.lock; a new tool joins the config as write").action(
+    update,
+  );
 }

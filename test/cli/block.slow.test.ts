@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import Database from "libsql";
 import { beforeAll, expect, test } from "vitest";
-import { scopeOf } from "../../src/cli/block-scope.js";
+import { blockScopeOf } from "../../src/cli/block-scope.js";
 import { parseConfig } from "../../src/config/load.js";
 import { startWaybill } from "../harness/processes.js";
 import { blocksOf } from "../support/blocks.js";
@@ -45,7 +45,7 @@ test.each([
   ["pay/ledger/refund", config, "pay.ledger", "refund"],
   ["shop/cart/empty", { ...config, registration: {} }, "shop.cart", "empty"],
 ])("--name %s", (written, settings, name, tool) => {
-  expect(scopeOf(settings, { name: written })).toMatchObject({ name, tool });
+  expect(blockScopeOf(settings, { name: written })).toMatchObject({ name, tool });
 });
 
 test.each([
@@ -56,7 +56,7 @@ test.each([
   [{ name: "files/write_*" }, "no wildcard"],
   [{ name: "weather/SendMessage" }, "has no tools"],
   [{ issuer: "id.example" }, "did you mean https://id.example?"],
-])("%j could match no call", (flags, words) => expect(() => scopeOf(config, flags)).toThrow(words));
+])("%j could match no call", (flags, words) => expect(() => blockScopeOf(config, flags)).toThrow(words));
 
 test.each([
   [["--reason", "why"], "say what to block"],
