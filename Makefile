@@ -44,8 +44,9 @@ help: ## Lists the targets
 lint: $(packages) ## Checks the format, the lint rules and the direction of imports
 	@$(bin)/biome ci --error-on-warnings .
 
-types: build ## Checks the types of the source, the demos and the test harness
+types: build ## Checks the types of the source, the scripts, the demos and the test harness
 	@$(bin)/tsc --project deploy/demo
+	@$(bin)/tsc --project scripts
 
 build: dist/.built ## Compiles src/ into dist/, if it has changed
 
@@ -55,10 +56,7 @@ dist/.built: $(shell find src) tsconfig.json $(packages)
 
 generate: build ## Rewrites the files that are derived from the source
 	node dist/cli/main.js envoy-config --config envoy/waybill.yaml > envoy/envoy.yaml
-	node --input-type=module > waybill.schema.json \
-	  -e 'console.log(JSON.stringify((await import("./dist/config/schema.js")).configJsonSchema(), null, 2))'
-	node --input-type=module > deploy/chart/definitions.yaml \
-	  -e 'process.stdout.write((await import("./dist/controller/definitions.js")).definitions())'
+	$(bin)/tsx scripts/generate.ts
 
 e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The tests that depend on Envoy's version, on the oldest supported one
 	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow .oldest.

@@ -72,18 +72,20 @@ spec:
                       type: string
                       description: Where the card is, if not under path.
                 path:
-                  description: Where it is published, in place of <prefix>/<name>.
+                  description: One or more public paths, in place of `PREFIX/NAME`.
                   x-kubernetes-preserve-unknown-fields: true
                   items:
                     type: string
                 host:
-                  description: A host name that it owns. gRPC agents need one.
+                  description: One or more hosts at which it is also published, with paths
+                    unchanged. gRPC needs one.
                   x-kubernetes-preserve-unknown-fields: true
                   items:
                     type: string
                 mode:
                   type: string
-                  description: observe forwards what would be refused. For roll-outs.
+                  description: "`observe` logs and forwards most requests that would be refused.
+                    The default is `enforce`."
                   enum:
                     - enforce
                     - observe
@@ -93,11 +95,11 @@ spec:
                   properties:
                     header:
                       type: string
-                      description: The header that carries the key. The default is authorization.
+                      description: The header that carries the key. The default is `authorization`.
                     prefix:
                       type: string
-                      description: Goes before the key. The default is 'Bearer ' in authorization, and
-                        nothing elsewhere.
+                      description: Text before the key. The default is `Bearer ` in `authorization`,
+                        and none elsewhere.
                     secretRef:
                       type: object
                       description: One key of a Secret.
@@ -145,16 +147,17 @@ spec:
                           description: The audience of the token that the backend gets.
                 forwardToken:
                   type: boolean
-                  description: Under auth, true lets the caller's own token reach the backend.
+                  description: With `auth`, `true` passes the caller's own token to the backend.
                 errors:
                   type: string
-                  description: in-band answers a JSON-RPC caller's refusals and denials with HTTP
-                    200.
+                  description: "`http` or `in-band`, in place of the top-level setting."
                   enum:
                     - http
                     - in-band
                 ownership:
-                  description: Whether the gate keeps a task to its owner.
+                  description: "Whether the gate keeps tasks to their owners: `enforce` (the
+                    default), `observe` or `off`. `auto` is `enforce` that,
+                    without `auth`, treats callers with no token as one."
                   x-kubernetes-preserve-unknown-fields: true
                   enum:
                     - enforce
@@ -164,17 +167,18 @@ spec:
                     - false
                 clientContexts:
                   type: boolean
-                  description: "false: a caller may use only context ids that the agent gave it."
+                  description: With `false`, a caller may use only context ids that the agent gave
+                    it.
                 discovery:
                   type: object
                   description: How discovery treats this agent.
                   properties:
                     enabled:
                       type: boolean
-                      description: "false: its card is neither fetched nor served."
+                      description: Whether its card is fetched and served.
                     catalog:
                       type: boolean
-                      description: "false: its card is served, and left out of the catalog."
+                      description: Whether the catalog lists it.
                     credential:
                       type: object
                       description: One key of a Secret.
@@ -191,7 +195,7 @@ spec:
                           type: string
                     credentialHeader:
                       type: string
-                      description: The header that carries credential.
+                      description: The header that carries `credential`.
                 access:
                   type: object
                   description: Named rules for this name alone. With none, nobody may call it.
@@ -201,7 +205,8 @@ spec:
                       - who
                     properties:
                       who:
-                        description: The claims that a caller's token must have.
+                        description: "`anyone`, or the claims that a token must have, such as `{ roles:
+                          support }`."
                         x-kubernetes-preserve-unknown-fields: true
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -209,16 +214,18 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                       access:
                         type: string
+                        description: "`read` grants all that is labelled read, and `write` both levels."
                         enum:
                           - read
                           - write
                       except:
                         type: array
-                        description: The methods that this grant's access leaves out.
+                        description: Names that `access` leaves out, in this grant alone.
                         items:
                           type: string
                       methods:
                         type: array
+                        description: Methods to grant.
                         items:
                           type: string
                 limits:
@@ -235,13 +242,13 @@ spec:
                         description: Only calls of this method.
                       per:
                         type: string
-                        description: Whether each caller has a count of its own.
+                        description: "`caller` gives each caller its own count, and needs `auth`."
                         enum:
                           - caller
                           - all
                       rate:
                         type: string
-                        description: Such as 600/min.
+                        description: Calls per `s`, `min`, `h` or `d`, such as `600/min`.
             status:
               type: object
               required:
@@ -348,18 +355,20 @@ spec:
                       type: string
                       description: Where the backend answers.
                 path:
-                  description: Where it is published, in place of <prefix>/<name>.
+                  description: One or more public paths, in place of `PREFIX/NAME`.
                   x-kubernetes-preserve-unknown-fields: true
                   items:
                     type: string
                 host:
-                  description: A host name that it owns. gRPC agents need one.
+                  description: One or more hosts at which it is also published, with paths
+                    unchanged. gRPC needs one.
                   x-kubernetes-preserve-unknown-fields: true
                   items:
                     type: string
                 mode:
                   type: string
-                  description: observe forwards what would be refused. For roll-outs.
+                  description: "`observe` logs and forwards most requests that would be refused.
+                    The default is `enforce`."
                   enum:
                     - enforce
                     - observe
@@ -369,11 +378,11 @@ spec:
                   properties:
                     header:
                       type: string
-                      description: The header that carries the key. The default is authorization.
+                      description: The header that carries the key. The default is `authorization`.
                     prefix:
                       type: string
-                      description: Goes before the key. The default is 'Bearer ' in authorization, and
-                        nothing elsewhere.
+                      description: Text before the key. The default is `Bearer ` in `authorization`,
+                        and none elsewhere.
                     secretRef:
                       type: object
                       description: One key of a Secret.
@@ -421,42 +430,44 @@ spec:
                           description: The audience of the token that the backend gets.
                 forwardToken:
                   type: boolean
-                  description: Under auth, true lets the caller's own token reach the backend.
+                  description: With `auth`, `true` passes the caller's own token to the backend.
                 errors:
                   type: string
-                  description: in-band answers a JSON-RPC caller's refusals and denials with HTTP
-                    200.
+                  description: "`http` or `in-band`, in place of the top-level setting."
                   enum:
                     - http
                     - in-band
                 tools:
-                  description: Each tool, as read or write. In a plain list, every tool is write.
+                  description: Each tool, as `read`, `write` or a mapping. In a plain list, every
+                    tool is `write`.
                   x-kubernetes-preserve-unknown-fields: true
                   additionalProperties:
                     x-kubernetes-preserve-unknown-fields: true
                     properties:
                       access:
                         type: string
+                        description: "Its access label: `read` or `write`."
                         enum:
                           - read
                           - write
                       approval:
                         type: object
-                        description: Each call needs a person's approval.
+                        description: Makes each call need a person's approval.
                         required:
                           - role
                         properties:
                           role:
                             type: string
+                            description: The role that an approver needs.
                           ttl:
                             type: string
                             description: How long an approval can be used, from when it is given.
                       forwardId:
                         type: boolean
-                        description: Leave approvalId in the arguments that the server gets.
+                        description: Whether the server gets the argument `approvalId`.
                       audit:
                         type: array
-                        description: Fields for the audit trail.
+                        description: The fields of its arguments and result that the trail records.
                         items:
                           type: string
                     anyOf:
@@ -527,12 +538,12 @@ spec:
                     type: string
                 prompts:
                   type: array
-                  description: The server's prompts.
+                  description: The names of its prompts.
                   items:
                     type: string
                 unlisted:
                   type: string
-                  description: What becomes of a tool or prompt that is not listed.
+                  description: As `mcp.unlisted`, for its tools and prompts.
                   enum:
                     - other
                     - refuse
@@ -543,7 +554,7 @@ spec:
                     post."
                 onDrift:
                   type: string
-                  description: What becomes of a tool that differs from waybill.lock.
+                  description: "`hide` or `warn`, in place of the top-level setting."
                   enum:
                     - hide
                     - warn
@@ -556,7 +567,8 @@ spec:
                       - who
                     properties:
                       who:
-                        description: The claims that a caller's token must have.
+                        description: "`anyone`, or the claims that a token must have, such as `{ roles:
+                          support }`."
                         x-kubernetes-preserve-unknown-fields: true
                         additionalProperties:
                           x-kubernetes-preserve-unknown-fields: true
@@ -564,16 +576,19 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                       access:
                         type: string
+                        description: "`read` grants all that is labelled read, and `write` both levels."
                         enum:
                           - read
                           - write
                       except:
                         type: array
-                        description: The tools, prompts and methods that this grant's access leaves out.
+                        description: Names that `access` leaves out, in this grant alone.
                         items:
                           type: string
                       tools:
                         type: array
+                        description: "Tools to grant, each as a name or as `{ TOOL: { ARGUMENT:
+                          CONDITION } }`."
                         items:
                           x-kubernetes-preserve-unknown-fields: true
                           additionalProperties:
@@ -589,22 +604,24 @@ spec:
                                     x-kubernetes-preserve-unknown-fields: true
                                 matches:
                                   type: string
-                                  description: An RE2 pattern that the whole value matches.
+                                  description: An RE2 pattern that the whole argument matches.
                                 under:
                                   type: string
-                                  description: The value is this absolute path, or lies below it.
+                                  description: The argument is this absolute path, or lies below it.
                                 min:
                                   type: number
-                                  description: The least number.
+                                  description: The least number allowed.
                                 max:
                                   type: number
-                                  description: The greatest number.
+                                  description: The greatest number allowed.
                       prompts:
                         type: array
+                        description: Prompts to grant.
                         items:
                           type: string
                       methods:
                         type: array
+                        description: Methods to grant.
                         items:
                           type: string
                 limits:
@@ -624,13 +641,13 @@ spec:
                         description: Only calls of this method.
                       per:
                         type: string
-                        description: Whether each caller has a count of its own.
+                        description: "`caller` gives each caller its own count, and needs `auth`."
                         enum:
                           - caller
                           - all
                       rate:
                         type: string
-                        description: Such as 600/min.
+                        description: Calls per `s`, `min`, `h` or `d`, such as `600/min`.
             status:
               type: object
               required:

@@ -26,7 +26,7 @@ export function withEnvoyOptions(command: Command): Command {
   for (const key of PART_KEYS) {
     command.option(
       `--${key} <address>`,
-      `the same for ${key}.listen (default: its port on each Waybill)`,
+      `where Envoy finds this part (default: each Waybill, at the port of ${key}.listen)`,
       repeatable(parseAddressFlag),
     );
   }

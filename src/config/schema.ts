@@ -1,4 +1,5 @@
 // The top level of a config file. A key with more than a value or two below it has its own file in sections/.
+// Editors show each description, and `make generate` writes them into docs/reference/config.md.
 import { isAbsolute, join } from "node:path";
 import * as z from "zod";
 import type { Address } from "../base/address.js";
@@ -24,48 +25,56 @@ import { address, byteCount, driftPolicy, duration, errorStyle, httpUrl, keptHea
 export const bodyLimit = byteCount(2 ** 29);
 
 export const configSchema = section({
-  listen: address.prefault("127.0.0.1:9002").describe("The label stage: HOST:PORT or unix:/path."),
-  admin: address.prefault("127.0.0.1:9090").describe("Serves /metrics, /healthz and /readyz."),
-  tls: tlsSection.optional().describe("TLS on the label stage and the gate. Paths are relative to this file."),
-  maxBodyBytes: bodyLimit.default(16 * 1024 * 1024).describe("Larger bodies are refused with 413."),
+  listen: address.prefault("127.0.0.1:9002").describe("Where Envoy connects to the label stage."),
+  admin: address.prefault("127.0.0.1:9090").describe("Serves `/metrics`, `/healthz` and `/readyz`."),
+  tls: tlsSection.optional().describe("TLS between Envoy and the label stage and gate."),
+  maxBodyBytes: bodyLimit.default(16 * 1024 * 1024).describe("A larger request body gets a 413."),
   maxHeldBytes: byteCount(2 ** 40)
     .default(128 * 1024 * 1024)
-    .describe("The most bytes of large bodies in memory at once. Past it, they get a 503."),
+    .describe("The most bytes of large bodies in memory at once. The next one gets a 503."),
   keepHeaders: z
     .array(keptHeader, "write a list of header names")
     .default([...A2A_OWN_HEADERS])
-    .describe("The x-a2a-* and x-mcp-* headers that are not stripped. A list here replaces the default."),
+    .describe("The `x-a2a-*` and `x-mcp-*` headers that are not stripped. Your list replaces the default."),
   shutdown: section({
     delay: duration.prefault("2s").describe("How long to go on serving after SIGTERM, so Envoy can move away."),
     timeout: duration.prefault("20s").describe("How long to wait for open calls after that."),
-  }).prefault({}),
-  publicUrl: httpUrl.optional().describe("The gateway's address as clients know it."),
-  auth: authSection.optional().describe("Every call needs a token from this issuer."),
-  access: accessSetting.optional().describe("Named rules that say who may call what. What no rule grants is denied."),
+  })
+    .prefault({})
+    .describe("How Waybill stops."),
+  publicUrl: httpUrl.optional().describe("The gateway's address as clients know it. `auth` and `discovery` need it."),
+  auth: authSection.optional().describe("Demands a token on every call."),
+  access: accessSetting
+    .optional()
+    .describe("Named rules for who may call what. With this key, whatever no rule grants is denied."),
   limits: limitsSetting.default([]).describe("Rate limits. Every limit that a call meets applies."),
   rateLimitService: rateLimitServiceSetting
     .optional()
-    .describe("Envoy's rate-limit service, so that all Envoys share their counts."),
-  errors: errorStyle
-    .default("http")
-    .describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
+    .describe("The address of a rate-limit service, through which Envoys share their counts."),
+  errors: errorStyle.default("http").describe("`in-band` gives JSON-RPC callers their errors with HTTP 200."),
   onDrift: driftPolicy
     .default("hide")
-    .describe("Whether the gate hides a tool that differs from waybill.lock, or only warns of it."),
-  a2a: a2aSection.prefault({}),
-  mcp: mcpSection.prefault({}),
+    .describe("The gate hides and refuses a tool that differs from `waybill.lock`. `warn` only logs it."),
+  a2a: a2aSection.prefault({}).describe("The A2A agents."),
+  mcp: mcpSection.prefault({}).describe("The MCP servers."),
   discovery: discoverySection.optional().describe("Serves agent cards that lead to the gateway, and a catalog."),
-  gate: gateSetting.optional().describe("Keeps callers apart, and ends their calls. auth turns it on, and false off."),
+  gate: gateSetting
+    .optional()
+    .describe("`true`, `false` or the gate's settings. It keeps callers apart, and is on by default with `auth`."),
   approvals: approvalsSection.optional().describe("Lets a person approve one exact tool call."),
-  store: storeSetting.default("./waybill.db").describe("The gate's store: a SQLite file, a postgres:// URL, or none."),
-  include: includeSetting.default([]).describe("Files in which teams publish, one for each team."),
+  store: storeSetting
+    .default("./waybill.db")
+    .describe("The gate's database: a SQLite file, a `postgres://` URL, a secret that holds one, or `none`."),
+  include: includeSetting
+    .default([])
+    .describe("Patterns such as `teams/*.yaml`. Each file holds one team's agents and servers."),
   registration: registrationSection.optional().describe("Lets teams publish with Kubernetes resources."),
   teams: teamsSection.prefault({}).describe("What a team's file or resource may do."),
 }).meta({ title: "Waybill config" });
 
 export type Settings = z.output<typeof configSchema>;
 
-export function configJsonSchema(): object {
+export function configJsonSchema(): z.core.JSONSchema.JSONSchema {
   return z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
 }
 

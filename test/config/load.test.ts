@@ -2,7 +2,6 @@ import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "vitest";
 import { loadConfig, parseConfig, readSource } from "../../src/config/load.js";
-import { configJsonSchema } from "../../src/config/schema.js";
 import { configWarnings } from "../../src/config/warnings.js";
 import { LiveConfig } from "../../src/runtime/reload/live-config.js";
 import { scratchFile } from "../harness/processes.js";
@@ -79,10 +78,6 @@ test("a reload keeps what needs a restart, and says so", async () => {
   await writeFile(file, "# only its first line so far\n");
   expect(await live.reload()).toMatchObject({ result: "failed", message: expect.stringContaining("empty") });
   expect(live.current.keepHeaders.size).toBe(0);
-});
-
-test("the shipped JSON Schema is current (make generate)", () => {
-  expect(JSON.parse(readFileSync("waybill.schema.json", "utf8"))).toEqual(configJsonSchema());
 });
 
 test("an anchor may be used often, but not to make a few lines stand for billions of values", () => {

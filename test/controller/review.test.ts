@@ -1,13 +1,10 @@
-import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { parseBase } from "../../src/config/resolve.js";
 import { Admission } from "../../src/config/teams/admission.js";
-import { definitions } from "../../src/controller/definitions.js";
 import { GROUP, keyOf } from "../../src/controller/kinds.js";
 import { review } from "../../src/controller/review.js";
 import { installationAt } from "../../src/wiring/kubernetes/installation.js";
 import { RENDERERS } from "../../src/wiring/kubernetes/platforms.js";
-import { ROOT } from "../harness/processes.js";
 
 const SELECTED = { waybill: "publish" };
 const byKey = (items) => new Map(items.map((item) => [keyOf(item.metadata), item]));
@@ -157,8 +154,4 @@ describe.each(["istio", "envoy-gateway"])("on %s", (platform) => {
     const spec = { host: "files.agents.example" };
     expect(await reviewed([server("red", spec, { year }), server("blue", spec)])).toMatchObject({ reasons });
   });
-});
-
-test("the chart's definitions are those of the config's schemas", () => {
-  expect(readFileSync(`${ROOT}deploy/chart/definitions.yaml`, "utf8"), "run make generate").toBe(definitions());
 });

@@ -66,21 +66,22 @@ const condition = section({
       if (problem) context.addIssue({ code: "custom", message: `${problem}; write an RE2 pattern` });
     })
     .optional()
-    .describe("An RE2 pattern that the whole value matches."),
+    .describe("An RE2 pattern that the whole argument matches."),
   under: parsed("write an absolute path with no . or .. segment and no backslash, such as /workspace/tmp", (text) =>
     /^(?=\/)(\/(?!\.\.?(\/|$))[^/\\\0]+)*\/?$/.test(text) ? withoutFinalSlash(text) : undefined,
   )
     .optional()
-    .describe("The value is this absolute path, or lies below it."),
-  min: exactNumber.optional().describe("The least number."),
-  max: exactNumber.optional().describe("The greatest number."),
+    .describe("The argument is this absolute path, or lies below it."),
+  min: exactNumber.optional().describe("The least number allowed."),
+  max: exactNumber.optional().describe("The greatest number allowed."),
 })
   .refine((written) => Object.keys(written).length > 0, "write at least one of: in, matches, under, min, max")
   .refine(({ min = -Infinity, max = Infinity }) => min <= max, "min is above max, so no value can meet both")
   .refine(
     ({ matches, under, min, max }) => (matches ?? under) === undefined || (min ?? max) === undefined,
     "matches and under need text, and min and max a number, so no value can meet both",
-  );
+  )
+  .meta({ title: "A condition on an argument" });
 
 const conditions = z
   .record(z.string(), condition, "write a mapping of arguments to conditions, such as { path: { under: /tmp } }")
@@ -93,33 +94,39 @@ const tools = z.array(
 const methods = z.array(methodName, "write a list of methods");
 const level = choice("read", "write");
 const except = (what: string) =>
-  z.array(itemName, `write a list of ${what}`).optional().describe(`The ${what} that this grant's access leaves out.`);
+  z
+    .array(itemName, `write a list of ${what}`)
+    .optional()
+    .describe("Names that `access` leaves out, in this grant alone.");
 
 function grant<List extends z.ZodType, Mapping extends z.ZodType>(list: List, mapping: Mapping, what: string) {
   return z.union([z.string().pipe(level), list, mapping], `write read, write, a list of ${what}, or a mapping`);
 }
 
-const serverGrant = section({
-  access: level.optional(),
-  except: except("tools, prompts and methods"),
-  tools: tools.optional(),
-  prompts: z.array(itemName, "write a list of prompts").optional(),
-  methods: methods.optional(),
-});
-const agentGrant = section({ access: level.optional(), except: except("methods"), methods: methods.optional() });
+const grantedLevel = level.optional().describe("`read` grants all that is labelled read, and `write` both levels.");
+const grantedMethods = methods.optional().describe("Methods to grant.");
 
-const ruleKeys = { who: who.describe("The claims that a caller's token must have.") };
+const serverGrant = section({
+  access: grantedLevel,
+  except: except("tools, prompts and methods"),
+  tools: tools.optional().describe("Tools to grant, each as a name or as `{ TOOL: { ARGUMENT: CONDITION } }`."),
+  prompts: z.array(itemName, "write a list of prompts").optional().describe("Prompts to grant."),
+  methods: grantedMethods,
+});
+const agentGrant = section({ access: grantedLevel, except: except("methods"), methods: grantedMethods });
+
+const ruleKeys = { who: who.describe("`anyone`, or the claims that a token must have, such as `{ roles: support }`.") };
 
 const rule = section({
   ...ruleKeys,
   mcp: z
     .record(targetName, grant(tools, serverGrant, "tools"), "write a mapping of servers to what is granted")
     .default({})
-    .describe("What the rule grants at each server."),
+    .describe("For each server: `read`, `write`, a list of tools, or a mapping."),
   a2a: z
     .record(targetName, grant(methods, agentGrant, "methods"), "write a mapping of agents to what is granted")
     .default({})
-    .describe("What the rule grants at each agent."),
+    .describe("For each agent: `read`, `write`, a list of methods, or a mapping."),
 });
 
 const ruleName = z

@@ -12,27 +12,43 @@ import { notifySetting, resolveNotify } from "./notify.js";
 import { resolveSignIn, signInSection } from "./sign-in.js";
 
 export const approvalsSection = section({
-  listen: address.prefault("127.0.0.1:9005").describe("Serves the API, the MCP server and the approver's page."),
-  issuer: issuerSetting.optional().describe("The one issuer whose tokens count. The default is auth.issuer."),
+  listen: address
+    .prefault("127.0.0.1:9005")
+    .describe("Where Envoy connects for the approvals API, MCP server and page."),
+  issuer: issuerSetting
+    .optional()
+    .describe("The issuer of approvers' and executors' tokens. The default is `auth.issuer`."),
   audience: freeText("an audience, such as waybill-approvals")
     .optional()
-    .describe("The audience of tokens for approvals. The default is auth.audience, or else <publicUrl>/approvals."),
-  jwks: jwksSetting.optional().describe("The issuer's keys: a URL or a file. The default is auth.jwks."),
+    .describe(
+      "The audience of tokens for the API and page. The default is `auth.audience`, or else `/approvals` under the top-level `publicUrl`.",
+    ),
+  jwks: jwksSetting.optional().describe("That issuer's keys. The default is `auth.jwks`."),
   rolesClaim: z
     .union(
       [freeText("a claim"), z.array(freeText("a claim")).min(1)],
       "write a path such as realm_access.roles, or a list of keys",
     )
     .default("roles")
-    .describe("Where a token lists its roles: keys joined by dots, or a list of keys."),
-  publicUrl: httpUrl.optional().describe("The address at which approvers sign in. Links lead there."),
+    .describe("The claim that lists roles, such as `realm_access.roles`, or a list of nested keys."),
+  publicUrl: httpUrl
+    .optional()
+    .describe(
+      "Where approval links lead. The default is the gateway's address. `signIn` needs a host of its own here.",
+    ),
   pendingFor: lifetime.prefault("1h").describe("How long a request waits for a decision."),
-  maxPending: z.int("write a whole number").min(1, "write 1 or more").default(20).describe("For each requester."),
-  signingKey: secret.optional().describe("A private key in PEM, which signs the x-mcp-permit header."),
-  askOnCall: flag.default(false).describe("A call with no approvalId asks for its approval, and runs once it has one."),
+  maxPending: z
+    .int("write a whole number")
+    .min(1, "write 1 or more")
+    .default(20)
+    .describe("The most requests that one requester may have waiting."),
+  signingKey: secret.optional().describe("A secret: the PEM private key that signs the `x-mcp-permit` header."),
+  askOnCall: flag.default(false).describe("Whether a call with no `approvalId` asks for its own approval."),
   notify: notifySetting.default([]).describe("Who is told when an approval is asked for, is decided, or has run."),
-  keepRepliesFor: keepTime.describe("How long the result of an approved call is kept for retries."),
-  signIn: signInSection.optional().describe("Signs approvers in at the issuer."),
+  keepRepliesFor: keepTime.describe(
+    "How long an approved call's result is kept for retries. The default, `never`, deletes none.",
+  ),
+  signIn: signInSection.optional().describe("Signs approvers in to their page."),
 });
 
 /** Undefined if a key is missing that `auth` does not supply. */

@@ -19,12 +19,16 @@ export function resolveJwks(jwks: string, folder: string): URL | string {
 }
 
 export const authSection = section({
-  issuer: issuerSetting.describe("The one issuer whose tokens count."),
-  jwks: jwksSetting.describe("The issuer's keys: a URL or a file."),
+  issuer: issuerSetting.describe("The `iss` claim that tokens must have."),
+  jwks: jwksSetting.describe("The issuer's public keys: a URL or a file."),
   audience: freeText("an audience, such as https://agents.example")
     .optional()
     .describe("One audience for the whole gateway, in place of each name's public URL."),
-  mode: choice("enforce", "observe").optional().describe("observe logs what access would deny, and denies nothing."),
+  mode: choice("enforce", "observe")
+    .optional()
+    .describe(
+      "With `observe`, calls need a token, but `access` only logs what it would deny. The default is `enforce`.",
+    ),
 });
 
 export function resolveAuth(settings: z.output<typeof authSection>, folder: string): AuthConfig {

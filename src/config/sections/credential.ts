@@ -14,7 +14,7 @@ const OWNED_HEADER = /^(host|connection|te|upgrade|(content|transfer|x-envoy|mcp
 export const exchangeSection = section({
   tokenUrl: httpUrl.describe("The issuer's token endpoint."),
   clientId: freeText("the gateway's client id at the issuer").describe("The gateway's client id at the issuer."),
-  clientSecret: secret.describe("That client's secret."),
+  clientSecret: secret.describe("That client's secret, as `{ env: NAME }` or `{ file: PATH }`."),
   audience: freeText("the backend's audience").describe("The audience of the token that the backend gets."),
 });
 
@@ -25,12 +25,12 @@ export const credentialSection = section({
     .regex(/^[\w-]+$/, HEADER_FIX)
     .refine((name) => !RESERVED_HEADER.test(name) && !OWNED_HEADER.test(name), `this header is taken; ${HEADER_FIX}`)
     .optional()
-    .describe("The header that carries the key. The default is authorization."),
+    .describe("The header that carries the key. The default is `authorization`."),
   prefix: z
     .string("write the text that goes before the key, such as 'Token '")
     .regex(/^([!-~][ -~]*)?$/, "write visible ASCII and spaces, such as 'Token '")
     .optional()
-    .describe("Goes before the key. The default is 'Bearer ' in authorization, and nothing elsewhere."),
+    .describe("Text before the key. The default is `Bearer ` in `authorization`, and none elsewhere."),
   env: z
     .string("write the name of a variable")
     .regex(/^[A-Za-z_]\w*$/, "write the name of a variable, without a $; the secret itself never goes in this file")
@@ -39,7 +39,7 @@ export const credentialSection = section({
   file: filePath("the path of the file that holds the key")
     .optional()
     .describe("The file, on Envoy's machine, that holds the key."),
-  exchange: exchangeSection.optional().describe("The gate exchanges the caller's token for the backend's."),
+  exchange: exchangeSection.optional().describe("Has the gate exchange the caller's token for one for this backend."),
 })
   .refine(({ env, file, exchange }) => [env, file, exchange].filter(Boolean).length === 1, FORM)
   .refine(

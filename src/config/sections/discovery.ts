@@ -10,8 +10,8 @@ const period = duration.refine((ms) => ms >= 100 && ms <= 864e5, "write a time f
 const CONCURRENCY_FIX = "write a whole number from 1 to 1024";
 
 export const discoverySection = section({
-  listen: address.prefault("127.0.0.1:9003").describe("Where Envoy asks for cards and the catalog."),
-  publicUrl: httpUrl.optional().describe("Where cards lead, if not to the top-level publicUrl."),
+  listen: address.prefault("127.0.0.1:9003").describe("Where Envoy connects for cards and the catalog."),
+  publicUrl: httpUrl.optional().describe("Where cards lead, if not to the top-level `publicUrl`."),
   refresh: period.prefault("60s").describe("How often each card is fetched, and how long clients may cache it."),
   timeout: period.prefault("5s").describe("The time limit of one fetch."),
   keepStale: duration.prefault("1h").describe("How long the last good card is served once fetches fail."),
@@ -21,18 +21,22 @@ export const discoverySection = section({
     .max(1024, CONCURRENCY_FIX)
     .default(32)
     .describe("The most fetches at once."),
-  signingKey: secret.optional().describe("A private key in PEM, which signs rewritten cards."),
+  signingKey: secret.optional().describe("A secret: the PEM private key that signs rewritten cards."),
 });
 
 export const agentDiscoverySection = section({
-  enabled: flag.default(true).describe("false: its card is neither fetched nor served."),
-  catalog: flag.default(true).describe("false: its card is served, and left out of the catalog."),
-  credential: secret.optional().describe("The whole value of a header for fetching its card, such as Bearer TOKEN."),
+  enabled: flag.default(true).describe("Whether its card is fetched and served."),
+  catalog: flag.default(true).describe("Whether the catalog lists it."),
+  credential: secret
+    .optional()
+    .describe(
+      "A secret: the header value that fetches its card, such as `Bearer TOKEN`. Whoever Envoy admits can then read the card.",
+    ),
   credentialHeader: z
     .string("write a header name")
     .regex(/^[\w-]+$/, "write a header name, such as x-api-key")
     .default("authorization")
-    .describe("The header that carries credential."),
+    .describe("The header that carries `credential`."),
   keys: filePath("the path of a JWK Set file")
     .optional()
     .describe("A JWK Set file. The agent's card must be signed by one of its keys."),

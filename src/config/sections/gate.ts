@@ -7,18 +7,26 @@ import { resolveSecret, secret } from "../secret.js";
 import { address, flag, keepTime, lifetime, section } from "../values.js";
 
 const gateSection = section({
-  listen: address.optional().describe("Where Envoy's second ext_proc filter connects. By default 127.0.0.1:9004."),
-  meshTls: flag.default(false).describe("A mesh authenticates whoever connects, so tls.clientCa is not needed."),
+  listen: address
+    .optional()
+    .describe(
+      "Where Envoy connects. The default is `127.0.0.1:9004`. An address beyond this machine needs `tls.clientCa` or `meshTls`.",
+    ),
+  meshTls: flag.default(false).describe("Says that a service mesh protects that port with mutual TLS."),
   tenantClaim: freeText("the name of a claim, such as org_id")
     .optional()
-    .describe("Callers with the same value of it share their tasks."),
-  expireAfter: lifetime.prefault("30d").describe("How long a session or a task that nobody uses stays its owner's."),
+    .describe(
+      "A claim such as `org_id`. Callers with the same value share their tasks. Changing it makes existing tasks unreachable.",
+    ),
+  expireAfter: lifetime.prefault("30d").describe("How long an unused session or task is remembered."),
   sealKey: secret
     .optional()
-    .describe("With store: none, it seals each session's owner into its id. Replicas share it."),
+    .describe(
+      "A secret: with `store: none`, it seals each session's owner into its id. The default is one for each process.",
+    ),
   resumeWithin: lifetime.prefault("60s").describe("How long an MCP call whose stream has closed waits to be resumed."),
-  audit: flag.optional().describe("Whether to keep the audit trail. Approvals turn it on."),
-  keepAuditFor: keepTime.describe("How long the audit trail keeps a row."),
+  audit: flag.optional().describe("Whether to keep the audit trail. It is on by default only with `approvals`."),
+  keepAuditFor: keepTime.describe("How long the trail keeps a row. The default, `never`, deletes none."),
 });
 
 export const gateSetting = z.union([flag, gateSection], "write true, false or a mapping such as { audit: true }");

@@ -18,8 +18,8 @@ const rate = parsed(
 const limitKeys = {
   tool: itemName.optional().describe("Only calls of this tool."),
   method: methodName.optional().describe("Only calls of this method."),
-  per: choice("caller", "all").default("all").describe("Whether each caller has a count of its own."),
-  rate: rate.describe("Such as 600/min."),
+  per: choice("caller", "all").default("all").describe("`caller` gives each caller its own count, and needs `auth`."),
+  rate: rate.describe("Calls per `s`, `min`, `h` or `d`, such as `600/min`."),
 };
 
 type Picking = Partial<Record<"tool" | "method" | "per", string>>;

@@ -10,9 +10,9 @@ const destination = section({
       [backendUrl, secret],
       "write an http:// or https:// URL, or { env: NAME } or { file: PATH } if it is a secret",
     )
-    .describe("Where each notice is posted."),
-  secret: secret.optional().describe("A key in base64, which signs each notice as Standard Webhooks says."),
-  format: choice("json", "slack").default("json").describe("slack posts a message to an incoming webhook."),
+    .describe("Where each notice is posted: a URL, or a secret that holds one."),
+  secret: secret.optional().describe("A secret: the base64 key that signs each notice. `json` needs it."),
+  format: choice("json", "slack").default("json").describe("`slack` posts a message to an incoming webhook."),
   arguments: flag.default(false).describe("Whether a notice has the call's arguments."),
 }).refine(({ format, secret }) => format === "slack" || secret, {
   path: ["secret"],

@@ -18,10 +18,15 @@ import {
 function protocolKeys(prefix: string, builtIn: readonly string[]) {
   const extension = methodName.refine((text) => !builtIn.includes(text), "this name is built in; remove it");
   return {
-    enabled: flag.default(true).describe("Whether to label it. Stripping never stops."),
-    prefix: publicPath.prefault(prefix).describe("Requests under <prefix>/<name> belong to this protocol."),
-    unlisted: unlisted.describe("What becomes of an agent or server that is not listed."),
-    methods: z.array(extension, "write a list of methods").default([]).describe("Extension methods to label by name."),
+    enabled: flag.default(true).describe("Whether to label this protocol. Forged labels are stripped either way."),
+    prefix: publicPath.prefault(prefix).describe("Each name is published under this path."),
+    unlisted: unlisted.describe(
+      "`other`, `refuse` or `pass`, for a name that is not listed. The default is `other` if there is a list, else `pass`.",
+    ),
+    methods: z
+      .array(extension, "write a list of methods")
+      .default([])
+      .describe("Extension methods to label by name. They count as `write`."),
   };
 }
 
@@ -31,12 +36,12 @@ function byName<Entry extends z.ZodType>(entry: Entry) {
 
 export const a2aSection = section({
   ...protocolKeys("/a2a", [...A2A_JSONRPC_METHODS.keys(), ...A2A_RESERVED_METHODS]),
-  agents: byName(agentSection),
+  agents: byName(agentSection).describe("Each agent, by name."),
 });
 
 export const mcpSection = section({
   ...protocolKeys("/mcp", [...MCP_METHODS.keys(), ...MCP_RESERVED_METHODS]),
-  servers: byName(serverSection),
+  servers: byName(serverSection).describe("Each server, by name."),
 });
 
 /** Both are needed to resolve either, since an agent and a server may share a backend. */

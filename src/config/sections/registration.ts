@@ -28,26 +28,32 @@ const hostPattern = parsed("write a host name, or *. and a domain, such as *.age
 });
 
 export const teamsSection = section({
-  hosts: z.array(hostPattern, "write a list of hosts").default([]).describe("The hosts that a team may take."),
+  hosts: z
+    .array(hostPattern, "write a list of hosts")
+    .default([])
+    .describe("The hosts that a team may take, such as `*.agents.example`."),
   allow: z
     .array(choice(...TEAM_PRIVILEGES), "write a list of keys")
     .default([])
-    .describe("The keys that a team may set, beyond those that touch only its own name."),
+    .describe(`What else a team may set, out of: ${TEAM_PRIVILEGES.join(", ")}.`),
 });
 
 const LABELS_FIX = "write the labels of the namespaces that may publish, such as { waybill: publish }";
 
 export const registrationSection = section({
-  platform: choice(...KUBERNETES_PLATFORMS).describe("What runs the Gateway."),
-  gateway: kubernetesName.default("agents").describe("The Gateway."),
+  platform: choice(...KUBERNETES_PLATFORMS).describe("`envoy-gateway` or `istio`."),
+  gateway: kubernetesName.default("agents").describe("The Gateway's name."),
   namespace: kubernetesName.describe("The Gateway's namespace."),
   listeners: z
     .array(kubernetesName, "write a list of listener names")
     .default([])
     .describe("On Envoy Gateway, the first listener on each port."),
-  hostnames: z.array(hostName, "write a list of hosts").default([]).describe("The hosts that serve the paths."),
+  hostnames: z
+    .array(hostName, "write a list of hosts")
+    .default([])
+    .describe("The hosts that serve the paths. The default is all."),
   shareHostnames: flag.default(false).describe("Lets routes that name no host go on serving those hosts."),
-  waybill: address.optional().describe("Waybill's Service. The default is waybill:9002."),
+  waybill: address.optional().describe("Waybill's Service. The default is `waybill:9002`."),
   namespaces: z
     .record(freeText("a label's name"), z.string("a label's value is text; put it in quotes"), LABELS_FIX)
     .refine((labels) => Object.keys(labels).length > 0, LABELS_FIX)
@@ -62,9 +68,10 @@ export function resolveRegistration(settings: z.output<typeof registrationSectio
   return { ...rest, sharesHostnames: shareHostnames, waybill };
 }
 
-/** Without `access`, every verified caller could call whatever a team publishes. */
 export function teamProblems({ registration, include, access }: Config): Problem[] {
   const key = registration ? "registration" : include.length > 0 && "include";
   if (!key || access) return [];
-  return [{ path: [key], message: "a team's name is closed until its own rules open it; add auth, and access: {}" }];
+  return [
+    { path: [key], message: "without access, any caller could call what a team publishes; add auth, and access: {}" },
+  ];
 }

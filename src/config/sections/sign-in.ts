@@ -10,12 +10,12 @@ const LOOPBACK = /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost)$/;
 
 export const signInSection = section({
   clientId: freeText("the page's client id at the issuer").describe("The page's client id at the issuer."),
-  clientSecret: secret.describe("That client's secret."),
+  clientSecret: secret.describe("The page's client secret, as `{ env: NAME }` or `{ file: PATH }`."),
   scopes: z.array(freeText("a scope"), "write a list of scopes").default(["openid"]).describe("The scopes to ask for."),
   parameters: z
     .record(z.string(), freeText("a value"), "write a mapping of names to values")
     .optional()
-    .describe("How to ask the issuer for the audience. The default is resource, if approvals.audience is a URL."),
+    .describe("Further parameters for the issuer. The default is `resource`, if `approvals.audience` is a URL."),
 });
 
 export function resolveSignIn(

@@ -22,13 +22,23 @@ import { agentDiscoverySection, resolveAgentDiscovery } from "./discovery.js";
 import { resolveToolAccess, resolveToolRules, toolsSetting } from "./tools.js";
 
 const targetKeys = {
-  url: backendUrl.optional().describe("The backend's address. Generated routes forward to it and rewrite to its path."),
-  path: oneOrList(publicPath).optional().describe("Where it is published, in place of <prefix>/<name>."),
-  host: oneOrList(hostName).optional().describe("A host name that it owns. gRPC agents need one."),
-  mode: choice("enforce", "observe").optional().describe("observe forwards what would be refused. For roll-outs."),
-  credential: credentialSection.optional().describe("The key or token that the backend gets."),
-  forwardToken: flag.optional().describe("Under auth, true lets the caller's own token reach the backend."),
-  errors: errorStyle.optional().describe("in-band answers a JSON-RPC caller's refusals and denials with HTTP 200."),
+  url: backendUrl
+    .optional()
+    .describe(
+      "The backend's address, whose path replaces the public one. Without it, calls are labelled but not routed.",
+    ),
+  path: oneOrList(publicPath).optional().describe("One or more public paths, in place of `PREFIX/NAME`."),
+  host: oneOrList(hostName)
+    .optional()
+    .describe("One or more hosts at which it is also published, with paths unchanged. gRPC needs one."),
+  mode: choice("enforce", "observe")
+    .optional()
+    .describe("`observe` logs and forwards most requests that would be refused. The default is `enforce`."),
+  credential: credentialSection
+    .optional()
+    .describe("The key or token that the backend gets: one of `env`, `file` and `exchange`."),
+  forwardToken: flag.optional().describe("With `auth`, `true` passes the caller's own token to the backend."),
+  errors: errorStyle.optional().describe("`http` or `in-band`, in place of the top-level setting."),
 };
 
 /** kubectl and Helm read YAML 1.1, where a bare `off` is false. */
@@ -39,20 +49,26 @@ const ownershipSetting = z.union(
 
 export const agentSection = section({
   ...targetKeys,
-  ownership: ownershipSetting.optional().describe("Whether the gate keeps a task to its owner."),
-  clientContexts: flag.optional().describe("false: a caller may use only context ids that the agent gave it."),
-  grpcUrl: httpUrl.optional().describe("Where the agent serves gRPC, if not at the host and port of url."),
-  card: httpUrl.optional().describe("Where the agent serves its card, if not under url."),
+  ownership: ownershipSetting
+    .optional()
+    .describe(
+      "Whether the gate keeps tasks to their owners: `enforce` (the default), `observe` or `off`. `auto` is `enforce` that, without `auth`, treats callers with no token as one.",
+    ),
+  clientContexts: flag.optional().describe("With `false`, a caller may use only context ids that the agent gave it."),
+  grpcUrl: httpUrl.optional().describe("Where it serves gRPC, if not at the host and port of `url`."),
+  card: httpUrl.optional().describe("Where it serves its card, if not under `url`."),
   discovery: agentDiscoverySection.optional().describe("How discovery treats this agent."),
 });
 
 export const serverSection = section({
   ...targetKeys,
-  tools: toolsSetting.optional().describe("Each tool, as read or write. In a plain list, every tool is write."),
-  prompts: z.array(itemName, "write a list of prompt names").optional().describe("The server's prompts."),
-  unlisted: unlisted.describe("What becomes of a tool or prompt that is not listed."),
+  tools: toolsSetting
+    .optional()
+    .describe("Each tool, as `read`, `write` or a mapping. In a plain list, every tool is `write`."),
+  prompts: z.array(itemName, "write a list of prompt names").optional().describe("The names of its prompts."),
+  unlisted: unlisted.describe("As `mcp.unlisted`, for its tools and prompts."),
   messages: publicPath.optional().describe("For HTTP+SSE: the path on the server to which it tells clients to post."),
-  onDrift: driftPolicy.optional().describe("What becomes of a tool that differs from waybill.lock."),
+  onDrift: driftPolicy.optional().describe("`hide` or `warn`, in place of the top-level setting."),
 });
 
 export type TargetSettings = z.output<typeof agentSection> & z.output<typeof serverSection>;

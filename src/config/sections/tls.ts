@@ -8,9 +8,9 @@ import { section } from "../values.js";
 const pemFile = filePath("the path of a PEM file");
 
 export const tlsSection = section({
-  cert: pemFile.describe("The certificate chain."),
-  key: pemFile.describe("The private key."),
-  clientCa: pemFile.optional().describe("Demand a client certificate signed by this authority."),
+  cert: pemFile.describe("The certificate chain's PEM file."),
+  key: pemFile.describe("The private key's PEM file."),
+  clientCa: pemFile.optional().describe("A PEM file. Envoy must present a certificate from this authority."),
 });
 
 export function resolveTls({ cert, key, clientCa }: z.output<typeof tlsSection>, folder: string): TlsFiles {

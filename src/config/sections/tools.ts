@@ -8,15 +8,20 @@ import { choice, flag, itemName, lifetime, section } from "../values.js";
 const fieldName = freeText("a field name", (text) => hasPlaceholder(text.replace(/^\$(?=[a-z])/, "")));
 
 const toolSection = section({
-  access: choice("read", "write").default("write"),
+  access: choice("read", "write").default("write").describe("Its access label: `read` or `write`."),
   approval: section({
-    role: freeText("the role that an approver needs, such as deploy-approver"),
+    role: freeText("the role that an approver needs, such as deploy-approver").describe(
+      "The role that an approver needs.",
+    ),
     ttl: lifetime.prefault("10m").describe("How long an approval can be used, from when it is given."),
   })
     .optional()
-    .describe("Each call needs a person's approval."),
-  forwardId: flag.default(false).describe("Leave approvalId in the arguments that the server gets."),
-  audit: z.array(fieldName, "write a list of field names").default([]).describe("Fields for the audit trail."),
+    .describe("Makes each call need a person's approval."),
+  forwardId: flag.default(false).describe("Whether the server gets the argument `approvalId`."),
+  audit: z
+    .array(fieldName, "write a list of field names")
+    .default([])
+    .describe("The fields of its arguments and result that the trail records."),
 }).refine(
   ({ access, approval }) => !(approval && access === "read"),
   "a tool that needs approval is write; remove access",
