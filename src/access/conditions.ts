@@ -37,10 +37,10 @@ const PROBLEMS = {
   continued: `the call has ${CONTINUING.join(" or ")}, which could replace it`,
 } as const;
 
-export type Problem = keyof typeof PROBLEMS;
+type Problem = keyof typeof PROBLEMS;
 
 /** The first condition of one rule that the call does not meet. */
-export interface UnmetCondition {
+interface UnmetCondition {
   readonly rule: string;
   readonly argument: string;
   readonly condition: Condition;
@@ -48,7 +48,7 @@ export interface UnmetCondition {
 }
 
 /** An argument that the locked tool does not have. The server may read it in place of one that was judged. */
-export interface UnknownArgument {
+interface UnknownArgument {
   readonly rule: string;
   readonly argument: string;
   readonly known: ReadonlySet<string>;

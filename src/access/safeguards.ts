@@ -75,15 +75,15 @@ function opens(was: { unlisted: Unlisted }, now: { unlisted: Unlisted }): boolea
   return UNLISTED_STRENGTH[now.unlisted] < UNLISTED_STRENGTH[was.unlisted];
 }
 
-function textOf(value: URL | Secret | undefined): string {
-  if (value === undefined) return "";
+function textOf(value: string | URL | Secret = ""): string {
+  if (typeof value === "string") return value;
   if (value instanceof URL) return withoutFinalSlash(value.href);
   if ("value" in value) return value.name;
   return "env" in value ? value.env : value.file;
 }
 
 /** Whether the value is gone, or only its start is left. Any other value was written on purpose. */
-function isCut(was: URL | Secret | undefined, now: URL | Secret | undefined): boolean {
+export function isCutShort(was: string | URL | Secret | undefined, now: string | URL | Secret | undefined): boolean {
   return textOf(was) !== textOf(now) && textOf(was).startsWith(textOf(now));
 }
 
@@ -131,20 +131,20 @@ export const APPROVALS: readonly Safeguard<ApprovalsConfig>[] = [
     "a receiver would get no notices, or other ones",
     (was, now) => lacksAny(was.notify.map(digestOf), now.notify.map(digestOf)),
   ],
-  ["signingKey", "permits would lose their key", (was, now) => isCut(was.signingKey, now.signingKey)],
+  ["signingKey", "permits would lose their key", (was, now) => isCutShort(was.signingKey, now.signingKey)],
 ];
 
 export const APPROVERS_ADDRESS: readonly Safeguard<ApprovalsConfig>[] = [
   ["signIn", "approvers could not sign in", (was, now) => was.signIn !== undefined && !now.signIn],
-  ["publicUrl", "the address for approvers would be cut", (was, now) => isCut(was.publicUrl, now.publicUrl)],
+  ["publicUrl", "the address for approvers would be cut", (was, now) => isCutShort(was.publicUrl, now.publicUrl)],
 ];
 
 export const DISCOVERY: readonly Safeguard<DiscoveryConfig>[] = [
-  ["signingKey", "cards would lose their key", (was, now) => isCut(was.signingKey, now.signingKey)],
+  ["signingKey", "cards would lose their key", (was, now) => isCutShort(was.signingKey, now.signingKey)],
 ];
 
 export const CARDS_ADDRESS: readonly Safeguard<DiscoveryConfig>[] = [
-  ["publicUrl", "the address in cards would be cut", (was, now) => isCut(was.publicUrl, now.publicUrl)],
+  ["publicUrl", "the address in cards would be cut", (was, now) => isCutShort(was.publicUrl, now.publicUrl)],
 ];
 
 export const PROTOCOL: readonly Safeguard<ProtocolConfig>[] = [
@@ -208,9 +208,9 @@ export const NEIGHBOURS: readonly Safeguard<Target>[] = [
 ];
 
 export const ADDRESSES: readonly Safeguard<Target>[] = [
-  ["url", "the backend's address would be cut", (was, now) => isCut(was.url, now.url)],
+  ["url", "the backend's address would be cut", (was, now) => isCutShort(was.url, now.url)],
   ["path", "its path would be cut", (was, now) => was.paths.some((path) => isPathCut(path, now.paths))],
-  ["card", "the card's address would be cut", (was, now) => isCut(was.card, now.card)],
+  ["card", "the card's address would be cut", (was, now) => isCutShort(was.card, now.card)],
 ];
 
 export const DRIFT: readonly Safeguard<Target>[] = [

@@ -4,6 +4,7 @@ import type { Config } from "../config/config.js";
 import type { AccessRule, ClaimMatch, Grant } from "../config/policy.js";
 import { gainedGrants } from "./gained-grants.js";
 import { type Allowance, allowanceOf, type GrantedItem, indexRules, itemKey, listedTargets } from "./items.js";
+import { isCutShort } from "./safeguards.js";
 
 type Callers = readonly ClaimMatch[];
 
@@ -98,10 +99,9 @@ function withKeysOf<Issuer extends { readonly issuer: string; readonly jwks: URL
   now: Issuer | undefined,
 ): Issuer | undefined {
   if (!was || !now) return was;
-  const isCut = (old: unknown, value: unknown): boolean =>
-    String(old) !== String(value) && String(old).startsWith(String(value));
+
   const isSame = String(was.jwks) === String(now.jwks) && was.issuer === now.issuer;
-  if (isSame || isCut(was.jwks, now.jwks) || isCut(was.issuer, now.issuer)) return was;
+  if (isSame || isCutShort(String(was.jwks), String(now.jwks)) || isCutShort(was.issuer, now.issuer)) return was;
   return { ...was, issuer: now.issuer, jwks: now.jwks };
 }
 

@@ -4,11 +4,12 @@ import { hash } from "node:crypto";
 import canonicalize from "canonicalize";
 import { foldKey } from "../base/fold-case.js";
 import { survivesParsing } from "../envelope/exact-number.js";
+import { JSON_STRING } from "../envelope/json-text.js";
 
 export const MAX_CALL_BYTES = 64 * 1024;
 
 /** In valid JSON: a string with the colon that makes it a key, a brace, or a number. */
-const TOKEN = /("[^"\\]*(?:\\.[^"\\]*)*")(\s*:)?|[{}]|-?\d[\d.eE+-]*/g;
+const TOKEN = new RegExp(String.raw`(${JSON_STRING})(\s*:)?|[{}]|-?\d[\d.eE+-]*`, "g");
 
 /** Why parsers could disagree on `json`, or undefined if they cannot. `json` must be valid. */
 export function inexactness(json: string): string | undefined {

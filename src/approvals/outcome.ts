@@ -15,7 +15,7 @@ interface Reply {
   readonly result?: { readonly resultType?: unknown; readonly isError?: unknown; readonly content?: unknown };
 }
 
-/** For the rows of release fb6f059. */
+/** For the rows that 0.1.0 stored, which have no `outcome`. */
 export function outcomeInReply(json: string): string {
   const { error, result }: Reply = JSON.parse(json);
   if (error) return "rpc_error";

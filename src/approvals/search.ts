@@ -1,7 +1,9 @@
 // Finding approvals by words. Neither database folds letter case beyond ASCII reliably, so that is done here. The
 // folded text of an approval that has ended is kept in its row, where the database can search it quickly.
 import { type Expression, type SelectQueryBuilder, type SqlBool, sql } from "kysely";
+import { batchesOf } from "../base/batches.js";
 import { foldKey } from "../base/fold-case.js";
+import { JSON_STRING } from "../envelope/json-text.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database, Tables } from "../store/tables.js";
 
@@ -19,7 +21,7 @@ const ROWS_AT_ONCE = 250;
 const CLOCK_MARGIN_MS = 60_000;
 
 const LINKED_ID = /(?<=\/approvals\/)apr_\w+|apr_[\da-f]{32}/;
-const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/g;
+const STRING = new RegExp(JSON_STRING, "g");
 const UNSEEN = /[\0\p{Cs}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** Lower case first, which takes the capital sharp s along. A sigma must not depend on where the word ends. */
@@ -70,8 +72,7 @@ export async function withWords(
   for (let limit = FIRST_CANDIDATES; ; limit *= 10) {
     const candidates = await query.where(mayHaveWords(words)).limit(limit).execute();
     const fresh = candidates.map(({ id }) => id).filter((id) => !seen.has(id));
-    for (let start = 0; start < fresh.length; start += ROWS_AT_ONCE) {
-      const ids = fresh.slice(start, start + ROWS_AT_ONCE);
+    for (const ids of batchesOf(fresh, ROWS_AT_ONCE)) {
       const rows = await db.selectFrom("approvals").select(SEARCHED).where("id", "in", ids).execute();
       const matches = new Set(rows.filter((row) => hasWords(row, words)).map(({ id }) => id));
       for (const id of ids) seen.add(id);

@@ -31,7 +31,7 @@ export type Spending =
   | { readonly result: Obstacle; readonly row?: ApprovalRow; readonly isFirstUse?: undefined };
 
 /** Says what the attempt would get, and changes nothing. A caller who is not the executor learns nothing, not even that the approval exists. */
-export function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Attempt, now: number): Spending {
+function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Attempt, now: number): Spending {
   const { caller, server, tool, digest } = attempt;
   if (!row || !sharesRealm(row, caller) || row.executor !== caller.subject) return { result: "approval_unknown", row };
   if (row.server !== server || row.tool !== tool || row.digest !== digest) return { result: "approval_mismatch", row };

@@ -54,7 +54,7 @@ export interface Approval extends Claims {
 const time = (ms: number): string => new Date(ms).toISOString();
 const timeIfAny = (ms: number | null): string | undefined => (ms === null ? undefined : time(ms));
 
-export function linkTo({ approvals, discovery, publicUrl }: Config, id: string): string {
+function linkTo({ approvals, discovery, publicUrl }: Config, id: string): string {
   const base = approvals?.publicUrl ?? discovery?.publicUrl ?? publicUrl;
   return base ? publicAddress(base, `/approvals/${id}`) : `/approvals/${id}`;
 }

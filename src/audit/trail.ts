@@ -1,6 +1,5 @@
-// The audit trail: rows are added and read. The database refuses any change, and any deletion but that of `prune.ts`.
-import { hash } from "node:crypto";
 import type { Insertable, Selectable } from "kysely";
+import { fullDigestOf } from "../base/digest.js";
 import type { AuditRow, Database } from "../store/tables.js";
 
 const MAX_FIELD = 256;
@@ -85,7 +84,7 @@ export const keyOfRefusal = (callId: string): string => `${callId} refused`;
 
 /** A key is stored as this, because it can be of any length and hold any character. */
 export function storedKeyOf(key: string): string {
-  return hash("sha256", JSON.stringify(key), "base64url");
+  return fullDigestOf(key);
 }
 
 /** The row for something that happens at this moment. */

@@ -3,6 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import type { Registry } from "prom-client";
+import { backoffMs } from "../base/backoff.js";
 import type { ErrorCode } from "../base/errors.js";
 import { StoreError } from "../store/engine.js";
 import { renewLeases } from "../store/leases.js";
@@ -172,8 +173,7 @@ export class TrailWriter {
     for (const queued of followers) queued.answer(error);
     // The failure of a row that precedes a call is reported where that call is refused.
     if (followers.length > 0) this.onError(error);
-    const pauseMs = Math.min(FIRST_RETRY_MS * 2 ** this.failures, SLOWEST_RETRY_MS);
-    this.failures++;
+    const pauseMs = backoffMs(FIRST_RETRY_MS, SLOWEST_RETRY_MS, this.failures++);
     // No pause if a new call is waiting for its row: it gets an attempt at once.
     if (left.length > 0 && followers.length === left.length) await this.pause(pauseMs);
   }

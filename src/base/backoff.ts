@@ -1,4 +1,9 @@
-/** The pauses between tries of something that keeps failing. Each is about twice the last, up to `mostMs`. */
+/** The pause before the next try of something that keeps failing. It doubles with each earlier pause, up to `mostMs`. */
+export function backoffMs(firstMs: number, mostMs: number, earlierPauses: number): number {
+  return Math.min(mostMs, firstMs * 2 ** earlierPauses);
+}
+
+/** Counts those pauses. */
 export class Backoff {
   private failures = 0;
 
@@ -9,7 +14,7 @@ export class Backoff {
 
   /** Up to a quarter shorter by chance, so that replicas do not all try again together. */
   nextMs(): number {
-    return Math.min(this.mostMs, this.firstMs * 2 ** this.failures++) * (1 - Math.random() / 4);
+    return backoffMs(this.firstMs, this.mostMs, this.failures++) * (1 - Math.random() / 4);
   }
 
   reset(): void {

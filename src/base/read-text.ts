@@ -5,10 +5,9 @@ export function cannotRead(file: string, error: unknown): InputError {
   return new InputError(`${file}: cannot be read (${messageOf(error)}); give the path of a UTF-8 text file`);
 }
 
-/** `descriptor` is for a file that is already open. */
-export function readText(file: string, descriptor?: number): string {
+export function readText(file: string): string {
   try {
-    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(descriptor ?? file));
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw cannotRead(file, error);
   }

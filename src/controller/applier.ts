@@ -1,5 +1,4 @@
-// Makes the cluster hold the wiring and nothing else of ours, and says what the platform made of each object.
-import { createHash } from "node:crypto";
+import { fullDigestOf } from "../base/digest.js";
 import type { KubernetesPlatform } from "../config/config.js";
 import { type Installation, kubernetesName, manifestOf, type Resource } from "../wiring/kubernetes/resource.js";
 import { type Api, causeOf, statusOf } from "./api.js";
@@ -101,7 +100,7 @@ export class Applier {
   private async applyOne(resource: Resource, isPausing: boolean): Promise<Attempt> {
     const labels = { ...resource.labels, [OWNER_LABEL]: this.owner };
     const manifest = manifestOf(this.installation, { ...resource, labels });
-    const digest = createHash("sha256").update(JSON.stringify(manifest)).digest("hex");
+    const digest = fullDigestOf(manifest);
     const last = this.attempts.get(this.idOf(resource));
     const stored = this.mirrors.get(resource.kind)?.items.get(this.keyOf(resource))?.metadata;
     // An edit by someone else gives it another generation, unless it is to a label, by which our policies find it.

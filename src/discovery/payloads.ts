@@ -2,6 +2,7 @@
 import { AgentCard, canonicalizeAgentCard } from "@a2a-js/sdk";
 import { DefaultAgentCardResolver } from "@a2a-js/sdk/client";
 import canonicalize from "canonicalize";
+import { escapeUnit } from "../base/printable-json.js";
 import { isObject } from "../envelope/parsed.js";
 import { type Card, V1_LISTS, without } from "./card.js";
 
@@ -83,7 +84,7 @@ function legacyPayload(card: Card): string[] {
   ]);
   const covered = without(card, [...V1_LISTS, ...defaults]);
   const text = canonicalize(withoutEmpty({ ...covered, securitySchemes: Object.fromEntries(schemes) })) as string;
-  return [text.replace(/[\u007f-\uffff]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)];
+  return [text.replace(/[\u007f-\uffff]/g, escapeUnit)];
 }
 
 /** What an agent may have signed, given its card less `signatures`. */

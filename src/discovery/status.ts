@@ -6,7 +6,7 @@ import type { Cause } from "./card-error.js";
 import { agentsOf, type Directory } from "./directory.js";
 import type { Watcher } from "./watcher.js";
 
-export type State = "fresh" | "stale" | "unavailable" | "pending" | "off";
+type State = "fresh" | "stale" | "unavailable" | "pending" | "off";
 
 export interface AgentStatus {
   readonly name: string;

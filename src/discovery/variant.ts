@@ -6,7 +6,7 @@ import { type Fetched, fetchCard } from "./fetch-card.js";
 import { type PublicCard, type Publisher, publishCard } from "./publish.js";
 
 /** The headers that ask for each variant. A v0.3 client sends no version. */
-export const VARIANTS = { current: { "a2a-version": "1.0" }, legacy: {} } as const;
+const VARIANTS = { current: { "a2a-version": "1.0" }, legacy: {} } as const;
 export type VariantName = keyof typeof VARIANTS;
 
 export interface Good {

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { LimitFunction } from "p-limit";
 import type { Logger } from "pino";
 import type { Dispatcher } from "undici";
+import { backoffMs } from "../base/backoff.js";
 import type { Target } from "../config/config.js";
 import type { CardError } from "./card-error.js";
 import { cardUrls, withConnection } from "./fetch-card.js";
@@ -64,7 +65,7 @@ export class Watcher {
 
   async run(): Promise<void> {
     const { signal } = this.stopped;
-    let retryMs = FIRST_RETRY_MS;
+    let retries = 0;
     while (!signal.aborted) {
       const started = performance.now();
       await this.surroundings.limit(() => this.refresh());
@@ -73,8 +74,8 @@ export class Watcher {
       const isWell = this.cards.length > 0 && !this.isStale;
       const intervalMs = this.publisher.refreshMs * (LONGEST_WAIT - JITTER * Math.random());
       const dueMs = intervalMs - (performance.now() - started);
-      const waitMs = Math.max(0, isWell ? dueMs : Math.min(retryMs, this.publisher.refreshMs));
-      retryMs = isWell ? FIRST_RETRY_MS : retryMs * 2;
+      const waitMs = Math.max(0, isWell ? dueMs : backoffMs(FIRST_RETRY_MS, this.publisher.refreshMs, retries));
+      retries = isWell ? 0 : retries + 1;
       await setTimeout(waitMs, undefined, { signal }).catch(() => {});
     }
   }

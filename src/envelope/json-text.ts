@@ -9,6 +9,10 @@ const utf8 = new TextDecoder();
 export const DEPTH_LIMIT = 100_000;
 const BYTES_PER_TURN = 256 * 1024;
 
+/** The pattern of one string in valid JSON, with its quotes. */
+export const JSON_STRING = String.raw`"[^"\\]*(?:\\.[^"\\]*)*"`;
+const STRING_OR_SPACE = new RegExp(String.raw`(${JSON_STRING})|\s+`, "g");
+
 /** The value without the white space around it, or undefined if `bytes` are not valid JSON. */
 export async function validJson(bytes: Uint8Array): Promise<string | undefined> {
   const stepper = new Stepper(bytes, DEPTH_LIMIT);
@@ -26,7 +30,7 @@ export async function validJson(bytes: Uint8Array): Promise<string | undefined> 
 
 /** Valid JSON without the white space between its tokens. */
 export function compact(json: string): string {
-  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, "$1");
+  return json.replace(STRING_OR_SPACE, "$1");
 }
 
 /** The keys and values directly inside a valid array or object, in order, each as it was written. */

@@ -51,6 +51,11 @@ export class Member {
     return this.bytes.toString("utf8", this.start, this.end);
   }
 
+  /** The whole body, with `json` in place of this value. */
+  replacedBy(json: string): Buffer {
+    return Buffer.concat([this.bytes.subarray(0, this.start), Buffer.from(json), this.bytes.subarray(this.end)]);
+  }
+
   /** The value, if it is a string. */
   string(): string | undefined {
     return this.kind === "string" ? stringAt(this.bytes, this.start, this.end) : undefined;

@@ -38,6 +38,8 @@ export interface Edit {
   readonly json: string | Uint8Array;
 }
 
+export const DROPPED: Edit = { kind: "edit", json: "" };
+
 /** The gate answers in the backend's place. */
 export type Stop = Refusal | Replay;
 

@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Target } from "../config/config.js";
 import { formsOf, type LockedServer, type LockSource } from "../config/lock.js";
+import { JSON_STRING } from "../envelope/json-text.js";
 import { isListedAs, type ToolDefinition, withoutAddedUi } from "../mcp/tool-definition.js";
 import { Throttle } from "../telemetry/log.js";
 import { Tally } from "../telemetry/tally.js";
@@ -18,6 +19,7 @@ const MAX_LOGGED_NAME = 200;
 const FIX = "review it with waybill tools diff, and accept it with waybill tools update";
 /** The server chooses the size of a tool that has drifted. */
 const MAX_KEPT_DRIFT_BYTES = 16 * 1024;
+const STRING_OR_KEY = new RegExp(String.raw`${JSON_STRING}(\s*:)?`, "g");
 
 /** The latest text of a listed tool, and whether that is what the lock says. */
 interface Comparison {
@@ -26,7 +28,7 @@ interface Comparison {
 }
 
 function keyCount(json: string): number {
-  return [...json.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"(\s*:)?/g)].filter(([, colon]) => colon).length;
+  return [...json.matchAll(STRING_OR_KEY)].filter(([, colon]) => colon).length;
 }
 
 export class DriftWatch {

@@ -16,11 +16,10 @@ import type {
   Scalars,
 } from "../extproc/exchange.js";
 import { NO_BODY } from "../label/labelling.js";
-import { StoreError } from "../store/engine.js";
 import { a2aSteps } from "./a2a/steps.js";
 import { ERROR_EVENTS, errorJson, refusalReply, replayReply } from "./answers.js";
 import { type GateCall, gateCallOf } from "./call.js";
-import { type Change, NO_ROOM, type Refusal, type Replay, refuse, STORE_DOWN, type Stop } from "./decision.js";
+import { type Change, NO_ROOM, type Refusal, type Replay, refuse, type Stop } from "./decision.js";
 import { awaitsEvents, isDuplexFromStart } from "./duplex.js";
 import { type Connection, Ending } from "./ending.js";
 import { Intake } from "./intake.js";
@@ -28,7 +27,7 @@ import { mcpSteps } from "./mcp/steps.js";
 import type { OpenCall } from "./open-calls.js";
 import { EventOutlet, EventQueue, eventText, isEventStream } from "./reply/event-outlet.js";
 import { encodingOf, Reply } from "./reply/reply.js";
-import type { Services } from "./services.js";
+import { type Services, storeFailed } from "./services.js";
 import { canBeCut, isStanding, RENEWED, STOPPING } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
@@ -273,17 +272,11 @@ export class GateExchange implements Exchange, Connection {
 
   private answer(work: () => Promise<Answer | Stop>): Promise<Answer> {
     const answering = work()
-      .catch((error) => this.storeFailed(error))
+      .catch((error) => storeFailed(this.services, error))
       .then((result) => (isStop(result) ? this.stop(result) : { notes: this.newNotes(), ...result }));
     const endTurn = (): void => this.intake.end();
     this.working = answering.then(endTurn, endTurn);
     return answering;
-  }
-
-  private storeFailed(error: unknown): Refusal {
-    if (!(error instanceof StoreError)) throw error;
-    this.services.monitor.failed(error);
-    return STORE_DOWN;
   }
 
   private async stop(stop: Stop): Promise<Answer> {

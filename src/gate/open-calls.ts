@@ -1,7 +1,8 @@
 // The register of the calls that are in the gate at this moment.
 import { setImmediate } from "node:timers/promises";
-import { Gauge, type Registry } from "prom-client";
+import type { Registry } from "prom-client";
 import type { Config } from "../config/config.js";
+import { addGauge } from "../telemetry/gauge.js";
 
 /** With no reason, each abort would build an error and its stack. */
 const OVER = "over";
@@ -29,12 +30,7 @@ export class OpenCalls {
     registry: Registry,
     private readonly config: () => Config,
   ) {
-    const gauge: Gauge = new Gauge({
-      name: "waybill_gate_open_calls",
-      help: "Requests and streams in the gate.",
-      registers: [registry],
-      collect: () => gauge.set(this.calls.size),
-    });
+    addGauge(registry, "waybill_gate_open_calls", "Requests and streams in the gate.", () => this.calls.size);
   }
 
   /** `judge` is called after each change, with the config in force. */

@@ -2,11 +2,13 @@ import type { TrailWriter } from "../audit/writer.js";
 import type { LockSource } from "../config/lock.js";
 import type { BodyBudget } from "../extproc/body-budget.js";
 import type { EndedStreams } from "../store/ended-streams.js";
+import { StoreError } from "../store/engine.js";
 import type { GivenEvents } from "../store/given-events.js";
 import type { Holdings } from "../store/holdings.js";
 import type { Store } from "../store/store.js";
 import type { BlockWatch } from "./block-watch.js";
 import type { TokenExchanger } from "./credential/exchanger.js";
+import { type Refusal, STORE_DOWN } from "./decision.js";
 import type { DriftWatch } from "./drift.js";
 import type { GateMonitor } from "./monitor.js";
 import type { OpenCalls } from "./open-calls.js";
@@ -37,4 +39,11 @@ export interface Services {
   readonly drift: Pick<DriftWatch, "covers" | "hides" | "marks">;
   /** For a write that no request depends on: a failure is logged and counted, and shutdown waits for it. */
   attempt(write: Promise<unknown>): Promise<void>;
+}
+
+/** The refusal for a store that has failed, which is logged and counted. Any other error is thrown again. */
+export function storeFailed({ monitor }: Services, error: unknown): Refusal {
+  if (!(error instanceof StoreError)) throw error;
+  monitor.failed(error);
+  return STORE_DOWN;
 }

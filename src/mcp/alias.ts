@@ -27,7 +27,7 @@ export async function withAlias(body: Uint8Array, method: string, prefix: string
   const { root, fault } = await finishInTurns(scan(body, ID_KEYS));
   const id = method === CANCELLED ? root.get("params")?.get("requestId") : root.get("id");
   if (fault || !id || id.ambiguous || id.byteLength > MAX_ID_BYTES || !isId(id.json())) return undefined;
-  return Buffer.concat([body.subarray(0, id.start), Buffer.from(aliasOf(prefix, id.json())), body.subarray(id.end)]);
+  return id.replacedBy(aliasOf(prefix, id.json()));
 }
 
 function idBehind(prefix: string, json = "null"): string {

@@ -1,14 +1,11 @@
 // The tools that have drifted, as the replicas share them. A tool has one row, however many callers meet it.
 import { sql } from "kysely";
+import { batchesOf } from "../base/batches.js";
 import type { Store } from "./store.js";
 import type { DriftedToolRow } from "./tables.js";
 
 export const EVERYONE = "*";
 const BATCH = 200;
-
-function* batches<Row>(rows: readonly Row[]): Generator<Row[]> {
-  for (let start = 0; start < rows.length; start += BATCH) yield rows.slice(start, start + BATCH);
-}
 
 export class DriftedTools {
   private version: string | undefined;
@@ -36,9 +33,8 @@ export class DriftedTools {
       seen_at: sql<number>`excluded.seen_at`,
     };
     // In one order, so that two replicas cannot wait for each other's rows.
-    for (const batch of batches(
-      rows.toSorted((one, other) => (one.server + one.tool < other.server + other.tool ? -1 : 1)),
-    )) {
+    const sorted = rows.toSorted((one, other) => (one.server + one.tool < other.server + other.tool ? -1 : 1));
+    for (const batch of batchesOf(sorted, BATCH)) {
       await db
         .insertInto("drifted_tools")
         .values(batch)
@@ -51,7 +47,7 @@ export class DriftedTools {
   async remove(rows: readonly DriftedToolRow[]): Promise<void> {
     this.version = undefined;
     const db = await this.store.ready();
-    for (const batch of batches(rows)) {
+    for (const batch of batchesOf(rows, BATCH)) {
       await db
         .deleteFrom("drifted_tools")
         .where((row) =>

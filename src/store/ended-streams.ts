@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import pLimit from "p-limit";
+import { batchesOf } from "../base/batches.js";
 import { digestOf } from "../base/digest.js";
 import type { Store } from "./store.js";
 import type { Database, EndedStreamRow } from "./tables.js";
@@ -48,10 +49,10 @@ export function storedEndedStreams(store: Store): EndedStreams {
     written = undefined;
     const db = await store.ready();
     const newer = { key: sql<string>`excluded.key`, state: sql<string>`excluded.state`, left_at: Date.now() };
-    for (let start = 0; start < rows.length; start += BATCH) {
+    for (const batch of batchesOf(rows, BATCH)) {
       await db
         .insertInto("ended_streams")
-        .values(rows.slice(start, start + BATCH))
+        .values(batch)
         .onConflict((conflict) => conflict.column("id").doUpdateSet(newer))
         .execute();
     }

@@ -1,13 +1,13 @@
-// The event ids that the gate has given to each caller. Most events do not wait for the store: their ids follow in a batch.
-import { hash } from "node:crypto";
 import { setTimeout } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
+import { batchesOf } from "../base/batches.js";
+import { fullDigestOf } from "../base/digest.js";
 import { LOOKUP_BATCH } from "./owner-reader.js";
 import type { Store } from "./store.js";
 import type { Database, GivenEventRow } from "./tables.js";
 
 /** The newest are kept, for each caller. */
-export const MAX_GIVEN_EVENTS = 50_000;
+const MAX_GIVEN_EVENTS = 50_000;
 const KEPT_MS = 24 * 60 * 60_000;
 /** Ids gather for this long, so that the streams of a replica share a write. */
 const GATHER_MS = 20;
@@ -23,7 +23,7 @@ export interface Receiver {
   readonly scope: string;
 }
 
-const digest = (...parts: string[]): string => hash("sha256", JSON.stringify(parts), "base64url").slice(0, 22);
+const digest = (...parts: string[]): string => fullDigestOf(parts).slice(0, 22);
 const keyOf = ({ owner, scope }: Receiver, eventId: string): string => digest(digest(owner), scope, eventId);
 
 export class GivenEvents {
@@ -104,9 +104,7 @@ export class GivenEvents {
 
   private async tryWriting(rows: readonly GivenEventRow[]): Promise<boolean> {
     try {
-      for (let start = 0; start < rows.length; start += LOOKUP_BATCH) {
-        await this.write(await this.store.ready(), rows.slice(start, start + LOOKUP_BATCH));
-      }
+      for (const batch of batchesOf(rows, LOOKUP_BATCH)) await this.write(await this.store.ready(), batch);
       this.isStoreDown = false;
     } catch (error) {
       this.isStoreDown = true;

@@ -1,8 +1,7 @@
-// Which MCP sessions and tasks each caller holds. Unlike A2A's records, any caller can make these at will, so each
-// caller has a bound. Their holder never changes, so a replica may remember what it has read.
-import { hash } from "node:crypto";
 import { type Expression, type SqlBool, sql } from "kysely";
 import { LRUCache } from "lru-cache";
+import { batchesOf } from "../base/batches.js";
+import { fullDigestOf } from "../base/digest.js";
 import type { Job } from "../base/part.js";
 import { StoreError } from "./engine.js";
 import { batchedReader, LOOKUP_BATCH } from "./owner-reader.js";
@@ -10,7 +9,7 @@ import type { Store } from "./store.js";
 import type { Database, HoldingRow } from "./tables.js";
 
 /** Of each kind, for each caller. */
-export const MAX_HOLDINGS = 10_000;
+const MAX_HOLDINGS = 10_000;
 /** How long a replica goes by its memory. What has ended is kept from other callers for as long. */
 const TRUST_MS = 30_000;
 const SWEEP_EVERY_MS = 10 * 60_000;
@@ -36,10 +35,9 @@ interface Known {
   usedAt: number;
 }
 
-const digest = (...parts: string[]): string => hash("sha256", JSON.stringify(parts), "base64url");
 const namesOf = ({ kind, scope, id, owner }: Holding): Names => ({
-  key: digest(kind, scope, id),
-  holder: digest(kind, owner),
+  key: fullDigestOf([kind, scope, id]),
+  holder: fullDigestOf([kind, owner]),
 });
 
 export class Holdings {
@@ -89,7 +87,10 @@ export class Holdings {
   /** The data of each record of one kind that this owner has. This always asks the store. */
   async all(kind: string, owner: string): Promise<string[]> {
     const db = await this.store.ready();
-    const live = db.selectFrom("holdings").where("holder", "=", digest(kind, owner)).where("used_at", ">", 0);
+    const live = db
+      .selectFrom("holdings")
+      .where("holder", "=", fullDigestOf([kind, owner]))
+      .where("used_at", ">", 0);
     return (await live.select("data").execute()).map(({ data }) => data);
   }
 
@@ -142,9 +143,8 @@ export class Holdings {
   async markUsed(): Promise<void> {
     const now = Date.now();
     for (const names of this.kept) this.noteUse(names, now);
-    const uses = [...this.used];
-    for (let start = 0; start < uses.length; start += LOOKUP_BATCH) {
-      const batch = new Map(uses.slice(start, start + LOOKUP_BATCH));
+    for (const uses of batchesOf([...this.used], LOOKUP_BATCH)) {
+      const batch = new Map(uses);
       await this.mark([...batch.keys()], Math.max(...batch.values()));
       for (const [key, time] of batch) if (this.used.get(key) === time) this.used.delete(key);
     }

@@ -1,11 +1,10 @@
 // Who owns each task and context. Contexts never expire, so nobody else can ever claim one.
 
-import { hash } from "node:crypto";
+import { batchesOf } from "../base/batches.js";
+import { fullDigestOf } from "../base/digest.js";
 import { LOOKUP_BATCH } from "./owner-reader.js";
 import type { Store } from "./store.js";
 import type { OwnerRow } from "./tables.js";
-
-export { LOOKUP_BATCH };
 
 export interface Thing {
   readonly kind: OwnerRow["kind"];
@@ -50,8 +49,8 @@ export class Owners {
   /** Like `look`, but what has no owner durably becomes the caller's, and stands as `new`. The things are distinct. */
   async claim(things: readonly Thing[]): Promise<Standing[]> {
     const claimed = new Set<string>();
-    for (let start = 0; start < things.length; start += LOOKUP_BATCH) {
-      for (const { key } of await this.takeUnowned(things.slice(start, start + LOOKUP_BATCH))) claimed.add(key);
+    for (const batch of batchesOf(things, LOOKUP_BATCH)) {
+      for (const { key } of await this.takeUnowned(batch)) claimed.add(key);
     }
     const isNew = (thing: Thing): boolean => claimed.has(this.keyOf(thing));
     const earlier = (await this.look(things.filter((thing) => !isNew(thing)))).values();
@@ -100,7 +99,7 @@ export class Owners {
 
   private keyOf({ kind, id }: Thing): string {
     // Two callers may pick the same message id.
-    return hash("sha256", JSON.stringify([kind, this.agent, id, kind === "message" ? this.owner : ""]), "base64url");
+    return fullDigestOf([kind, this.agent, id, kind === "message" ? this.owner : ""]);
   }
 }
 

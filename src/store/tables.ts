@@ -61,7 +61,7 @@ export interface ApprovalRow {
   reply: string | null;
   /** Names the latest spending. An approval that is given back is spent again, and the first call must not touch it then. */
   spend_id: string | null;
-  /** How the call ended. Release fb6f059 stored only the reply. */
+  /** How the call ended. Release 0.1.0 stored only the reply. */
   outcome: string | null;
   ended_at: number | null;
   /** Also set if the revocation came while the call was under way. */
@@ -79,13 +79,13 @@ export interface ApprovalRow {
 }
 
 /** A sign-in that its person has ended, for as long as a copy of its cookie could be valid. */
-export interface SignOutRow {
+interface SignOutRow {
   id: string;
   keep_until: number;
 }
 
 /** A reason that someone typed on an approval's page, for a decision that was not recorded. */
-export interface DraftRow {
+interface DraftRow {
   approval_id: string;
   /** A digest of the issuer, the subject and the tenant. */
   account: string;
@@ -94,7 +94,7 @@ export interface DraftRow {
 }
 
 /** What a receiver of notices has asked of all replicas. */
-export interface ReceiverRow {
+interface ReceiverRow {
   /** A digest of its URL. */
   id: string;
   paused_until: number;
@@ -162,7 +162,7 @@ export interface ResumableCallRow {
 }
 
 /** An event id from which a client can resume a call's stream. */
-export interface StreamEventRow {
+interface StreamEventRow {
   /** A digest of the server, the MCP session, the caller and the event id. */
   key: string;
   call_id: string;

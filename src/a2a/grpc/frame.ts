@@ -6,7 +6,7 @@ import { createGunzip, createInflate, unzipSync, type Zlib } from "node:zlib";
 import type { Excerpt } from "../../envelope/excerpt.js";
 import { type Fault, Fields, type Shape } from "./fields.js";
 
-export const PREFIX_BYTES = 5;
+const PREFIX_BYTES = 5;
 /** Other calls are served in between. */
 const BYTES_PER_TURN = 256 * 1024;
 /** A gzip stream ends with the size of its content. */

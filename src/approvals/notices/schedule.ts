@@ -1,4 +1,6 @@
 // When a notice that failed is sent again, as Standard Webhooks advises.
+
+import { backoffMs } from "../../base/backoff.js";
 import type { Failure } from "./post.js";
 
 export const GIVE_UP_MS = 3 * 86_400_000;
@@ -20,7 +22,7 @@ export interface Retry {
 
 /** `chance` is from 0 to 1. */
 export function retryAfter({ status, retryAfterMs }: Failure, attempts: number, chance: number): Retry {
-  const backoffMs = Math.min(FIRST_RETRY_MS * 2 ** (attempts - 1), SLOWEST_RETRY_MS) * (1 - JITTER * chance);
-  const pauseMs = Math.min(retryAfterMs ?? (OVERLOADED.includes(status) ? backoffMs : 0), LONGEST_PAUSE_MS);
-  return { waitMs: Math.max(backoffMs, pauseMs), pauseMs };
+  const usualMs = backoffMs(FIRST_RETRY_MS, SLOWEST_RETRY_MS, attempts - 1) * (1 - JITTER * chance);
+  const pauseMs = Math.min(retryAfterMs ?? (OVERLOADED.includes(status) ? usualMs : 0), LONGEST_PAUSE_MS);
+  return { waitMs: Math.max(usualMs, pauseMs), pauseMs };
 }

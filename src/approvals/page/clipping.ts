@@ -1,4 +1,5 @@
 // Shortens long text, so that texts which differ still look different.
+import { groupBy } from "../../base/group.js";
 
 /** Around a place at which texts differ. */
 const CONTEXT = 12;
@@ -43,13 +44,7 @@ function placesIn(alike: readonly string[]): number[] {
 
 /** Clips each of `texts` to about `length`. Those whose ends are alike also keep the places at which they differ. */
 export function clipperFor(texts: Iterable<string>, length: number): Clipper {
-  const byEnds = new Map<string, string[]>();
-  for (const text of new Set(texts)) {
-    if (text.length <= length) continue;
-    const ends = excerpt(text, length, []);
-    if (!byEnds.has(ends)) byEnds.set(ends, []);
-    byEnds.get(ends)?.push(text);
-  }
+  const byEnds = groupBy(new Set(texts), (text) => (text.length > length ? [excerpt(text, length, [])] : []));
   const places = new Map([...byEnds].map(([ends, alike]) => [ends, placesIn(alike)]));
   return (text) => (text.length <= length ? text : excerpt(text, length, places.get(excerpt(text, length, [])) ?? []));
 }

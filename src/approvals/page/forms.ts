@@ -1,5 +1,6 @@
 // A form belongs to the account to which it was shown, and so does the reason that was typed into it.
 import { createHmac, hash, timingSafeEqual } from "node:crypto";
+import { fullDigestOf } from "../../base/digest.js";
 import type { Caller } from "../../identity/caller.js";
 import type { Store } from "../../store/store.js";
 
@@ -7,8 +8,7 @@ import type { Store } from "../../store/store.js";
 export const STAMP = "account";
 const KEEP_DRAFTS_MS = 86_400_000;
 
-export const accountOf = ({ issuer, subject, tenant }: Caller): string =>
-  hash("sha256", JSON.stringify([issuer, subject, tenant]), "base64url");
+export const accountOf = ({ issuer, subject, tenant }: Caller): string => fullDigestOf([issuer, subject, tenant]);
 
 /** One account's forms on one approval's page. */
 export interface Form {

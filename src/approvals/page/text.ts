@@ -1,5 +1,6 @@
 // Text from agents, shown so that nothing in it can hide, or pass for a part of the page.
 import { html } from "hono/html";
+import { escapeUnit } from "../../base/printable-json.js";
 
 export type Html = ReturnType<typeof html>;
 
@@ -94,8 +95,7 @@ export function quoted(text: string): Html {
 
 /** As JSON in ASCII alone, which can be read in only one way. */
 export function exactForm(value: unknown): Html {
-  const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  const json = JSON.stringify(value).replace(/[^ -~]/g, escaped);
+  const json = JSON.stringify(value).replace(/[^ -~]/g, escapeUnit);
   return html`<details class="exact"><summary>Exact form</summary><code>${shown(json, FOR_READING)}</code></details>`;
 }
 

@@ -6,7 +6,7 @@ import { readSecret } from "../../config/secret.js";
 import { publicAddress } from "../../routing/public-url.js";
 import { ApprovalError } from "../approval.js";
 
-export const CALLBACK_PATH = "/approvals/callback";
+const CALLBACK_PATH = "/approvals/callback";
 
 const TIMEOUT_MS = 5000;
 const METADATA_MS = 5 * 60_000;

@@ -1,5 +1,5 @@
-import { StoreError } from "../../store/engine.js";
-import { type Change, type Edit, STORE_DOWN, type Stop } from "../decision.js";
+import type { Change, Edit, Stop } from "../decision.js";
+import { storeFailed } from "../services.js";
 import type { Deciding } from "../step.js";
 import type { A2aReader, A2aStep } from "./reader.js";
 
@@ -8,11 +8,7 @@ export function observing(step: A2aStep, { call, isSend }: A2aReader): A2aStep {
   const { monitor } = call.services;
 
   async function observe(decide: () => Deciding<Stop | Change | Edit>): Promise<undefined> {
-    const decision = await Promise.resolve(decide()).catch((error) => {
-      if (!(error instanceof StoreError)) throw error;
-      monitor.failed(error);
-      return STORE_DOWN;
-    });
+    const decision = await Promise.resolve(decide()).catch((error) => storeFailed(call.services, error));
     if (decision?.kind !== "refusal" || call.notes.would_refuse) return;
     call.notes.would_refuse = decision.failure.reason;
     monitor.wouldRefuse(call, decision.failure.reason, decision.failure.message);

@@ -1,15 +1,17 @@
 // ListTasks, cut down to the caller's own tasks.
 import { idOfListed, readPage, withPageToken, writePage } from "../../a2a/grpc/pages.js";
 import { roleOfParameter } from "../../a2a/request-ids.js";
+import { batchesOf } from "../../base/batches.js";
 import { plainError } from "../../envelope/error-reply.js";
 import { arrayText, itemsOf, membersOf, objectText } from "../../envelope/json-text.js";
-import { LOOKUP_BATCH, type Owners } from "../../store/owners.js";
+import { LOOKUP_BATCH } from "../../store/owner-reader.js";
+import type { Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf } from "../call.js";
 import { type Change, type Edit, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import { openPage, type Page, sealPage } from "../page-token.js";
 import { UNREADABLE_MESSAGE } from "../reply/grpc-relay.js";
 import type { Demand } from "../reply/judge.js";
-import { openPage, type Page, sealPage } from "./page-token.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
 
 const FOREIGN_TOKEN = refuse(
@@ -56,16 +58,13 @@ class TaskList implements A2aStep {
     const { ids, call, rpc } = this.a2a;
     const sealed = ids.get("pageToken");
     if (sealed === undefined) return undefined;
-    this.page = await openPage(await this.secret(), this.owners.scope, sealed);
+    this.page = await openPage(this.store, this.owners.scope, sealed);
     if (!this.page) return FOREIGN_TOKEN;
     const { token } = this.page;
     if (rpc) return { kind: "change", body: withPageToken(rpc, body, token) };
     const [member, second] = ids.pageTokenMembers;
     if (second) return TWO_TOKENS;
-    if (member) {
-      const parts = [body.subarray(0, member.start), Buffer.from(JSON.stringify(token)), body.subarray(member.end)];
-      return { kind: "change", body: Buffer.concat(parts) };
-    }
+    if (member) return { kind: "change", body: member.replacedBy(JSON.stringify(token)) };
     const parameters = [...new URLSearchParams(call.query)].map(([name, value]): [string, string] => [
       name,
       roleOfParameter(name) === "pageToken" ? token : value,
@@ -157,11 +156,8 @@ class TaskList implements A2aStep {
     read: (item: Item) => { id: string | undefined; task: Task },
   ): Promise<Task[]> {
     const own: Task[] = [];
-    for (let start = 0; start < items.length; start += LOOKUP_BATCH) {
-      const batch = items
-        .slice(start, start + LOOKUP_BATCH)
-        .map(read)
-        .flatMap(({ id, task }) => (id === undefined ? [] : [{ id, task }]));
+    for (const unread of batchesOf(items, LOOKUP_BATCH)) {
+      const batch = unread.map(read).flatMap(({ id, task }) => (id === undefined ? [] : [{ id, task }]));
       const standings = await this.owners.look(batch.map(({ id }) => ({ kind: "task", id })));
       own.push(...batch.filter((_, index) => standings[index] === "own").map(({ task }) => task));
     }
@@ -171,10 +167,6 @@ class TaskList implements A2aStep {
   /** The agent's token, sealed, and the caller's tasks so far, of which `count` are on this page. */
   private async nextPage(token: string, count: number): Promise<Page> {
     const seen = (this.page?.seen ?? 0) + count;
-    return { token: token && (await sealPage(await this.secret(), this.owners.scope, { token, seen })), seen };
-  }
-
-  private secret(): Promise<Uint8Array> {
-    return this.store.secret("page tokens");
+    return { token: token && (await sealPage(this.store, this.owners.scope, { token, seen })), seen };
   }
 }

@@ -1,6 +1,5 @@
-// Exchanged tokens, kept for less than their own life and that of the token that they were exchanged for.
-import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
+import { fullDigestOf } from "../../base/digest.js";
 import { type ExchangeRequest, expiryOf, type IssuedToken } from "./issuer.js";
 
 /** After this long the issuer is asked again, so it can refuse a session that has ended. */
@@ -26,9 +25,7 @@ function keptMs({ expiresAt }: IssuedToken, callersToken: string): number {
 
 /** By the caller's whole token, since two tokens of one subject can carry different rights. */
 function keyOf({ credential: { tokenUrl, clientId, audience }, callersToken }: ExchangeRequest): string {
-  return createHash("sha256")
-    .update(JSON.stringify([tokenUrl, clientId, audience, callersToken]))
-    .digest("base64");
+  return fullDigestOf([tokenUrl, clientId, audience, callersToken]);
 }
 
 export class TokenCache {

@@ -1,7 +1,7 @@
 // The official Python SDK files the events of all sessions together, by request id, and replays all of one id to whoever
 // resumes. So its server gets each request under an alias that no other session has, and only such a call is resumed.
 import { CANCELLED, withAlias } from "../../mcp/alias.js";
-import { holdingLimit } from "../room.js";
+import { editingDemand } from "./demands.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 export function aliases(mcp: McpReader): McpStep | undefined {
@@ -20,8 +20,7 @@ export function aliases(mcp: McpReader): McpStep | undefined {
       if (aliased) progress.isAliased = call.method !== CANCELLED;
       return aliased;
     },
-    beginReply: () =>
-      progress.isAliased ? { holdBytes: 0, maxBytes: holdingLimit(call.config), text: "pass", edits: true } : undefined,
+    beginReply: () => (progress.isAliased ? editingDemand(call, 0) : undefined),
     // A client would not know the answer by its alias.
     mayLeave: () => !progress.isAliased || progress.outcome !== undefined,
   };

@@ -5,7 +5,8 @@ import type { Database } from "../../store/tables.js";
 import { HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import { auditedResult } from "./audited.js";
-import { detailsOf, outcomeEntry, resultDemand } from "./pending-call.js";
+import { resultDemand } from "./demands.js";
+import { detailsOf, outcomeEntry } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 export function auditCall({ call, isAudited, toolRule }: McpReader): McpStep | undefined {

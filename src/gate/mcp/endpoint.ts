@@ -6,8 +6,7 @@ import { placeOf } from "../../routing/place.js";
 import { publicPrefix } from "../../routing/public-url.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
-import { HOLD_BYTES } from "../reply/judge.js";
-import { holdingLimit } from "../room.js";
+import { editingDemand } from "./demands.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { sessionParameters } from "./session.js";
 import { addressOf, backendPath, isPlain, written } from "./session-address.js";
@@ -70,13 +69,7 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
 
   return {
     readsReply: true,
-    beginReply: () => ({
-      holdBytes: HOLD_BYTES,
-      maxBytes: holdingLimit(call.config),
-      text: "pass",
-      edits: true,
-      mapAddress,
-    }),
+    beginReply: () => ({ mapAddress, ...editingDemand(call) }),
     async finish(): Promise<void> {
       for (const key of opened) if (book) await call.services.attempt(book.end(key));
     },

@@ -1,15 +1,15 @@
 // A server replays its events to whoever names one in Last-Event-ID. So it gets that header only from the caller to whom
 // the gate gave the id, in the same session. Any other request goes on without it, and so has nothing replayed.
 import type { Headers } from "../../extproc/exchange.js";
-import { StoreError } from "../../store/engine.js";
 import type { GivenEvents, Receiver } from "../../store/given-events.js";
 import { errorBodyOf, type GateCall } from "../call.js";
-import { type Change, type Refusal, refuse, STORE_DOWN } from "../decision.js";
+import { type Change, type Refusal, refuse } from "../decision.js";
 import { eventText, isEventStream, OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
-import { holdingLimit } from "../room.js";
 import type { Purpose } from "../seal.js";
+import { storeFailed } from "../services.js";
 import type { Deciding } from "../step.js";
+import { editingDemand } from "./demands.js";
 import type { McpMessage, McpReader, McpStep } from "./reader.js";
 import { ResumedCall } from "./resumed-call.js";
 import { isOfPythonSdk } from "./session.js";
@@ -48,10 +48,9 @@ export async function wordOfNamedEvent(mcp: McpReader): Promise<string | undefin
  * but come back for as long as it ends with an id. They skip an event named `error`.
  */
 export function comeBackLater(mcp: McpReader, error: unknown): Refusal {
-  if (!(error instanceof StoreError)) throw error;
-  mcp.call.services.monitor.failed(error);
-  const json = `id: ${namedEventId(mcp)}\n${eventText("error", errorBodyOf(mcp.call, STORE_DOWN.failure))}`;
-  return { kind: "refusal", failure: { ...STORE_DOWN.failure, httpStatus: 200 }, json, headers: OWN_STREAM_HEADERS };
+  const { failure } = storeFailed(mcp.call.services, error);
+  const json = `id: ${namedEventId(mcp)}\n${eventText("error", errorBodyOf(mcp.call, failure))}`;
+  return { kind: "refusal", failure: { ...failure, httpStatus: 200 }, json, headers: OWN_STREAM_HEADERS };
 }
 
 export function eventIds(mcp: McpReader): McpStep | undefined {
@@ -152,12 +151,12 @@ class SealedIds extends EventIds {
 
   beginReply(): Demand | undefined {
     if (!this.isStream) return undefined;
-    const { services, config } = this.mcp.call;
+    const { services } = this.mcp.call;
     const mapEventId = (eventId: string): string => {
       this.hasIds = true;
       return services.seal.close(this.purpose, `${this.resumed.word}\n${eventId}`);
     };
-    return { holdBytes: 0, maxBytes: holdingLimit(config), text: "pass", edits: true, mapEventId };
+    return { mapEventId, ...editingDemand(this.mcp.call, 0) };
   }
 
   protected async resume(sealed: string): Promise<Change | Refusal> {

@@ -2,18 +2,12 @@
 // announces its own, so it declares that for the server.
 import { withMember } from "../../envelope/json-text.js";
 import { isObject } from "../../envelope/parsed.js";
-import type { GateCall } from "../call.js";
-import { type Demand, HOLD_BYTES } from "../reply/judge.js";
-import { holdingLimit } from "../room.js";
 import { canBeCut } from "../standing.js";
+import { editingDemand } from "./demands.js";
 import { CHANGING_LISTS } from "./list-state.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 const HANDSHAKES: readonly string[] = ["initialize", "server/discover"];
-
-export function editingDemand({ config }: GateCall): Demand {
-  return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: "pass", edits: true };
-}
 
 /** This is how the official Python server says that it would answer `subscriptions/listen` with an error. */
 function takesNoListen(capabilities: unknown): boolean {

@@ -1,20 +1,16 @@
-// Tells a client that listens when its own list of tools or prompts has changed, which the server cannot know.
-//
-// Envoy takes no event from the gate before the server's first byte, and a GET can be silent for long. So such a stream
-// is ended, and the GET that replaces it is answered with the notice alone. The client then opens a third.
-import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import { fullDigestOf } from "../../base/digest.js";
 import { GRPC } from "../../envelope/error-reply.js";
 import { withMember } from "../../envelope/json-text.js";
 import { listenOf } from "../../mcp/listen.js";
 import type { StreamName } from "../../store/ended-streams.js";
 import type { GateCall } from "../call.js";
-import type { Edit, Refusal } from "../decision.js";
+import { DROPPED, type Edit, type Refusal } from "../decision.js";
 import { OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import { canBeCut } from "../standing.js";
 import type { Deciding, StandingStream } from "../step.js";
-import { editingDemand } from "./list-capability.js";
+import { editingDemand } from "./demands.js";
 import { CHANGING_LISTS, type ChangingList, type ListState, listStateOf } from "./list-state.js";
 import type { McpMessage, McpReader, McpRequest, McpStep } from "./reader.js";
 import { needsSeal } from "./session-sealed.js";
@@ -25,7 +21,7 @@ const SETTLE_MS = 1000;
 const TAKE_OVER_MS = 1000;
 /** The official servers send a comment every 15 s. */
 const FIRST_BYTE_MS = 20_000;
-const DROPPED: Edit = { kind: "edit", json: "" };
+
 /** Differs from every list. */
 const OUTDATED = "0".repeat(16);
 const UNREAD: ListState = { tools: OUTDATED, prompts: OUTDATED };
@@ -130,7 +126,7 @@ class ListChanges implements McpStep {
   private get name(): StreamName {
     const { call, session } = this.mcp;
     const parts = [call.name, call.path, call.principal.key, session.id, call.method, this.asked];
-    return { owner: call.principal.key, key: hash("sha256", JSON.stringify(parts), "base64url") };
+    return { owner: call.principal.key, key: fullDigestOf(parts) };
   }
 
   /** A client takes only the notices that a listen's acknowledgement names, and only after it. */

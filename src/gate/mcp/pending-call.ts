@@ -2,7 +2,6 @@
 import type { Spend } from "../../approvals/ending.js";
 import type { AuditEntry, Correlation } from "../../audit/trail.js";
 import { objectText } from "../../envelope/json-text.js";
-import type { Demand } from "../reply/judge.js";
 
 /** Plain JSON, because another replica may be the one that sees the result. It is stored, so only add to it. */
 export interface PendingCall {
@@ -63,9 +62,4 @@ export function detailsOf(values: string | undefined, result?: string): string |
 export function outcomeEntry(call: PendingCall, outcome: string, result?: string): AuditEntry {
   const details = detailsOf(call.isWrite ? undefined : call.arguments, result);
   return { ...call.correlation, event: call.isWrite ? "outcome" : "call", outcome, details, ends: call.id };
-}
-
-/** Only a 200 carries a result. A 202, or an error, may come with a word of plain text. */
-export function resultDemand(status: number, holdBytes: number, maxBytes: number): Demand {
-  return { holdBytes, maxBytes, text: status === 200 ? "withhold" : "pass" };
 }

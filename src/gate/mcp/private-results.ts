@@ -1,8 +1,7 @@
 // Keeps a result that only some callers may have out of shared caches. The relay rewrites its `cacheScope` as that goes
 // by (see the reader's keys), so this step only has to see that the response is read.
 import { mayBeCached } from "../../mcp/methods.js";
-import { HOLD_BYTES } from "../reply/judge.js";
-import { holdingLimit } from "../room.js";
+import { editingDemand } from "./demands.js";
 import type { McpReader, McpStep } from "./reader.js";
 
 export function privateResults(mcp: McpReader): McpStep | undefined {
@@ -11,7 +10,7 @@ export function privateResults(mcp: McpReader): McpStep | undefined {
   if (!mcp.makesPrivate || (mcp.filtersLists && !isCacheable)) return undefined;
   return {
     readsReply: true,
-    beginReply: () => ({ holdBytes: HOLD_BYTES, maxBytes: holdingLimit(mcp.call.config), text: "pass", edits: true }),
+    beginReply: () => editingDemand(mcp.call),
     // Servers put `cacheScope` last.
     mayLeave: () => !isCacheable || mcp.progress.outcome !== undefined,
   };

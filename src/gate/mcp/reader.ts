@@ -43,7 +43,7 @@ export interface McpMessage {
 export type McpStep = Step<McpRequest, McpMessage>;
 
 /** A write that is made in one transaction with the row of the call's outcome. */
-export interface OutcomeWrite {
+interface OutcomeWrite {
   run(db: Database): Promise<void>;
   /** The size of what it holds on to. */
   readonly bytes?: number | undefined;

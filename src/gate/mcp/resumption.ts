@@ -1,5 +1,4 @@
-// A server may close a call's stream and send the result on a later GET with Last-Event-ID, through any replica.
-import { hash } from "node:crypto";
+import { fullDigestOf } from "../../base/digest.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { addCall, endCall, findCall, findCallByEvent, prolongCall } from "../../store/resumable-calls.js";
 import type { Store } from "../../store/store.js";
@@ -19,7 +18,7 @@ const WAS_CUT = refuse("access_denied", "The gateway has cut this call off, so i
 function eventKey({ call, session }: McpReader, eventId: string): string {
   const { name, principal, caller, token } = call;
   const who = [principal.issuer, token && (principal.subject ?? [principal.key]), caller?.tenant];
-  return hash("sha256", JSON.stringify([name, session.id, ...who, eventId]), "base64url");
+  return fullDigestOf([name, session.id, ...who, eventId]);
 }
 
 export function resumption(mcp: McpReader): McpStep | undefined {

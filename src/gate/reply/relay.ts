@@ -5,6 +5,7 @@ import { validJson } from "../../envelope/json-text.js";
 import { Outline } from "../../envelope/outline.js";
 import type { BodyBudget } from "../../extproc/body-budget.js";
 import type { Change, Refusal } from "../decision.js";
+import { eventText } from "./event-outlet.js";
 import { Framing, type Piece } from "./framing.js";
 import { Holding, PIECES_PER_TURN } from "./holding.js";
 import type { Document, ReplyJudge } from "./judge.js";
@@ -49,7 +50,7 @@ export class Relay extends Holding {
     if (this.framing.kind !== "events" || this.isCleared) return undefined;
     this.isSilenced = true;
     this.close();
-    const event = `${this.isInsideEvent ? "\n\n" : ""}event: ${name}\ndata: ${json}\n\n`;
+    const event = (this.isInsideEvent ? "\n\n" : "") + eventText(name, json);
     return Buffer.concat([...this.released.splice(0), Buffer.from(event)]);
   }
 

@@ -8,7 +8,8 @@ import { RENEW_EVERY_MS } from "../../../store/leases.js";
 import { repeatWhileOpen } from "../../open-calls.js";
 import type { Document } from "../../reply/judge.js";
 import { holdingLimit } from "../../room.js";
-import { resultDemand, spendOf } from "../pending-call.js";
+import { resultDemand } from "../demands.js";
+import { spendOf } from "../pending-call.js";
 import type { McpReader, McpStep } from "../reader.js";
 
 const MAX_STORED_BYTES = 1024 * 1024;

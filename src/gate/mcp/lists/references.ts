@@ -1,9 +1,9 @@
 // A `$ref` makes one part of a schema stand for another. An edit for one argument must not reach the others through it.
-import { itemsOf, membersOf, objectText, withMember } from "../../../envelope/json-text.js";
+import { itemsOf, JSON_STRING, membersOf, objectText, withMember } from "../../../envelope/json-text.js";
 import { pointerOf } from "../../../mcp/tool-arguments.js";
 
 /** In valid JSON: a string, with the string that is its value if it is a key. */
-const STRING_OR_MEMBER = /("[^"\\]*(?:\\.[^"\\]*)*")(?:\s*:\s*("[^"\\]*(?:\\.[^"\\]*)*"))?/g;
+const STRING_OR_MEMBER = new RegExp(String.raw`(${JSON_STRING})(?:\s*:\s*(${JSON_STRING}))?`, "g");
 const DEFINITIONS = ["$defs", "definitions"];
 /** These belong to the whole document, so no copy of a part may have them. */
 const OF_DOCUMENT = ["$schema", "$id", ...DEFINITIONS];

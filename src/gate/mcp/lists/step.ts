@@ -7,7 +7,7 @@ import type { Sightings } from "../../drift-marks.js";
 import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
 import { holdingLimit } from "../../room.js";
 import type { Deciding } from "../../step.js";
-import { resultDemand } from "../pending-call.js";
+import { resultDemand } from "../demands.js";
 import { type McpMessage, McpReader, type McpStep } from "../reader.js";
 import { editLists } from "./edit.js";
 import { viewOf } from "./view.js";

@@ -1,31 +1,31 @@
 // `tasks/list`, cut down to the caller's own tasks. The official servers' cursor is a task's id, so callers get it sealed.
+
+import { batchesOf } from "../../../base/batches.js";
 import { arrayText, itemsOf, membersOf, objectText } from "../../../envelope/json-text.js";
 import type { Member } from "../../../envelope/member.js";
 import { LOOKUP_BATCH } from "../../../store/owner-reader.js";
 import type { Store } from "../../../store/store.js";
-import { openPage, sealPage } from "../../a2a/page-token.js";
 import type { GateCall } from "../../call.js";
 import type { Change, Refusal } from "../../decision.js";
+import { openPage, sealPage } from "../../page-token.js";
 import type { McpReader } from "../reader.js";
 import type { CallerTasks } from "./caller-tasks.js";
 import { FOREIGN_CURSOR, invalidParams } from "./refusals.js";
 
-const secretOf = (store: Store): Promise<Uint8Array> => store.secret("page tokens");
 const readerOf = ({ name, principal }: GateCall): string => `mcp:${name} ${principal.key}`;
 
 /** Puts the server's own cursor back into the request. With no store, lists are not filtered. */
 export async function withServerCursor(
   mcp: McpReader,
-  body: Uint8Array,
+
   cursor: Member,
 ): Promise<Refusal | Change | undefined> {
   const { store } = mcp.call.services;
   const sealed = cursor.kind === "null" ? "" : cursor.string();
   if (!store || (sealed === "" && !cursor.ambiguous)) return undefined;
-  const page = sealed && !cursor.ambiguous && (await openPage(await secretOf(store), readerOf(mcp.call), sealed));
+  const page = sealed && !cursor.ambiguous && (await openPage(store, readerOf(mcp.call), sealed));
   if (!page) return invalidParams(mcp, FOREIGN_CURSOR);
-  const parts = [body.subarray(0, cursor.start), Buffer.from(JSON.stringify(page.token)), body.subarray(cursor.end)];
-  return { kind: "change", body: Buffer.concat(parts) };
+  return { kind: "change", body: cursor.replacedBy(JSON.stringify(page.token)) };
 }
 
 async function isShown(tasks: CallerTasks, task: ReadonlyMap<string, string>): Promise<boolean> {
@@ -36,8 +36,8 @@ async function isShown(tasks: CallerTasks, task: ReadonlyMap<string, string>): P
 
 async function ownOf(tasks: CallerTasks, all: readonly string[]): Promise<string[]> {
   const own: string[] = [];
-  for (let start = 0; start < all.length; start += LOOKUP_BATCH) {
-    const batch = all.slice(start, start + LOOKUP_BATCH).map(membersOf);
+  for (const unread of batchesOf(all, LOOKUP_BATCH)) {
+    const batch = unread.map(membersOf);
     const shown = await Promise.all(batch.map((task) => isShown(tasks, task)));
     // Written from its members, a task has only the id that was checked, even if the server wrote two.
     own.push(...batch.filter((_, index) => shown[index]).map(objectText));
@@ -58,7 +58,7 @@ export async function ownList(tasks: CallerTasks, store: Store, message: string)
   const result = membersOf(members.get("result") ?? "");
   const cursor = result.get("nextCursor") ?? "";
   const token: string = cursor.startsWith('"') ? JSON.parse(cursor) : "";
-  const sealed = token && (await sealPage(await secretOf(store), readerOf(tasks.now), { token, seen: 0 }));
+  const sealed = token && (await sealPage(store, readerOf(tasks.now), { token, seen: 0 }));
   const page = objectText([
     ["resultType", result.get("resultType")],
     ["tasks", arrayText(await ownOf(tasks, itemsOf(result.get("tasks") ?? "")))],

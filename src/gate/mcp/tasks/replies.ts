@@ -3,12 +3,11 @@ import type { Excerpt } from "../../../envelope/excerpt.js";
 import { mcpError } from "../../../mcp/errors.js";
 import { mayBeginTask } from "../../../mcp/methods.js";
 import { isTaskList, newTaskIdOf, tasksNamedBy } from "../../../mcp/replies.js";
-import { StoreError } from "../../../store/engine.js";
-import type { GateCall } from "../../call.js";
-import { type Edit, type Refusal, STORE_DOWN, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
-import { type Demand, type Document, HOLD_BYTES } from "../../reply/judge.js";
-import { holdingLimit } from "../../room.js";
+import { DROPPED, type Edit, type Refusal, tooLargeReply, UNREADABLE_REPLY } from "../../decision.js";
+import type { Demand, Document } from "../../reply/judge.js";
+import { storeFailed } from "../../services.js";
 import type { Deciding } from "../../step.js";
+import { editingDemand } from "../demands.js";
 import type { Origin } from "../pending-call.js";
 import type { McpMessage, McpReader, McpStep } from "../reader.js";
 import { isModern } from "../tool-result.js";
@@ -17,15 +16,7 @@ import { mayNameTasks, ownList } from "./list.js";
 import { takesInput } from "./origin.js";
 import { FOREIGN_REPLY, invalidParamsJson, NO_INPUT, NO_SUCH_PAGE } from "./refusals.js";
 
-const DROPPED: Edit = { kind: "edit", json: "" };
-
 const isAboutTasks = (message: Excerpt): boolean => isTaskList(message) || tasksNamedBy(message).length > 0;
-
-function storeFailed({ services }: GateCall, error: unknown): Refusal {
-  if (!(error instanceof StoreError)) throw error;
-  services.monitor.failed(error);
-  return STORE_DOWN;
-}
 
 export class TaskReplies implements McpStep {
   readonly readsReply = true;
@@ -47,8 +38,8 @@ export class TaskReplies implements McpStep {
 
   /** An error page for a list could quote a task, so it keeps only its status. */
   beginReply(status: number): Demand {
+    if (!this.holdsReply) return editingDemand(this.mcp.call);
     const { config } = this.mcp.call;
-    if (!this.holdsReply) return { holdBytes: HOLD_BYTES, maxBytes: holdingLimit(config), text: "pass", edits: true };
     const text = status === 200 ? "withhold" : "drop";
     return { holdBytes: config.maxBodyBytes, maxBytes: config.maxBodyBytes, text, edits: true };
   }
@@ -74,7 +65,7 @@ export class TaskReplies implements McpStep {
     const { root, isEvent, hasPassed } = document;
     for (const message of root.objects) {
       const judging = this.judgeOne(document, message, message === answer?.reply);
-      const decision = await judging.catch((error) => storeFailed(this.mcp.call, error));
+      const decision = await judging.catch((error) => storeFailed(this.mcp.call.services, error));
       if (decision?.kind === "edit") return message === root ? decision : UNREADABLE_REPLY;
       if (decision) return isEvent && message === root && !hasPassed ? this.inStream(message, decision) : decision;
     }

@@ -94,7 +94,7 @@ export class TaskRequests implements McpStep {
     if (refusal) return refusal;
 
     const cursor = method === "tasks/list" ? root.get("params")?.get("cursor") : undefined;
-    const change = cursor && (await withServerCursor(mcp, body, cursor));
+    const change = cursor && (await withServerCursor(mcp, cursor));
     if (change?.kind === "refusal") return change;
     if (change) tasks.origin = { method };
     else if (method.startsWith("tasks/")) tasks.origin = this.origins[0];
