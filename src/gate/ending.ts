@@ -8,7 +8,7 @@ import type { EventOutlet } from "./reply/event-outlet.js";
 import { afterExpiry, isStanding, RENEWED, TOKEN_EXPIRED } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 
-/** What it takes to end a call unasked. */
+/** The way to the client, for what the gate sends unasked. */
 export interface Connection {
   readonly line: Line | undefined;
   /** Set once the response is a stream that can take a last event. */

@@ -1,4 +1,5 @@
 // Between Envoy and the steps: turns Envoy's messages about one request into calls of them, and decisions into answers.
+// It admits the request itself, and leaves the response to `responder.ts`.
 import type { Config } from "../config/config.js";
 import { type Protocol, PUBLIC_METHODS } from "../contract/names.js";
 import { MAX_RETRIES_HEADER } from "../contract/processors.js";
@@ -9,7 +10,6 @@ import type {
   Headers,
   Line,
   Pairs,
-  Push,
   RequestHead,
   ResponseExchange,
   Scalar,
@@ -17,18 +17,18 @@ import type {
 } from "../extproc/exchange.js";
 import { NO_BODY } from "../label/labelling.js";
 import { a2aSteps } from "./a2a/steps.js";
-import { ERROR_EVENTS, errorJson, refusalReply, replayReply } from "./answers.js";
+import { refusalReply, replayReply } from "./answers.js";
 import { type GateCall, gateCallOf } from "./call.js";
-import { type Change, NO_ROOM, type Refusal, type Replay, refuse, type Stop } from "./decision.js";
-import { awaitsEvents, isDuplexFromStart } from "./duplex.js";
+import { NO_ROOM, type Refusal, type Replay, refuse, type Stop } from "./decision.js";
+import { isDuplexFromStart } from "./duplex.js";
 import { type Connection, Ending } from "./ending.js";
 import { Intake } from "./intake.js";
 import { mcpSteps } from "./mcp/steps.js";
 import type { OpenCall } from "./open-calls.js";
-import { EventOutlet, EventQueue, eventText, isEventStream } from "./reply/event-outlet.js";
-import { encodingOf, Reply } from "./reply/reply.js";
+import type { EventOutlet } from "./reply/event-outlet.js";
+import { Responder } from "./responder.js";
 import { type Services, storeFailed } from "./services.js";
-import { canBeCut, isStanding, RENEWED, STOPPING } from "./standing.js";
+import { canBeCut, STOPPING } from "./standing.js";
 import type { StepRunner } from "./step-runner.js";
 import { toolInMetrics } from "./tool-monitor.js";
 
@@ -62,24 +62,20 @@ export class GateExchange implements Exchange, Connection {
   readonly response: ResponseExchange = {
     headers: (headers, ends) => this.answer(() => this.replyHeaders(headers, ends)),
     chunk: (bytes, ends) => this.answer(() => this.replyChunk(bytes, ends)),
-    trailers: (trailers) => this.answer(() => this.replyTrailers(trailers)),
+    trailers: (trailers) => this.answer(async () => this.responder?.trailers(trailers) ?? { last: true }),
     stopping: () => this.ending?.endStanding(STOPPING),
     mayLeave: (lastChance) =>
-      this.isAdmitted && !this.canBeCut && this.reply?.isClear !== false && this.steps.mayLeave(lastChance),
+      this.isAdmitted && !this.canBeCut && this.responder?.reply?.isClear !== false && this.steps.mayLeave(lastChance),
   };
   line: Line | undefined;
-  outlet: EventOutlet | undefined;
   private requestHeaders: Headers = new Map();
   private call: GateCall | undefined;
   private runner: StepRunner | undefined;
   private ending: Ending | undefined;
   private isAdmitted = false;
-  private hasReplyHead = false;
-  /** The client gets only what the gate pushes. */
-  private isDuplex = false;
-  /** Undefined for a response that is not read. */
-  private reply: Reply | undefined;
-  private queue: EventQueue | undefined;
+  private asksForDuplex = false;
+  /** Set once the response to an admitted call has begun. */
+  private responder: Responder | undefined;
   private readonly open: OpenCall;
   private readonly intake: Intake;
   private readonly sentNotes = new Map<string, Scalar | undefined>();
@@ -97,6 +93,10 @@ export class GateExchange implements Exchange, Connection {
       this.ending?.judgeAgain(inForce);
     });
     this.intake = new Intake(services.reading, askForTime);
+  }
+
+  get outlet(): EventOutlet | undefined {
+    return this.responder?.outlet;
   }
 
   connect(line: Line): void {
@@ -117,7 +117,7 @@ export class GateExchange implements Exchange, Connection {
   }
 
   makeRoom(bytes: number): Promise<void> {
-    return this.intake.begin(bytes, this.reply);
+    return this.intake.begin(bytes, this.responder?.reply);
   }
 
   overloaded(): Answer {
@@ -136,7 +136,7 @@ export class GateExchange implements Exchange, Connection {
     this.open.close();
     this.intake.close();
     const finish = async (): Promise<void> => {
-      this.reply?.close();
+      this.responder?.reply?.close();
       if (this.isAdmitted) await this.steps.finish(this.ending?.cutBy !== undefined);
     };
     this.services.attempt(this.working.then(finish));
@@ -178,7 +178,8 @@ export class GateExchange implements Exchange, Connection {
     const set = [...(call.isWrite ? NO_RETRIES : []), ...(this.runner.readsReply ? UNCOMPRESSED : [])];
     const skipsBody = continues && !awaitsBody;
     const { remove = [], tokens, last } = admission;
-    const bodyMode = !continues && this.line?.allowsDuplex && isDuplexFromStart(call) ? this.beginDuplex() : undefined;
+    this.asksForDuplex = !continues && this.line?.allowsDuplex === true && isDuplexFromStart(call);
+    const bodyMode = this.asksForDuplex ? "duplex" : undefined;
     return { set: set.concat(admission.set ?? []), remove, tokens, skipsBody, bodyMode, last };
   }
 
@@ -193,81 +194,16 @@ export class GateExchange implements Exchange, Connection {
   }
 
   private async replyHeaders(headers: Headers, ends: boolean): Promise<Answer | Stop> {
-    const { call } = this;
+    const { call, ending } = this;
     // Envoy's own error, for a request that never got through.
-    if (!this.isAdmitted || !call) return { last: true };
-    this.hasReplyHead = true;
-    const change = this.steps.readsReply ? await this.readReplyHead(call, headers, ends) : undefined;
-    if (change?.kind === "refusal") return change;
-    const { set = [], remove = [] } = change ?? {};
-    const isRead = this.reply?.isReadable === true;
-    if (ends || !this.canBeCut) return { set, remove, last: ends || !isRead };
-    if (!isRead) this.reply = void this.reply?.close();
-    this.openOutlet(call, headers);
-    if (this.isDuplex) return { set, remove, last: false };
-    const bodyMode = this.outlet ? this.beginDuplex() : isRead ? undefined : "none";
-    return { set, remove, bodyMode, last: false };
-  }
-
-  private beginDuplex(): "duplex" {
-    this.isDuplex = true;
-    return "duplex";
-  }
-
-  private push({ body, notes, ends }: Push): void {
-    if (this.outlet) this.outlet.pass(body, notes, ends);
-    else this.line?.push({ body, notes, ends });
-  }
-
-  private async readReplyHead(call: GateCall, headers: Headers, ends: boolean): Promise<Change | Refusal> {
-    const status = Number(headers.get(":status"));
-    const head = await this.steps.checkReplyHead(status, headers);
-    if (head?.kind === "refusal") return head;
-    const reply = new Reply(call, headers, this.steps.beginReply(status));
-    this.reply = reply;
-    const decision = ends ? await reply.endInTrailers(headers) : reply.checkHead();
-    if (decision?.kind === "refusal") return decision;
-    const { set = [], remove = [] } = decision ?? head ?? {};
-    return { kind: "change", set: [...reply.newHeaders, ...set], remove: [...reply.staleHeaders, ...remove] };
-  }
-
-  /** Sets `outlet` if the gate will be able to send events of its own. */
-  private openOutlet(call: GateCall, headers: Headers): void {
-    if (headers.get(":status") !== "200" || !isEventStream(headers) || !awaitsEvents(call)) return;
-    const isPlain = this.reply?.isDecoded || encodingOf(headers) === "identity";
-    if (isPlain && this.line?.allowsDuplex) this.outlet = new EventOutlet(this.line, call.headers.get("last-event-id"));
-    const { outlet } = this;
-    if (isStanding(call)) {
-      if (!outlet && isPlain && this.reply) this.queue = new EventQueue();
-      this.steps.beginStanding({
-        add: (json) => outlet?.add(eventText("message", json)) === true,
-        addLater: (json) => this.queue?.add(eventText("message", json)) === true,
-        outlastBackend() {
-          outlet?.outlastBackend(call.signal);
-          return outlet !== undefined;
-        },
-        end: () => this.ending?.endStanding(RENEWED),
-      });
-    }
+    if (!this.isAdmitted || !call || !ending) return { last: true };
+    this.responder = new Responder(call, this.steps, ending, this, this.asksForDuplex);
+    return this.responder.headers(headers, ends);
   }
 
   private async replyChunk(bytes: Uint8Array, ends: boolean): Promise<Answer | Stop> {
-    if (!this.hasReplyHead) {
-      throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
-    }
-    if (this.outlet) this.outlet.hasBegun = true;
-    await this.makeRoom(bytes.length);
-    const decision = await this.reply?.pass(bytes, ends);
-    if (decision?.kind === "refusal") return decision;
-    const last = ends && !this.outlet?.outlastsBackend;
-    if (this.isDuplex) this.push({ body: decision?.body ?? bytes, notes: this.newNotes(), ends: last });
-    return { body: this.queue?.pass(decision?.body ?? bytes) ?? decision?.body, last };
-  }
-
-  private async replyTrailers(trailers: Headers): Promise<Answer | Stop> {
-    const decision = await this.reply?.endInTrailers(trailers);
-    if (decision?.kind === "refusal") return decision;
-    return { set: decision?.set ?? [], remove: decision?.remove ?? [], last: true };
+    if (this.responder) return this.responder.chunk(bytes, ends);
+    throw new Error("Envoy sent no response headers; set response_header_mode: SEND on the gate's filter");
   }
 
   private answer(work: () => Promise<Answer | Stop>): Promise<Answer> {
@@ -297,12 +233,9 @@ export class GateExchange implements Exchange, Connection {
     if (call && tool && !this.isAdmitted && !refusal.isRoutine)
       this.services.monitor.tools.denied(call.metricName, tool, failure.reason);
     const notes = { ...this.newNotes(), reason: failure.reason };
-    const event = call && this.reply?.endWithEvent(ERROR_EVENTS[call.protocol], errorJson(call, refusal));
-    // A filter that does not allow duplex may not show the gate the trailers either, and the agent's OK would stand.
-    const body = event ?? (this.line?.allowsDuplex ? this.reply?.endWithStatus(failure) : undefined);
-    if (!body) return { notes, localReply: refusalReply(call, refusal, this.requestHeaders), last: true };
-    if (this.isDuplex) this.push({ body, notes, ends: true });
-    return { notes, body, last: false };
+    const body = this.responder?.endWith(refusal, notes);
+    if (body) return { notes, body, last: false };
+    return { notes, localReply: refusalReply(call, refusal, this.requestHeaders), last: true };
   }
 
   /** Envoy merges them into what it has. */
