@@ -1,3 +1,5 @@
+import { isIPv6 } from "node:net";
+
 export type Address = { readonly host: string; readonly port: number } | { readonly path: string };
 
 export const ADDRESS_FORM = "HOST:PORT, such as 127.0.0.1:9002, or unix:/path/to/socket";
@@ -15,14 +17,23 @@ export function formatAddress(address: Address): string {
   return `${address.host.includes(":") ? `[${address.host}]` : address.host}:${address.port}`;
 }
 
-const LOOPBACK: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+const FOR_EVERY_INTERFACE: Readonly<Record<string, string>> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
 
 /** Where a process on the same machine reaches a listener. */
 export function reachable(address: Address): Address {
-  return "host" in address ? { ...address, host: LOOPBACK[address.host] ?? address.host } : address;
+  return "host" in address ? { ...address, host: FOR_EVERY_INTERFACE[address.host] ?? address.host } : address;
+}
+
+/** This machine's own hosts as a URL writes them, in patterns that Envoy reads too. */
+export const LOOPBACK = { address: "(127([.][0-9]+){3}|\\[::1\\])", name: "(.*[.])?localhost[.]?" };
+const LOOPBACK_HOST = new RegExp(`^(${LOOPBACK.address}|${LOOPBACK.name})$`);
+
+/** It takes any spelling, such as `LOCALHOST` or `127.1`, and IPv6 with or without brackets. */
+export function isLoopback(host: string): boolean {
+  return LOOPBACK_HOST.test(URL.parse(`http://${isIPv6(host) ? `[${host}]` : host}`)?.hostname ?? "");
 }
 
 /** Whether only this machine can connect to it. */
 export function isLocal(address: Address): boolean {
-  return "path" in address || /^(127\.[\d.]+|::1|localhost)$/.test(address.host);
+  return "path" in address || isLoopback(address.host);
 }

@@ -1,12 +1,11 @@
 // The `approvals.signIn` key.
 import * as z from "zod";
+import { isLoopback } from "../../base/address.js";
 import { type Config, type SignInConfig, targetsOf } from "../config.js";
 import { freeText } from "../free-text.js";
 import type { Problem } from "../problems.js";
 import { resolveSecret, secret } from "../secret.js";
 import { section } from "../values.js";
-
-const LOOPBACK = /^(127\.[\d.]+|\[::1\]|(.+\.)?localhost)$/;
 
 export const signInSection = section({
   clientId: freeText("the page's client id at the issuer").describe("The page's client id at the issuer."),
@@ -43,7 +42,7 @@ function originProblem(config: Config, { hostname, pathname, protocol }: URL): s
     return "an agent under this host name could serve a page that presses an approver's buttons; give approvers a host name of their own";
   }
   if (pathname !== "/") return "with signIn, write it with no path";
-  return protocol === "https:" || LOOPBACK.test(hostname)
+  return protocol === "https:" || isLoopback(hostname)
     ? undefined
     : "a sign-in's cookie needs https; write an https:// URL";
 }

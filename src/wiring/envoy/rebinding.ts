@@ -1,13 +1,13 @@
 // A web page can point its own name at 127.0.0.1, and then call a gateway on the visitor's machine as its own origin.
 // MCP servers refuse that by the Host header, which our routes replace. So Envoy has to refuse it for them.
+import { isLoopback, LOOPBACK } from "../../base/address.js";
 import type { Config } from "../../config/config.js";
 import { commented, type Message } from "../message.js";
 import { listAt, mapOf, nameOf } from "../yaml-tree.js";
 import { filtersOfType, type Slots } from "./recipe.js";
 
-const LOOPBACK_ADDRESS = /^(127(\.\d+){3}|::1|localhost)$/;
 /** Envoy limits the size of a pattern, so these are two. */
-const LOOPBACK_HOSTS = ["(127([.][0-9]+){3}|\\[::1\\])(:[0-9]+)?", "(?i)(.*[.])?localhost[.]?(:[0-9]+)?"];
+const LOOPBACK_HOSTS = [LOOPBACK.address, `(?i)${LOOPBACK.name}`].map((host) => `${host}(:[0-9]+)?`);
 /** A page has no token to send, and a CORS policy means that its owner has said which pages may call. */
 const DECIDING_FILTERS = ["JwtAuthentication", "Cors"];
 
@@ -16,8 +16,8 @@ const REFUSAL =
   "To allow this host, set publicUrl or pass --hostname.\n";
 
 function isNeeded(slots: Slots): boolean {
-  const isLoopback = LOOPBACK_ADDRESS.test(String(slots.listener.getIn(["address", "socket_address", "address"])));
-  return isLoopback && DECIDING_FILTERS.every((type) => filtersOfType(slots, type).length === 0);
+  const host = String(slots.listener.getIn(["address", "socket_address", "address"]));
+  return isLoopback(host) && DECIDING_FILTERS.every((type) => filtersOfType(slots, type).length === 0);
 }
 
 function namedHosts({ publicUrl, discovery, approvals }: Config, hostnames: readonly string[]): Set<string> {

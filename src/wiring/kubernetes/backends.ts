@@ -1,5 +1,6 @@
 // From a url to the backendRef of a route.
 
+import { isLocal, isLoopback, reachable } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
 import type { Config } from "../../config/config.js";
 import { addressOf, type Backend } from "../../routing/backend.js";
@@ -11,7 +12,6 @@ import { type Installation, kubernetesName, type Resource, type Service } from "
 
 /** `NAME.NAMESPACE` alone is left to DNS: it could as well be `example.com`. */
 const SERVICE_HOST = /^([a-z0-9-]+)(?:\.([a-z0-9-]+)\.svc(?:\.cluster\.local\.?)?)?$/;
-const LOOPBACK = /^(localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?)$/;
 
 export interface Reference {
   readonly ref: Message;
@@ -33,7 +33,7 @@ export interface Outside {
 
 export function serviceAt(host: string, port: number, defaultNamespace: string): Service | undefined {
   const [, name, namespace = defaultNamespace] = SERVICE_HOST.exec(host) ?? [];
-  return name && !LOOPBACK.test(host) ? { name, namespace, port } : undefined;
+  return name && !isLoopback(host) ? { name, namespace, port } : undefined;
 }
 
 /** An opt-in part is another port of Waybill's Service. */
@@ -61,9 +61,9 @@ export function serviceReference(
 }
 
 /** A gateway's pods may run in another namespace, where a Service's bare name would mean another. */
-function reachable({ namespace }: Installation, { cluster, url }: Backend): { host: string; port: number } {
+function seenFromGateway({ namespace }: Installation, { cluster, url }: Backend): { host: string; port: number } {
   const { host, port } = addressOf(url);
-  if (LOOPBACK.test(host)) {
+  if (isLocal(reachable({ host, port }))) {
     throw new InputError(
       `${cluster}: from a gateway's pod, ${url.host} is that pod; name a Service, as in http://NAME.NAMESPACE.svc:${port}`,
     );
@@ -73,7 +73,7 @@ function reachable({ namespace }: Installation, { cluster, url }: Backend): { ho
 
 export function placeBackend(installation: Installation, backend: Backend): Service | Outside {
   const { cluster, url, grpc = false } = backend;
-  const { host: address, port } = reachable(installation, backend);
+  const { host: address, port } = seenFromGateway(installation, backend);
   const tls = url.protocol === "https:";
   const service = tls ? undefined : serviceAt(address, port, installation.namespace);
   const name = kubernetesName(`${installation.gateway}-${cluster.replace(".", "-")}`);
@@ -83,5 +83,7 @@ export function placeBackend(installation: Installation, backend: Backend): Serv
 /** For the servers that filters call, such as the issuer. No route leads there, so the control plane makes none. */
 export function filterClusters({ filters }: Plan, installation: Installation): Cluster[] {
   const backends = new Map(filters.flatMap(({ backends = [] }) => backends.map((each) => [each.cluster, each])));
-  return [...backends.values()].map((each) => backendCluster(each, SYSTEM_CA_FILE, reachable(installation, each)));
+  return [...backends.values()].map((each) =>
+    backendCluster(each, SYSTEM_CA_FILE, seenFromGateway(installation, each)),
+  );
 }
