@@ -9,7 +9,10 @@ import { certificate } from "../support/certificates.js";
 import { rpc, send } from "../support/http.js";
 import { type Stack, startStack } from "../support/stack.js";
 
-describe("paths", () => {
+describe.each([
+  ["in a list of routes", 0],
+  ["in a tree of routes", 100],
+])("paths %s", (_, fillers) => {
   let stack: Stack;
   beforeAll(async () => {
     const config = ({ url, http2Url }) => ({
@@ -22,11 +25,17 @@ describe("paths", () => {
           ops: { url: `${url}/o`, host: "ops.example", grpcUrl: http2Url },
           "123": { url: `${url}/number` },
           unrouted: {},
+          ...Object.fromEntries(Array.from({ length: fillers }, (_, n) => [`a${n}`, { url: `${url}/filler/${n}` }])),
         },
       },
       mcp: { servers: { default: { url: `${url}/d` }, tools: { url: `${url}/m`, host: "tools.example" } } },
     });
     stack = await startStack({ config });
+  });
+
+  test("only a long list becomes a tree", async () => {
+    const dump = await (await fetch(`${stack.envoy.admin}/config_dump`)).text();
+    expect(dump.includes("prefix_match_map")).toBe(fillers > 0);
   });
 
   test.each([

@@ -74,8 +74,7 @@ export function assemble(config: Config, plan: Plan, options: BootstrapOptions, 
 export function printBootstrap(config: Config, plan: Plan, options: BootstrapOptions): string {
   const slots = assemble(config, plan, options, options.with.map(readRecipe));
   if (options.planDigest) reportPlan(slots, options.planDigest);
-  // `auth` doubles the routes. Without it, programs that edit the printed config can count on a plain list.
-  if (config.auth) indexLongRouteLists(slots.virtualHosts);
+  indexLongRouteLists(slots.virtualHosts);
   return render(slots.bootstrap, HEADER);
 }
 
