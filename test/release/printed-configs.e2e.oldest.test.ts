@@ -1,4 +1,4 @@
-// The Envoy configs that earlier releases printed, in front of today's Waybill. test/release/envoy/print.sh made them.
+// The Envoy configs that the last release printed, in front of today's Waybill. test/release/envoy/print.sh made them.
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import { doctor } from "../doctor/parts.js";
@@ -23,10 +23,10 @@ async function start(name, backendPorts) {
   const configFile = scratchFile("waybill.yaml", config);
   const { listen, ready } = await startWaybill(["--config", configFile]);
   const ports = { ...backendPorts, 9002: portOf(listen), 9004: portOf(ready.gate), 9005: portOf(ready.approvals) };
-  return { envoy: await startEnvoy(fixture(`${name}.envoy.yaml`, ports)), configFile };
+  return { envoy: await startEnvoy(fixture(`${name}.envoy.yaml`, ports)), configFile, approvals: ready.approvals };
 }
 
-const ONLY_LATER_PROTECTIONS = { exit: 0, errors: [], warnings: ["route_takes_any_name", "unbounded_memory"] };
+const ONLY_LATER_PROTECTIONS = { exit: 0, errors: [], warnings: ["unbounded_memory"] };
 
 describe("with the label stage alone", () => {
   let backend;
@@ -117,7 +117,12 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
 
   test.each(["/approvals/../mcp", "/approvals/%2E./mcp", "/approvals/x\\..\\..\\mcp"])(
     "%s does not reach the built-in server unlabelled",
-    async (path) => expect((await as(OPERATOR, path, rpc("tools/list"))).status).toBe(400),
+    async (path) => {
+      // Waybill refuses it too, for an Envoy whose config was written by hand.
+      const request = { path, body: rpc("tools/list"), headers: await signer.bearer("/approvals", OPERATOR) };
+      const replies = [await send(stack.envoy.url, request), await send(`http://${stack.approvals}`, request)];
+      expect(replies.map(({ status }) => status)).toEqual([403, 400]);
+    },
   );
 
   test("a task belongs to the caller who started it", async () => {
@@ -133,13 +138,10 @@ describe("with the gate, approvals and the jwt, rbac and denials recipes", () =>
     expect(server.requests).toHaveLength(1);
   });
 
-  test("doctor finds no error", async () => {
-    const warnings = ["route_takes_any_name", "approvals_audience", "unbounded_memory"];
-    expect(await doctor(stack)).toEqual({ ...ONLY_LATER_PROTECTIONS, warnings });
-  });
+  test("doctor finds no error", async () => expect(await doctor(stack)).toEqual(ONLY_LATER_PROTECTIONS));
 });
 
-test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor and block say that the gate is missing", async () => {
+test("with auth and no gate, calls go on, and doctor and block say that the gate is missing", async () => {
   const [signer, backend] = await Promise.all([startSigner(), startBackend()]);
   const stack = await start("auth", { 8081: portOf(backend.url), 8083: portOf(signer.url) });
   const request = { path: "/mcp/control-plane", body: toolCall("get_deploy") };
@@ -151,7 +153,7 @@ test("with auth and no gate, as 4a1d86c printed it, calls go on, and doctor and 
   expect(stderr).toContain("no Envoy has reached a gate");
 });
 
-test("with auth and the gate, as 4a1d86c printed it, a stream goes on until a block resets it", async () => {
+test("with auth and the gate, a stream goes on until a block resets it", async () => {
   const [signer, holder] = await Promise.all([startSigner(), startHolder()]);
   const stack = await start("access", { 8081: portOf(holder.url), 8083: portOf(signer.url) });
   const request = { path: "/mcp/files", body: toolCall("write") };

@@ -15,6 +15,11 @@ static_resources:
                 stat_prefix: agents
                 # Clients may not steer Envoy with x-envoy-* headers, such as those that retry a call.
                 use_remote_address: true
+                scheme_header_transformation: { match_upstream: true }
+                # nginx forwards in HTTP/1.0 by default, and Apache HttpClient offers an upgrade to TLS.
+                http_protocol_options:
+                  accept_http_10: true
+                  ignore_http_11_upgrade: [ { prefix: TLS/, ignore_case: true }, { prefix: HTTP/1., ignore_case: true } ]
                 # The body limit for HTTP/2 clients.
                 http2_protocol_options: { initial_stream_window_size: 17825792 }
                 # Bodies are buffered, so an upload may not take for ever.
@@ -49,6 +54,256 @@ static_resources:
                           - { remove: kept-x-a2a-extensions }
                           - { append: { header: { key: x-a2a-notification-token, value: "%REQ(kept-x-a2a-notification-token)%" } } }
                           - { remove: kept-x-a2a-notification-token }
+                  # Runs each route's rule on the name. It is late, so that no filter picks another route after it.
+                  - name: waybill.name
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBAC
+                      rules_stat_prefix: waybill_name_
+                  # Adds the query of a backend's url, and gives its redirects public paths.
+                  - name: waybill.address
+                    typed_config:
+                      "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.Lua
+                      clear_route_cache: false
+                      source_codes:
+                        no-body:
+                          inline_string: |
+                            function envoy_on_request(handle)
+                              local body = handle:body()
+                              if body and body:length() > 0 then handle:respond({ [":status"] = "404" }, "") end
+                            end
+                        outward:
+                          inline_string: "-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+
+                            local function name_of(parameter)
+
+                            \  local decoded = parameter:match(\"^[^=]*\"):gsub(\"%%(%x%x)\", function(hex) return string.char(tonumber(hex, 16)) end)
+
+                            \  return (decoded:match(\"^[^[%z]*\"):lower():gsub(\"[^%w\\128-\\255]\", \"\"))
+
+                            end
+
+
+                            -- The parameters of a query, less those whose names the url's own query has.
+
+                            local function other_parameters(query, own)
+
+                            \  local parameters, is_own = {}, {}
+
+                            \  for parameter in (own or \"\"):gmatch(\"[^&]+\") do is_own[name_of(parameter)] = true end
+
+                            \  for parameter in query:gmatch(\"[^&]+\") do
+
+                            \    if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
+
+                            \  end
+
+                            \  return parameters
+
+                            end
+
+
+                            -- The url's query may hold a key, and is added again on the way in.
+
+                            local function without_own_query(route, address)
+
+                            \  local path, query = address:match(\"^([^?]*)%?(.*)$\")
+
+                            \  if not path or not route:get(\"query\") then return address end
+
+                            \  local rest = table.concat(other_parameters(query, route:get(\"query\")), \"&\")
+
+                            \  return rest == \"\" and path or path .. \"?\" .. rest
+
+                            end
+
+
+                            local function is_under(address, base)
+
+                            \  return address:sub(1, #base) == base and address:sub(#base + 1):match(\"^[^/?#]\") == nil
+
+                            end
+
+
+                            local function plain(host)
+
+                            \  return (host:lower():gsub(\":80$\", \"\"):gsub(\":443$\", \"\"))
+
+                            end
+
+
+                            -- Gives nil for an address that is not the backend's, or that no route leads to.
+
+                            local function public_address(route, address)
+
+                            \  local host, path = address:match(\"^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$\")
+
+                            \  if host and plain(host) ~= plain(route:get(\"host\")) then return nil end
+
+                            \  -- A server that knows its public path has named it already.
+
+                            \  if not host and (not address:find(\"^/\") or is_under(address, route:get(\"outer\"))) then return nil end
+
+                            \  path = path or address
+
+                            \  if path:find(\"^/[/\\\\]\") or not is_under(path, route:get(\"inner\")) then return nil end
+
+                            \  local public = route:get(\"outer\") .. path:sub(#route:get(\"inner\") + 1)
+
+                            \  if public:find(\"^/[/\\\\]\") then return nil end
+
+                            \  return public:find(\"^/\") and public or \"/\" .. public
+
+                            end
+
+
+                            function envoy_on_response(handle)
+
+                            \  local headers = handle:headers()
+
+                            \  for _, name in ipairs({ \"location\", \"content-location\" }) do
+
+                            \    local address = headers:get(name)
+
+                            \    local route = handle:filterContext()
+
+                            \    local public = address and (public_address(route, address) or address)
+
+                            \    -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
+
+                            \    if public and (public ~= address or not address:find(\"//\", 1, true)) then
+
+                            \      headers:replace(name, without_own_query(route, public))
+
+                            \    end
+
+                            \  end
+
+                            end\n"
+                        both-ways:
+                          inline_string: "-- Servers decode a name, and some ignore its case, its punctuation or an index such as [0].
+
+                            local function name_of(parameter)
+
+                            \  local decoded = parameter:match(\"^[^=]*\"):gsub(\"%%(%x%x)\", function(hex) return string.char(tonumber(hex, 16)) end)
+
+                            \  return (decoded:match(\"^[^[%z]*\"):lower():gsub(\"[^%w\\128-\\255]\", \"\"))
+
+                            end
+
+
+                            -- The parameters of a query, less those whose names the url's own query has.
+
+                            local function other_parameters(query, own)
+
+                            \  local parameters, is_own = {}, {}
+
+                            \  for parameter in (own or \"\"):gmatch(\"[^&]+\") do is_own[name_of(parameter)] = true end
+
+                            \  for parameter in query:gmatch(\"[^&]+\") do
+
+                            \    if not is_own[name_of(parameter)] then table.insert(parameters, parameter) end
+
+                            \  end
+
+                            \  return parameters
+
+                            end
+
+
+                            -- The url's query may hold a key, and is added again on the way in.
+
+                            local function without_own_query(route, address)
+
+                            \  local path, query = address:match(\"^([^?]*)%?(.*)$\")
+
+                            \  if not path or not route:get(\"query\") then return address end
+
+                            \  local rest = table.concat(other_parameters(query, route:get(\"query\")), \"&\")
+
+                            \  return rest == \"\" and path or path .. \"?\" .. rest
+
+                            end
+
+
+                            local function is_under(address, base)
+
+                            \  return address:sub(1, #base) == base and address:sub(#base + 1):match(\"^[^/?#]\") == nil
+
+                            end
+
+
+                            local function plain(host)
+
+                            \  return (host:lower():gsub(\":80$\", \"\"):gsub(\":443$\", \"\"))
+
+                            end
+
+
+                            -- Gives nil for an address that is not the backend's, or that no route leads to.
+
+                            local function public_address(route, address)
+
+                            \  local host, path = address:match(\"^[Hh][Tt][Tt][Pp][Ss]?://([^/?#]*)(.*)$\")
+
+                            \  if host and plain(host) ~= plain(route:get(\"host\")) then return nil end
+
+                            \  -- A server that knows its public path has named it already.
+
+                            \  if not host and (not address:find(\"^/\") or is_under(address, route:get(\"outer\"))) then return nil end
+
+                            \  path = path or address
+
+                            \  if path:find(\"^/[/\\\\]\") or not is_under(path, route:get(\"inner\")) then return nil end
+
+                            \  local public = route:get(\"outer\") .. path:sub(#route:get(\"inner\") + 1)
+
+                            \  if public:find(\"^/[/\\\\]\") then return nil end
+
+                            \  return public:find(\"^/\") and public or \"/\" .. public
+
+                            end
+
+
+                            function envoy_on_response(handle)
+
+                            \  local headers = handle:headers()
+
+                            \  for _, name in ipairs({ \"location\", \"content-location\" }) do
+
+                            \    local address = headers:get(name)
+
+                            \    local route = handle:filterContext()
+
+                            \    local public = address and (public_address(route, address) or address)
+
+                            \    -- An address elsewhere, such as a sign-in's, may need a parameter of the same name.
+
+                            \    if public and (public ~= address or not address:find(\"//\", 1, true)) then
+
+                            \      headers:replace(name, without_own_query(route, public))
+
+                            \    end
+
+                            \  end
+
+                            end
+
+
+                            -- The url's parameters come first, and the client's own of those names are dropped.
+
+                            function envoy_on_request(handle)
+
+                            \  local query, headers = handle:filterContext():get(\"query\"), handle:headers()
+
+                            \  local path, sent = headers:get(\":path\"):match(\"^([^?]*)%??(.*)$\")
+
+                            \  local parameters = other_parameters(sent:gsub(\";\", \"%%3B\"), query)
+
+                            \  table.insert(parameters, 1, query)
+
+                            \  headers:replace(\":path\", path .. \"?\" .. table.concat(parameters, \"&\"))
+
+                            end\n"
                   - name: router
                     typed_config: { "@type": type.googleapis.com/envoy.extensions.filters.http.router.v3.Router }
                 route_config:
@@ -64,6 +319,20 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-a2a.weather:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
                         - name: a2a.weather
                           match: { path_separated_prefix: /a2a }
                           route:
@@ -72,6 +341,24 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-a2a.weather:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+                            waybill.address:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+                              name: outward
+                              filter_context: { host: 127.0.0.1:8081, inner: "", outer: "" }
                         - name: a2a:unknown
                           match: { prefix: / }
                           direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
@@ -79,6 +366,27 @@ static_resources:
                       domains: [ "*" ]
                       routes:
                         # A timeout of 0s lets streams live. Each protocol's prefix ends in a labelled 404.
+                        # Stops DNS rebinding.
+                        - name: foreign-host
+                          match:
+                            prefix: /
+                            headers:
+                              - name: origin
+                                present_match: true
+                              - name: :authority
+                                string_match: { safe_regex: { regex: "(127([.][0-9]+){3}|\\[::1\\])(:[0-9]+)?" } }
+                                invert_match: true
+                              - name: :authority
+                                string_match: { safe_regex: { regex: "(?i)(.*[.])?localhost[.]?(:[0-9]+)?" } }
+                                invert_match: true
+                          direct_response:
+                            status: 403
+                            body:
+                              inline_string: |
+                                This gateway listens on loopback with no auth, so a web page may call it only by a loopback name. To allow this host, set publicUrl or pass --hostname.
+                          typed_per_filter_config:
+                            waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
                         - name: mcp.control-plane
                           match: { path_separated_prefix: /mcp/control-plane }
                           route:
@@ -88,6 +396,27 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-mcp.control-plane:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher:
+                                                filter: waybill
+                                                path: [ { key: mcp_servername } ]
+                                                value: { string_match: { exact: control-plane } }
+                            waybill.address:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+                              name: outward
+                              filter_context: { host: 127.0.0.1:8081, inner: /mcp, outer: /mcp/control-plane }
                         - name: a2a.weather
                           match: { path_separated_prefix: /a2a/weather }
                           route:
@@ -97,12 +426,62 @@ static_resources:
                             append_x_forwarded_host: true
                             timeout: 0s
                             idle_timeout: 3600s
+                          typed_per_filter_config:
+                            waybill.name:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.rbac.v3.RBACPerRoute
+                              rbac:
+                                rules_stat_prefix: waybill_name_
+                                rules:
+                                  action: DENY
+                                  policies:
+                                    not-labelled-a2a.weather:
+                                      permissions: [ { any: true } ]
+                                      principals:
+                                        - not_id:
+                                            sourced_metadata:
+                                              metadata_matcher: { filter: waybill, path: [ { key: a2a_agent } ], value: { string_match: { exact: weather } } }
+                            waybill.address:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+                              name: outward
+                              filter_context: { host: 127.0.0.1:8081, inner: /a2a, outer: /a2a/weather }
                         - name: a2a:unknown
                           match: { path_separated_prefix: /a2a }
                           direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
                         - name: mcp:unknown
                           match: { path_separated_prefix: /mcp }
                           direct_response: { status: 404, body: { inline_string: "No agent or server is published at this path.\n" } }
+                        - name: oauth-document.control-plane
+                          match:
+                            path: /.well-known/oauth-protected-resource/mcp/control-plane
+                            headers:
+                              - name: :method
+                                string_match: { exact: GET }
+                              - name: :path
+                                string_match: { exact: /.well-known/oauth-protected-resource/mcp/control-plane }
+                          route:
+                            cluster: mcp.control-plane
+                            host_rewrite_literal: 127.0.0.1:8081
+                            append_x_forwarded_host: true
+                            timeout: 0s
+                            idle_timeout: 3600s
+                          request_headers_to_add: [ { header: { key: accept, value: application/json }, append_action: OVERWRITE_IF_EXISTS_OR_ADD } ]
+                          request_headers_to_remove:
+                            - authorization
+                            - cookie
+                            - mcp-session-id
+                            - last-event-id
+                            - x-http-method-override
+                            - x_http_method_override
+                            - x-http-method
+                            - x_http_method
+                            - x-method-override
+                            - x_method_override
+                          typed_per_filter_config:
+                            waybill: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, disabled: true }
+                            waybill.strip: { "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig, config: {} }
+                            waybill.address:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.lua.v3.LuaPerRoute
+                              name: no-body
                         # Your other routes go here. With this typed_per_filter_config they never buffer, and outlive Waybill.
                         - name: everything-else
                           match: { prefix: / }
@@ -172,12 +551,24 @@ static_resources:
         endpoints:
           - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8081 } } } } ] }
       circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          common_http_protocol_options: { idle_timeout: 1s }
+          explicit_http_config: { http_protocol_options: {} }
+      upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
     - name: a2a.weather
       load_assignment:
         cluster_name: a2a.weather
         endpoints:
           - { lb_endpoints: [ { endpoint: { address: { socket_address: { address: 127.0.0.1, port_value: 8081 } } } } ] }
       circuit_breakers: { thresholds: [ { max_connections: 100000, max_pending_requests: 100000, max_requests: 100000 } ] }
+      typed_extension_protocol_options:
+        envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
+          "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
+          common_http_protocol_options: { idle_timeout: 1s }
+          explicit_http_config: { http_protocol_options: {} }
+      upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
     - name: a2a.weather:grpc
       load_assignment:
         cluster_name: a2a.weather:grpc
@@ -188,3 +579,4 @@ static_resources:
         envoy.extensions.upstreams.http.v3.HttpProtocolOptions:
           "@type": type.googleapis.com/envoy.extensions.upstreams.http.v3.HttpProtocolOptions
           explicit_http_config: { http2_protocol_options: {} }
+      upstream_connection_options: { tcp_keepalive: { keepalive_time: 60 } }
