@@ -5,7 +5,7 @@ import { ownPath, takesPath } from "./matching.js";
 import type { Matching, Route } from "./model.js";
 import { labelOf, referenceIn, stringMatcherOf } from "./reference.js";
 
-interface Entry<Item> {
+interface Numbered<Item> {
   readonly item: Item;
   readonly position: number;
 }
@@ -27,8 +27,8 @@ function nameIn(match: Field): string | undefined {
 
 /** Each item is filed under its name, or else its own path. A regex has none, and is filed under the empty path. */
 export class Lookup<Item extends Matching> {
-  private readonly byName = new Map<string, Entry<Item>[]>();
-  private readonly byPath = new Map<string, Entry<Item>[]>();
+  private readonly byName = new Map<string, Numbered<Item>[]>();
+  private readonly byPath = new Map<string, Numbered<Item>[]>();
 
   constructor(items: readonly Item[]) {
     for (const [position, item] of items.entries()) {

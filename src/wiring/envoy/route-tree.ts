@@ -8,7 +8,7 @@ import { listAt, mapAt, mapOf } from "../yaml-tree.js";
 const MAX_LISTED_ROUTES = 100;
 const LITERAL_MATCHES = ["path", "prefix", "path_separated_prefix"];
 
-interface Entry {
+interface NumberedRoute {
   readonly route: Node;
   readonly position: number;
 }
@@ -19,7 +19,7 @@ function startOf(route: YAMLMap): string {
   return String(LITERAL_MATCHES.map((key) => route.getIn(["match", key])).find(Boolean) ?? "");
 }
 
-function branchOf(entries: readonly Entry[]): YAMLMap {
+function branchOf(entries: readonly NumberedRoute[]): YAMLMap {
   const routes = new YAMLSeq();
   routes.items = entries.toSorted((one, other) => one.position - other.position).map(({ route }) => route);
   const branch = mapOf({ action: { name: "routes", typed_config: typed("config.route.v3.RouteList", {}) } });

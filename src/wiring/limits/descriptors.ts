@@ -11,7 +11,7 @@ import { limitId } from "./tiers.js";
 export const LIMIT_KEY = "limit";
 /** The second entry of a limit per caller. It has no value, so each caller gets a count of its own. */
 export const CALLER_ENTRY = { key: "caller" };
-/** Without a default, a token with no `sub` would escape the limit. All such tokens share one count. */
+/** Without a default, a token with no `sub`, or an empty one, would escape the limit. All such tokens share one count. */
 const NO_SUBJECT = "(no sub)";
 
 /** Public calls need no token, so counting them would let anyone drain a shared limit. */

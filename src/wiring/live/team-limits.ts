@@ -56,7 +56,10 @@ const noteKey = (slot: Slot, note: string): string => `${LIMIT_NOTES}${nameOf(sl
 const noted = (slot: Slot, note: string): string => `${NOTES}['${noteKey(slot, note)}']`;
 const printed = (slot: Slot, note: string): string => `%METADATA(ROUTE:${METADATA_NAMESPACE}:${noteKey(slot, note)})%`;
 
-/** A full bucket pays for exactly `calls`. Only above 31,622 can no whole share do that, and then it pays for fewer. */
+/**
+ * A full bucket pays for exactly `calls`. Only above 31,622 can no whole share do that, and then it pays for fewer.
+ * Up to a million calls, the difference is under 0.1%.
+ */
 function shareOf(calls: number): number {
   const share = Math.floor(TOKENS / calls);
   return Math.floor(TOKENS / share) > calls ? share + 1 : share;
@@ -99,6 +102,7 @@ function settingsFor(name: string, slot: Slot, isByService: boolean): Typed {
   }
   const wildcards = slot.per === "caller" ? [{ key: LIMIT_KEY }, CALLER_ENTRY] : [{ key: LIMIT_KEY }];
   const counts = {
+    // Teams share these filters, and so they share this number.
     max_dynamic_descriptors: REMEMBERED_CALLERS,
     rate_limits: [
       {
