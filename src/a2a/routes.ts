@@ -3,7 +3,7 @@ import { A2A_GRPC_SERVICES, type A2aOperation, type A2aVersion } from "./methods
 export type A2aBinding = "jsonrpc" | "rest" | "grpc" | "none";
 
 /** An operation that the verb and path name by themselves. */
-export interface Route {
+export interface A2aRoute {
   readonly method: A2aOperation | "GetAgentCard";
   readonly binding: A2aBinding;
   readonly version?: A2aVersion;
@@ -42,10 +42,10 @@ interface Pattern {
   readonly exact: RegExp;
   /** As some routers match: in any letter case, and with ids that may be empty. */
   readonly lenient: RegExp;
-  readonly route: Route;
+  readonly route: A2aRoute;
 }
 
-function pattern(verb: string, template: string, route: Route): Pattern {
+function pattern(verb: string, template: string, route: A2aRoute): Pattern {
   const source = (id: string): string => `${template.replaceAll(".", "\\.").replaceAll("{id}", id)}$`;
   return { verb, exact: new RegExp(source("[^/]+")), lenient: new RegExp(source("[^/]*"), "iu"), route };
 }
@@ -64,7 +64,7 @@ const PATTERNS: readonly Pattern[] = [
  * Every operation that `path` can name. An interface may sit at any sub-path of its agent, so only the end counts.
  * `path` follows the agent, without its query or final slash.
  */
-export function routesFor(verb: string, path: string, matching: "exact" | "lenient"): Route[] {
+export function routesFor(verb: string, path: string, matching: "exact" | "lenient"): A2aRoute[] {
   if (path === "") return [];
   const routes = PATTERNS.filter((each) => each.verb === verb && each[matching].test(path)).map(({ route }) => route);
   // A literal `:subscribe` beats `{id}`.

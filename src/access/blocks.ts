@@ -25,7 +25,7 @@ export interface TokenMarks {
 
 /** For a call that may run any tool. */
 export const ANY_TOOL: unique symbol = Symbol("any tool");
-export type Tool = string | typeof ANY_TOOL | undefined;
+export type CalledTool = string | typeof ANY_TOOL | undefined;
 
 function idOf({ jti }: Claims = {}): string | undefined {
   return typeof jti === "string" || typeof jti === "number" ? String(jti) : undefined;
@@ -63,7 +63,7 @@ export class BlockSet {
   }
 
   /** `tool` is the tool's own name, and not its label. */
-  find(holder: Holder, name: string, tool?: Tool): Block | undefined {
+  find(holder: Holder, name: string, tool?: CalledTool): Block | undefined {
     for (const { whole, byTool } of this.leavesFor(holder, name)) {
       const block = whole ?? (tool === ANY_TOOL ? byTool?.values().next().value : tool && byTool?.get(toolKey(tool)));
       if (block) return block;

@@ -4,12 +4,12 @@ import { type GainedGrant, gainedGrants } from "./gained-grants.js";
 import { loosenedSettings } from "./loosened-settings.js";
 import type { Loosening } from "./safeguards.js";
 
-export interface Changes {
+export interface AccessChanges {
   readonly settings: readonly { readonly key: string; readonly effect: string }[];
   readonly grants: readonly GainedGrant[];
 }
 
-export function isEmpty({ settings, grants }: Changes): boolean {
+export function isEmpty({ settings, grants }: AccessChanges): boolean {
   return settings.length === 0 && grants.length === 0;
 }
 
@@ -17,13 +17,13 @@ const gainedSettings = (was: Config, now: Config): Loosening[] =>
   loosenedSettings(was, now).filter(({ isNoGain }) => !isNoGain);
 
 /** Empty only if it is certain that `now` lets nothing more run. */
-export function gainsOf(was: Config, now: Config): Changes {
+export function gainsOf(was: Config, now: Config): AccessChanges {
   const settings = gainedSettings(was, now).map(({ key, effect }) => ({ key, effect }));
   return { settings, grants: gainedGrants(was, now) };
 }
 
 /** What going back would gain. Its rules and names are those of `was`. */
-export function lossesOf(was: Config, now: Config): Changes {
+export function lossesOf(was: Config, now: Config): AccessChanges {
   const settings = gainedSettings(now, was).flatMap(({ key, opposite }) =>
     opposite === undefined ? [] : [{ key, effect: opposite }],
   );

@@ -8,11 +8,11 @@ import { type Handover, handovers, ownerOf } from "../routing/published.js";
 import { enforcesRules, listedTargets, namesake } from "./items.js";
 import { loosenedLimits } from "./loosened-limits.js";
 import {
-  ADDRESSES,
   APPROVALS,
   APPROVERS_ADDRESS,
   CARD,
   CARDS_ADDRESS,
+  CUT_ADDRESSES,
   DISCOVERY,
   DRIFT,
   GATE,
@@ -27,8 +27,8 @@ import {
   TASKS,
   TOKENS,
   TOOL_LABEL,
-  toolOf,
   toolRuleLoosenings,
+  toolSettingsOf,
   UNLISTED_ITEMS,
   UNLISTED_NAMES,
 } from "./safeguards.js";
@@ -105,7 +105,7 @@ function toolLoosenings(config: Config, key: readonly string[], was: NameRules, 
   const canRun = (name: string): boolean =>
     now.tool.listed.has(name) || (!enforcesRules(config) && (now.observe || now.tool.unlisted !== "refuse"));
   return [...was.tool.listed.keys()].filter(canRun).flatMap((name) => {
-    const pair = [[...key, "tools", name], toolOf(was, name), toolOf(now, name)] as const;
+    const pair = [[...key, "tools", name], toolSettingsOf(was, name), toolSettingsOf(now, name)] as const;
     // Without `access`, hand-written rules may go by the label.
     return [...gainIf(!config.access, loosenings(TOOL_LABEL, ...pair)), ...toolRuleLoosenings(...pair)];
   });
@@ -139,7 +139,7 @@ function nameLoosenings(was: Config, now: Config): Loosening[] {
     return [
       ...ruleLoosenings(now, before, after),
       ...loosenings(before.protocol === "mcp" ? [...reach, ...DRIFT] : reach, key, before, after),
-      ...noGain(loosenings(ADDRESSES, key, before, after)),
+      ...noGain(loosenings(CUT_ADDRESSES, key, before, after)),
       ...loosenings(CARD, [...key, "discovery"], before.discovery, after.discovery),
     ];
   });

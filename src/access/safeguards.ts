@@ -57,13 +57,13 @@ function lacksAny(wanted: Iterable<string>, given: Iterable<string>): boolean {
 /** The settings that govern a name, whether or not it is listed. */
 export type NameRules = Pick<Target, "observe" | "ownership" | "clientContexts" | "tool" | "prompt" | "toolRules">;
 
-export interface Tool {
+export interface ToolSettings {
   readonly access: Access | undefined;
   readonly approval: ApprovalRule | undefined;
   readonly audit: readonly string[];
 }
 
-export function toolOf({ tool, toolRules }: NameRules, name: string): Tool {
+export function toolSettingsOf({ tool, toolRules }: NameRules, name: string): ToolSettings {
   const rule = toolRules.get(name);
   return { access: tool.listed.get(name), approval: rule?.approval, audit: rule?.audit ?? [] };
 }
@@ -207,7 +207,7 @@ export const NEIGHBOURS: readonly Safeguard<Target>[] = [
   ],
 ];
 
-export const ADDRESSES: readonly Safeguard<Target>[] = [
+export const CUT_ADDRESSES: readonly Safeguard<Target>[] = [
   ["url", "the backend's address would be cut", (was, now) => isCutShort(was.url, now.url)],
   ["path", "its path would be cut", (was, now) => was.paths.some((path) => isPathCut(path, now.paths))],
   ["card", "the card's address would be cut", (was, now) => isCutShort(was.card, now.card)],
@@ -228,11 +228,11 @@ export const CARD: readonly Safeguard<AgentDiscovery>[] = [
   ["keys", "the card would not need these keys", (was, now) => was.keys !== undefined && was.keys !== now.keys],
 ];
 
-export const TOOL_LABEL: readonly Safeguard<Tool>[] = [
+export const TOOL_LABEL: readonly Safeguard<ToolSettings>[] = [
   ["access", "a write would be labelled read", (was, now) => was.access === "write" && now.access === "read"],
 ];
 
-const TOOL: readonly Safeguard<Tool>[] = [
+const TOOL: readonly Safeguard<ToolSettings>[] = [
   [
     "approval",
     "calls would need no approval",
@@ -252,7 +252,7 @@ const APPROVAL: readonly Safeguard<ApprovalRule>[] = [
   ["ttl", "an approval would last longer", (was, now) => now.ttlMs > was.ttlMs, "an approval would end sooner"],
 ];
 
-export function toolRuleLoosenings(key: readonly string[], was: Tool, now: Tool): Loosening[] {
+export function toolRuleLoosenings(key: readonly string[], was: ToolSettings, now: ToolSettings): Loosening[] {
   return [
     ...loosenings(TOOL, key, was, now),
     ...loosenings(APPROVAL, [...key, "approval"], was.approval, now.approval),

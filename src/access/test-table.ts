@@ -54,7 +54,7 @@ export interface Expectation {
   readonly expected: Result;
 }
 
-export interface Outcome extends Expectation {
+export interface TestResult extends Expectation {
   readonly answer: AccessAnswer;
   readonly passed: boolean;
 }
@@ -109,7 +109,7 @@ export function parseTable(config: Config, text: string, file: string): Expectat
   return expectations;
 }
 
-export function runExpectation(config: Config, expectation: Expectation, lock: Lock = new Map()): Outcome {
+export function runExpectation(config: Config, expectation: Expectation, lock: Lock = new Map()): TestResult {
   const { claims, call, written, expected } = expectation;
   const answer = answerFor(config, claims, call, (grants) =>
     judgeArguments(grants, JSON.stringify(written.arguments), lockedArguments(config, lock, call)),

@@ -41,7 +41,7 @@ function asGrant(items: readonly GrantedItem[]): Grant {
   };
 }
 
-export const byName = (one: AccessRule, other: AccessRule): number => (one.name < other.name ? -1 : 1);
+export const byRuleName = (one: AccessRule, other: AccessRule): number => (one.name < other.name ? -1 : 1);
 
 function asRules(allowances: readonly Allowance[]): AccessRule[] {
   return Array.from(
@@ -90,7 +90,7 @@ function withdrawnRules(config: Config, next: Config): Config["access"] {
     ...rule,
     name: freeName(rule.name),
   }));
-  return [...kept, ...common].sort(byName);
+  return [...kept, ...common].sort(byRuleName);
 }
 
 /** Another issuer, or its keys from another place. A value that is only the start of the old one may have been cut. */

@@ -21,7 +21,7 @@ import { type SignOuts, tokenCredential } from "./sign-in/sign-outs.js";
 
 const MCP_PATH = "/mcp";
 
-export interface Services {
+export interface ApprovalServices {
   /** The MCP server takes more audiences than the API and the page, which can decide. */
   verify(authorization: string | undefined, surface: "mcp" | "api"): Promise<Viewer>;
   signInFor(context: Context): Promise<SignIn | undefined>;
@@ -65,7 +65,7 @@ function api(): Hono<Environment> {
 }
 
 /** Finds out who is asking, by a token or else by a browser's session. */
-function identify({ verify, ledgerFor, signOuts }: Services): MiddlewareHandler<Environment> {
+function identify({ verify, ledgerFor, signOuts }: ApprovalServices): MiddlewareHandler<Environment> {
   return async (context, next) => {
     const {
       req,
@@ -94,7 +94,7 @@ function identify({ verify, ledgerFor, signOuts }: Services): MiddlewareHandler<
   };
 }
 
-export function approvalsApp(services: Services): Hono<Environment> {
+export function approvalsApp(services: ApprovalServices): Hono<Environment> {
   const { verify, signInFor, signOuts, forms, permitKeys, explain } = services;
   const tooLarge = (): never => {
     throw new ApprovalError(

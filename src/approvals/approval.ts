@@ -2,7 +2,7 @@
 // call provably did not run goes back from spent.
 
 import type { TokenMarks } from "../access/blocks.js";
-import type { Claims as TokenClaims } from "../access/decision.js";
+import type { Claims } from "../access/decision.js";
 import type { Correlation } from "../audit/trail.js";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
 import type { ApprovalRule, Config } from "../config/config.js";
@@ -11,7 +11,7 @@ import type { Caller } from "../identity/caller.js";
 import type { ApprovalRow } from "../store/tables.js";
 
 export const STATUSES = ["pending", "approved", "denied", "revoked", "spent", "expired"] as const;
-export type Status = (typeof STATUSES)[number];
+export type ApprovalStatus = (typeof STATUSES)[number];
 
 /** Whoever asks or decides. */
 export interface Actor extends Caller {
@@ -30,11 +30,11 @@ export interface Viewer extends Actor {
   readonly signedBy: TokenKey;
   readonly roles: readonly string[];
   /** Of the bearer token. A browser's session keeps none. */
-  readonly claims: TokenClaims | undefined;
+  readonly claims: Claims | undefined;
 }
 
 /** What the requester says. Nothing here is verified. */
-export interface Claims {
+export interface RequesterClaims {
   readonly reason: string;
   readonly incidentId?: string | undefined;
   readonly taskId?: string | undefined;
@@ -65,11 +65,11 @@ export function expiryOf(config: Config, row: ApprovalRow): number {
   return rule ? Math.min(row.expires_at, (row.decided_at ?? 0) + rule.ttlMs) : row.expires_at;
 }
 
-export function isOpen({ status }: { readonly status: Status }): boolean {
+export function isOpen({ status }: { readonly status: ApprovalStatus }): boolean {
   return status === "pending" || status === "approved";
 }
 
-export function statusOf(config: Config, row: ApprovalRow, now: number): Status {
+export function statusOf(config: Config, row: ApprovalRow, now: number): ApprovalStatus {
   return isOpen(row) && now >= expiryOf(config, row) ? "expired" : row.status;
 }
 
@@ -99,7 +99,7 @@ export function withName(names: string | null, { subject, name }: Actor): string
 }
 
 export function correlationOf(row: ApprovalRow): Correlation {
-  const { incidentId, taskId }: Claims = JSON.parse(row.claims);
+  const { incidentId, taskId }: RequesterClaims = JSON.parse(row.claims);
   return {
     target: row.server,
     operation: row.tool,

@@ -10,7 +10,7 @@ import { type Actor, ApprovalError, correlationOf, isOutdated, ruleFor, statusOf
 import { storedToken } from "./blocked.js";
 import { exactArguments } from "./exact-json.js";
 import { announce } from "./notices/queue.js";
-import { endOf, outcomeOf } from "./outcome.js";
+import { endOf, runOutcomeOf } from "./outcome.js";
 import type { ApprovalRequest } from "./request.js";
 import { requestsFor } from "./rows.js";
 
@@ -120,7 +120,7 @@ export function ask(store: Store, config: Settings, asker: Asker, request: Appro
 /** Whether this request still answers for its call, so that the same call opens no other. */
 function stillStands(config: Settings, row: ApprovalRow, now: number): boolean {
   const status = statusOf(config, row, now);
-  if (status === "pending" || outcomeOf(row, now) === "running") return true;
+  if (status === "pending" || runOutcomeOf(row, now) === "running") return true;
   if (status === "approved") return !isOutdated(config, row);
   return status !== "expired" && now < endOf(row) + (ruleFor(config, row.server, row.tool)?.ttlMs ?? 0);
 }

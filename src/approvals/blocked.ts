@@ -49,7 +49,7 @@ function holdersOf(row: ApprovalRow, executorToken: TokenMarks | undefined): Hol
 }
 
 /** The ids of those from whose call a block keeps the requester, the approver or the executor. */
-export async function heldBack(
+export async function blockedAmong(
   db: Database,
   rows: readonly ApprovalRow[],
   executorToken?: TokenMarks,

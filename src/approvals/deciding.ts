@@ -113,7 +113,7 @@ export function coversTwins(
  * The first decision wins. `seen` is an approval that the actor may see. Decisions on twins take turns, and the lock
  * of each approval keeps the gate from spending it meanwhile.
  */
-export function decide(
+export function takeRuling(
   store: Store,
   config: Config,
   seen: ApprovalRow,

@@ -1,6 +1,6 @@
 // What has happened to one approval, from the trail. An agent may retry any number of times, so repeats are counted.
 import { sql } from "kysely";
-import { entryOf, type RecordedEntry, storable } from "../audit/trail.js";
+import { type RecordedEntry, recordedEntryOf, storable } from "../audit/trail.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 
 export const MAX_EVENTS = 100;
@@ -39,6 +39,6 @@ export async function historyOf(db: Database, { id, issuer, tenant }: ApprovalRo
     .sort((one, other) => one.id - other.id)
     .map((row) => {
       const { count = 1, last = row.time } = byFirst.get(row.id) ?? {};
-      return { entry: entryOf(row), count, last: new Date(last) };
+      return { entry: recordedEntryOf(row), count, last: new Date(last) };
     });
 }

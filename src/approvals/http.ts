@@ -3,7 +3,7 @@ import type { Context } from "hono";
 import { isObject } from "../envelope/parsed.js";
 import { DECISIONS, type Decision, type Ruling } from "./deciding.js";
 import type { Ledger } from "./ledger.js";
-import { KINDS, type Selection } from "./listing.js";
+import { KINDS, type ListQuery } from "./listing.js";
 import type { Form } from "./page/forms.js";
 import { invalid, readReason } from "./request.js";
 import type { SignIn } from "./sign-in/flow.js";
@@ -37,7 +37,7 @@ export async function rulingIn({ req }: Context): Promise<Ruling & { readonly id
   return { id, decision, reason: decision === "approve" ? undefined : readReason(reasonIn(await req.text())) };
 }
 
-export function selectionIn({ req }: Context): Selection {
+export function selectionIn({ req }: Context): ListQuery {
   const { status, q: search } = req.query();
   const kind = KINDS.find((each) => each === status);
   if (status && !kind) throw invalid(`The status must be one of: ${KINDS.join(", ")}.`);

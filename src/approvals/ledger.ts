@@ -7,15 +7,15 @@ import type { Store } from "../store/store.js";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { ApprovalError, isOpen, maySee, ruleFor, STATUSES, statusOf, type Viewer } from "./approval.js";
 import { ask } from "./asking.js";
-import { heldBack, refuseIfBlocked } from "./blocked.js";
-import { decide, type Ruling } from "./deciding.js";
+import { blockedAmong, refuseIfBlocked } from "./blocked.js";
+import { type Ruling, takeRuling } from "./deciding.js";
 import { type Happening, historyOf } from "./history.js";
-import { type Kind, Listing, PAGE_SIZE, type Selection } from "./listing.js";
+import { Listing, type ListKind, type ListQuery, PAGE_SIZE } from "./listing.js";
 import { FAILURES, UNKNOWNS } from "./outcome.js";
 import { type ApprovalRequest, invalid } from "./request.js";
 import { endedBefore, findApproval } from "./rows.js";
 import { whyItCannotRun } from "./runnable.js";
-import { type Call, callKey, endedWith, liveRequests } from "./twins.js";
+import { callKey, type ExactCall, endedWith, liveRequests } from "./twins.js";
 import { type Approval, isLive, viewOf } from "./view.js";
 
 const MAX_TWINS = 20;
@@ -33,7 +33,7 @@ export interface Listed {
 }
 
 /** The store cannot tell all of this, so a page can be short. */
-function isOfKind({ status, outcome }: Approval, kind: Kind | undefined): boolean {
+function isOfKind({ status, outcome }: Approval, kind: ListKind | undefined): boolean {
   if (kind === "failed") return [...FAILURES, ...UNKNOWNS].includes(String(outcome));
   return status === kind || !STATUSES.some((each) => each === kind);
 }
@@ -79,13 +79,13 @@ export class Ledger {
   }
 
   /** The newest first. `before` is what the page before gave. */
-  async list(selection: Selection, before?: string): Promise<Listed> {
+  async list(selection: ListQuery, before?: string): Promise<Listed> {
     const { approvals, before: next } = await this.listAsStored(selection, before);
     return { approvals: approvals.filter((each) => isOfKind(each, selection.kind)), before: next };
   }
 
   /** With those that a shorter `ttl` has since moved from `approved` to `expired`. */
-  async listAsStored(selection: Selection, before?: string): Promise<Listed> {
+  async listAsStored(selection: ListQuery, before?: string): Promise<Listed> {
     const last = before ? await this.visible(before) : undefined;
     const rows = await this.listing.page(selection, last);
     const db = await this.store.reading();
@@ -105,7 +105,7 @@ export class Ledger {
 
   async decide(id: string, ruling: Ruling): Promise<Approval> {
     const actor = { ...this.viewer, ...this.context };
-    return this.inFull(await decide(this.store, this.config, await this.visible(id), actor, ruling));
+    return this.inFull(await takeRuling(this.store, this.config, await this.visible(id), actor, ruling));
   }
 
   async history(id: string): Promise<Happening[]> {
@@ -147,13 +147,13 @@ export class Ledger {
     };
   }
 
-  private async liveFor(db: Database, calls: readonly Call[]): Promise<Approval[]> {
+  private async liveFor(db: Database, calls: readonly ExactCall[]): Promise<Approval[]> {
     return this.seenOf(await liveRequests(db, calls, Date.now())).filter(isLive);
   }
 
   private heldAmong(db: Database, rows: readonly ApprovalRow[]): Promise<Set<string>> {
     const open = rows.filter((row) => isOpen({ status: statusOf(this.config, row, Date.now()) }));
-    return heldBack(db, open);
+    return blockedAmong(db, open);
   }
 
   private seenOf(rows: readonly ApprovalRow[]): Approval[] {

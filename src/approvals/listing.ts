@@ -14,10 +14,10 @@ export const PAGE_SIZE = 100;
 const MAX_TOOL_QUERIES = 40;
 
 export const KINDS = [...STATUSES, "running", "failed", "ended"] as const;
-export type Kind = (typeof KINDS)[number];
+export type ListKind = (typeof KINDS)[number];
 
-export interface Selection {
-  readonly kind?: Kind | undefined;
+export interface ListQuery {
+  readonly kind?: ListKind | undefined;
   /** Each word must be in the id, the names, the arguments, the claims or the decision's reason. */
   readonly search?: string | undefined;
 }
@@ -33,7 +33,7 @@ const unindexed = (condition: Expression<SqlBool>): Expression<SqlBool> => sql`c
 const isRunning: Condition = (now) => sql`running_until > ${now}`;
 
 /** By the expiry that is stored. A shorter `ttl` can bring it forward, so `expired` includes all that are approved. */
-const CONDITIONS: Readonly<Record<Kind, Condition>> = {
+const CONDITIONS: Readonly<Record<ListKind, Condition>> = {
   pending: (now) => sql`status = 'pending' and expires_at > ${now}`,
   approved: (now) => sql`status = 'approved' and expires_at > ${now}`,
   running: isRunning,
@@ -81,7 +81,7 @@ export class Listing {
   }
 
   /** The newest first. `last` ended the page before. */
-  async page({ kind, search }: Selection, last: ApprovalRow | undefined): Promise<ApprovalRow[]> {
+  async page({ kind, search }: ListQuery, last: ApprovalRow | undefined): Promise<ApprovalRow[]> {
     const db = await this.store.reading();
     let query = this.selected(db, kind);
     if (last)
@@ -97,7 +97,7 @@ export class Listing {
     return [...found.values()].sort(newestFirst).slice(0, PAGE_SIZE);
   }
 
-  async count({ kind, search }: Selection & { kind: "pending" }): Promise<number> {
+  async count({ kind, search }: ListQuery & { kind: "pending" }): Promise<number> {
     const db = await this.store.reading();
     const query = this.selected(db, kind).where(this.isVisible()).clearSelect();
     const words = wordsIn(search);
@@ -105,7 +105,7 @@ export class Listing {
     return (await query.select(sql<number>`count(*)`.as("count")).executeTakeFirstOrThrow()).count;
   }
 
-  private selected(db: Database, kind: Kind | undefined): Summaries {
+  private selected(db: Database, kind: ListKind | undefined): Summaries {
     const { issuer, tenant } = this.viewer;
     let query = summaries(db).where("issuer", "=", issuer);
     if (tenant !== undefined) query = query.where(unindexed(sql`tenant = ${tenant}`));

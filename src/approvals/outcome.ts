@@ -24,7 +24,7 @@ export function outcomeInReply(json: string): string {
 }
 
 /** `running`, `lost`, or one of the gate's outcomes. Undefined unless the approval is spent. */
-export function outcomeOf(row: ApprovalRow, now: number): string | undefined {
+export function runOutcomeOf(row: ApprovalRow, now: number): string | undefined {
   if (row.status !== "spent") return undefined;
   if (row.outcome !== null) return row.outcome;
   if (row.reply !== null) return outcomeInReply(row.reply);
@@ -40,7 +40,7 @@ export function endOf(row: ApprovalRow): number {
 
 /** What the server said, if the call failed and its reply is still stored. */
 export function errorOf(row: ApprovalRow, now: number): string | undefined {
-  if (row.reply === null || !FAILURES.includes(String(outcomeOf(row, now)))) return undefined;
+  if (row.reply === null || !FAILURES.includes(String(runOutcomeOf(row, now)))) return undefined;
   const { error, result }: Reply = JSON.parse(row.reply);
   const parts = Array.isArray(result?.content) ? result.content.map((part) => isObject(part) && part.text) : [];
   const text = [error?.message, ...parts].filter((part) => typeof part === "string").join("\n");

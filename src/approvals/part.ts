@@ -22,7 +22,7 @@ import { receiverOf } from "./notices/post.js";
 import { Forms } from "./page/forms.js";
 import { permitKey } from "./permit.js";
 import { signIns } from "./sign-in/flow.js";
-import { clientSecretOf } from "./sign-in/issuer.js";
+import { signInSecretOf } from "./sign-in/issuer.js";
 import { SignOuts } from "./sign-in/sign-outs.js";
 
 const STORE_DOWN = new ApprovalError(503, "store_unavailable", "The store is down. Try again, then check the status.");
@@ -50,7 +50,7 @@ function explainer(registry: Registry, log: Logger): (error: unknown) => Approva
 /** A secret that cannot be used is better found now than in an incident. */
 function checkSecrets({ notify, signIn }: ApprovalsConfig): void {
   for (const [index, destination] of notify.entries()) receiverOf(destination, `approvals.notify.${index}`);
-  if (signIn) clientSecretOf(signIn);
+  if (signIn) signInSecretOf(signIn);
 }
 
 export async function start(

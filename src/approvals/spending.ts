@@ -10,8 +10,8 @@ import { LEASE_MS } from "../store/leases.js";
 import type { Store } from "../store/store.js";
 import type { ApprovalRow } from "../store/tables.js";
 import { correlationOf, isOutdated, sharesRealm, statusOf } from "./approval.js";
-import { heldBack, holdBlocks } from "./blocked.js";
-import { outcomeOf, UNKNOWNS } from "./outcome.js";
+import { blockedAmong, holdBlocks } from "./blocked.js";
+import { runOutcomeOf, UNKNOWNS } from "./outcome.js";
 import { findApproval } from "./rows.js";
 
 export interface Attempt {
@@ -38,7 +38,7 @@ function judgeAttempt(config: Config, row: ApprovalRow | undefined, attempt: Att
   const status = statusOf(config, row, now);
   if (status === "spent") {
     if (row.reply !== null) return { result: "replay", row };
-    const outcome = outcomeOf(row, now);
+    const outcome = runOutcomeOf(row, now);
     if (outcome === "running") return { result: "approval_running", row };
     return { result: UNKNOWNS.includes(String(outcome)) ? "approval_lost" : "approval_result_not_stored", row };
   }
@@ -61,7 +61,7 @@ export function spend(store: Store, config: Config, attempt: Attempt, call: Corr
     if (spending.result !== "spent" && spending.result !== "replay") return spending;
     const { row } = spending;
     await holdBlocks(store, db);
-    if ((await heldBack(db, [row], attempt.token)).has(row.id)) return { result: "approval_blocked", row };
+    if ((await blockedAmong(db, [row], attempt.token)).has(row.id)) return { result: "approval_blocked", row };
     if (spending.result === "replay") return spending;
     const change = { status: "spent", spend_id: randomUUID(), spent_at: now, running_until: now + LEASE_MS } as const;
     await db.updateTable("approvals").set(change).where("id", "=", row.id).execute();

@@ -3,16 +3,16 @@ import { type SqlBool, sql } from "kysely";
 import type { ApprovalRow, Database } from "../store/tables.js";
 import { summaries } from "./rows.js";
 
-export type Call = Pick<ApprovalRow, "server" | "tool" | "digest">;
+export type ExactCall = Pick<ApprovalRow, "server" | "tool" | "digest">;
 
 /** The same for all twins. A server's name holds no space. */
-export const callKey = ({ server, tool, digest }: Call): string => `${digest} ${server} ${tool}`;
+export const callKey = ({ server, tool, digest }: ExactCall): string => `${digest} ${server} ${tool}`;
 
 /**
  * The requests for these calls that could still be revoked, in every tenant, the oldest first. A call may have been
  * asked for any number of times, and few requests are live, so the index for the digest is kept out of it.
  */
-export async function liveRequests(db: Database, calls: readonly Call[], now: number): Promise<ApprovalRow[]> {
+export async function liveRequests(db: Database, calls: readonly ExactCall[], now: number): Promise<ApprovalRow[]> {
   if (calls.length === 0) return [];
   const keys = [...new Set(calls.map(callKey))];
   const rows = await summaries(db)

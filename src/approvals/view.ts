@@ -2,12 +2,20 @@
 import type { Config } from "../config/config.js";
 import { publicAddress } from "../routing/public-url.js";
 import type { ApprovalRow } from "../store/tables.js";
-import { type Claims, expiryOf, isOpen, isOutdated, ruleFor, type Status, statusOf } from "./approval.js";
-import { errorOf, outcomeOf } from "./outcome.js";
+import {
+  type ApprovalStatus,
+  expiryOf,
+  isOpen,
+  isOutdated,
+  type RequesterClaims,
+  ruleFor,
+  statusOf,
+} from "./approval.js";
+import { errorOf, runOutcomeOf } from "./outcome.js";
 
-export interface Approval extends Claims {
+export interface Approval extends RequesterClaims {
   readonly approvalId: string;
-  readonly status: Status;
+  readonly status: ApprovalStatus;
   /** The page on which a person decides. */
   readonly url: string;
   readonly server: string;
@@ -65,7 +73,7 @@ export function isLive(approval: Approval): boolean {
 }
 
 export function viewOf(config: Config, row: ApprovalRow, now: number): Approval {
-  const claims: Claims = JSON.parse(row.claims);
+  const claims: RequesterClaims = JSON.parse(row.claims);
   const status = statusOf(config, row, now);
   const ttlToCome = status === "pending" ? ruleFor(config, row.server, row.tool)?.ttlMs : undefined;
   return {
@@ -87,7 +95,7 @@ export function viewOf(config: Config, row: ApprovalRow, now: number): Approval 
     decisionReason: row.decision_reason ?? undefined,
     decidedWith: row.decided_with ?? undefined,
     outdated: (status === "approved" && isOutdated(config, row)) || undefined,
-    outcome: outcomeOf(row, now),
+    outcome: runOutcomeOf(row, now),
     error: errorOf(row, now),
     createdAt: time(row.created_at),
     expiresAt: time(expiryOf(config, row)),

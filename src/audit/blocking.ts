@@ -69,7 +69,7 @@ export function liftBlock(store: Store, id: string, time: number, signed: Signat
 }
 
 /** What a block stops, such as "calls by bob to files/write_file". */
-export function scopeInWords(
+export function blockInWords(
   scope: {
     readonly [Field in "caller" | "token" | "issuer" | "name" | "tool"]?: string | null | undefined;
   },

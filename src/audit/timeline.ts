@@ -1,5 +1,5 @@
 import { membersOf } from "../envelope/json-text.js";
-import { BLOCK_EVENTS, type BlockDetails, EVERY, scopeInWords } from "./blocking.js";
+import { BLOCK_EVENTS, type BlockDetails, blockInWords, EVERY } from "./blocking.js";
 import type { AuditEvent, RecordedEntry } from "./trail.js";
 
 export type Fact = [name: string, value: string];
@@ -26,7 +26,7 @@ const isAboutBlock = ({ event }: RecordedEntry): boolean => BLOCK_EVENTS.include
 function blockSentence({ caller, issuer, target, operation, details = "{}" }: RecordedEntry, verb: string): string {
   const { by, token }: BlockDetails = JSON.parse(details);
   const [name, tool] = [target, operation].map((part) => (part === EVERY ? undefined : part));
-  return `${by} ${verb} ${scopeInWords({ caller, token, issuer, name, tool })}`;
+  return `${by} ${verb} ${blockInWords({ caller, token, issuer, name, tool })}`;
 }
 
 /** What happened, as a sentence. */
@@ -49,11 +49,11 @@ export function idsOf(entry: RecordedEntry): Fact[] {
   return Object.entries(ids).filter((fact): fact is Fact => fact[1] !== undefined);
 }
 
-export function detailsOf(entry: RecordedEntry): Fact[] {
+export function detailFactsOf(entry: RecordedEntry): Fact[] {
   const inSentence = isAboutBlock(entry) ? ["by", "token"] : [];
   return [...membersOf(entry.details ?? "{}")].filter(([name]) => !inSentence.includes(name));
 }
 
 export function factsOf(entry: RecordedEntry): Fact[] {
-  return [...idsOf(entry), ...detailsOf(entry)];
+  return [...idsOf(entry), ...detailFactsOf(entry)];
 }

@@ -61,7 +61,7 @@ const COLUMNS = {
 } as const;
 
 type Field = keyof typeof COLUMNS;
-export type Filter = { readonly [Key in Field]?: string | undefined } & {
+export type TrailFilter = { readonly [Key in Field]?: string | undefined } & {
   readonly since?: Date | undefined;
   /** Ids. */
   readonly after?: number | undefined;
@@ -120,7 +120,7 @@ export function append(db: Database, entry: AuditEntry): Promise<void> {
   return appendRows(db, [rowOf(entry)]);
 }
 
-export function entryOf(row: Selectable<AuditRow>): RecordedEntry {
+export function recordedEntryOf(row: Selectable<AuditRow>): RecordedEntry {
   const { id, time, event, target, operation, details } = row;
   const fields = Object.fromEntries(FIELDS.map(([field, column]) => [field, row[column] ?? undefined]));
   return {
@@ -135,7 +135,7 @@ export function entryOf(row: Selectable<AuditRow>): RecordedEntry {
 }
 
 /** The rows that match every given field, oldest first, a page at a time. */
-export async function* entries(db: Database, filter: Filter): AsyncIterable<RecordedEntry> {
+export async function* entries(db: Database, filter: TrailFilter): AsyncIterable<RecordedEntry> {
   let query = db.selectFrom("audit").selectAll().orderBy("id").limit(PAGE_ROWS);
   for (const [field, column] of FIELDS) {
     if (filter[field] !== undefined) query = query.where(column, "=", storable(filter[field]));
@@ -145,7 +145,7 @@ export async function* entries(db: Database, filter: Filter): AsyncIterable<Reco
   let after: number | undefined = filter.after ?? 0;
   while (after !== undefined) {
     const rows: Selectable<AuditRow>[] = await query.where("id", ">", after).execute();
-    yield* rows.map(entryOf);
+    yield* rows.map(recordedEntryOf);
     // Only a full page can have another after it.
     after = rows[PAGE_ROWS - 1]?.id;
   }
@@ -162,5 +162,5 @@ export async function lastState(db: Database, agent: string, taskId: string): Pr
     .orderBy("id", "desc")
     .limit(1)
     .executeTakeFirst();
-  return row && entryOf(row);
+  return row && recordedEntryOf(row);
 }

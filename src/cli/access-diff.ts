@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
 import { type Command, Option } from "commander";
-import { type Changes, gainsOf, isEmpty, lossesOf } from "../access/compare.js";
+import { type AccessChanges, gainsOf, isEmpty, lossesOf } from "../access/compare.js";
 import { conditionsInWords } from "../access/conditions.js";
 import type { GainedGrant, GainedItem } from "../access/gained-grants.js";
 import { namesake } from "../access/items.js";
@@ -26,7 +26,7 @@ Exit codes: 0 NEW grants nothing more, 1 NEW grants more, 2 an error.`;
 interface Side {
   readonly title: string;
   readonly sign: string;
-  readonly changes: Changes;
+  readonly changes: AccessChanges;
   readonly own: Config;
   readonly other: Config;
   /** How to speak of the other config. */
@@ -68,7 +68,7 @@ function asMarkdown(side: Side): string[] {
   return [`#### ${title}`, "", "```diff", ...lines, "```"];
 }
 
-function asJson({ settings, grants }: Changes): object {
+function asJson({ settings, grants }: AccessChanges): object {
   return { settings, grants: grants.map(allowanceAsJson) };
 }
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { resultInWords } from "../access/answer.js";
-import { type Outcome, parseTable, runExpectation } from "../access/test-table.js";
+import { parseTable, runExpectation, type TestResult } from "../access/test-table.js";
 import { caveatsOf } from "../access/wording.js";
 import { readText } from "../base/read-text.js";
 import { loadConfig } from "../config/load.js";
@@ -27,7 +27,7 @@ denied or needsApproval:
 
 Exit codes: 0 all pass, 1 a call has another result, 2 an error.`;
 
-function failureLines({ place, name, claims, written, expected, answer }: Outcome): string[] {
+function failureLines({ place, name, claims, written, expected, answer }: TestResult): string[] {
   const caller = claims ? JSON.stringify(claims) : "no token";
   const lines = [
     place(),
@@ -40,7 +40,7 @@ function failureLines({ place, name, claims, written, expected, answer }: Outcom
   return lines.map(oneLine);
 }
 
-function failureAsJson({ place, name, claims, written, expected, answer }: Outcome): object {
+function failureAsJson({ place, name, claims, written, expected, answer }: TestResult): object {
   const { rule, ...call } = written;
   return { place: place(), name, claims: claims ?? null, ...call, expected: { result: expected, rule }, got: answer };
 }

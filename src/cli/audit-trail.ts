@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import type { Pruning } from "../audit/prune.js";
 import { settledId } from "../audit/settled.js";
-import { detailsOf, idsOf, sentenceOf } from "../audit/timeline.js";
-import { entries, type Filter, type RecordedEntry } from "../audit/trail.js";
+import { detailFactsOf, idsOf, sentenceOf } from "../audit/timeline.js";
+import { entries, type RecordedEntry, type TrailFilter } from "../audit/trail.js";
 import { printableJson } from "../base/printable-json.js";
 import { baseOf, readSource } from "../config/load.js";
 import { objectText } from "../envelope/json-text.js";
@@ -11,11 +11,11 @@ import { readStore } from "../store/reading.js";
 import { EXIT, oneLine } from "./output.js";
 
 /** The ids that the rows were picked by are not repeated on each. */
-function asText(entry: RecordedEntry, filter: Filter): string {
+function asText(entry: RecordedEntry, filter: TrailFilter): string {
   const ids = idsOf(entry).filter(([, id]) => !Object.values(filter).includes(id));
   const lines = [`${entry.time.toISOString()}  ${sentenceOf(entry)}`];
   if (ids.length > 0) lines.push(`    ${ids.map(([name, id]) => `${name}: ${id}`).join("  ")}`);
-  for (const [name, value] of detailsOf(entry)) lines.push(`    ${name}: ${value}`);
+  for (const [name, value] of detailFactsOf(entry)) lines.push(`    ${name}: ${value}`);
   return lines.map((line) => `${oneLine(line)}\n`).join("");
 }
 
@@ -26,7 +26,7 @@ function asJson({ details = "null", ...fields }: RecordedEntry): string {
 }
 
 interface TrailFormat {
-  row(entry: RecordedEntry, filter: Filter, index: number): string;
+  row(entry: RecordedEntry, filter: TrailFilter, index: number): string;
   end(count: number): void;
 }
 
@@ -40,13 +40,17 @@ const TRAIL_FORMATS = {
 } satisfies Record<string, TrailFormat>;
 
 /** Whether this row tells of a pruning that took rows which the reader has not had. */
-function showsGap({ event, details = "{}" }: RecordedEntry, { after }: Filter): boolean {
+function showsGap({ event, details = "{}" }: RecordedEntry, { after }: TrailFilter): boolean {
   if (event !== "pruned" || !after) return false;
   const { throughId }: Pruning = JSON.parse(details);
   return throughId > after;
 }
 
-async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filter, format: TrailFormat): Promise<void> {
+async function printTrail(
+  rows: AsyncIterable<RecordedEntry> | [],
+  filter: TrailFilter,
+  format: TrailFormat,
+): Promise<void> {
   let count = 0;
   let hasGap = false;
   for await (const entry of rows) {
@@ -61,7 +65,7 @@ async function printTrail(rows: AsyncIterable<RecordedEntry> | [], filter: Filte
 
 export async function printAudit(
   config: string | undefined,
-  filter: Filter,
+  filter: TrailFilter,
   format: keyof typeof TRAIL_FORMATS,
 ): Promise<void> {
   // The teams' files say nothing of the store, so an invalid one must not hide the trail.

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { hostname, userInfo } from "node:os";
 import { setTimeout } from "node:timers/promises";
-import { liftBlock, type Signature, scopeInWords, setBlock } from "../audit/blocking.js";
+import { blockInWords, liftBlock, type Signature, setBlock } from "../audit/blocking.js";
 import { counted } from "../base/counted.js";
 import { InputError } from "../base/errors.js";
 import { aFew } from "../base/few.js";
@@ -164,7 +164,7 @@ export async function block(options: BlockOptions): Promise<void> {
     config,
     options,
     (store) => setBlock(store, fresh, signed),
-    (row) => `${row.id} blocks ${scopeInWords(row)}, until ${until}`,
+    (row) => `${row.id} blocks ${blockInWords(row)}, until ${until}`,
   );
   warn(doubts.map(oneLine));
 }
@@ -180,9 +180,9 @@ export async function unblock(id: string, options: CommonOptions): Promise<void>
     const ending = row.lifted_at ? `was lifted at ${timeOf(row.lifted_at)}` : `ran out at ${timeOf(row.expires_at)}`;
     throw new InputError(`${row.id} ${ending}; waybill blocks shows those that are in force`);
   }
-  await change(config, options, lift, (row) => `Lifted ${row.id}, which blocked ${scopeInWords(row)}`);
+  await change(config, options, lift, (row) => `Lifted ${row.id}, which blocked ${blockInWords(row)}`);
   const lifted = inForce.find((row) => row.id === id);
-  const alike = inForce.filter((row) => lifted && row !== lifted && scopeInWords(row) === scopeInWords(lifted));
+  const alike = inForce.filter((row) => lifted && row !== lifted && blockInWords(row) === blockInWords(lifted));
   if (alike.length > 0) warn([`the same calls are still blocked by ${aFew(alike.map((row) => row.id))}`]);
 }
 
@@ -190,7 +190,7 @@ const toSecond = (ms: number | null): string => timeOf(ms)?.replace(/\.\d+/, "")
 
 const COLUMNS: Columns<BlockRow> = {
   ID: ({ id }) => id,
-  BLOCKS: scopeInWords,
+  BLOCKS: blockInWords,
   SINCE: ({ set_at }) => toSecond(set_at),
   UNTIL: ({ expires_at }) => toSecond(expires_at),
   BY: ({ set_by }) => set_by,

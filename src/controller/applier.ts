@@ -1,18 +1,18 @@
 import { fullDigestOf } from "../base/digest.js";
 import type { KubernetesPlatform } from "../config/config.js";
 import { type Installation, kubernetesName, manifestOf, type Resource } from "../wiring/kubernetes/resource.js";
-import { type Api, causeOf, statusOf } from "./api.js";
-import { type Condition, keyOf, type Stored, WIRING } from "./kinds.js";
+import { type Api, causeOf, httpStatusOf } from "./api.js";
+import { objectKey, type StatusCondition, type Stored, WIRING } from "./kinds.js";
 import { Mirror } from "./mirror.js";
 
 /** Marks what this controller applied. A team's own route may carry `waybill/gateway`, and must never be removed. */
 const OWNER_LABEL = "waybill/controller";
 
-type Reports = readonly { readonly conditions?: readonly Condition[] }[];
+type Reports = readonly { readonly conditions?: readonly StatusCondition[] }[];
 type Applied = Stored<unknown, { readonly parents?: Reports; readonly ancestors?: Reports }>;
 
 /** Why the platform does not serve an object, or not yet. */
-export interface Obstacle {
+export interface PlatformObstacle {
   readonly isPending: boolean;
   readonly reason: string;
   readonly message: string;
@@ -64,7 +64,7 @@ export class Applier {
         const isLeftOver = metadata.labels?.[OWNER_LABEL] === this.owner && !attempts.has(`${kind.kind} ${key}`);
         if (!isLeftOver || !mayWrite()) continue;
         await this.api.remove(kind, metadata).catch((error) => {
-          if (statusOf(error) === undefined) throw error;
+          if (httpStatusOf(error) === undefined) throw error;
           rejected.push(`${kind.kind} ${key}: ${causeOf(error)}`);
         });
       }
@@ -73,7 +73,7 @@ export class Applier {
   }
 
   /** For a resource of the last `apply`. */
-  obstacleTo(resource: Resource): Obstacle | undefined {
+  obstacleTo(resource: Resource): PlatformObstacle | undefined {
     const id = this.idOf(resource);
     const { generation, rejection } = this.attempts.get(id) ?? {};
     if (rejection) return { isPending: false, reason: "NotApplied", message: `${id}: ${rejection}` };
@@ -90,7 +90,7 @@ export class Applier {
   }
 
   private keyOf({ name, namespace = this.installation.namespace }: Resource): string {
-    return keyOf({ namespace, name });
+    return objectKey({ namespace, name });
   }
 
   private idOf(resource: Resource): string {
@@ -114,7 +114,7 @@ export class Applier {
     } catch (error) {
       // Routes wait for the policies that all names share. One name's route or grant must not hold up the others.
       const isShared = resource.name === `${this.installation.gateway}-waybill`;
-      if (isShared || statusOf(error) === undefined) throw new Error(`${this.idOf(resource)}: ${causeOf(error)}`);
+      if (isShared || httpStatusOf(error) === undefined) throw new Error(`${this.idOf(resource)}: ${causeOf(error)}`);
       return { digest, rejection: causeOf(error) };
     }
   }

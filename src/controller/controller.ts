@@ -21,12 +21,12 @@ import { Api, causeOf } from "./api.js";
 import { Applier } from "./applier.js";
 import { Chore } from "./chore.js";
 import { Election } from "./election.js";
-import { GRANT, type Kind, keyOf, NAMESPACE, REGISTRATIONS, SERVICE } from "./kinds.js";
+import { GRANT, NAMESPACE, type ObjectKind, objectKey, REGISTRATIONS, SERVICE } from "./kinds.js";
 import { Mirror } from "./mirror.js";
-import type { Grant, StoredService } from "./references.js";
-import { type Candidate, type Reviewed, review } from "./review.js";
+import type { ReferenceGrant, StoredService } from "./references.js";
+import { type Applicant, type Reviewed, review } from "./review.js";
 import { Secrets } from "./secrets.js";
-import { type Registration, type Standing, statusFor } from "./status.js";
+import { type Registration, type ResourceStanding, statusFor } from "./status.js";
 
 /** Changes that come together, as from one `kubectl apply`, make one round. */
 const GATHER_MS = 100;
@@ -35,7 +35,7 @@ const BEHIND = "the wiring is behind the resources; trying again";
 /** The result of one review. */
 interface Round {
   readonly config: Config;
-  readonly verdicts: ReadonlyMap<Candidate<Registration>, Reviewed>;
+  readonly verdicts: ReadonlyMap<Applicant<Registration>, Reviewed>;
   readonly wiring: readonly Resource[];
 }
 
@@ -52,7 +52,7 @@ export class Controller {
   private readonly secrets = new Secrets(this.api);
   private readonly namespaces = new Mirror(this.api, NAMESPACE);
   private readonly services = new Mirror<StoredService>(this.api, SERVICE);
-  private readonly grants = new Mirror<Grant>(this.api, GRANT);
+  private readonly grants = new Mirror<ReferenceGrant>(this.api, GRANT);
   private readonly resources: Readonly<Record<Protocol, Mirror<Registration>>> = {
     a2a: new Mirror(this.api, REGISTRATIONS.a2a),
     mcp: new Mirror(this.api, REGISTRATIONS.mcp),
@@ -93,7 +93,7 @@ export class Controller {
 
   /** Resolves once the resources of a first full list are registered. */
   async start(): Promise<void> {
-    const failing = ({ kind }: Kind, cause: string | undefined): void => {
+    const failing = ({ kind }: ObjectKind, cause: string | undefined): void => {
       if (cause) this.log.warn({ kind, cause }, "this kind cannot be watched, so what was last seen of it stays");
       else this.log.info({ kind }, "this kind is watched again");
     };
@@ -174,7 +174,7 @@ export class Controller {
     const obstaclesOf = (owner: string | undefined) =>
       (byOwner.get(owner) ?? []).flatMap((resource) => this.applier.obstacleTo(resource) ?? []);
     const shared = obstaclesOf(undefined);
-    const standingOf = ({ protocol, namespace, name }: Registered): Standing => {
+    const standingOf = ({ protocol, namespace, name }: Registered): ResourceStanding => {
       const label = labelOf({ team: namespace, name });
       const path = config[protocol].targets.listed.get(label)?.paths[0] ?? "";
       const url = config.publicUrl ? publicAddress(config.publicUrl, path) : path;
@@ -183,7 +183,7 @@ export class Controller {
     const gateway = `${this.installation.namespace}/${this.installation.gateway}`;
     for (const [{ protocol, stored: reviewed }, verdict] of verdicts) {
       // Its status may have been written since. If its spec has changed, another round follows.
-      const latest = this.resources[protocol].items.get(keyOf(reviewed.metadata));
+      const latest = this.resources[protocol].items.get(objectKey(reviewed.metadata));
       const stored = { ...reviewed, status: latest?.status };
       const status = statusFor(stored, "reason" in verdict ? verdict : standingOf(verdict.registered), gateway);
       if (!status || isDeepStrictEqual(status, stored.status) || !this.election.isLeader) continue;

@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import { type V1Lease, V1MicroTime } from "@kubernetes/client-node";
 import type { Logger } from "pino";
-import { type Api, causeOf, statusOf } from "./api.js";
+import { type Api, causeOf, httpStatusOf } from "./api.js";
 
 const RENEW_MS = 2000;
 /** A leader that cannot renew stops writing well before another replica may begin. */
@@ -78,7 +78,7 @@ export class Election {
   private report(error: unknown): void {
     const cause = causeOf(error);
     // A 409 only says that another replica was quicker.
-    if (statusOf(error) === 409 || cause === this.lastCause) return;
+    if (httpStatusOf(error) === 409 || cause === this.lastCause) return;
     this.lastCause = cause;
     this.log.warn({ cause }, "the Lease cannot be used, so this replica does not lead");
   }

@@ -3,7 +3,7 @@ import type { KubernetesPlatform } from "../config/config.js";
 import type { Protocol } from "../contract/names.js";
 import { GATEWAY_API } from "../wiring/kubernetes/resource.js";
 
-export interface Kind {
+export interface ObjectKind {
   readonly apiVersion: string;
   readonly kind: string;
   readonly plural: string;
@@ -11,7 +11,7 @@ export interface Kind {
   readonly needs?: readonly string[];
 }
 
-export interface Condition {
+export interface StatusCondition {
   readonly type: string;
   readonly status: string;
   readonly reason: string;
@@ -36,23 +36,27 @@ export interface Stored<Spec = unknown, Status = unknown> {
   readonly status?: Status;
 }
 
-export function keyOf({ namespace = "", name }: Pick<Metadata, "namespace" | "name">): string {
+export function objectKey({ namespace = "", name }: Pick<Metadata, "namespace" | "name">): string {
   return `${namespace}/${name}`;
 }
 
 export const GROUP = "waybill.internal";
 export const VERSION = "v1alpha1";
 
-export const REGISTRATIONS: Readonly<Record<Protocol, Kind>> = {
+export const REGISTRATIONS: Readonly<Record<Protocol, ObjectKind>> = {
   a2a: { apiVersion: `${GROUP}/${VERSION}`, kind: "A2AAgent", plural: "a2aagents" },
   mcp: { apiVersion: `${GROUP}/${VERSION}`, kind: "MCPServer", plural: "mcpservers" },
 };
 
-export const NAMESPACE: Kind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
-export const SERVICE: Kind = { apiVersion: "v1", kind: "Service", plural: "services" };
-export const GRANT: Kind = { apiVersion: `${GATEWAY_API}/v1beta1`, kind: "ReferenceGrant", plural: "referencegrants" };
+export const NAMESPACE: ObjectKind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
+export const SERVICE: ObjectKind = { apiVersion: "v1", kind: "Service", plural: "services" };
+export const GRANT: ObjectKind = {
+  apiVersion: `${GATEWAY_API}/v1beta1`,
+  kind: "ReferenceGrant",
+  plural: "referencegrants",
+};
 
-const ROUTE: Kind = {
+const ROUTE: ObjectKind = {
   apiVersion: `${GATEWAY_API}/v1`,
   kind: "HTTPRoute",
   plural: "httproutes",
@@ -62,7 +66,7 @@ const ROUTE: Kind = {
 const ENVOY_GATEWAY = "gateway.envoyproxy.io/v1alpha1";
 
 /** What the wiring puts in the Gateway's namespace. Left-overs are removed in this order. */
-export const WIRING: Readonly<Record<KubernetesPlatform, readonly Kind[]>> = {
+export const WIRING: Readonly<Record<KubernetesPlatform, readonly ObjectKind[]>> = {
   "envoy-gateway": [
     ROUTE,
     { apiVersion: ENVOY_GATEWAY, kind: "EnvoyExtensionPolicy", plural: "envoyextensionpolicies", needs: ["Accepted"] },

@@ -2,8 +2,8 @@
 import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Backoff } from "../base/backoff.js";
-import { type Api, causeOf, type Scope } from "./api.js";
-import { type Kind, keyOf, type Stored } from "./kinds.js";
+import { type Api, causeOf, type ListScope } from "./api.js";
+import { type ObjectKind, objectKey, type Stored } from "./kinds.js";
 
 const FIRST_RETRY_MS = 1000;
 /** Nothing that is taken away meanwhile is seen, so this is short. A watch that lasts this long counts as a success. */
@@ -13,7 +13,7 @@ export interface Observer {
   /** `inSubstance` is false if only statuses or annotations have changed. */
   changed(inSubstance: boolean): void;
   /** Called when the cause changes. Undefined means that the mirror is current again. */
-  failing(kind: Kind, cause: string | undefined): void;
+  failing(kind: ObjectKind, cause: string | undefined): void;
 }
 
 /** What a review reads of an object. As JSON, since a list gives the library's classes and a watch plain objects. */
@@ -28,14 +28,14 @@ function differsInSubstance(before: Stored | undefined, after: Stored | undefine
 }
 
 export class Mirror<Item extends Stored = Stored> {
-  /** By `keyOf`. */
+  /** By `objectKey`. */
   items = new Map<string, Item>();
   cause: string | undefined;
 
   constructor(
     private readonly api: Api,
-    readonly kind: Kind,
-    private readonly scope: Scope = {},
+    readonly kind: ObjectKind,
+    private readonly scope: ListScope = {},
   ) {}
 
   /** Resolves after the first full list, and goes on following. */
@@ -51,7 +51,7 @@ export class Mirror<Item extends Stored = Stored> {
       if (isNews) observer.failing(this.kind, cause);
     };
     const onChange = (item: Item, isGone: boolean): void => {
-      const key = keyOf(item.metadata);
+      const key = objectKey(item.metadata);
       const inSubstance = isGone || differsInSubstance(this.items.get(key), item);
       if (isGone) this.items.delete(key);
       else this.items.set(key, item);
@@ -63,7 +63,7 @@ export class Mirror<Item extends Stored = Stored> {
       try {
         const { items, version } = await this.api.list<Item>(this.kind, this.scope);
         const before = this.items;
-        this.items = new Map(items.map((item) => [keyOf(item.metadata), item]));
+        this.items = new Map(items.map((item) => [objectKey(item.metadata), item]));
         note(undefined);
         listed();
         observer.changed(

@@ -7,20 +7,20 @@ import type { TeamEntry } from "../config/teams/entry.js";
 import { entryOf, type Registered, SPECS } from "../config/teams/resources.js";
 import type { Protocol } from "../contract/names.js";
 import type { Resource } from "../wiring/kubernetes/resource.js";
-import { keyOf, type Stored } from "./kinds.js";
-import { type Refusal, readSecrets, type Surroundings, serviceRefusal } from "./references.js";
+import { objectKey, type Stored } from "./kinds.js";
+import { type ClusterView, type ResourceRefusal, readSecrets, serviceRefusal } from "./references.js";
 import { Room, unsafeSpec } from "./room.js";
 
-export interface Candidate<Item extends Stored = Stored> {
+export interface Applicant<Item extends Stored = Stored> {
   readonly protocol: Protocol;
   readonly stored: Item;
 }
 
-export type Reviewed = Refusal | { readonly registered: Registered };
+export type Reviewed = ResourceRefusal | { readonly registered: Registered };
 
-export interface Reviewing extends Surroundings {
+export interface Reviewing extends ClusterView {
   readonly registration: RegistrationConfig;
-  /** By `keyOf`. */
+  /** By `objectKey`. */
   readonly namespaces: ReadonlyMap<string, Stored>;
   /** It holds the base config, and gains each resource that is accepted. */
   readonly admission: Admission;
@@ -28,7 +28,7 @@ export interface Reviewing extends Surroundings {
   wiringOf(config: Config): Resource[];
 }
 
-function refusalFor(reason: Refusal["reason"], problems: readonly Problem[]): Refusal {
+function refusalFor(reason: ResourceRefusal["reason"], problems: readonly Problem[]): ResourceRefusal {
   const lines = problems.map(({ path, message }) => {
     const key = ["spec", ...path.map((each, index) => (each === "url" && index === 0 ? "service" : each))].join(".");
     return path.length > 0 ? `${key}: ${message}` : message;
@@ -36,8 +36,8 @@ function refusalFor(reason: Refusal["reason"], problems: readonly Problem[]): Re
   return { reason, message: lines.join("\n") };
 }
 
-function notSelected(namespace: string, { namespaces, registration }: Reviewing): Refusal | undefined {
-  const labels = namespaces.get(keyOf({ name: namespace }))?.metadata.labels ?? {};
+function notSelected(namespace: string, { namespaces, registration }: Reviewing): ResourceRefusal | undefined {
+  const labels = namespaces.get(objectKey({ name: namespace }))?.metadata.labels ?? {};
   const wanted = Object.entries(registration.namespaces);
   if (wanted.every(([name, value]) => labels[name] === value)) return undefined;
   const selector = wanted.map((label) => label.join("=")).join(",");
@@ -45,7 +45,7 @@ function notSelected(namespace: string, { namespaces, registration }: Reviewing)
   return { reason: "NamespaceNotSelected", message };
 }
 
-function admit(entry: TeamEntry, room: Room, { admission }: Reviewing): Refusal | undefined {
+function admit(entry: TeamEntry, room: Room, { admission }: Reviewing): ResourceRefusal | undefined {
   const { config, problems, isConflict } = admission.examine(entry);
   if (problems.length > 0) return refusalFor(isConflict ? "Conflict" : "Invalid", problems);
   if (config.rateLimitService && entry.limits.length > 0) {
@@ -63,7 +63,7 @@ function admit(entry: TeamEntry, room: Room, { admission }: Reviewing): Refusal 
   }
 }
 
-async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing: Reviewing): Promise<Reviewed> {
+async function verdictOn({ protocol, stored }: Applicant, room: Room, reviewing: Reviewing): Promise<Reviewed> {
   const { name, namespace = "" } = stored.metadata;
   const unread = notSelected(namespace, reviewing) ?? unsafeSpec(stored.spec);
   if (unread) return unread;
@@ -77,17 +77,17 @@ async function verdictOn({ protocol, stored }: Candidate, room: Room, reviewing:
 }
 
 /** Kubernetes keeps only whole seconds, so the name settles a tie. */
-function rankOf({ protocol, stored: { metadata } }: Candidate): string {
-  return `${new Date(metadata.creationTimestamp ?? 0).toISOString()} ${keyOf(metadata)} ${protocol}`;
+function rankOf({ protocol, stored: { metadata } }: Applicant): string {
+  return `${new Date(metadata.creationTimestamp ?? 0).toISOString()} ${objectKey(metadata)} ${protocol}`;
 }
 
 /** Oldest first, since the oldest wins a host or a path. */
 export async function review<Item extends Stored>(
-  candidates: readonly Candidate<Item>[],
+  candidates: readonly Applicant<Item>[],
   reviewing: Reviewing,
-): Promise<Map<Candidate<Item>, Reviewed>> {
+): Promise<Map<Applicant<Item>, Reviewed>> {
   const room = new Room(reviewing.admission, reviewing.wiringOf);
-  const verdicts = new Map<Candidate<Item>, Reviewed>();
+  const verdicts = new Map<Applicant<Item>, Reviewed>();
   for (const candidate of candidates.toSorted((one, other) => (rankOf(one) < rankOf(other) ? -1 : 1))) {
     verdicts.set(candidate, await verdictOn(candidate, room, reviewing));
   }

@@ -5,7 +5,7 @@ import type { Admission } from "../config/teams/admission.js";
 import { labelOf, type TeamEntry } from "../config/teams/entry.js";
 import { excessOf } from "../config/teams/size.js";
 import { MOST_BYTES, type Resource, sizeOf } from "../wiring/kubernetes/resource.js";
-import type { Refusal } from "./references.js";
+import type { ResourceRefusal } from "./references.js";
 
 /** Of a spec, and of what it adds to the shared policy. */
 const MOST_OWN_BYTES = 128 * 1024;
@@ -14,10 +14,10 @@ const MOST_TEAM_BYTES = 256 * 1024;
 /** The API server reads what is applied as YAML, which cannot hold these. */
 const NOT_YAML = /[\u007f-\u009f\u2028\u2029\ufffe\uffff]/;
 
-const tooLarge = (message: string): Refusal => ({ reason: "TooLarge", message });
+const tooLarge = (message: string): ResourceRefusal => ({ reason: "TooLarge", message });
 
 /** What must be known before a spec is parsed. */
-export function unsafeSpec(spec: unknown): Refusal | undefined {
+export function unsafeSpec(spec: unknown): ResourceRefusal | undefined {
   const excess = excessOf("the spec", spec, MOST_OWN_BYTES);
   if (excess) return tooLarge(excess);
   const json = JSON.stringify(spec ?? {});
@@ -52,7 +52,7 @@ export class Room {
     this.empty = policySize(wiringOf(admission.alone([]).config));
   }
 
-  take(entry: TeamEntry): Refusal | undefined {
+  take(entry: TeamEntry): ResourceRefusal | undefined {
     const wiring = this.wiringOf(this.admission.alone([entry]).config);
     const size = policySize(wiring) - this.empty;
     const used = (this.usedByTeam.get(entry.team) ?? 0) + size;

@@ -1,27 +1,32 @@
 // What a resource's status says: whether Waybill accepted it, and whether the platform serves it.
-import type { Obstacle } from "./applier.js";
-import type { Condition, Stored } from "./kinds.js";
-import type { Refusal } from "./references.js";
+import type { PlatformObstacle } from "./applier.js";
+import type { StatusCondition, Stored } from "./kinds.js";
+import type { ResourceRefusal } from "./references.js";
 
 /** A condition's message may have 32,768 characters, and nobody reads that many. */
 const MOST_CHARACTERS = 2000;
 
-export interface Status {
+export interface ResourceStatus {
   /** As NAMESPACE/NAME. */
   readonly gateway: string;
   readonly label?: string;
   readonly url?: string;
-  readonly conditions: readonly Condition[];
+  readonly conditions: readonly StatusCondition[];
 }
 
-export type Registration = Stored<unknown, Status>;
+export type Registration = Stored<unknown, ResourceStatus>;
 
-export type Standing =
-  Refusal | { readonly label: string; readonly url: string; readonly obstacles: readonly Obstacle[] };
+export type ResourceStanding =
+  ResourceRefusal | { readonly label: string; readonly url: string; readonly obstacles: readonly PlatformObstacle[] };
 
-type Finding = Pick<Condition, "reason" | "message">;
+type Finding = Pick<StatusCondition, "reason" | "message">;
 
-function conditionOf({ metadata, status }: Registration, type: string, isTrue: boolean, finding: Finding): Condition {
+function conditionOf(
+  { metadata, status }: Registration,
+  type: string,
+  isTrue: boolean,
+  finding: Finding,
+): StatusCondition {
   const before = status?.conditions?.find((each) => each.type === type);
   const now = isTrue ? "True" : "False";
   return {
@@ -41,7 +46,11 @@ function wasReady({ metadata, status }: Registration): boolean {
 }
 
 /** Undefined if the resource is another Gateway's to speak of. */
-export function statusFor(stored: Registration, standing: Standing, gateway: string): Status | undefined {
+export function statusFor(
+  stored: Registration,
+  standing: ResourceStanding,
+  gateway: string,
+): ResourceStatus | undefined {
   if ("reason" in standing) {
     const isAnothers = standing.reason === "NamespaceNotSelected" && (stored.status?.gateway ?? gateway) !== gateway;
     const conditions = ["Accepted", "Ready"].map((type) => conditionOf(stored, type, false, standing));

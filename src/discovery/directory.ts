@@ -3,12 +3,12 @@
 import { setImmediate } from "node:timers/promises";
 import { type Config, type ConfigWith, type Target, targetsOf } from "../config/config.js";
 import type { SigningKey } from "../identity/signing-key.js";
-import type { Publisher } from "./publish.js";
-import { type Surroundings, Watcher } from "./watcher.js";
+import type { CardPublisher } from "./publish.js";
+import { Watcher, type WatchServices } from "./watcher.js";
 
 export interface Directory {
   readonly config: Config;
-  readonly publisher: Publisher;
+  readonly publisher: CardPublisher;
   /** By name. An agent that is switched off has none. */
   readonly watchers: ReadonlyMap<string, Watcher>;
 }
@@ -21,7 +21,7 @@ export function agentsOf(config: Config): Target[] {
 export async function openDirectory(
   config: ConfigWith<"discovery">,
   key: SigningKey | undefined,
-  surroundings: Surroundings,
+  surroundings: WatchServices,
   old?: Directory,
 ): Promise<Directory> {
   const publisher = { ...config.discovery, key };

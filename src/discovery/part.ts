@@ -13,8 +13,8 @@ import { Tally } from "../telemetry/tally.js";
 import { discoveryApp } from "./app.js";
 import { closeDirectory, openDirectory } from "./directory.js";
 import { addAgentGauges } from "./metrics.js";
-import { statusOf } from "./status.js";
-import type { Surroundings } from "./watcher.js";
+import { agentStatusesOf } from "./status.js";
+import type { WatchServices } from "./watcher.js";
 
 async function keyOf({ discovery }: ConfigWith<"discovery">): Promise<SigningKey | undefined> {
   return discovery.signingKey && loadSigningKey(discovery.signingKey, "discovery.signingKey");
@@ -23,9 +23,9 @@ async function keyOf({ discovery }: ConfigWith<"discovery">): Promise<SigningKey
 export async function start(config: () => ConfigWith<"discovery">, registry: Registry, log: Logger): Promise<Part> {
   const fetches = new Tally(registry, "waybill_discovery_fetches_total", "Fetches of cards.", ["result"]);
   fetches.add(["ok"], 0);
-  const surroundings: Surroundings = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
+  const surroundings: WatchServices = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
   let directory = await openDirectory(config(), await keyOf(config()), surroundings);
-  addAgentGauges(registry, () => statusOf(directory));
+  addAgentGauges(registry, () => agentStatusesOf(directory));
 
   let reloading = Promise.resolve();
   const reopen = async (): Promise<void> => {
@@ -45,7 +45,7 @@ export async function start(config: () => ConfigWith<"discovery">, registry: Reg
     pages: {
       "/agents": () => ({
         status: 200,
-        body: printableJson(JSON.stringify(statusOf(directory))),
+        body: printableJson(JSON.stringify(agentStatusesOf(directory))),
         contentType: "application/json",
       }),
     },

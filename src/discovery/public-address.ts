@@ -2,7 +2,7 @@
 import { parseCardAddress } from "../a2a/card-address.js";
 import type { Target } from "../config/config.js";
 import { addressOf } from "../routing/backend.js";
-import { hostOrigins, type Placement, placeBackendPath } from "../routing/public-url.js";
+import { hostOrigins, type PublicPlacement, placeBackendPath } from "../routing/public-url.js";
 import type { Interface } from "./card.js";
 
 /** Clients that expect one form often fail on another. Only whether it has TLS follows the gateway. */
@@ -12,7 +12,7 @@ function grpcScheme(written: string, publicUrl: URL): string {
   return /^dns:/i.test(written) ? "dns:///" : "";
 }
 
-function placeGrpc({ url }: Interface, agent: Target, publicUrl: URL): Placement {
+function placeGrpc({ url }: Interface, agent: Target, publicUrl: URL): PublicPlacement {
   if (agent.hosts.length === 0) return { dropped: "gRPC clients cannot add a path prefix; give the agent a host" };
   const { scheme, authority } = parseCardAddress(url);
   const named = URL.parse(`${publicUrl.protocol}//${authority}`);
@@ -21,7 +21,7 @@ function placeGrpc({ url }: Interface, agent: Target, publicUrl: URL): Placement
 }
 
 /** By path alone, since cards often name `localhost` or a name that only the cluster knows. */
-function placeHttp({ url, binding }: Interface, agent: Target, publicUrl: URL): Placement {
+function placeHttp({ url, binding }: Interface, agent: Target, publicUrl: URL): PublicPlacement {
   const { scheme, authority, path, query } = parseCardAddress(url);
   if (!/^((https?:)?\/\/)?$/i.test(scheme) || authority + path === "") {
     return { dropped: "it has no http:// or https:// URL" };
@@ -31,6 +31,6 @@ function placeHttp({ url, binding }: Interface, agent: Target, publicUrl: URL): 
   return placeBackendPath(publicUrl, agent, path, query);
 }
 
-export function placeInterface(each: Interface, agent: Target, publicUrl: URL): Placement {
+export function placeInterface(each: Interface, agent: Target, publicUrl: URL): PublicPlacement {
   return (each.binding === "GRPC" ? placeGrpc : placeHttp)(each, agent, publicUrl);
 }

@@ -9,7 +9,7 @@ import { CardError } from "./card-error.js";
 import { placeInterface } from "./public-address.js";
 import { signaturesOf, signCard, verifyCard } from "./signatures.js";
 
-export interface Publisher extends DiscoveryConfig {
+export interface CardPublisher extends DiscoveryConfig {
   readonly key: SigningKey | undefined;
 }
 
@@ -54,7 +54,7 @@ function etagOf(content: Uint8Array, signer = ""): string {
 export async function publishCard(
   bytes: Uint8Array<ArrayBuffer>,
   agent: Target,
-  { publicUrl, key }: Pick<Publisher, "publicUrl" | "key">,
+  { publicUrl, key }: Pick<CardPublisher, "publicUrl" | "key">,
 ): Promise<PublicCard> {
   const original = parseCard(bytes);
   if (agent.discovery.keys) await verifyCard(original, agent.discovery.keys);

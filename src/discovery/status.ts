@@ -36,7 +36,7 @@ function stateOf(watcher: Watcher | undefined): State {
   return watcher.error ? "unavailable" : "pending";
 }
 
-export function statusOf({ config, watchers }: Directory): AgentStatus[] {
+export function agentStatusesOf({ config, watchers }: Directory): AgentStatus[] {
   return agentsOf(config).map(({ name }) => {
     const watcher = watchers.get(name);
     const { cards = [], error } = watcher ?? {};

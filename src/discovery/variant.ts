@@ -3,7 +3,7 @@ import type { Dispatcher } from "undici";
 import type { Target } from "../config/config.js";
 import { asCardError, type CardError } from "./card-error.js";
 import { type Fetched, fetchCard } from "./fetch-card.js";
-import { type PublicCard, type Publisher, publishCard } from "./publish.js";
+import { type CardPublisher, type PublicCard, publishCard } from "./publish.js";
 
 /** The headers that ask for each variant. A v0.3 client sends no version. */
 const VARIANTS = { current: { "a2a-version": "1.0" }, legacy: {} } as const;
@@ -37,7 +37,7 @@ export async function refreshed(
   old: Variant,
   name: VariantName,
   agent: Target,
-  publisher: Publisher,
+  publisher: CardPublisher,
   connection: Dispatcher,
 ): Promise<Variant> {
   try {
@@ -54,7 +54,11 @@ export async function refreshed(
 }
 
 /** The same card under a new config, so that a reload needs no answer from the agent. */
-export async function republished({ good, failure }: Variant, agent: Target, publisher: Publisher): Promise<Variant> {
+export async function republished(
+  { good, failure }: Variant,
+  agent: Target,
+  publisher: CardPublisher,
+): Promise<Variant> {
   try {
     return { good: good && { ...good, card: await publishCard(good.fetched.bytes, agent, publisher) }, failure };
   } catch (error) {

@@ -8,10 +8,10 @@ import { backoffMs } from "../base/backoff.js";
 import type { Target } from "../config/config.js";
 import type { CardError } from "./card-error.js";
 import { cardUrls, withConnection } from "./fetch-card.js";
-import type { Publisher } from "./publish.js";
+import type { CardPublisher } from "./publish.js";
 import { type Good, PENDING, refreshed, republished, usable, type Variant, type VariantName } from "./variant.js";
 
-export interface Surroundings {
+export interface WatchServices {
   /** Bounds the fetches of all agents together. */
   readonly limit: LimitFunction;
   readonly log: Logger;
@@ -32,8 +32,8 @@ export class Watcher {
 
   constructor(
     readonly agent: Target,
-    private readonly publisher: Publisher,
-    private readonly surroundings: Surroundings,
+    private readonly publisher: CardPublisher,
+    private readonly surroundings: WatchServices,
   ) {}
 
   /** The card for a client, or the other variant if the agent has only that. */

@@ -30,7 +30,7 @@ export function unlessObservedAgain(now: GateCall, refusal: Refusal): Refusal | 
 }
 
 /** The call may have run, so the client is not told that it has not. */
-export function withdrawn({ name }: GateCall): Refusal {
+export function grantWithdrawn({ name }: GateCall): Refusal {
   return refuse(
     "access_denied",
     `The access rule that allowed this call on ${name} has been withdrawn, so the gateway has cut it off. It may have ` +
@@ -79,7 +79,7 @@ export function accessRules(call: GateCall): Step<unknown, unknown> {
       const { result } = now.decision;
       // Nobody has read the arguments of a call that needed to meet no conditions.
       const isDenied = result === "denied" || (result === "conditional" && decision.result !== "conditional");
-      return isDenied ? unlessObservedAgain(now, withdrawn(now)) : undefined;
+      return isDenied ? unlessObservedAgain(now, grantWithdrawn(now)) : undefined;
     },
   };
 }

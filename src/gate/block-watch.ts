@@ -6,7 +6,14 @@ import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { type Block, BlockSet } from "../access/blocks.js";
 import { type Address, formatAddress } from "../base/address.js";
-import { blocksInForce, type Change, forgetReader, latestChange, NOTE_EVERY_MS, noteReader } from "../store/blocks.js";
+import {
+  type BlockRevision,
+  blocksInForce,
+  forgetReader,
+  latestChange,
+  NOTE_EVERY_MS,
+  noteReader,
+} from "../store/blocks.js";
 import type { Store } from "../store/store.js";
 import type { Database } from "../store/tables.js";
 import { addGauge } from "../telemetry/gauge.js";
@@ -24,7 +31,7 @@ export class BlockWatch {
   private readonly id = randomUUID();
   private place = "";
   private server: { readonly wasCalled: boolean } = { wasCalled: false };
-  private taken: Change | undefined;
+  private taken: BlockRevision | undefined;
   private readAt = Date.now();
   private notedAt = 0;
   private expiring: NodeJS.Timeout | undefined;
@@ -87,14 +94,14 @@ export class BlockWatch {
     await forgetReader(await this.store.ready(), this.place);
   }
 
-  private async note(db: Database, { revision }: Change, isFirst: boolean): Promise<void> {
+  private async note(db: Database, { revision }: BlockRevision, isFirst: boolean): Promise<void> {
     // A gate that crashed here has left its note behind.
     if (isFirst) await forgetReader(db, this.place);
     const was_called = this.server.wasCalled ? 1 : 0;
     await noteReader(db, { id: this.id, place: this.place, revision, seen_at: this.readAt, was_called });
   }
 
-  private async load(db: Database, latest: Change): Promise<void> {
+  private async load(db: Database, latest: BlockRevision): Promise<void> {
     const blocks = await blocksInForce(db, Date.now())
       .select(["id", "issuer", "caller", "token", "name", "tool", "expires_at"])
       .execute();

@@ -1,5 +1,5 @@
 // Refuses a call that a block applies to, under `auth.mode: observe` too.
-import { ANY_TOOL, type Block, holderOf, type Tool } from "../access/blocks.js";
+import { ANY_TOOL, type Block, type CalledTool, holderOf } from "../access/blocks.js";
 import { itemNameOf, OTHER } from "../contract/names.js";
 import type { GateCall } from "./call.js";
 import { type Refusal, refuse, STORE_DOWN } from "./decision.js";
@@ -16,7 +16,7 @@ export const CUT_BY_BLOCK = refuse(
   "The gateway's operator has blocked this call, so it was cut off. It may have run. Do not retry; report that.",
 );
 
-function toolOf({ protocol, method, labels }: GateCall): Tool {
+function toolOf({ protocol, method, labels }: GateCall): CalledTool {
   // A lenient server may take a method that we do not know for a tool call.
   if (protocol === "mcp" && method === OTHER) return ANY_TOOL;
   if (labels.mcp_toolname === OTHER) return labels.raw_name ?? ANY_TOOL;

@@ -1,6 +1,14 @@
 // A background job: gives an ending to each call whose gate has died, whichever replica that was.
 import { settle } from "../approvals/ending.js";
-import { appendRows, entryOf, keyOfLoss, keyOfRefusal, type NewRow, rowOf, storedKeyOf } from "../audit/trail.js";
+import {
+  appendRows,
+  keyOfLoss,
+  keyOfRefusal,
+  type NewRow,
+  recordedEntryOf,
+  rowOf,
+  storedKeyOf,
+} from "../audit/trail.js";
 import type { Config } from "../config/config.js";
 import { doubtLapsed, takeAbandoned } from "../store/leases.js";
 import type { Store } from "../store/store.js";
@@ -34,7 +42,7 @@ async function endSome(store: Store, db: Database, config: Config): Promise<NewR
   const endings = openings.map((row) => {
     const ends = String(row.opens_call);
     const outcome = refused.has(ends) ? "not_run" : "lost";
-    return rowOf({ ...entryOf(row), event: "outcome", outcome, details: undefined, ends }, keyOfLoss(ends));
+    return rowOf({ ...recordedEntryOf(row), event: "outcome", outcome, details: undefined, ends }, keyOfLoss(ends));
   });
   await appendRows(db, endings);
   // A call whose row has been pruned needs no ending.

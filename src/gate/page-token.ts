@@ -4,7 +4,7 @@ import type { Store } from "../store/store.js";
 
 const SECRET = "page tokens";
 
-export interface Page {
+export interface PagePosition {
   /** The backend's own token. */
   readonly token: string;
   /** How many of the caller's tasks came before. */
@@ -12,7 +12,7 @@ export interface Page {
 }
 
 /** Only the same `reader` can open it. */
-export async function sealPage(store: Store, reader: string, page: Page): Promise<string> {
+export async function sealPage(store: Store, reader: string, page: PagePosition): Promise<string> {
   return new EncryptJWT({ ...page })
     .setProtectedHeader({ alg: "dir", enc: "A256GCM" })
     .setAudience(reader)
@@ -20,8 +20,8 @@ export async function sealPage(store: Store, reader: string, page: Page): Promis
 }
 
 /** Undefined unless it was sealed for this reader. */
-export async function openPage(store: Store, reader: string, sealed: string): Promise<Page | undefined> {
+export async function openPage(store: Store, reader: string, sealed: string): Promise<PagePosition | undefined> {
   const secret = await store.secret(SECRET);
-  const opened = await jwtDecrypt<Page>(sealed, secret, { audience: reader }).catch(() => undefined);
+  const opened = await jwtDecrypt<PagePosition>(sealed, secret, { audience: reader }).catch(() => undefined);
   return opened?.payload;
 }

@@ -3,7 +3,7 @@ import type { Headers, Pairs } from "../extproc/exchange.js";
 import type { GateCall } from "./call.js";
 import type { Change, Edit, Refusal, Stop } from "./decision.js";
 import type { Demand, Document, ReplyJudge } from "./reply/judge.js";
-import type { Reader, StandingStream, Step } from "./step.js";
+import type { CallReader, StandingStream, Step } from "./step.js";
 
 /** Takes one call through its steps, in their order. */
 export class StepRunner<Request = unknown, Message = unknown> {
@@ -13,7 +13,7 @@ export class StepRunner<Request = unknown, Message = unknown> {
 
   /** A step that does not apply to the call is undefined. */
   constructor(
-    private readonly reader: Reader<Request, Message>,
+    private readonly reader: CallReader<Request, Message>,
     steps: readonly (Step<Request, Message> | undefined)[],
   ) {
     this.steps = steps.filter((step) => step !== undefined);

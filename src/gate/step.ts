@@ -78,7 +78,7 @@ export interface Step<Request, Message> {
 }
 
 /** Reads a call's request and each document of its response once, for all of its steps. */
-export interface Reader<Request, Message> {
+export interface CallReader<Request, Message> {
   /** As a step's. */
   readonly readsBody: boolean;
   /** The body is empty if there is none. */

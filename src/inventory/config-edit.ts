@@ -121,7 +121,7 @@ function meaningOf(text: string): unknown {
 }
 
 /** Throws, with the lines to add by hand, unless the new text means exactly the old one and the entries. */
-export function withEntries(text: string, file: string, path: readonly string[], entries: Entries): string {
+export function withAddedEntries(text: string, file: string, path: readonly string[], entries: Entries): string {
   if (Object.keys(entries).length === 0) return text;
   const splice = spliceFor(text, path, entries);
   const added = splice?.text.replace(/\r?\n/g, text.includes("\r\n") ? "\r\n" : "\n");

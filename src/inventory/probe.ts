@@ -5,10 +5,10 @@ import type { Credential } from "../config/policy.js";
 import { readSecret } from "../config/secret.js";
 import { type A2aAgent, probeA2a } from "./a2a-probe.js";
 import { type McpServer, probeMcp } from "./mcp-probe.js";
-import { type Key, type Remote, withRemote } from "./remote.js";
+import { type BackendKey, type Remote, withRemote } from "./remote.js";
 
 /** `setting` names the credential in an error. */
-export function keyFor(credential: Credential | undefined, setting: string): Key | undefined {
+export function keyFor(credential: Credential | undefined, setting: string): BackendKey | undefined {
   if (credential?.kind !== "key") return undefined;
   const secret = readSecret(credential.secret, setting);
   if (/^[ -~]+$/.test(secret)) return { header: credential.header, prefix: credential.prefix, secret };
@@ -21,7 +21,7 @@ function refusal(remote: Remote, hasKey: boolean, flags: string): InputError {
   );
 }
 
-export function probe(url: URL, key: Key | undefined): Promise<McpServer | A2aAgent> {
+export function probe(url: URL, key: BackendKey | undefined): Promise<McpServer | A2aAgent> {
   return withRemote(url, key, async (remote) => {
     const server = await probeMcp(remote);
     if (!(server instanceof Error)) return server;
@@ -35,7 +35,11 @@ export function probe(url: URL, key: Key | undefined): Promise<McpServer | A2aAg
   });
 }
 
-export function probeServer(url: URL, key: Key | undefined, locked: LockedServer | undefined): Promise<McpServer> {
+export function probeServer(
+  url: URL,
+  key: BackendKey | undefined,
+  locked: LockedServer | undefined,
+): Promise<McpServer> {
   return withRemote(url, key, async (remote) => {
     const server = await probeMcp(remote, locked);
     if (!(server instanceof Error)) return server;
@@ -45,7 +49,7 @@ export function probeServer(url: URL, key: Key | undefined, locked: LockedServer
 }
 
 /** For a server with an OAuth of its own, whose tokens are people's and never go into the config. */
-export function tokenIn(variable: string | undefined): Key | undefined {
+export function tokenIn(variable: string | undefined): BackendKey | undefined {
   if (variable === undefined) return undefined;
   return keyFor({ kind: "key", header: "authorization", prefix: "Bearer ", secret: { env: variable } }, "--token-env");
 }

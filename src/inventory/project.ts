@@ -9,7 +9,7 @@ import type { Config } from "../config/config.js";
 import { parseConfig } from "../config/load.js";
 import { type LockedServer, lockText, readLock } from "../config/lock.js";
 import { LOCAL_URL } from "../contract/listener.js";
-import { type Entries, withEntries } from "./config-edit.js";
+import { type Entries, withAddedEntries } from "./config-edit.js";
 
 const FIRST_CONFIG = `# Written by \`waybill add\`. Run it with \`waybill up\`, which follows each change to this file.
 publicUrl: ${LOCAL_URL} # the gateway's address as clients know it
@@ -44,7 +44,7 @@ export class Project {
   }
 
   add(path: readonly string[], entries: Entries): void {
-    this.text = withEntries(this.text, this.file, path, entries);
+    this.text = withAddedEntries(this.text, this.file, path, entries);
   }
 
   /** Returns the new config. The lock goes first, so that a running gateway never serves a new server unchecked. */

@@ -9,7 +9,7 @@ const REDIRECTS = [301, 302, 307, 308];
 const MAX_QUOTE = 200;
 
 /** A header that a server wants. */
-export interface Key {
+export interface BackendKey {
   readonly header: string;
   readonly prefix: string;
   readonly secret: string;
@@ -26,7 +26,7 @@ export class Remote {
 
   constructor(
     readonly url: URL,
-    private readonly key: Key | undefined,
+    private readonly key: BackendKey | undefined,
   ) {}
 
   /** Never leaves the origin, so the key goes nowhere else. */
@@ -86,7 +86,7 @@ export class Remote {
 
 export async function withRemote<Result>(
   url: URL,
-  key: Key | undefined,
+  key: BackendKey | undefined,
   work: (remote: Remote) => Promise<Result>,
 ): Promise<Result> {
   const remote = new Remote(url, key);

@@ -11,7 +11,7 @@ import { formsByName, hintedAccess } from "./entry.js";
 import type { McpServer } from "./mcp-probe.js";
 import { keyFor, probeServer } from "./probe.js";
 import type { Project } from "./project.js";
-import type { Key } from "./remote.js";
+import type { BackendKey } from "./remote.js";
 
 const AT_ONCE = 8;
 
@@ -34,7 +34,11 @@ export function serversIn(config: Config, name: string | undefined): Target[] {
 }
 
 /** `token` takes the place of a server's own credential. */
-export function askAll(servers: readonly Target[], token: Key | undefined, lock: Lock): Promise<ServerListing[]> {
+export function askAll(
+  servers: readonly Target[],
+  token: BackendKey | undefined,
+  lock: Lock,
+): Promise<ServerListing[]> {
   async function ask(server: Target): Promise<ServerListing> {
     try {
       const key = token ?? keyFor(server.credential, "its credential");

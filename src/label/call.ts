@@ -2,7 +2,7 @@ import type { Label } from "../contract/labels.js";
 import type { LabelNote } from "../contract/metadata.js";
 import type { Failure } from "../envelope/error-reply.js";
 import type { Sliced } from "../envelope/sliced.js";
-import type { Refusal } from "./refusal.js";
+import type { LabelRefusal } from "./refusal.js";
 
 export type Labels = Readonly<Partial<Record<Label, string>>>;
 
@@ -12,7 +12,7 @@ export type Notes = Readonly<Partial<Record<LabelNote, string>>>;
 export interface Finding {
   readonly labels?: Labels | undefined;
   readonly notes?: Notes;
-  readonly refusal?: Refusal | undefined;
+  readonly refusal?: LabelRefusal | undefined;
 }
 
 /** One request in scope, as its protocol sees it. */

@@ -1,7 +1,7 @@
 import type { Config } from "../config/config.js";
 import { METHOD_OVERRIDES } from "../contract/processors.js";
 import type { Headers, RequestHead } from "../extproc/exchange.js";
-import { type Refusal, refuse } from "./refusal.js";
+import { type LabelRefusal, refuse } from "./refusal.js";
 
 /** Servers disagree on which of several charsets counts, so every one of them must be UTF-8. */
 const FOREIGN_CHARSET = /charset(?!\s*=\s*("?)utf-?8\1\s*(?:[;,]|$))/i;
@@ -16,14 +16,14 @@ export function hidesRequestLine(headers: Headers): boolean {
   return verb === undefined || !headers.has(":authority") || !(headers.has(":path") || verb === "CONNECT");
 }
 
-export function bodyTooLarge({ maxBodyBytes }: Config): Refusal {
+export function bodyTooLarge({ maxBodyBytes }: Config): LabelRefusal {
   const message = `The body is over the gateway's limit of ${maxBodyBytes} bytes (maxBodyBytes).`;
   return refuse("too_large", `${message} Send less, or pass large files by URL.`);
 }
 
 interface Check {
   fails(head: RequestHead, config: Config): boolean;
-  refusal(config: Config): Refusal;
+  refusal(config: Config): LabelRefusal;
 }
 
 /** In the order in which they are judged. */
@@ -61,6 +61,6 @@ const CHECKS: readonly Check[] = [
 ];
 
 /** Every objection that the headers give, the first being the one to report. */
-export function headRefusals(config: Config, head: RequestHead): Refusal[] {
+export function headRefusals(config: Config, head: RequestHead): LabelRefusal[] {
   return CHECKS.filter((check) => check.fails(head, config)).map((check) => check.refusal(config));
 }

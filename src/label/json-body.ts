@@ -5,7 +5,7 @@ import { type Fault, scan } from "../envelope/scan.js";
 import type { Sliced } from "../envelope/sliced.js";
 import { MAX_DEPTH } from "../envelope/stepper.js";
 import type { Finding } from "./call.js";
-import { type Refusal, refuse } from "./refusal.js";
+import { type LabelRefusal, refuse } from "./refusal.js";
 
 const MAX_NAME_BYTES = 8 * 1024;
 /** `\u0041` is the longest way to write one byte. */
@@ -22,14 +22,14 @@ const REQUEST_AND_REPLY = refuse(
   'The body has "method" beside "result" or "error". Send a request or a reply, not both.',
 );
 
-export function ambiguousKey(name: string): Refusal {
+export function ambiguousKey(name: string): LabelRefusal {
   return refuse(
     "ambiguous_body",
     `"${name}" appears twice or in another letter case, and servers disagree on which counts. Send it once, as spelt here.`,
   );
 }
 
-function faultRefusal(fault: Fault): Refusal {
+function faultRefusal(fault: Fault): LabelRefusal {
   switch (fault.kind) {
     case "encoding":
       return refuse("parse_error", "The body is not valid UTF-8. Encode it as UTF-8.");
@@ -73,7 +73,7 @@ export function envelopeKeys(inParams: readonly Key[] = [], inResult: readonly K
 }
 
 /** What is wrong with a JSON-RPC envelope, whether it holds a request or a reply. */
-export function envelopeRefusal(root: Member): Refusal | undefined {
+export function envelopeRefusal(root: Member): LabelRefusal | undefined {
   const doubtful = DECODED_KEYS.find((name) => root.get(name)?.ambiguous);
   if (doubtful) return ambiguousKey(doubtful);
   if (root.get("method") && (root.get("result") || root.get("error"))) return REQUEST_AND_REPLY;
@@ -86,11 +86,11 @@ function shortString(member: Member | undefined): string | undefined {
 }
 
 /** The name of a method, tool or prompt; `missing` if `member` is no string. */
-export function readName(member: Member | undefined, kind: string, missing: Refusal): string | Refusal {
+export function readName(member: Member | undefined, kind: string, missing: LabelRefusal): string | LabelRefusal {
   if (member?.kind !== "string") return missing;
   return shortString(member) ?? refuse("too_large", `The ${kind} name is over ${MAX_NAME_BYTES} bytes. Shorten it.`);
 }
 
-export function readMethod(root: Member): string | Refusal {
+export function readMethod(root: Member): string | LabelRefusal {
   return readName(root.get("method"), "method", NO_METHOD);
 }

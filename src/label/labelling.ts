@@ -10,7 +10,7 @@ import { bodyTooLarge, headRefusals, hidesRequestLine, isUpgrade } from "./head-
 import { localReply } from "./local-reply.js";
 import { mcpCall } from "./mcp-call.js";
 import { unlistedRefusal } from "./names.js";
-import { type Reason, type Refusal, refuse } from "./refusal.js";
+import { type LabelRefusal, type Reason, refuse } from "./refusal.js";
 import { scopeOf } from "./scope.js";
 import { type Stripping, stripping } from "./strip.js";
 import type { Verdict } from "./verdict.js";
@@ -44,7 +44,7 @@ export class Labelling {
   /** Whether the body and trailers must still be seen. */
   readonly awaitsBody: boolean;
   private readonly call: Call | undefined;
-  private readonly headRefusal: Refusal | undefined;
+  private readonly headRefusal: LabelRefusal | undefined;
 
   constructor(
     private readonly config: Config,
@@ -95,7 +95,7 @@ export class Labelling {
     return this.call ? yield* this.call.read(body) : {};
   }
 
-  private forgives({ reason }: Refusal): boolean {
+  private forgives({ reason }: LabelRefusal): boolean {
     return this.place?.target?.observe === true && !ALWAYS_REFUSED.has(reason);
   }
 

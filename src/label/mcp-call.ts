@@ -22,7 +22,7 @@ import {
   withoutBody,
 } from "./json-body.js";
 import { unlistedRefusal } from "./names.js";
-import { type Refusal, refuse } from "./refusal.js";
+import { type LabelRefusal, refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
 
 export const ENVELOPE_KEYS = envelopeKeys([key("name"), key("uri"), ...TASK_KEYS_OF_PARAMS], TASK_KEYS_OF_RESULT);
@@ -98,13 +98,17 @@ function readEnvelope(root: Member, config: Config, place: Place, headers: Heade
   };
 }
 
-function readSubject(root: Member, { subject, names }: McpMethod): string | undefined | Refusal {
+function readSubject(root: Member, { subject, names }: McpMethod): string | undefined | LabelRefusal {
   const member = subject && root.get("params")?.get(subject);
   if (member?.ambiguous) return ambiguousKey(`params.${subject}`);
   return names ? readName(member, names, NO_NAME) : member?.string();
 }
 
-function nameMismatch(method: McpMethod, subject: string | undefined, header: string | undefined): Refusal | undefined {
+function nameMismatch(
+  method: McpMethod,
+  subject: string | undefined,
+  header: string | undefined,
+): LabelRefusal | undefined {
   if (!method.mirrored || header === undefined) return undefined;
   return subject !== undefined && nameHeaderSays(header, subject) ? undefined : NAME_MISMATCH;
 }

@@ -18,10 +18,10 @@ export const REASONS = {
 export type Reason = keyof typeof REASONS;
 
 /** Why a request cannot be labelled. The message says what to change, and never quotes the request. */
-export interface Refusal extends Failure {
+export interface LabelRefusal extends Failure {
   readonly reason: Reason;
 }
 
-export function refuse(reason: Reason, message: string): Refusal {
+export function refuse(reason: Reason, message: string): LabelRefusal {
   return { reason, message, ...REASONS[reason] };
 }

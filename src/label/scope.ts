@@ -7,13 +7,13 @@ import { climbsOut, readingsOf } from "../routing/path-readings.js";
 import { type Place, placeOf } from "../routing/place.js";
 import type { PublicAddress } from "../routing/published.js";
 import { retiredPlaceOf } from "../routing/retired.js";
-import { type Refusal, refuse } from "./refusal.js";
+import { type LabelRefusal, refuse } from "./refusal.js";
 import { verbOf } from "./verb.js";
 
 export interface Scope {
   readonly place: Place;
   /** Set when a server behind us could take the request for another agent, server or operation. */
-  readonly refusal: Refusal | undefined;
+  readonly refusal: LabelRefusal | undefined;
 }
 
 const RETIRED = refuse(
@@ -72,7 +72,7 @@ function staysAt(place: Place, reading: Place): boolean {
  * Refuses a path that servers could read as different operations. A reading that fits no operation would run nothing,
  * so it does not count. That is why an id may hold `%2F`.
  */
-function doubtOperation(verb: string, place: Place, readings: readonly Place[]): Refusal | undefined {
+function doubtOperation(verb: string, place: Place, readings: readonly Place[]): LabelRefusal | undefined {
   const routes = routesFor(verb, place.rest, "exact");
   const method = routes[0]?.method;
   const differs = ({ rest }: Place): boolean => routesFor(verb, rest, "lenient").some((each) => each.method !== method);

@@ -3,7 +3,7 @@ import { OTHER } from "../contract/names.js";
 import { finish, type Sliced } from "../envelope/sliced.js";
 import type { Answer, Exchange, Headers, RequestHead } from "../extproc/exchange.js";
 import type { PublicAddress } from "../routing/published.js";
-import type { LabelMonitor, Outcome } from "../telemetry/label-monitor.js";
+import type { LabelMonitor, LabelOutcome } from "../telemetry/label-monitor.js";
 import { asNote, type Labels } from "./call.js";
 import { Labelling, NO_BODY } from "./labelling.js";
 import { changedLabels, type Verdict } from "./verdict.js";
@@ -75,7 +75,7 @@ export class LabelExchange implements Exchange {
     return { labels: changed, remove, notes, localReply: rejection, last: last || rejection !== undefined };
   }
 
-  private outcome({ place, verdict: early }: Labelling, seconds: number): Outcome {
+  private outcome({ place, verdict: early }: Labelling, seconds: number): LabelOutcome {
     const { labels, notes, rejection } = this.final ?? early;
     return {
       protocol: place?.protocol ?? "none",
@@ -95,7 +95,7 @@ export class LabelExchange implements Exchange {
     };
   }
 
-  private verdictName(): Outcome["verdict"] {
+  private verdictName(): LabelOutcome["verdict"] {
     if (!this.final) return "abandoned";
     if (this.final.rejection) return "refused";
     if (this.final.notes.would_refuse) return "observed";

@@ -3,7 +3,7 @@ import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import type { Target } from "../config/config.js";
 
 /** A public URL, or the reason why there is none. */
-export type Placement = { readonly url: string } | { readonly dropped: string };
+export type PublicPlacement = { readonly url: string } | { readonly dropped: string };
 
 /** A path of the gateway, as clients write it. */
 export function publicAddress(publicUrl: URL, path: string): string {
@@ -41,7 +41,7 @@ export function withoutOwnQuery({ url }: Target, query: string): string {
 }
 
 /** Where the gateway carries what the agent's backend serves at `path`, with the query `written`. */
-export function placeBackendPath(publicUrl: URL, agent: Target, path: string, written: string): Placement {
+export function placeBackendPath(publicUrl: URL, agent: Target, path: string, written: string): PublicPlacement {
   const query = withoutOwnQuery(agent, written);
   if (!agent.url) return { dropped: "nothing is routed to the agent; give it a url" };
   if (isUnder(path, agent.basePath)) {

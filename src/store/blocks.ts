@@ -9,7 +9,7 @@ export const NOTE_EVERY_MS = 15_000;
 /** A gate that has been silent for this long is taken to be gone. */
 const GONE_AFTER_MS = 5 * 60_000;
 
-export type Change = Pick<BlockRow, "id" | "revision">;
+export type BlockRevision = Pick<BlockRow, "id" | "revision">;
 
 export function blocksInForce(db: Database, now: number): SelectQueryBuilder<Tables, "blocks", object> {
   return db
@@ -19,7 +19,7 @@ export function blocksInForce(db: Database, now: number): SelectQueryBuilder<Tab
 }
 
 /** With the block's id, since a store that was restored from a backup gives a revision out again. */
-export async function latestChange(db: Database): Promise<Change> {
+export async function latestChange(db: Database): Promise<BlockRevision> {
   const latest = db.selectFrom("blocks").select(["id", "revision"]).orderBy("revision", "desc").limit(1);
   return (await latest.executeTakeFirst()) ?? { id: "", revision: 0 };
 }

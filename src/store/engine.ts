@@ -1,6 +1,6 @@
 import type { Dialect, Expression, RawBuilder, SqlBool } from "kysely";
 import { type ErrorCode, WaybillError } from "../base/errors.js";
-import type { Spelling } from "./migrations.js";
+import type { SqlSpelling } from "./migrations.js";
 import type { Database } from "./tables.js";
 
 /** How long a query, or the wait for a lock or a connection, may take. Envoy's `message_timeout` is several times this. */
@@ -18,7 +18,7 @@ export class QueryError extends WaybillError {
   readonly code: ErrorCode = "query_rejected";
 }
 
-export interface Access {
+export interface ConnectionTerms {
   /** The time limit of one query. */
   readonly limitMs: number;
   readonly readOnly: boolean;
@@ -26,9 +26,9 @@ export interface Access {
   readonly isUrgent?: boolean;
 }
 
-export interface Engine extends Spelling {
+export interface Engine extends SqlSpelling {
   /** Each dialect has connections of its own, but on SQLite an urgent one shares the first dialect's. */
-  dialect(access: Access): Dialect;
+  dialect(access: ConnectionTerms): Dialect;
   /** Makes other transactions that lock the same name wait for this one. */
   lock(transaction: Database, name: string): Promise<unknown>;
   /** Waits only for `lock` of the same name, and makes only that wait. */

@@ -16,7 +16,7 @@ const RETRY_MS = 1000;
 const PAUSES_MS: readonly number[] = [50, 100, 250, 600];
 const MAX_COUNTED_HOLDERS = 10_000;
 
-export interface Receiver {
+export interface EventReceiver {
   /** A principal's key. */
   readonly owner: string;
   /** Where the ids have a meaning, such as a server and a session. */
@@ -24,7 +24,7 @@ export interface Receiver {
 }
 
 const digest = (...parts: string[]): string => fullDigestOf(parts).slice(0, 22);
-const keyOf = ({ owner, scope }: Receiver, eventId: string): string => digest(digest(owner), scope, eventId);
+const keyOf = ({ owner, scope }: EventReceiver, eventId: string): string => digest(digest(owner), scope, eventId);
 
 export class GivenEvents {
   /** By key. While the store is down or behind, the newest wait for it. */
@@ -45,7 +45,7 @@ export class GivenEvents {
    * An id that is given again counts as new. `word` is kept with each. Resolves when their events may pass, which is
    * after the write if `isDurable`, or if a full batch waits: a flood must slow itself, and not hold up others' ids.
    */
-  async add(receiver: Receiver, eventIds: readonly string[], word = "", isDurable = false): Promise<void> {
+  async add(receiver: EventReceiver, eventIds: readonly string[], word = "", isDurable = false): Promise<void> {
     const holder = digest(receiver.owner);
     const now = Date.now();
     const rows = [...new Set(eventIds)].map((id) => ({ key: keyOf(receiver, id), holder, given_at: now, word }));
@@ -58,7 +58,7 @@ export class GivenEvents {
   }
 
   /** The word that is kept with this id. Undefined if no replica has given it. */
-  async find(receiver: Receiver, eventId: string): Promise<string | undefined> {
+  async find(receiver: EventReceiver, eventId: string): Promise<string | undefined> {
     let word = await this.look(receiver, eventId);
     for (const pauseMs of this.pausesMs) {
       if (word !== undefined) break;
@@ -68,7 +68,7 @@ export class GivenEvents {
     return word;
   }
 
-  private async look(receiver: Receiver, eventId: string): Promise<string | undefined> {
+  private async look(receiver: EventReceiver, eventId: string): Promise<string | undefined> {
     const key = keyOf(receiver, eventId);
     const unsaved = this.unsaved.peek(key);
     if (unsaved) return unsaved.word;

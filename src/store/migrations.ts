@@ -4,7 +4,7 @@ import { InputError } from "../base/errors.js";
 import type { Database } from "./tables.js";
 
 /** The little that SQLite and PostgreSQL spell differently. */
-export interface Spelling {
+export interface SqlSpelling {
   readonly serial: string;
   /** A query that gives a row if the table exists. */
   findTable(name: string): RawBuilder<unknown>;
@@ -18,7 +18,7 @@ export interface Spelling {
 
 const TIME = "double precision";
 
-const MIGRATIONS: readonly ((spelling: Spelling) => string[])[] = [
+const MIGRATIONS: readonly ((spelling: SqlSpelling) => string[])[] = [
   () => [
     "create table secrets (name text primary key, value text not null)",
     `create table owners (key text primary key, kind text not null, owner text not null, used_at ${TIME} not null)`,
@@ -130,7 +130,7 @@ export const LATEST_VERSION = MIGRATIONS.length;
 export const FIRST_VERSION_WITH_TRAIL = 2;
 
 /** 0 for an empty database. A version that we do not know is an `InputError`. This only reads. */
-export async function schemaVersion(db: Database, spelling: Spelling): Promise<number> {
+export async function schemaVersion(db: Database, spelling: SqlSpelling): Promise<number> {
   const { rows } = await spelling.findTable("migrations").execute(db);
   if (rows.length === 0) return 0;
   const latest = await db.selectFrom("migrations").select("version").orderBy("version", "desc").executeTakeFirst();
@@ -142,7 +142,7 @@ export async function schemaVersion(db: Database, spelling: Spelling): Promise<n
 }
 
 /** Runs in one transaction, under a lock, so replicas can start together. */
-export async function migrate(db: Database, spelling: Spelling): Promise<void> {
+export async function migrate(db: Database, spelling: SqlSpelling): Promise<void> {
   await sql`create table if not exists migrations (version integer primary key)`.execute(db);
   const current = await schemaVersion(db, spelling);
   for (const [index, statements] of [...MIGRATIONS.entries()].slice(current)) {

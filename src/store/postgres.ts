@@ -2,7 +2,7 @@ import { PostgresDialect, type PostgresPool, type RawBuilder, sql } from "kysely
 import pg from "pg";
 import { codeOf, messageOf } from "../base/errors.js";
 import { withDeadline } from "./deadline.js";
-import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { type ConnectionTerms, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan, type RunQuery } from "./loan.js";
 import { connectionProblem, withCurrentSignIn } from "./postgres-url.js";
 
@@ -32,7 +32,7 @@ function classified(error: Error): never {
  * The server must keep the limits, since it goes on with a query whose client has left. They are set for each
  * transaction, because PgBouncer refuses them as startup parameters and shares sessions between its clients.
  */
-function beginWithLimits({ limitMs, readOnly }: Access): string {
+function beginWithLimits({ limitMs, readOnly }: ConnectionTerms): string {
   return [
     readOnly ? "begin read only" : "begin",
     `set local statement_timeout = ${limitMs}`,
@@ -43,7 +43,7 @@ function beginWithLimits({ limitMs, readOnly }: Access): string {
 }
 
 /** For one loan of `client`. A query outside a transaction gets its own, in the same round trip. */
-function limitedQueries(client: pg.PoolClient, access: Access): RunQuery {
+function limitedQueries(client: pg.PoolClient, access: ConnectionTerms): RunQuery {
   const begin = beginWithLimits(access);
   let isInTransaction = false;
 
@@ -64,7 +64,7 @@ function limitedQueries(client: pg.PoolClient, access: Access): RunQuery {
     withDeadline(send(text, values).catch(classified), access.limitMs + GRACE_MS, "PostgreSQL did not answer in time");
 }
 
-function poolOf(url: () => string, access: Access): PostgresPool {
+function poolOf(url: () => string, access: ConnectionTerms): PostgresPool {
   const types = new pg.TypeOverrides();
   types.setTypeParser(pg.types.builtins.INT8, Number);
   const clients = new pg.Pool({

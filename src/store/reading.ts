@@ -3,13 +3,13 @@ import { existsSync } from "node:fs";
 import { Kysely } from "kysely";
 import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/config.js";
-import { type Access, type Engine, QueryError, StoreError } from "./engine.js";
+import { type ConnectionTerms, type Engine, QueryError, StoreError } from "./engine.js";
 import { schemaVersion } from "./migrations.js";
 import { engineOf } from "./store.js";
 import type { Database } from "./tables.js";
 
 /** A filter may have to pass over years of rows. */
-const READING: Access = { limitMs: 60_000, readOnly: true };
+const READING: ConnectionTerms = { limitMs: 60_000, readOnly: true };
 
 /** Runs `read` with the store and its schema's version. A store that cannot be read is an `InputError`. */
 export async function readStore<Result>(

@@ -16,7 +16,7 @@ const CONTROLS: ReadonlyMap<string, string> = new Map([
   ["rollback", "rollback"],
 ]);
 
-export class Connection {
+export class SqliteConnection {
   private readonly statements = new Map<string, Database.Statement<unknown[]>>();
 
   constructor(

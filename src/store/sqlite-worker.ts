@@ -2,7 +2,7 @@
 
 import { parentPort, workerData } from "node:worker_threads";
 import { connectThread } from "../base/threads.js";
-import { Connection } from "./sqlite-connection.js";
+import { SqliteConnection } from "./sqlite-connection.js";
 import { openToRead, openToWrite } from "./sqlite-file.js";
 import { Presence } from "./sqlite-presence.js";
 
@@ -15,7 +15,7 @@ export interface SqliteSettings {
 const { file, readOnly, lockWaitMs }: SqliteSettings = workerData;
 
 interface Opened {
-  readonly connection: Connection;
+  readonly connection: SqliteConnection;
   /** Only for a connection that writes. */
   readonly presence: Presence | undefined;
 }
@@ -25,7 +25,7 @@ let opened: Opened | undefined;
 function open(): Opened {
   const database = (readOnly ? openToRead : openToWrite)(file, lockWaitMs);
   return {
-    connection: new Connection(database, readOnly),
+    connection: new SqliteConnection(database, readOnly),
     presence: readOnly ? undefined : new Presence(file, database),
   };
 }

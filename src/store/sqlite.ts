@@ -3,7 +3,7 @@ import { PostgresDriver, type PostgresPool, SqliteAdapter, SqliteIntrospector, S
 import { codeOf, messageOf } from "../base/errors.js";
 import { connectThread } from "../base/threads.js";
 import { withDeadline } from "./deadline.js";
-import { type Access, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { type ConnectionTerms, type Engine, GRACE_MS, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { loan } from "./loan.js";
 import type { SqliteCalls, SqliteSettings } from "./sqlite-worker.js";
 import { Turns } from "./turns.js";
@@ -17,7 +17,7 @@ interface Pool extends PostgresPool {
 }
 
 /** One connection, which callers take in turn. */
-function workerPool(file: string, { limitMs, readOnly }: Access): Pool {
+function workerPool(file: string, { limitMs, readOnly }: ConnectionTerms): Pool {
   const workerData: SqliteSettings = { file, readOnly, lockWaitMs: STORE_TIMEOUT_MS };
   const worker = new Worker(new URL("./sqlite-worker.js", import.meta.url), { workerData });
   const thread = connectThread<SqliteCalls>(worker, {});
@@ -58,7 +58,7 @@ function workerPool(file: string, { limitMs, readOnly }: Access): Pool {
 
 export function sqlite(file: string): Engine {
   let first: Pool | undefined;
-  function poolFor(access: Access): PostgresPool {
+  function poolFor(access: ConnectionTerms): PostgresPool {
     if (first && access.isUrgent) return first.urgent;
     const pool = workerPool(file, access);
     first ??= pool;

@@ -4,17 +4,17 @@ import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/config.js";
 import { readSecret } from "../config/secret.js";
 import { withDeadline } from "./deadline.js";
-import { type Access, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
+import { type ConnectionTerms, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { LATEST_VERSION, migrate, schemaVersion } from "./migrations.js";
 import { type OwnerReader, ownerReader } from "./owner-reader.js";
 import type { Database } from "./tables.js";
 
-const SERVING: Access = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
-const WATCHING: Access = { ...SERVING, isUrgent: true };
+const SERVING: ConnectionTerms = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
+const WATCHING: ConnectionTerms = { ...SERVING, isUrgent: true };
 /** A search may pass over a whole table. */
-const BROWSING: Access = { limitMs: 10_000, readOnly: true };
+const BROWSING: ConnectionTerms = { limitMs: 10_000, readOnly: true };
 /** A new index reads its whole table. */
-const MIGRATING: Access = { limitMs: 30 * 60_000, readOnly: false };
+const MIGRATING: ConnectionTerms = { limitMs: 30 * 60_000, readOnly: false };
 const SCHEMA_WAIT_MS = 2 * STORE_TIMEOUT_MS;
 
 /** The gate's database. Every method rejects with a `StoreError` while it is down, and works again once it is back. */

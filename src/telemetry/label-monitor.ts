@@ -9,7 +9,7 @@ const MAX_STRIPPED_NAMES = 100;
 const MAX_LOGGED_NAME = 128;
 
 /** How one request left the label stage. All but `details` come from closed sets. */
-export interface Outcome {
+export interface LabelOutcome {
   readonly protocol: string;
   readonly name: string;
   readonly method: string;
@@ -68,7 +68,7 @@ export class LabelMonitor {
     this.openCalls++;
   }
 
-  closed(outcome: Outcome | undefined): void {
+  closed(outcome: LabelOutcome | undefined): void {
     this.openCalls--;
     if (!outcome) return;
     const { protocol, name, method, verdict, reason, bodyBytes } = outcome;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { type Changes, gainsOf, lossesOf } from "../../src/access/compare.js";
+import { type AccessChanges, gainsOf, lossesOf } from "../../src/access/compare.js";
 import { parseConfig } from "../../src/config/load.js";
 
 const AUTH = 'auth: { issuer: "https://id.example", jwks: "https://id.example/k" }\n';
@@ -21,7 +21,7 @@ const LIMITS = "limits: [{ mcp: files, per: caller, rate: 60/min }]\n";
 const WHOLE = `${OPEN}${AUTH}${RULES}${LIMITS}approvals: {}\n`;
 const load = (text) => parseConfig(text, "w.yaml");
 
-function brief({ settings, grants }: Changes): string[] {
+function brief({ settings, grants }: AccessChanges): string[] {
   const tools = (items) => items.filter(({ kind }) => kind === "tool").map(({ name }) => name);
   return [
     ...settings.map(({ key }) => key),

@@ -1,13 +1,13 @@
 import { describe, expect, test } from "vitest";
 import { parseBase } from "../../src/config/resolve.js";
 import { Admission } from "../../src/config/teams/admission.js";
-import { GROUP, keyOf } from "../../src/controller/kinds.js";
+import { GROUP, objectKey } from "../../src/controller/kinds.js";
 import { review } from "../../src/controller/review.js";
 import { installationAt } from "../../src/wiring/kubernetes/installation.js";
 import { RENDERERS } from "../../src/wiring/kubernetes/platforms.js";
 
 const SELECTED = { waybill: "publish" };
-const byKey = (items) => new Map(items.map((item) => [keyOf(item.metadata), item]));
+const byKey = (items) => new Map(items.map((item) => [objectKey(item.metadata), item]));
 const NAMESPACES = byKey([
   ...["red", "blue"].map((name) => ({ metadata: { name, labels: SELECTED } })),
   { metadata: { name: "grey", labels: { waybill: "no" } } },

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { withEntries } from "../../src/inventory/config-edit.js";
+import { withAddedEntries } from "../../src/inventory/config-edit.js";
 
-const add = (text) => withEntries(text, "waybill.yaml", ["mcp", "servers"], { b: { url: "u" } });
+const add = (text) => withAddedEntries(text, "waybill.yaml", ["mcp", "servers"], { b: { url: "u" } });
 const WHOLE = "mcp:\n  servers:\n    b:\n      url: u";
 
 test.each([
@@ -33,19 +33,19 @@ test.each([
   ["tools: [a] # mine\n", 'tools: [a, "b, c"] # mine\n'],
   ["tools:\n- a\nx: 1\n", "tools:\n- a\n- b, c\nx: 1\n"],
 ])("a list of tools stays a list: %j", (before, after) => {
-  expect(withEntries(before, "waybill.yaml", ["tools"], { "b, c": "write" })).toBe(after);
+  expect(withAddedEntries(before, "waybill.yaml", ["tools"], { "b, c": "write" })).toBe(after);
 });
 
 test.each(["a: b", "#x", "*x", "&x", "- x", "null", "1", "{", "'", '"', "? x", "!x", " x "])(
   "the name %j stays a name",
   (name) => {
     for (const text of ["tools: { a: read }\n", "tools:\n  a: read\n"]) {
-      expect(() => withEntries(text, "waybill.yaml", ["tools"], { [name]: "write" })).not.toThrow();
+      expect(() => withAddedEntries(text, "waybill.yaml", ["tools"], { [name]: "write" })).not.toThrow();
     }
   },
 );
 
 test.each(["a", "b"])("a value that an anchor shares is left to a person, at %s", (key) => {
-  const edit = () => withEntries("a: &shared { x: read }\nb: *shared\n", "waybill.yaml", [key], { y: "write" });
+  const edit = () => withAddedEntries("a: &shared { x: read }\nb: *shared\n", "waybill.yaml", [key], { y: "write" });
   expect(edit).toThrow(/nothing was written[\s\S]*\n {2}y: write/);
 });

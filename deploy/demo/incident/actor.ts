@@ -4,7 +4,7 @@ import { setTimeout } from "node:timers/promises";
 import type { AgentCard } from "@a2a-js/sdk";
 import { type Client, ClientFactory, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import type { CallToolRequest, CallToolResult } from "@modelcontextprotocol/client";
-import type { Claims } from "../../../src/approvals/approval.js";
+import type { RequesterClaims } from "../../../src/approvals/approval.js";
 import type { Approval } from "../../../src/approvals/view.js";
 import { bearer, fetchWith, mcpClient } from "../../../test/harness/clients.js";
 import type { Issuer } from "../../../test/harness/issuer.js";
@@ -87,7 +87,7 @@ export class Actor {
   async callWithApproval<Result>(
     tool: string,
     values: object,
-    { reason, ...claims }: Claims,
+    { reason, ...claims }: RequesterClaims,
     page: Pager,
   ): Promise<Result> {
     const path = "/mcp/control-plane";

@@ -8,17 +8,17 @@ import { MAX_KEPT_BYTES } from "../../envelope/outline.js";
 export const WIRE_TYPES = { int: 0, double: 1, text: 2, float: 5 } as const;
 
 /** The fields of a message, by number. Any other field is stepped over. */
-export type Shape = { readonly [number: number]: Field };
+export type WireShape = { readonly [number: number]: WireField };
 
-export interface Field {
-  readonly type: keyof typeof WIRE_TYPES | Shape;
+export interface WireField {
+  readonly type: keyof typeof WIRE_TYPES | WireShape;
   /** Its name in JSON. A field with none is checked and not kept. */
   readonly name?: string;
   readonly isList?: boolean;
 }
 
 /** Why it cannot be said which ids another parser would read. */
-export type Fault = "malformed" | "repeated" | "notText" | "tooLong";
+export type WireFault = "malformed" | "repeated" | "notText" | "tooLong";
 
 /** A tag and a length, or a tag and a number, at their longest. */
 const MAX_HEAD_BYTES = 15;
@@ -31,7 +31,7 @@ const NOTHING = Buffer.alloc(0);
 
 /** A message that has begun and not ended. */
 interface Level {
-  readonly shape: Shape;
+  readonly shape: WireShape;
   readonly end: number;
   readonly excerpt: Excerpt | undefined;
 }
@@ -46,7 +46,7 @@ function readUint32(reader: protobuf.Reader): number | undefined {
 export class Fields {
   /** The named fields that have come so far. */
   readonly root = new Excerpt("object");
-  fault: Fault | undefined;
+  fault: WireFault | undefined;
   private level: Level;
   private readonly outerLevels: Level[] = [];
   /** Where the next field starts. That is beyond what has come while a value is stepped over. */
@@ -56,7 +56,7 @@ export class Fields {
   private pending: Buffer = NOTHING;
   private keptBytes = 0;
 
-  constructor(shape: Shape) {
+  constructor(shape: WireShape) {
     this.level = { shape, end: Infinity, excerpt: this.root };
   }
 
@@ -83,7 +83,7 @@ export class Fields {
   }
 
   /** `base` is where the reader's bytes start in the message. If they run out, it throws and has changed nothing. */
-  private readField(reader: protobuf.Reader, base: number): Fault | undefined {
+  private readField(reader: protobuf.Reader, base: number): WireFault | undefined {
     const tag = readUint32(reader) ?? 0;
     const wireType = tag & 7;
     const field = this.level.shape[tag >>> 3];
@@ -108,7 +108,7 @@ export class Fields {
     return fault;
   }
 
-  private keep(name: string, value: Excerpt, isList = false): Fault | undefined {
+  private keep(name: string, value: Excerpt, isList = false): WireFault | undefined {
     const { members } = this.level.excerpt as Excerpt;
     const earlier = members.get(name);
     // Parsers merge two messages in one field, or take the last.
@@ -122,7 +122,7 @@ export class Fields {
 }
 
 /** Leaves the reader at the start of the value. Undefined for a group, and for a number that parsers read differently. */
-function lengthOfValue(reader: protobuf.Reader, wireType: number, field: Field | undefined): number | undefined {
+function lengthOfValue(reader: protobuf.Reader, wireType: number, field: WireField | undefined): number | undefined {
   if (wireType === WIRE_TYPES.text) return readUint32(reader);
   if (wireType === WIRE_TYPES.double) return 8;
   if (wireType === WIRE_TYPES.float) return 4;
@@ -134,7 +134,7 @@ function lengthOfValue(reader: protobuf.Reader, wireType: number, field: Field |
   return length <= (field ? 5 : 10) || length === 10 ? length : undefined;
 }
 
-function excerptOf(reader: protobuf.Reader, length: number, type: Field["type"]): Excerpt | Fault {
+function excerptOf(reader: protobuf.Reader, length: number, type: WireField["type"]): Excerpt | WireFault {
   if (typeof type === "object") return new Excerpt("object");
   if (type === "int") return new Excerpt("text", String(reader.int32()));
   if (length > MAX_KEPT_BYTES) return "tooLong";

@@ -4,7 +4,7 @@ import { finished } from "node:stream/promises";
 import { setImmediate } from "node:timers/promises";
 import { createGunzip, createInflate, unzipSync, type Zlib } from "node:zlib";
 import type { Excerpt } from "../../envelope/excerpt.js";
-import { type Fault, Fields, type Shape } from "./fields.js";
+import { Fields, type WireFault, type WireShape } from "./fields.js";
 
 const PREFIX_BYTES = 5;
 /** Other calls are served in between. */
@@ -18,7 +18,7 @@ const INFLATERS: ReadonlyMap<string | undefined, (options: { chunkSize: number }
   ["deflate", createInflate],
 ]);
 
-export type FrameFault = Fault | "unknownEncoding" | "inflatesTooFar";
+export type FrameFault = WireFault | "unknownEncoding" | "inflatesTooFar";
 
 /** A client's `grpc-accept-encoding`, less what a `Frame` cannot read. Undefined if there is nothing to take out. */
 export function readableEncodings(accepted = "identity"): string | undefined {
@@ -52,7 +52,7 @@ export class Frame {
   private ownFault: FrameFault | undefined;
 
   constructor(
-    shape: Shape,
+    shape: WireShape,
     private readonly encoding: string | undefined,
     private readonly maxInflatedBytes: number,
   ) {

@@ -1,6 +1,6 @@
 // ListTasks over gRPC: the agent's token in a request, and a page taken apart and put together.
 import protobuf from "protobufjs";
-import { Fields, type Shape, WIRE_TYPES } from "./fields.js";
+import { Fields, WIRE_TYPES, type WireShape } from "./fields.js";
 import { framed, messageIn } from "./frame.js";
 import { type Rpc, TASK } from "./shapes.js";
 
@@ -9,7 +9,12 @@ const Page = protobuf
     message Page { repeated bytes tasks = 1; string token = 2; int32 size = 3; int32 total = 4; }`)
   .root.lookupType("Page");
 /** protobufjs does not check wire types, so a page must fit this first. */
-const PAGE: Shape = { 1: { type: "text" }, 2: { type: "text", name: "token" }, 3: { type: "int" }, 4: { type: "int" } };
+const PAGE: WireShape = {
+  1: { type: "text" },
+  2: { type: "text", name: "token" },
+  3: { type: "int" },
+  4: { type: "int" },
+};
 
 export interface GrpcPage {
   /** Each as the agent wrote it. */
@@ -17,7 +22,7 @@ export interface GrpcPage {
   readonly token: string;
 }
 
-function fieldsOf(message: Uint8Array, shape: Shape): Fields | undefined {
+function fieldsOf(message: Uint8Array, shape: WireShape): Fields | undefined {
   const fields = new Fields(shape);
   fields.push(message);
   fields.end();

@@ -1,12 +1,12 @@
 // What the gate has to know of A2A's protobuf messages: where the ids are, and how a request is nested.
 import type { Label } from "../../contract/labels.js";
 import { A2A_STREAMS, type A2aOperation } from "../methods.js";
-import type { Field, Shape } from "./fields.js";
+import type { WireField, WireShape } from "./fields.js";
 
-const TEXT: Field = { type: "text" };
-const INT: Field = { type: "int" };
-const text = (name: string): Field => ({ type: "text", name });
-const message = (type: Shape, name?: string): Field => (name ? { type, name } : { type });
+const TEXT: WireField = { type: "text" };
+const INT: WireField = { type: "int" };
+const text = (name: string): WireField => ({ type: "text", name });
+const message = (type: WireShape, name?: string): WireField => (name ? { type, name } : { type });
 
 const TASK_ID = text("taskId");
 const CONTEXT_ID = text("contextId");
@@ -17,7 +17,7 @@ const RESOURCE = text("name");
 // A request is checked to its full depth. The TypeScript SDK ends an inner message at a zero byte, and reads the rest
 // of it as fields of the outer one, so a part could bring a task id with it.
 
-const valueFields: Record<number, Field> = { 1: INT, 2: { type: "double" }, 3: TEXT, 4: INT };
+const valueFields: Record<number, WireField> = { 1: INT, 2: { type: "double" }, 3: TEXT, 4: INT };
 const JSON_VALUE = message(valueFields);
 const JSON_OBJECT = message({ 1: message({ 1: TEXT, 2: JSON_VALUE }) });
 Object.assign(valueFields, { 5: JSON_OBJECT, 6: message({ 1: JSON_VALUE }) });
@@ -25,15 +25,16 @@ Object.assign(valueFields, { 5: JSON_OBJECT, 6: message({ 1: JSON_VALUE }) });
 const TIME = message({ 1: INT, 2: INT });
 const WEBHOOK_AUTH = message({ 1: TEXT, 2: TEXT });
 
-function sentMessage(part: Shape): Field {
+function sentMessage(part: WireShape): WireField {
   const ids = { 1: text("messageId"), 2: CONTEXT_ID, 3: TASK_ID, 8: { ...text("referenceTaskIds"), isList: true } };
   return message({ ...ids, 4: INT, 5: message(part), 6: JSON_OBJECT, 7: TEXT }, "message");
 }
 
-const sendOptions = (webhook: Field): Field => message({ 1: TEXT, 2: webhook, 3: INT, 4: INT }, "configuration");
+const sendOptions = (webhook: WireField): WireField =>
+  message({ 1: TEXT, 2: webhook, 3: INT, 4: INT }, "configuration");
 
-const PUSH_CONFIG: Shape = { 1: TEXT, 2: TEXT, 3: TASK_ID, 4: TEXT, 5: TEXT, 6: WEBHOOK_AUTH };
-const SEND: Shape = {
+const PUSH_CONFIG: WireShape = { 1: TEXT, 2: TEXT, 3: TASK_ID, 4: TEXT, 5: TEXT, 6: WEBHOOK_AUTH };
+const SEND: WireShape = {
   1: TEXT,
   2: sentMessage({ 1: TEXT, 2: TEXT, 3: TEXT, 4: JSON_VALUE, 5: JSON_OBJECT, 6: TEXT, 7: TEXT }),
   3: sendOptions(message(PUSH_CONFIG, "taskPushNotificationConfig")),
@@ -42,15 +43,15 @@ const SEND: Shape = {
 
 const OLD_WEBHOOK = message({ 1: TEXT, 2: TEXT, 3: TEXT, 4: WEBHOOK_AUTH });
 const OLD_FILE = message({ 1: TEXT, 2: TEXT, 3: TEXT, 4: TEXT });
-const OLD_SEND: Shape = {
+const OLD_SEND: WireShape = {
   1: sentMessage({ 1: TEXT, 2: OLD_FILE, 3: message({ 1: JSON_OBJECT }), 4: JSON_OBJECT }),
   2: sendOptions(OLD_WEBHOOK),
   3: JSON_OBJECT,
 };
 /** The release candidate of v1.0 has v0.3's package, and takes the task from field 3. */
-const OLD_PUSH_NAME: Shape = { 1: RESOURCE, 3: TASK_ID };
+const OLD_PUSH_NAME: WireShape = { 1: RESOURCE, 3: TASK_ID };
 
-type ByOperation = Readonly<Record<A2aOperation, Shape>>;
+type ByOperation = Readonly<Record<A2aOperation, WireShape>>;
 
 const REQUESTS: ByOperation = {
   SendMessage: SEND,
@@ -84,14 +85,14 @@ const OLD_REQUESTS: ByOperation = {
 // Of a reply only the ids and the state are read, and both versions have them in the same places.
 
 /** A change of a task's status has the same three fields. */
-export const TASK: Shape = { 1: TASK_ID, 2: CONTEXT_ID, 3: message({ 1: { ...INT, name: "state" } }, "status") };
-const EVENT: Shape = {
+export const TASK: WireShape = { 1: TASK_ID, 2: CONTEXT_ID, 3: message({ 1: { ...INT, name: "state" } }, "status") };
+const EVENT: WireShape = {
   1: message(TASK, "task"),
   2: message({ 2: CONTEXT_ID, 3: TASK_ID }, "message"),
   3: message(TASK, "statusUpdate"),
   4: message({ 1: TASK_ID, 2: CONTEXT_ID }, "artifactUpdate"),
 };
-const SAVED_PUSH_CONFIG: Shape = { 3: TASK_ID };
+const SAVED_PUSH_CONFIG: WireShape = { 3: TASK_ID };
 
 const REPLIES: ByOperation = {
   SendMessage: EVENT,
@@ -109,8 +110,8 @@ const REPLIES: ByOperation = {
 };
 
 export interface Rpc {
-  readonly request: Shape;
-  readonly reply: Shape;
+  readonly request: WireShape;
+  readonly reply: WireShape;
   readonly isStream: boolean;
 }
 

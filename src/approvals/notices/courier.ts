@@ -10,9 +10,9 @@ import type { Store } from "../../store/store.js";
 import type { Database, NoticeRow } from "../../store/tables.js";
 import { Throttle } from "../../telemetry/log.js";
 import { Tally } from "../../telemetry/tally.js";
-import { type Failure, POST_TIMEOUT_MS, post, type Receiver, receiverOf } from "./post.js";
+import { type DeliveryFailure, POST_TIMEOUT_MS, post, type Receiver, receiverOf } from "./post.js";
 import { idOf } from "./queue.js";
-import { markGone, pause, standingOf } from "./receivers.js";
+import { markGone, pause, readinessOf } from "./receivers.js";
 import { GIVE_UP_MS, retryAfter } from "./schedule.js";
 
 /** If the replica that took a notice dies, another takes it after this. It outlasts an attempt and a slow store. */
@@ -47,7 +47,7 @@ function take(db: Database, due: Due): Promise<Taken | undefined> {
 }
 
 /** A secret that has become unreadable counts as a failed attempt. */
-function usableReceiver(destination: Destination, setting: string): Receiver | Failure {
+function usableReceiver(destination: Destination, setting: string): Receiver | DeliveryFailure {
   try {
     return receiverOf(destination, setting);
   } catch (error) {
@@ -92,7 +92,7 @@ export class Courier {
     const receivers = destinations
       .map((each) => usableReceiver(each, "approvals.notify"))
       .filter((each) => "url" in each);
-    const standings = await Promise.all(receivers.map((receiver) => standingOf(db, receiver)));
+    const standings = await Promise.all(receivers.map((receiver) => readinessOf(db, receiver)));
     return standings.filter((standing) => standing !== "ready").length;
   }
 
@@ -123,7 +123,7 @@ export class Courier {
       const due = await nextDue(db, destinationId);
       if (!due) return;
       const receiver = usableReceiver(destination, setting);
-      const standing = "url" in receiver ? await standingOf(db, receiver) : "ready";
+      const standing = "url" in receiver ? await readinessOf(db, receiver) : "ready";
       if (standing === "paused") return;
       if (standing === "gone") return this.dropAll(db, destinationId, setting);
       const notice = await take(db, due);
@@ -139,8 +139,8 @@ export class Courier {
   private async putBack(
     db: Database,
     { position, id, attempts }: Taken,
-    failure: Failure,
-    receiver: Receiver | Failure,
+    failure: DeliveryFailure,
+    receiver: Receiver | DeliveryFailure,
     setting: string,
   ): Promise<void> {
     const { waitMs, pauseMs } = retryAfter(failure, attempts, Math.random());

@@ -11,7 +11,7 @@ import { slackMessage } from "./slack.js";
 /** Standard Webhooks recommends 15 to 30 s. */
 export const POST_TIMEOUT_MS = 20_000;
 
-export interface Failure {
+export interface DeliveryFailure {
   /** It never quotes the URL or the reply. */
   readonly problem: string;
   readonly status?: number;
@@ -52,7 +52,7 @@ export async function post(
   dispatcher: Dispatcher,
   { url, format, signer }: Receiver,
   { id, payload }: Pick<NoticeRow, "id" | "payload">,
-): Promise<Failure | undefined> {
+): Promise<DeliveryFailure | undefined> {
   const signal = AbortSignal.timeout(POST_TIMEOUT_MS);
   try {
     const body = format === "slack" ? slackMessage(JSON.parse(payload)) : payload;

@@ -6,7 +6,7 @@ import type { Receiver } from "./post.js";
 /** By the URL itself and not by its setting, so that a secret with a new URL in it is a new receiver. */
 const idOf = ({ url }: Receiver): string => digestOf(url.href);
 
-export async function standingOf(db: Database, receiver: Receiver): Promise<"ready" | "paused" | "gone"> {
+export async function readinessOf(db: Database, receiver: Receiver): Promise<"ready" | "paused" | "gone"> {
   const row = await db.selectFrom("receivers").selectAll().where("id", "=", idOf(receiver)).executeTakeFirst();
   if (!row) return "ready";
   if (row.gone_at !== null) return "gone";

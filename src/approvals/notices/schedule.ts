@@ -1,7 +1,7 @@
 // When a notice that failed is sent again, as Standard Webhooks advises.
 
 import { backoffMs } from "../../base/backoff.js";
-import type { Failure } from "./post.js";
+import type { DeliveryFailure } from "./post.js";
 
 export const GIVE_UP_MS = 3 * 86_400_000;
 const FIRST_RETRY_MS = 1000;
@@ -21,7 +21,7 @@ export interface Retry {
 }
 
 /** `chance` is from 0 to 1. */
-export function retryAfter({ status, retryAfterMs }: Failure, attempts: number, chance: number): Retry {
+export function retryAfter({ status, retryAfterMs }: DeliveryFailure, attempts: number, chance: number): Retry {
   const usualMs = backoffMs(FIRST_RETRY_MS, SLOWEST_RETRY_MS, attempts - 1) * (1 - JITTER * chance);
   const pauseMs = Math.min(retryAfterMs ?? (OVERLOADED.includes(status) ? usualMs : 0), LONGEST_PAUSE_MS);
   return { waitMs: Math.max(usualMs, pauseMs), pauseMs };

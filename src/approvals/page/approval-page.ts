@@ -7,11 +7,11 @@ import { type Happening, MAX_EVENTS } from "../history.js";
 import { UNKNOWNS } from "../outcome.js";
 import type { Approval } from "../view.js";
 import { argumentList } from "./arguments.js";
-import { choices, type Filling, offeredTo, termsOf } from "./choices.js";
-import type { Page } from "./frame.js";
+import { choices, type Filling, offeredTo, termsInWords } from "./choices.js";
+import type { HtmlPage } from "./frame.js";
 import { decisions, person } from "./people.js";
 import { earlier, reach, twins } from "./related.js";
-import { duration, moment, statusLine } from "./status.js";
+import { durationInWords, moment, statusLine } from "./status.js";
 import { claim, exact, exactForm, facts, type Html, isAscii, legendFor, prose, quoted, shown } from "./text.js";
 
 export interface Viewing extends Filling {
@@ -43,8 +43,8 @@ const HELD_BACK = html`<p class="caution">The gateway's operator has blocked thi
 function standing({ approval, viewer }: Viewing): Html {
   const { status, error, outcome, ttlSeconds } = approval;
   const terms = isParty(approval, viewer)
-    ? `once, within ${duration(ttlSeconds * 1000)} of an approval`
-    : termsOf(approval);
+    ? `once, within ${durationInWords(ttlSeconds * 1000)} of an approval`
+    : termsInWords(approval);
   return html`<div class="standing">
     ${status === "pending" && html`<p>Can run ${terms}.</p>`}
     ${decisions(approval)}${reach(approval)}${approval.blocked && HELD_BACK}
@@ -104,7 +104,7 @@ function event({ entry, count, last }: Happening, { names = {} }: Approval): Htm
   </li>`;
 }
 
-export function approvalPage(viewing: Viewing, now: number): Page {
+export function approvalPage(viewing: Viewing, now: number): HtmlPage {
   const { approval, history } = viewing;
   const { approvalId, tool, server, digest } = approval;
   const body = html`${lateness(viewing)}${statusLine(approval, now)}

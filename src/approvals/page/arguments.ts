@@ -56,7 +56,7 @@ function jsonOf(value: unknown, indents = 0): Html {
 }
 
 /** An unusual name gets quotes, which show where it starts and ends. */
-export function nameOf(key: string): string {
+export function argumentName(key: string): string {
   return /^[\w.-]+$/.test(key) ? key : JSON.stringify(key);
 }
 
@@ -73,7 +73,11 @@ function wholeRow(key: string, value: unknown): Html {
   const caution = cautionFor(key, value);
   // What is shown for reading hides the kind of a line end, and the order of right-to-left text.
   const needsExactForm = caution !== undefined || JSON.stringify(value).includes("\\n");
-  return row(nameOf(key), value, html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`);
+  return row(
+    argumentName(key),
+    value,
+    html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`,
+  );
 }
 
 export function argumentList(values: Approval["arguments"]): Html {
@@ -81,7 +85,7 @@ export function argumentList(values: Approval["arguments"]): Html {
   const longRows: Html[] = [];
   const members = Object.entries(values);
   const clipped = clipperFor(
-    members.flatMap(([key, value]) => [nameOf(key), JSON.stringify(value)]),
+    members.flatMap(([key, value]) => [argumentName(key), JSON.stringify(value)]),
     PREVIEW,
   );
   for (const [key, value] of members) {
@@ -93,7 +97,7 @@ export function argumentList(values: Approval["arguments"]): Html {
     longRows.push(whole);
     const notice = html`<p class="caution">Long. All of it is <a href="#long">below</a>.</p>`;
     const preview = html`<span class="line">${readable(clipped(JSON.stringify(value)))}</span>`;
-    rows.push(row(clipped(nameOf(key)), value, html`${preview}${notice}${cautionFor(key, value)}`));
+    rows.push(row(clipped(argumentName(key)), value, html`${preview}${notice}${cautionFor(key, value)}`));
   }
   return html`<h3>${counted(rows.length, "argument")}</h3>
     <dl class="arguments">${rows}</dl>

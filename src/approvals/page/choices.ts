@@ -6,7 +6,7 @@ import { MAX_REASON } from "../request.js";
 import type { Approval } from "../view.js";
 import { STAMP } from "./forms.js";
 import { othersOf } from "./related.js";
-import { duration } from "./status.js";
+import { durationInWords } from "./status.js";
 import { exact, type Html } from "./text.js";
 
 interface Choice {
@@ -14,13 +14,13 @@ interface Choice {
   effect(approval: Approval): string;
 }
 
-export const termsOf = ({ ttlSeconds }: Approval): string =>
-  `once, within ${duration(ttlSeconds * 1000)} of your approval`;
+export const termsInWords = ({ ttlSeconds }: Approval): string =>
+  `once, within ${durationInWords(ttlSeconds * 1000)} of your approval`;
 
 const CHOICES: Readonly<Record<Decision, Choice>> = {
   approve: {
     label: "Approve",
-    effect: (approval) => `can then run ${termsOf(approval)}, with exactly the arguments above.`,
+    effect: (approval) => `can then run ${termsInWords(approval)}, with exactly the arguments above.`,
   },
   deny: { label: "Deny", effect: () => "will not run on this request. That is final." },
   revoke: {

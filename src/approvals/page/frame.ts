@@ -7,7 +7,7 @@ import type { Environment } from "../http.js";
 import { STYLE } from "./style.js";
 import { type Html, named } from "./text.js";
 
-export interface Page {
+export interface HtmlPage {
   readonly title: string;
   readonly body: Html;
 }
@@ -41,7 +41,7 @@ function account(context: Context<Environment>): Html | undefined {
   return html`${signOut}<p>You are ${named(viewer.subject, viewer.name)}</p>`;
 }
 
-function framed({ title, body }: Page, context: Context<Environment>): Html {
+function framed({ title, body }: HtmlPage, context: Context<Environment>): Html {
   return html`<!doctype html>
 <html lang="en">
   <head>
@@ -60,7 +60,7 @@ function framed({ title, body }: Page, context: Context<Environment>): Html {
 
 export function respond(
   context: Context<Environment>,
-  page: Page,
+  page: HtmlPage,
   status: 200 | ApprovalError["status"] = 200,
 ): Response | Promise<Response> {
   return context.html(framed(page, context), status, PAGE_HEADERS);

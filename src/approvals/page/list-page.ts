@@ -1,17 +1,17 @@
 // The approvals that a viewer may see, live ones first. There are no buttons here: a row does not show the whole call.
 import { html } from "hono/html";
 import type { Ledger, Listed } from "../ledger.js";
-import type { Kind, Selection } from "../listing.js";
+import type { ListKind, ListQuery } from "../listing.js";
 import type { Approval } from "../view.js";
 import { clipperFor } from "./clipping.js";
-import type { Page } from "./frame.js";
+import type { HtmlPage } from "./frame.js";
 import { deciders, person } from "./people.js";
 import { othersOf } from "./related.js";
 import { moment, statusLine } from "./status.js";
 import { argumentSummaries } from "./summary.js";
 import { claim, exact, type Html, legendFor } from "./text.js";
 
-const TITLES: Readonly<Record<Kind, string>> = {
+const TITLES: Readonly<Record<ListKind, string>> = {
   pending: "Pending",
   running: "Running",
   approved: "Approved, not yet used",
@@ -26,7 +26,7 @@ const TITLES: Readonly<Record<Kind, string>> = {
 const MAX_INCIDENT = 80;
 
 interface Group extends Listed {
-  readonly kind: Kind;
+  readonly kind: ListKind;
   /** Where it is known. */
   readonly total?: number;
 }
@@ -64,7 +64,7 @@ function section({ kind, approvals, before, total }: Group, search: string | und
   </section>`;
 }
 
-function searchForm({ kind, search }: Selection): Html {
+function searchForm({ kind, search }: ListQuery): Html {
   const options = Object.entries(TITLES).map(
     ([value, title]) => html`<option value="${value}" ${value === kind && "selected"}>${title}</option>`,
   );
@@ -75,7 +75,7 @@ function searchForm({ kind, search }: Selection): Html {
   </form>`;
 }
 
-async function groupOf(ledger: Ledger, kind: Kind, search: string | undefined, before?: string): Promise<Group> {
+async function groupOf(ledger: Ledger, kind: ListKind, search: string | undefined, before?: string): Promise<Group> {
   const listed = { kind, ...(await ledger.list({ kind, search }, before)) };
   return kind === "pending" ? { ...listed, total: await ledger.countPending(search) } : listed;
 }
@@ -96,7 +96,7 @@ async function overview(ledger: Ledger, search: string | undefined): Promise<Gro
   return [pending, ...live, { ...ended, approvals: [...cutShort, ...ended.approvals] }];
 }
 
-export async function listPage(ledger: Ledger, selection: Selection, before: string | undefined): Promise<Page> {
+export async function listPage(ledger: Ledger, selection: ListQuery, before: string | undefined): Promise<HtmlPage> {
   const { kind = before ? "ended" : undefined, search } = selection;
   const groups = kind ? [await groupOf(ledger, kind, search, before)] : await overview(ledger, search);
   const item = itemAmong(

@@ -1,14 +1,14 @@
 // Where an approval stands, and for how long, in words.
 import { html } from "hono/html";
 import { counted } from "../../base/counted.js";
-import { isOpen, type Status } from "../approval.js";
+import { type ApprovalStatus, isOpen } from "../approval.js";
 import type { Approval } from "../view.js";
 import type { Html } from "./text.js";
 
 /** The tone is a class of the style. Only what has gone well, or may still, is green. */
 type Standing = readonly [label: string, tone: "waiting" | "good" | "bad" | "unsure" | "over"];
 
-const BY_STATUS: Readonly<Record<Status, Standing>> = {
+const BY_STATUS: Readonly<Record<ApprovalStatus, Standing>> = {
   pending: ["Needs a decision", "waiting"],
   approved: ["Approved, not yet used", "good"],
   spent: ["Used", "unsure"],
@@ -37,7 +37,7 @@ const UNITS = [
 ] as const;
 
 /** Rounded down, in the largest unit that fits twice, or exactly. */
-export function duration(ms: number): string {
+export function durationInWords(ms: number): string {
   const [unit, size] = UNITS.find(([, each]) => ms >= 2 * each || ms === each) ?? ["second", 1000];
   return counted(Math.max(0, Math.floor(ms / size)), unit);
 }
@@ -58,7 +58,7 @@ function timeOf(approval: Approval, now: number): Html | undefined {
   const { status, expiresAt, outdated } = approval;
   if (status === "expired") return html`at ${moment(expiresAt)}`;
   if (!isOpen(approval) || outdated) return undefined;
-  return html`${duration(Date.parse(expiresAt) - now)} left to ${status === "pending" ? "decide" : "run"}`;
+  return html`${durationInWords(Date.parse(expiresAt) - now)} left to ${status === "pending" ? "decide" : "run"}`;
 }
 
 export function statusLine(approval: Approval, now: number): Html {

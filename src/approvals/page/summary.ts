@@ -2,7 +2,7 @@
 import { html } from "hono/html";
 import { counted } from "../../base/counted.js";
 import type { Approval } from "../view.js";
-import { isLong, MAX_ROW, nameOf, PREVIEW } from "./arguments.js";
+import { argumentName, isLong, MAX_ROW, PREVIEW } from "./arguments.js";
 import { clipperFor } from "./clipping.js";
 import { exact, type Html, readable } from "./text.js";
 
@@ -18,7 +18,7 @@ interface Line {
 
 function linesOf({ arguments: values }: Approval): Line[] {
   return Object.entries(values).map(([key, value]) => ({
-    name: nameOf(key),
+    name: argumentName(key),
     json: JSON.stringify(value),
     isLong: isLong([key, value]),
   }));

@@ -9,8 +9,8 @@ import type { Store } from "../../store/store.js";
 import { ApprovalError, type Viewer } from "../approval.js";
 import { type IssuerKeys, isStillListed } from "../identity.js";
 import { SealedCookies } from "./cookies.js";
-import { type Attempt, Issuer, newAttempt } from "./issuer.js";
-import { type Credential, SignOuts } from "./sign-outs.js";
+import { Issuer, newAttempt, type SignInAttempt } from "./issuer.js";
+import { type SignInCredential, SignOuts } from "./sign-outs.js";
 
 const SESSION = "session";
 const SIGNED_OUT = "signed-out";
@@ -28,7 +28,7 @@ export function returnPath(path: string | undefined): string {
 }
 
 interface Session extends Viewer {
-  readonly credential: Credential;
+  readonly credential: SignInCredential;
 }
 
 interface Leaving {
@@ -72,7 +72,7 @@ export class SignIn {
   /** `verify` holds the token to the same rules as any other. */
   async finish(query: URLSearchParams, verify: (token: string) => Promise<Viewer>): Promise<string> {
     const name = digestOf(query.get("state"));
-    const attempt = await this.cookies.get<Attempt & Leaving>(name);
+    const attempt = await this.cookies.get<SignInAttempt & Leaving>(name);
     if (!attempt) {
       throw new ApprovalError(
         401,

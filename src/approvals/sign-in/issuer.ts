@@ -12,16 +12,16 @@ const TIMEOUT_MS = 5000;
 const METADATA_MS = 5 * 60_000;
 
 /** What the browser must bring back from the issuer. */
-export interface Attempt {
+export interface SignInAttempt {
   readonly state: string;
   readonly verifier: string;
 }
 
-export function newAttempt(): Attempt {
+export function newAttempt(): SignInAttempt {
   return { state: oauth.generateRandomState(), verifier: oauth.generateRandomCodeVerifier() };
 }
 
-export function clientSecretOf({ clientSecret }: SignInConfig): string {
+export function signInSecretOf({ clientSecret }: SignInConfig): string {
   return readSecret(clientSecret, "approvals.signIn.clientSecret");
 }
 
@@ -52,7 +52,7 @@ export class Issuer {
   constructor(readonly name: string) {}
 
   /** `isFresh` makes an issuer that remembers its session ask who is signing in. */
-  async signInUrl(client: SignInConfig, { state, verifier }: Attempt, isFresh: boolean): Promise<string> {
+  async signInUrl(client: SignInConfig, { state, verifier }: SignInAttempt, isFresh: boolean): Promise<string> {
     return withParameters((await this.metadata()).authorization_endpoint, {
       ...client.parameters,
       ...(isFresh && { prompt: "login" }),
@@ -75,7 +75,7 @@ export class Issuer {
   }
 
   /** The access token for the code in `query`. */
-  async redeem(client: SignInConfig, { state, verifier }: Attempt, query: URLSearchParams): Promise<string> {
+  async redeem(client: SignInConfig, { state, verifier }: SignInAttempt, query: URLSearchParams): Promise<string> {
     const server = await this.metadata();
     const methods = server.token_endpoint_auth_methods_supported ?? ["client_secret_basic"];
     const authenticate = methods.includes("client_secret_basic") ? oauth.ClientSecretBasic : oauth.ClientSecretPost;
@@ -83,7 +83,7 @@ export class Issuer {
     try {
       const answer = oauth.validateAuthResponse(server, self, query, state);
       const options = { ...this.options(), additionalParameters: { ...client.parameters } };
-      const proof = authenticate(clientSecretOf(client));
+      const proof = authenticate(signInSecretOf(client));
       const reply = await oauth.authorizationCodeGrantRequest(
         server,
         self,

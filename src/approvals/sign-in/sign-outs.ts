@@ -6,13 +6,13 @@ import type { Store } from "../../store/store.js";
 const MARGIN_MS = 3_600_000;
 
 /** What a person signs out of: a session of the page, or the token that Envoy's own filter keeps in a cookie. */
-export interface Credential {
+export interface SignInCredential {
   readonly id: string;
   readonly expiresAt: number;
 }
 
 /** For a verified token. Its signature is left out, since that can be written in several ways. */
-export function tokenCredential(authorization: string, expirySeconds: unknown): Credential {
+export function tokenCredential(authorization: string, expirySeconds: unknown): SignInCredential {
   const signed = /(\S+)\.\S*$/.exec(authorization)?.[1] ?? "";
   return { id: hash("sha256", signed), expiresAt: Number(expirySeconds) * 1000 };
 }
@@ -20,7 +20,7 @@ export function tokenCredential(authorization: string, expirySeconds: unknown): 
 export class SignOuts {
   constructor(private readonly store: Store) {}
 
-  async add({ id, expiresAt }: Credential): Promise<void> {
+  async add({ id, expiresAt }: SignInCredential): Promise<void> {
     await (await this.store.ready())
       .insertInto("sign_outs")
       .values({ id, keep_until: expiresAt + MARGIN_MS })
@@ -28,7 +28,7 @@ export class SignOuts {
       .execute();
   }
 
-  async has({ id }: Credential): Promise<boolean> {
+  async has({ id }: SignInCredential): Promise<boolean> {
     const query = (await this.store.ready()).selectFrom("sign_outs").select("id").where("id", "=", id);
     return (await query.executeTakeFirst()) !== undefined;
   }

@@ -11,7 +11,7 @@ import { placeOf } from "../../routing/place.js";
 import { Owners } from "../../store/owners.js";
 import type { GateCall } from "../call.js";
 import type { Document } from "../reply/judge.js";
-import type { Reader, Step } from "../step.js";
+import type { CallReader, Step } from "../step.js";
 
 /** Its page token is put back in its decompressed form, and no budget counts that. */
 const MAX_LIST_REQUEST_BYTES = 64 * 1024;
@@ -32,7 +32,7 @@ export interface A2aMessage {
 
 export type A2aStep = Step<A2aRequest, A2aMessage>;
 
-export class A2aReader implements Reader<A2aRequest, A2aMessage> {
+export class A2aReader implements CallReader<A2aRequest, A2aMessage> {
   readonly readsBody = true;
   /** False for an extension, `other` and gRPC that is not protobuf, whose ids the gate cannot find. */
   readonly isKnownOperation: boolean;

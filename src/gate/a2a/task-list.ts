@@ -9,7 +9,7 @@ import type { Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf } from "../call.js";
 import { type Change, type Edit, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
-import { openPage, type Page, sealPage } from "../page-token.js";
+import { openPage, type PagePosition, sealPage } from "../page-token.js";
 import { UNREADABLE_MESSAGE } from "../reply/grpc-relay.js";
 import type { Demand } from "../reply/judge.js";
 import type { A2aMessage, A2aReader, A2aRequest, A2aStep } from "./reader.js";
@@ -45,7 +45,7 @@ export function taskList(a2a: A2aReader): A2aStep | undefined {
 }
 
 class TaskList implements A2aStep {
-  private page: Page | undefined;
+  private page: PagePosition | undefined;
 
   constructor(
     private readonly a2a: A2aReader,
@@ -165,7 +165,7 @@ class TaskList implements A2aStep {
   }
 
   /** The agent's token, sealed, and the caller's tasks so far, of which `count` are on this page. */
-  private async nextPage(token: string, count: number): Promise<Page> {
+  private async nextPage(token: string, count: number): Promise<PagePosition> {
     const seen = (this.page?.seen ?? 0) + count;
     return { token: token && (await sealPage(this.store, this.owners.scope, { token, seen })), seen };
   }

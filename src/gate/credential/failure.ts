@@ -1,5 +1,5 @@
 /** What the caller is told of each kind of failure. The kind is also a value of the metric. */
-export const FAILURES = {
+export const EXCHANGE_FAILURES = {
   refused: "the issuer refused to exchange the caller's token. The gateway's log says why.",
   unavailable: "the issuer cannot be reached, or is failing. Try again shortly.",
   timeout: "the issuer took too long. Try again shortly.",
@@ -10,7 +10,7 @@ export const FAILURES = {
 /** Its message is for the log. It has no `cause`, since a library's error can hold the request or the reply. */
 export class ExchangeError extends Error {
   constructor(
-    readonly kind: keyof typeof FAILURES,
+    readonly kind: keyof typeof EXCHANGE_FAILURES,
     message: string,
   ) {
     super(message);

@@ -33,7 +33,7 @@ const PLAIN_WORD = /^[A-Za-z'_-]{1,24}[,.:]?$/;
 const MAX_QUOTED_WORDS = 30;
 
 /** In milliseconds since 1970, if the token is a JWT that expires. */
-export function expiryOf(token: string): number | undefined {
+export function tokenExpiryOf(token: string): number | undefined {
   try {
     const { exp } = decodeJwt(token);
     return typeof exp === "number" ? exp * 1000 : undefined;
@@ -139,6 +139,6 @@ export async function exchangeAtIssuer(dispatcher: Dispatcher, wanted: ExchangeR
   if (problem) throw new ExchangeError("bad_reply", `${tokenUrl} issued ${problem}`);
 
   const stated = reply.expires_in === undefined ? undefined : askedAt + reply.expires_in * 1000;
-  const ends = [stated, expiryOf(reply.access_token)].filter((end) => end !== undefined);
+  const ends = [stated, tokenExpiryOf(reply.access_token)].filter((end) => end !== undefined);
   return { token: reply.access_token, expiresAt: ends.length > 0 ? Math.min(...ends) : undefined };
 }

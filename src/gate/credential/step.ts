@@ -6,8 +6,8 @@ import { tokenKey } from "../../identity/token-key.js";
 import type { GateCall } from "../call.js";
 import { type Refusal, refuse } from "../decision.js";
 import type { Step } from "../step.js";
-import { ExchangeError, FAILURES } from "./failure.js";
-import { BEARER_TOKEN, expiryOf } from "./issuer.js";
+import { EXCHANGE_FAILURES, ExchangeError } from "./failure.js";
+import { BEARER_TOKEN, tokenExpiryOf } from "./issuer.js";
 
 const NO_TOKEN = refuse("no_caller", "This call needs exactly one verified token, as Authorization: Bearer <token>.");
 const EXPIRED = refuse("no_caller", "The token has expired. Get a new one, and call again.");
@@ -24,9 +24,9 @@ async function exchange(call: GateCall, credential: ExchangeCredential): Promise
   } catch (error) {
     if (!(error instanceof ExchangeError)) throw error;
     // Envoy accepts a token for a minute after its end, and issuers do not. A 401 makes the client renew it.
-    const hasExpired = (expiryOf(callersToken) ?? Infinity) <= Date.now();
+    const hasExpired = (tokenExpiryOf(callersToken) ?? Infinity) <= Date.now();
     if (error.kind === "refused" && hasExpired) return EXPIRED;
-    return refuse("exchange_failed", `The call was not forwarded, because ${FAILURES[error.kind]}`);
+    return refuse("exchange_failed", `The call was not forwarded, because ${EXCHANGE_FAILURES[error.kind]}`);
   }
 }
 

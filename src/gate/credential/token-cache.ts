@@ -1,6 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { fullDigestOf } from "../../base/digest.js";
-import { type ExchangeRequest, expiryOf, type IssuedToken } from "./issuer.js";
+import { type ExchangeRequest, type IssuedToken, tokenExpiryOf } from "./issuer.js";
 
 /** After this long the issuer is asked again, so it can refuse a session that has ended. */
 const MAX_KEPT_MS = 5 * 60_000;
@@ -19,7 +19,7 @@ export interface Obtained {
 /** A short-lived token is kept for half of its life. One whose life is unknown is not kept. */
 function keptMs({ expiresAt }: IssuedToken, callersToken: string): number {
   if (expiresAt === undefined) return 0;
-  const life = Math.min(expiresAt, expiryOf(callersToken) ?? expiresAt) - Date.now();
+  const life = Math.min(expiresAt, tokenExpiryOf(callersToken) ?? expiresAt) - Date.now();
   return Math.floor(Math.min(MAX_KEPT_MS, Math.max(life - MARGIN_MS, life / 2)));
 }
 

@@ -3,7 +3,7 @@ import { judgeArguments, judgeRequest, type Unmet, unmetInWords } from "../../ac
 import { lockedArguments } from "../../access/locked-arguments.js";
 import { objectText } from "../../envelope/json-text.js";
 import { finishInTurns } from "../../envelope/sliced.js";
-import { unlessObserved, unlessObservedAgain, withdrawn } from "../access.js";
+import { grantWithdrawn, unlessObserved, unlessObservedAgain } from "../access.js";
 import type { GateCall } from "../call.js";
 import { type Refusal, refuse } from "../decision.js";
 import type { McpReader, McpStep } from "./reader.js";
@@ -34,7 +34,7 @@ export function conditions(mcp: McpReader): McpStep | undefined {
     latest = now;
     if (kept === undefined || now.decision.result !== "conditional") return undefined;
     const isAllowed = judgeArguments(now.decision.grants, kept).result === "allowed";
-    return isAllowed ? undefined : unlessObservedAgain(now, withdrawn(now));
+    return isAllowed ? undefined : unlessObservedAgain(now, grantWithdrawn(now));
   }
 
   return {

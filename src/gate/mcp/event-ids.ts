@@ -1,7 +1,7 @@
 // A server replays its events to whoever names one in Last-Event-ID. So it gets that header only from the caller to whom
 // the gate gave the id, in the same session. Any other request goes on without it, and so has nothing replayed.
 import type { Headers } from "../../extproc/exchange.js";
-import type { GivenEvents, Receiver } from "../../store/given-events.js";
+import type { EventReceiver, GivenEvents } from "../../store/given-events.js";
 import { errorBodyOf, type GateCall } from "../call.js";
 import { type Change, type Refusal, refuse } from "../decision.js";
 import { eventText, isEventStream, OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
@@ -28,7 +28,7 @@ const NOT_APART = refuse(
 export const namedEventId = ({ call }: McpReader): string => String(call.headers.get(EVENT_HEADER)).trim();
 
 /** The events that answer `initialize` belong to the session that it opens. */
-function receiverOf({ call, session }: McpReader): Receiver {
+function receiverOf({ call, session }: McpReader): EventReceiver {
   return {
     owner: call.principal.key,
     scope: JSON.stringify([call.name, session.serversId ?? session.key ?? session.id]),

@@ -12,7 +12,7 @@ import { itemNameOf } from "../../contract/names.js";
 import { blockOn, toolBlocksOn } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import type { Services } from "../services.js";
-import { type View, viewOf } from "./lists/view.js";
+import { listViewOf, type View } from "./lists/view.js";
 import { McpReader } from "./reader.js";
 
 export const CHANGING_LISTS = ["tools", "prompts"] as const;
@@ -44,7 +44,7 @@ function stateOf(call: GateCall, blockedTools: readonly string[]): ListState {
   const { name: server, target, caller, services } = call;
   const { marks } = services.drift;
   // A stand-in is not to be compared with the lock.
-  const view = viewOf(Object.assign(new McpReader(call), { locked: undefined }), { drifted: [], unchanged: [] });
+  const view = listViewOf(Object.assign(new McpReader(call), { locked: undefined }), { drifted: [], unchanged: [] });
   const inLock = target?.onDrift === "hide" ? services.lock.current.get(server) : undefined;
   const locked = inLock && toolNames(inLock);
 

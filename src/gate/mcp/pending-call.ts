@@ -28,11 +28,11 @@ export interface PendingCall {
   readonly approvalId?: string | undefined;
   readonly spendId?: string | undefined;
   /** Of the task that it may begin, or that it names. */
-  readonly origin?: Origin | undefined;
+  readonly origin?: CallOrigin | undefined;
 }
 
 /** The call that began a task. It is stored too. */
-export interface Origin {
+export interface CallOrigin {
   readonly method: string;
   /** The tool's label. */
   readonly tool?: string | undefined;

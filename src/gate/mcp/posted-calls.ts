@@ -9,7 +9,7 @@ import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
 import { repeatWhileOpen } from "../open-calls.js";
 import { lossBetween, reachOf } from "./losses.js";
-import type { Origin } from "./pending-call.js";
+import type { CallOrigin } from "./pending-call.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { obstacleTo, originOf, toolOf } from "./tasks/origin.js";
 
@@ -22,7 +22,7 @@ interface Word {
   readonly name: string;
   readonly session: string;
   /** Undefined if any call may be running, for as long as the session lasts. */
-  readonly origin?: Origin;
+  readonly origin?: CallOrigin;
   readonly callId?: string;
   /** Of the call's own token, which need not be the stream's. */
   readonly token?: TokenMarks;

@@ -12,7 +12,7 @@ import { toolBlocksOn } from "../blocked.js";
 import type { GateCall } from "../call.js";
 import { isRestricted } from "../reply/caching.js";
 import type { Document } from "../reply/judge.js";
-import type { Reader, Step } from "../step.js";
+import type { CallReader, Step } from "../step.js";
 import { auditedArguments, paramsOf, withMetaContext } from "./audited.js";
 import type { PendingCall } from "./pending-call.js";
 import { type Session, sessionOf } from "./session.js";
@@ -75,7 +75,7 @@ const KEYS_OF_OUTCOME = replyKeys([], false);
 const KEYS_WITH_LISTS = replyKeys([], true);
 const KEYS_MADE_PRIVATE = replyKeys([], true, true);
 
-export class McpReader implements Reader<McpRequest, McpMessage> {
+export class McpReader implements CallReader<McpRequest, McpMessage> {
   /** The server, if any of its tools needs approval. */
   readonly guarded: Target | undefined;
   /** The server, if waybill.lock has its tools. */

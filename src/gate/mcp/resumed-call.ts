@@ -1,15 +1,15 @@
 // A GET with Last-Event-ID may bring the rest of a call. It then takes that call's grant, and lasts as that call would.
 // So each event id is kept with a word on the call whose event it is.
 import { echoesId } from "../../mcp/rpc-id.js";
-import { unlessObservedAgain, withdrawn } from "../access.js";
+import { grantWithdrawn, unlessObservedAgain } from "../access.js";
 import type { GateCall } from "../call.js";
 import type { Refusal } from "../decision.js";
 import type { Document } from "../reply/judge.js";
-import type { Origin, PendingCall } from "./pending-call.js";
+import type { CallOrigin, PendingCall } from "./pending-call.js";
 import type { McpReader } from "./reader.js";
 import { GRANT_LOST, obstacleTo, originOf } from "./tasks/origin.js";
 
-interface Source extends Origin {
+interface Source extends CallOrigin {
   /** As JSON text. Undefined once the call has been answered. */
   readonly rpcId?: string | undefined;
   /** The id of its `PendingCall`. */
@@ -63,7 +63,7 @@ export class ResumedCall {
   judge(now: GateCall): Refusal | undefined {
     this.now = now;
     const obstacle = this.source && obstacleTo(now, this.source);
-    return obstacle === GRANT_LOST ? unlessObservedAgain(now, withdrawn(now)) : obstacle;
+    return obstacle === GRANT_LOST ? unlessObservedAgain(now, grantWithdrawn(now)) : obstacle;
   }
 
   read({ root }: Document): void {

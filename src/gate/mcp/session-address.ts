@@ -7,7 +7,7 @@ import { FROM_ROOT } from "../../routing/message-paths.js";
 import { placeOf } from "../../routing/place.js";
 import type { GateCall } from "../call.js";
 
-export interface Address {
+export interface SessionAddress {
   /** The server's public path. Empty if the address is not below one. */
   readonly base: string;
   /** What follows that, as written. */
@@ -15,29 +15,29 @@ export interface Address {
   readonly query: string;
 }
 
-export function addressOf({ config, headers, name }: GateCall, path: string, query: string): Address {
+export function sessionAddressOf({ config, headers, name }: GateCall, path: string, query: string): SessionAddress {
   const place = placeOf(config, String(headers.get(":authority")), path);
   const base = place?.name === name ? path.slice(0, withoutFinalSlash(path).length - place.rest.length) : "";
   return { base, rest: path.slice(base.length), query };
 }
 
-export function written({ base, rest, query }: Address): string {
+export function written({ base, rest, query }: SessionAddress): string {
   return `${base}${rest}${query && `?${query}`}`;
 }
 
 /** The same for two spellings of one address. */
-export function canonical({ rest, query }: Address): string {
+export function canonical({ rest, query }: SessionAddress): string {
   const parameters = new URLSearchParams(query);
   parameters.sort();
   return `${decoded(withoutFinalSlash(rest))}?${parameters}`;
 }
 
 /** Where Streamable HTTP is served. It has no room for a session's id. */
-export function isPlain({ rest, query }: Address): boolean {
+export function isPlain({ rest, query }: SessionAddress): boolean {
   return query === "" && ["", "/mcp"].includes(withoutFinalSlash(rest));
 }
 
-export function backendPath({ target }: GateCall, { rest }: Address): string {
+export function backendPath({ target }: GateCall, { rest }: SessionAddress): string {
   return isUnder(rest, FROM_ROOT) ? rest.slice(FROM_ROOT.length) : (target?.basePath ?? "") + rest;
 }
 
@@ -55,7 +55,7 @@ const lenient = (path: string): string =>
  * The paths that the config gives a server hold no session's id, and each name has its own. Each is a zone, and so is what
  * lies below it. This gives the zone of an address, and then any other that a server may take it to be in.
  */
-export function zonesOf(call: GateCall, address: Address): [own: string, ...others: string[]] {
+export function zonesOf(call: GateCall, address: SessionAddress): [own: string, ...others: string[]] {
   const { basePath = "", messagePaths = [] } = call.target ?? {};
   const path = lenient(backendPath(call, address));
   const nearest = [basePath, `${basePath}/mcp`, ...messagePaths]

@@ -1,6 +1,6 @@
 // What the gate keeps of sessions, as one call sees it: records in the store, or else seals on the ids themselves.
 import type { Pairs } from "../../extproc/exchange.js";
-import type { Address } from "./session-address.js";
+import type { SessionAddress } from "./session-address.js";
 
 export interface EnteredSession {
   /** As `Session.key`. */
@@ -22,6 +22,6 @@ export interface SessionBook {
   /** The reply that has opened this session has event ids, so its server has an event store. */
   noteEventStore(key: string): Promise<void>;
   /** As `open`, for the address of an HTTP+SSE session. */
-  announce(address: Address): Promise<{ readonly key: string; readonly address: Address } | undefined>;
+  announce(address: SessionAddress): Promise<{ readonly key: string; readonly address: SessionAddress } | undefined>;
   end(key: string): Promise<void>;
 }

@@ -6,7 +6,15 @@ import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
-import { type Address, addressOf, backendOf, canonical, isPlain, written, zonesOf } from "./session-address.js";
+import {
+  backendOf,
+  canonical,
+  isPlain,
+  type SessionAddress,
+  sessionAddressOf,
+  written,
+  zonesOf,
+} from "./session-address.js";
 import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /**
@@ -31,7 +39,7 @@ export class SealedSessions implements SessionBook {
     const { seal } = call.services;
     const { id, idsInQuery } = this.session;
     const [sealedAddress] = idsInQuery;
-    const address = addressOf(call, call.path, call.query);
+    const address = sessionAddressOf(call, call.path, call.query);
     const set: [string, string][] = [];
     let serversId: string | undefined;
     if (id !== undefined) {
@@ -60,7 +68,7 @@ export class SealedSessions implements SessionBook {
   async noteEventStore(): Promise<void> {}
 
   /** Envoy has picked the route before the gate puts the address back, so the client's must lie on the same one. */
-  async announce(inner: Address): Promise<{ key: string; address: Address }> {
+  async announce(inner: SessionAddress): Promise<{ key: string; address: SessionAddress }> {
     const [[name] = []] = sessionParameters(inner.query);
     if (name === undefined) unnamed.add(zonesOf(this.call, inner)[0]);
     const mayHoldId = name === undefined && inner.rest.length > 1 && !isUnder(inner.rest, FROM_ROOT);
@@ -72,7 +80,7 @@ export class SealedSessions implements SessionBook {
   /** Only the server knows that it has ended. */
   async end(): Promise<void> {}
 
-  private purpose(address?: Address): Purpose {
+  private purpose(address?: SessionAddress): Purpose {
     const { call } = this;
     const path = address ? address.base + canonical({ ...address, query: "" }) : "";
     return ["session", call.name, backendOf(call), call.principal.key, path];

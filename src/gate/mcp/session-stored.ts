@@ -4,20 +4,20 @@ import { aliasPrefixFrom } from "../../mcp/alias.js";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
-import { type Address, addressOf, backendOf, canonical, isPlain, zonesOf } from "./session-address.js";
+import { backendOf, canonical, isPlain, type SessionAddress, sessionAddressOf, zonesOf } from "./session-address.js";
 import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
 type Origin = [name: string, place: string, aliasPrefix?: string];
 
-const fingerprint = (address: Address): string =>
+const fingerprint = (address: SessionAddress): string =>
   isPlain(address) ? "" : hash("sha256", canonical(address), "base64url");
 
 /** The record that a server announces addresses in this zone in which no parameter's name shows the session. */
 const unnamedIn = (zone: string): Holding => ({ kind: "unnamed sessions", scope: zone, id: "", owner: "" });
 
 export class StoredSessions implements SessionBook {
-  private readonly address: Address;
+  private readonly address: SessionAddress;
   /** Where the request's own session was opened. */
   private place: string | undefined;
 
@@ -26,7 +26,7 @@ export class StoredSessions implements SessionBook {
     private readonly session: Session,
     private readonly holdings: Holdings,
   ) {
-    this.address = addressOf(call, call.path, call.query);
+    this.address = sessionAddressOf(call, call.path, call.query);
   }
 
   async enter(): Promise<EnteredSession | undefined> {
@@ -61,7 +61,7 @@ export class StoredSessions implements SessionBook {
     await this.holdings.amend(this.holding(id), JSON.stringify(origin));
   }
 
-  async announce(address: Address): Promise<{ key: string; address: Address } | undefined> {
+  async announce(address: SessionAddress): Promise<{ key: string; address: SessionAddress } | undefined> {
     const [[, id] = []] = sessionParameters(address.query);
     const key = id ?? canonical(address);
     if (id === undefined) {

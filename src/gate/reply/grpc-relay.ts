@@ -9,7 +9,7 @@ import type { BodyBudget } from "../../extproc/body-budget.js";
 import type { Headers, Pairs } from "../../extproc/exchange.js";
 import { type Change, type Refusal, refuse, tooLargeReply } from "../decision.js";
 import { DEFLATE_RATIO } from "./decoder.js";
-import { Holding, PIECES_PER_TURN } from "./holding.js";
+import { HoldingRelay, PIECES_PER_TURN } from "./holding.js";
 import type { Document, ReplyJudge } from "./judge.js";
 
 export const UNREADABLE_MESSAGE = refuse(
@@ -41,7 +41,7 @@ export interface GrpcTerms {
 }
 
 /** Passes a gRPC response on, each message once it has been judged. A message that is not edited keeps its bytes. */
-export class GrpcRelay extends Holding {
+export class GrpcRelay extends HoldingRelay {
   /** Of the message that has begun and not ended. */
   private frame: Frame | undefined;
   /** The client has the response's headers, and its trailers are still to come. */

@@ -11,7 +11,7 @@ export const PIECES_PER_TURN = 5000;
  * What the relays of JSON and of gRPC share. Each piece of a chunk is first held, and then released to go out with that
  * chunk or a later one. A method that returns a refusal ends the response.
  */
-export abstract class Holding {
+export abstract class HoldingRelay {
   /** An error has taken the place of the rest. */
   isSilenced = false;
   protected readonly held: Held;

@@ -7,7 +7,7 @@ import type { BodyBudget } from "../../extproc/body-budget.js";
 import type { Change, Refusal } from "../decision.js";
 import { eventText } from "./event-outlet.js";
 import { Framing, type Piece } from "./framing.js";
-import { Holding, PIECES_PER_TURN } from "./holding.js";
+import { HoldingRelay, PIECES_PER_TURN } from "./holding.js";
 import type { Document, ReplyJudge } from "./judge.js";
 
 /** Some servers keep a stream open with events such as `data: ping`. */
@@ -15,7 +15,7 @@ const MAX_KEEP_ALIVE_BYTES = 64;
 const MAX_ADDRESS_BYTES = 8 * 1024;
 
 /** Passes a response on, each JSON document once it has been judged. */
-export class Relay extends Holding {
+export class Relay extends HoldingRelay {
   private readonly framing: Framing;
   /** Of the document that has begun and not ended. */
   private outline: Outline | undefined;

@@ -1,6 +1,6 @@
 // Which entries of the teams' files are in force. A file that cannot be taken keeps its last good entries, as far as the
 // base config still allows them, and holds up no other file.
-import { byName, withdrawn } from "../../access/withdrawn.js";
+import { byRuleName, withdrawn } from "../../access/withdrawn.js";
 import { messageOf } from "../../base/errors.js";
 import { memoized } from "../../base/memo.js";
 import { type Config, fullName, type IncludedFile } from "../../config/config.js";
@@ -196,6 +196,6 @@ export class TeamFiles {
     const { access = [] } = (version.held ?? []).map(this.readerOf(version.file).ofText).reduce(withdrawn, own);
     const replaced = new Set(own.access?.map(({ name }) => name));
     const others = config.access?.filter(({ name }) => !replaced.has(name)) ?? [];
-    return { ...config, access: [...others, ...access].sort(byName) };
+    return { ...config, access: [...others, ...access].sort(byRuleName) };
   }
 }

@@ -10,7 +10,7 @@ import type { Deciding } from "../../step.js";
 import { resultDemand } from "../demands.js";
 import { type McpMessage, McpReader, type McpStep } from "../reader.js";
 import { editLists } from "./edit.js";
-import { viewOf } from "./view.js";
+import { listViewOf } from "./view.js";
 
 /**
  * A list is known by its shape, and not by the call that it answers. It can come on a GET, and a client that gives two
@@ -63,7 +63,7 @@ class Lists implements McpStep {
     if (!bytes || bytes.length > call.config.maxBodyBytes) return this.tooLarge;
     try {
       const sightings: Sightings = { drifted: [], unchanged: [] };
-      const json = editLists(bytes, viewOf(this.now, sightings));
+      const json = editLists(bytes, listViewOf(this.now, sightings));
       await call.services.drift.marks.note(call.name, call.caller, sightings);
       return json && { kind: "edit", json };
     } catch (error) {

@@ -41,7 +41,7 @@ function askerFor({ config, claims, name }: GateCall): Ask {
 
 const isByName = (list: ListKey): boolean => list === "tools" || list === "prompts";
 
-export function viewOf(
+export function listViewOf(
   { call, guarded, locked, filtersLists, hidesBlocked, progress }: McpReader,
   sightings: Sightings,
 ): View {

@@ -4,7 +4,7 @@ import type { Holding, Holdings } from "../../../store/holdings.js";
 import { unlessObserved } from "../../access.js";
 import type { GateCall } from "../../call.js";
 import type { Refusal } from "../../decision.js";
-import type { Origin } from "../pending-call.js";
+import type { CallOrigin } from "../pending-call.js";
 import type { McpReader } from "../reader.js";
 import { assumedOrigin, GRANT_LOST, obstacleTo } from "./origin.js";
 
@@ -14,9 +14,9 @@ export class CallerTasks {
   /** Callers with no identity are all one, so theirs is each task that has no record. */
   readonly isRecorded: boolean;
   /** What the call's answer comes from: the call itself if it may begin a task, or the origin of the task that it names. */
-  origin: Origin | undefined;
+  origin: CallOrigin | undefined;
   private readonly holdings: Holdings | undefined;
-  private assumed: Origin | undefined;
+  private assumed: CallOrigin | undefined;
 
   constructor(private readonly mcp: McpReader) {
     this.now = mcp.call;
@@ -25,7 +25,7 @@ export class CallerTasks {
   }
 
   /** Undefined for another caller's task and for an unknown one alike. */
-  async originOf(id: string): Promise<Origin | undefined> {
+  async originOf(id: string): Promise<CallOrigin | undefined> {
     if (this.isRecorded) return parsed(await this.holdings?.find(this.task(id)));
     if (await this.isAnothers(id)) return undefined;
     this.assumed ??= assumedOrigin(this.mcp.call);
@@ -37,14 +37,14 @@ export class CallerTasks {
   }
 
   /** Makes the task the caller's, durably. False if the id is another's, or has a record that would let input in. */
-  async begin(id: string, origin: Origin): Promise<boolean> {
+  async begin(id: string, origin: CallOrigin): Promise<boolean> {
     if (!this.isRecorded) return true;
     const first = parsed(await this.holdings?.claim(this.task(id), JSON.stringify(origin)));
     return first !== undefined && (first.takesNoInput === true || !origin.takesNoInput);
   }
 
   /** Why the caller may not reach a task of its own. */
-  refusalFor(origin: Origin): Refusal | undefined {
+  refusalFor(origin: CallOrigin): Refusal | undefined {
     const obstacle = obstacleTo(this.now, origin);
     return obstacle === GRANT_LOST ? unlessObserved(this.now, obstacle) : obstacle;
   }
@@ -53,13 +53,13 @@ export class CallerTasks {
    * In a session, the answer to a request can come on another stream, through another replica. This leaves word of what
    * it will answer. False if another call in the session has left other word under the same id.
    */
-  async announce(rpcId: unknown, origin: Origin): Promise<boolean> {
+  async announce(rpcId: unknown, origin: CallOrigin): Promise<boolean> {
     const request = this.request(rpcId);
     const data = JSON.stringify(origin);
     return !request || (await this.holdings?.claim(request, data)) === data;
   }
 
-  async announced(rpcId: unknown): Promise<Origin | undefined> {
+  async announced(rpcId: unknown): Promise<CallOrigin | undefined> {
     const request = this.request(rpcId);
     return request && parsed(await this.holdings?.find(request));
   }
@@ -82,6 +82,6 @@ export class CallerTasks {
   }
 }
 
-function parsed(data: string | undefined): Origin | undefined {
+function parsed(data: string | undefined): CallOrigin | undefined {
   return data === undefined ? undefined : JSON.parse(data);
 }

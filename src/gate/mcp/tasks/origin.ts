@@ -7,7 +7,7 @@ import { itemNameOf, OTHER } from "../../../contract/names.js";
 import { BLOCKED, blockOn } from "../../blocked.js";
 import type { GateCall } from "../../call.js";
 import { type Refusal, refuse } from "../../decision.js";
-import type { Origin } from "../pending-call.js";
+import type { CallOrigin } from "../pending-call.js";
 
 const MAX_CONDITIONS_LENGTH = 1024;
 
@@ -31,7 +31,7 @@ const needsApproval = ({ target }: GateCall, tool: string | undefined): boolean 
   target?.toolRules.get(tool ?? "")?.approval !== undefined;
 
 /** Of a call whose conditions have been judged. */
-export function originOf(call: GateCall): Origin {
+export function originOf(call: GateCall): CallOrigin {
   const { method, labels, decision, notes, config } = call;
   const tool = labels.mcp_toolname;
   const grants = decision.result === "conditional" ? decision.grants : [];
@@ -47,7 +47,7 @@ export function originOf(call: GateCall): Origin {
 }
 
 /** With no store, a task takes a grant of `tasks/*` itself, and may have begun under any of the caller's conditions. */
-export function assumedOrigin({ config, claims, name, method }: GateCall): Origin {
+export function assumedOrigin({ config, claims, name, method }: GateCall): CallOrigin {
   const rules = (config.access ?? []).filter((rule) => isFor(rule, claims ?? {}));
   const granted = rules.flatMap(({ grants }) => [...(grants.mcp.get(name)?.tools ?? [])]);
   const outright = new Set(granted.filter(([, conditions]) => conditions.size === 0).map(([tool]) => tool));
@@ -57,15 +57,15 @@ export function assumedOrigin({ config, claims, name, method }: GateCall): Origi
   };
 }
 
-export function takesInput(call: GateCall, { takesNoInput, tool }: Origin): boolean {
+export function takesInput(call: GateCall, { takesNoInput, tool }: CallOrigin): boolean {
   return !takesNoInput && !needsApproval(call, tool);
 }
 
 /** The tool's own name, as a block has it. */
-export const toolOf = ({ tool, rawName }: Origin): string | undefined => rawName ?? (tool && itemNameOf(tool));
+export const toolOf = ({ tool, rawName }: CallOrigin): string | undefined => rawName ?? (tool && itemNameOf(tool));
 
 /** Why the caller may not reach a task that began so. Like `decide`, it takes no notice of `auth.mode: observe`. */
-export function obstacleTo(call: GateCall, origin: Origin): Refusal | undefined {
+export function obstacleTo(call: GateCall, origin: CallOrigin): Refusal | undefined {
   if (blockOn(call, toolOf(origin))) return BLOCKED;
   const { method, tool, prompt, conditions } = origin;
   const decision = decide(call.config, call.claims, { protocol: "mcp", name: call.name, method, tool, prompt });

@@ -8,7 +8,7 @@ import type { Demand, Document } from "../../reply/judge.js";
 import { storeFailed } from "../../services.js";
 import type { Deciding } from "../../step.js";
 import { editingDemand } from "../demands.js";
-import type { Origin } from "../pending-call.js";
+import type { CallOrigin } from "../pending-call.js";
 import type { McpMessage, McpReader, McpStep } from "../reader.js";
 import { isModern } from "../tool-result.js";
 import type { CallerTasks } from "./caller-tasks.js";
@@ -115,7 +115,7 @@ export class TaskReplies implements McpStep {
    * Of the request that this message answers. Its word comes first, since a client that gives two open calls the same
    * id can make a server answer one on the other's stream.
    */
-  private async takeOrigin(message: Excerpt, isAnswer: boolean): Promise<Origin | undefined> {
+  private async takeOrigin(message: Excerpt, isAnswer: boolean): Promise<CallOrigin | undefined> {
     const rpcId = message.get("id")?.value;
     const announced = await this.tasks.announced(rpcId);
     if (announced) await this.tasks.withdraw(rpcId);

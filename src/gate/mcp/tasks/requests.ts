@@ -11,7 +11,7 @@ import { TASK_KEYS_OF_PARAMS, TASK_KEYS_OF_RESULT, taskNamesIn } from "../../../
 import { unlessObserved } from "../../access.js";
 import type { GateCall } from "../../call.js";
 import { type Change, type Refusal, refuse, type Stop } from "../../decision.js";
-import type { Origin } from "../pending-call.js";
+import type { CallOrigin } from "../pending-call.js";
 import type { McpReader, McpRequest, McpStep } from "../reader.js";
 import type { CallerTasks } from "./caller-tasks.js";
 import { withServerCursor } from "./list.js";
@@ -67,7 +67,7 @@ const idOf = (member: Member): string => member.string() ?? member.json();
 export class TaskRequests implements McpStep {
   readonly readsBody: boolean;
   /** Of the tasks that the request names. */
-  private readonly origins: Origin[] = [];
+  private readonly origins: CallOrigin[] = [];
   /** The methods that would tell the caller what it listens for. */
   private readonly equivalents: string[] = [];
   private isAnnounced = false;
