@@ -1,13 +1,13 @@
-// `waybill add` and `waybill up` from the installed package, before servers that others wrote. docs/start/quick-start.md
-// shows the same.
+// `waybill add` and `waybill up` from the installed package, before servers that others wrote. The last test types
+// the commands of docs/start/quick-start.md.
 import { execFile } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { ClientFactory } from "@a2a-js/sdk/client";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { userMessage } from "../harness/clients.js";
-import { Program, until } from "../harness/processes.js";
+import { Program, ROOT, until } from "../harness/processes.js";
 import { startWeatherAgent } from "../harness/weather-agent.js";
 import { newFolder } from "../support/files.js";
 import { install } from "../support/install.js";
@@ -16,12 +16,13 @@ import { published } from "../support/up.js";
 import { CLIENTS, SERVERS, startServer } from "./public-servers.js";
 
 const inner = new Map();
+let installed;
 let waybill;
 let up;
 let gateway;
 
 beforeAll(async () => {
-  const installed = install();
+  installed = install();
   const options = { cwd: installed.folder };
   waybill = async (...args) => (await promisify(execFile)(installed.waybill, args, options)).stdout;
   await Promise.all(SERVERS.map(async (server) => inner.set(server.name, await startServer(server))));
@@ -31,10 +32,14 @@ beforeAll(async () => {
   gateway = (await up.line({ msg: "up" })).listener;
 }, 600_000);
 
-afterAll(async () => {
+async function stopUp() {
   await up.stop("SIGINT");
-  await Promise.all([...inner.values()].map((server) => server.stop()));
   expect(await up.exited).toEqual([0, null]);
+}
+
+afterAll(async () => {
+  await stopUp();
+  await Promise.all([...inner.values()].map((server) => server.stop()));
 });
 
 describe.each(SERVERS)("$name", (server) => {
@@ -76,4 +81,31 @@ test("nothing has drifted, and calls are counted by tool", async () => {
   expect(new Set(drift.map(([, count]) => count))).toEqual(new Set([0]));
   expect(metrics['waybill_tool_calls_total{server="shelves",tool="find_book",outcome="ok"}']).toBe(3);
   expect(metrics['waybill_tool_calls_total{server="everything-sse",tool="echo",outcome="unseen"}']).toBe(2);
+});
+
+test("the quick start leads from an empty folder to a denied call, which a saved rule then allows", async () => {
+  const page = readFileSync(join(ROOT, "docs/start/quick-start.md"), "utf8");
+  const [_server, add, makeToken, writeRule, start, callBoth, callAgain] = [
+    ...page.matchAll(/^```sh\n(.*?)^```/gms),
+  ].map(([, commands]) => commands);
+  const cwd = newFolder();
+  const env = { ...process.env, PATH: `${dirname(installed.waybill)}:${process.env.PATH}`, TOKEN: "" };
+  const type = async (commands) => (await promisify(execFile)("bash", ["-ec", commands], { cwd, env })).stdout;
+
+  await type(add.replace("http://localhost:3001/mcp", inner.get("memory-stateless").url));
+  env.TOKEN = await type(`${makeToken}printf %s "$TOKEN"`);
+  expect(await type(writeRule)).toContain("readers");
+  // It needs the default ports.
+  await stopUp();
+  up = new Program("bash", ["-c", `exec ${start}`], env, { cwd });
+  await up.line({ msg: "serving" });
+
+  expect(await type(callBoth)).toMatch(/"entities":\[\].*"reason":"access_denied"/s);
+  await up.line({ mcp_toolname: "delete_entities", response_code: 200, user_id: "alice" });
+
+  const config = join(cwd, "waybill.yaml");
+  const edited = readFileSync(config, "utf8").replace("memory: read", "memory: write");
+  expect((await published(up, () => writeFileSync(config, edited))).msg).toBe("Envoy has taken the config");
+  const [callFunction] = callBoth.match(/^call\(\).*?^}\n/ms);
+  expect(await type(callFunction + callAgain)).toContain("deleted successfully");
 });
