@@ -8,6 +8,7 @@ import { nameCheck } from "../../src/wiring/filters/name.js";
 import { ROOT } from "../harness/processes.js";
 import { recipe } from "../harness/recipes.js";
 import { approvalSettings } from "../support/approvals.js";
+import { sectionOf, termsIn } from "../support/manual.js";
 import { partsOf, standardConfig } from "../support/stack.js";
 import {
   BY_METHOD,
@@ -640,8 +641,8 @@ describe("other forms of a config give the same findings", () => {
 });
 
 test("the manual lists each finding at its level", () => {
-  const rows = readFileSync(`${ROOT}docs/reference/doctor.md`, "utf8").matchAll(/^\| `(\w+)` +\| (error|warning) /gm);
-  expect([...rows].map(([, code, level]) => ({ code, level }))).toEqual(
+  const listed = (heading, level) => termsIn(sectionOf("doctor.md", heading)).map((code) => ({ code, level }));
+  expect([...listed("Errors", "error"), ...listed("Warnings", "warning")]).toEqual(
     CHECKS.map(({ code, level }) => ({ code, level })),
   );
 });
