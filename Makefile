@@ -25,6 +25,8 @@ export KEYCLOAK := $(CURDIR)/.tools/keycloak-$(keycloak_version)
 
 bin := node_modules/.bin
 packages := node_modules/.package-lock.json
+# A suite starts larger programs than the other tests do, so fewer of its files run at once.
+suite := $(bin)/vitest run --maxWorkers 2 --project
 
 .PHONY: test unit slow-test help lint types build generate e2e-oldest package-test interop demo demo-up bench soak
 .DELETE_ON_ERROR:
@@ -58,23 +60,23 @@ generate: build ## Rewrites the files that are derived from the source
 	node dist/cli/main.js envoy-config --config envoy/waybill.yaml > envoy/envoy.yaml
 	$(bin)/tsx scripts/generate.ts
 
-e2e-oldest: build $(OLDEST_ENVOY) $(postgres) ## The tests that depend on Envoy's version, on the oldest supported one
+e2e-oldest: build $(OLDEST_ENVOY) $(postgres) $(pgbouncer) ## The tests that depend on Envoy's version, on the oldest supported one
 	ENVOY=$(OLDEST_ENVOY) $(bin)/vitest run --project e2e --project slow .oldest.
 
 package-test: build ## Installs the package outside the checkout, and runs it
-	$(bin)/vitest run --project package
+	$(suite) package
 
 .PHONY: browser-test
 browser-test: export CHROMIUM ?= /usr/bin/chromium
 browser-test: build $(envoy) $(postgres) $(KEYCLOAK)/installed ## The approver's page in Chromium. Screenshots go to .tools/screenshots/
 	@test -x "$$CHROMIUM" || { echo "make browser-test needs Chromium: apt-get install chromium, or set CHROMIUM" >&2; exit 1; }
-	$(bin)/vitest run --project browser
+	$(suite) browser
 
 include test/deploy/tools.mk
 
 .PHONY: deploy-test
 deploy-test: build $(envoy) $(deploy_tools) ## Checks the image's steps, the chart, the alerts and the Kubernetes wiring
-	$(bin)/vitest run --project deploy
+	$(suite) deploy
 
 include test/cluster/tools.mk
 
@@ -89,13 +91,23 @@ cluster-test-istio: build $(envoy) $(postgres) $(cluster_tools) ## The same on I
 	@test -x "$(ISTIOD)" -a -f "$(ISTIO_CRDS)" || { echo "Set ISTIOD to Istio's pilot-discovery, and ISTIO_CRDS to its crd-all.gen.yaml." >&2; exit 1; }
 	$(cluster_test)
 
-interop: build $(envoy) $(patsubst %,.tools/python-%/installed,current mcp1 a2a03 fastmcp) ## The official SDKs and Keycloak, through Envoy
+interop_tools := $(patsubst %,.tools/python-%/installed,current mcp1 a2a03 fastmcp) .tools/go/built \
+  .tools/public-servers/installed .tools/ratelimit/service_cmd .tools/redis/bin/redis-server $(KEYCLOAK)/installed
+
+interop: build $(envoy) $(interop_tools) ## The official SDKs and Keycloak, through Envoy
 	.tools/python-current/bin/ruff check --no-cache test/interop/python
 	.tools/python-current/bin/ruff format --no-cache --diff test/interop/python
-	cd test/interop/go && gofmt -d . && go vet ./... && go build -buildvcs=false -o $(CURDIR)/.tools/go/ ./...
-	$(bin)/vitest run --project interop
+	cd test/interop/go && gofmt -d . && go vet ./...
+	$(suite) interop
 
-interop: .tools/public-servers/installed
+# .ci/run installs these ahead, so that its two lanes never install the same thing.
+.PHONY: test-tools suite-tools
+test-tools: $(envoy) $(OLDEST_ENVOY) $(postgres) $(pgbouncer)
+suite-tools: $(interop_tools) $(deploy_tools) $(cluster_tools)
+
+.tools/go/built: $(shell find test/interop/go)
+	cd test/interop/go && go build -buildvcs=false -o $(CURDIR)/$(@D)/ ./...
+	@touch $@
 
 .tools/public-servers/installed: test/interop/public-servers/package-lock.json
 	mkdir -p $(@D) && cp $(<D)/package*.json $(@D)
@@ -166,8 +178,6 @@ $(debian_pgbouncer):
 $(debian_maven):
 	@test "$$(id -u)" = 0 && command -v apt-get > /dev/null || { echo "Install Java 17 or later, and Maven (apt-get install maven)." >&2; exit 1; }
 	apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq maven
-
-interop: .tools/ratelimit/service_cmd .tools/redis/bin/redis-server $(KEYCLOAK)/installed
 
 # Built ahead for a database in memory, so that each test starts a new Keycloak quickly.
 $(KEYCLOAK)/installed: | $(maven)

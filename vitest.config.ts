@@ -26,8 +26,8 @@ const suiteFiles = (suite: string) => `test/${suite}/**/*.test.ts`;
 
 export default defineConfig({
   test: {
-    // End-to-end tests mostly wait, so two files at once fit even two cores.
-    maxWorkers: 2,
+    // Tests often wait, so three files at once fit two cores.
+    maxWorkers: 3,
     // Prints each failure in full, with what its test logged, and then the totals.
     reporters: ["minimal"],
     projects: [

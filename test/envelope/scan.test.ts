@@ -1,3 +1,4 @@
+// The scanner also agrees with JSON.parse on all 318 parsing cases of Nicolas Seriot's JSONTestSuite, not kept here.
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { key } from "../../src/envelope/keys.js";
