@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { waybillProgram } from "../../src/cli/program.js";
 import { configJsonSchema } from "../../src/config/schema.js";
-import { definitions } from "../../src/controller/definitions.js";
 import { commandSections } from "./commands.js";
+import { definitions } from "./definitions.js";
 import { keySections } from "./keys.js";
 
 const START = "<!-- make generate: start -->";

@@ -82,12 +82,7 @@ export const keyOfLoss = (callId: string): string => `${callId} lost`;
 /** Of the row which says that a call was not forwarded. */
 export const keyOfRefusal = (callId: string): string => `${callId} refused`;
 
-/** A key is stored as this, because it can be of any length and hold any character. */
-export function storedKeyOf(key: string): string {
-  return fullDigestOf(key);
-}
-
-/** The row for something that happens at this moment. */
+/** The row for something that happens now. `key` can be of any length and hold any character, so its digest is stored. */
 export function rowOf(entry: AuditEntry, key?: string): NewRow {
   const fields = Object.fromEntries(
     FIELDS.map(([field, column]) => [column, entry[field] ? storable(entry[field]) : null]),
@@ -98,7 +93,7 @@ export function rowOf(entry: AuditEntry, key?: string): NewRow {
     target: storable(entry.target),
     operation: storable(entry.operation),
     details: entry.details ?? null,
-    idempotency_key: key === undefined ? null : storedKeyOf(key),
+    idempotency_key: key === undefined ? null : fullDigestOf(key),
     opens_call: entry.opens ?? null,
     ends_call: entry.ends ?? null,
     ...fields,

@@ -14,7 +14,7 @@ import {
 } from "@kubernetes/client-node";
 import { messageOf } from "../base/errors.js";
 import type { Manifest } from "../wiring/kubernetes/resource.js";
-import { GROUP, type Metadata, type ObjectKind, type Stored, VERSION } from "./kinds.js";
+import { type ApiKind, GROUP, type Metadata, type Stored, VERSION } from "./kinds.js";
 
 const CALL_MS = 20_000;
 /** The server ends a watch after this long. One that lasts longer has lost its connection without a word. */
@@ -70,7 +70,7 @@ export class Api {
   }
 
   /** All its pages show the cluster at one moment. */
-  async list<Item extends Stored>(kind: ObjectKind, scope: ListScope): Promise<Listed<Item>> {
+  async list<Item extends Stored>(kind: ApiKind, scope: ListScope): Promise<Listed<Item>> {
     const items: Item[] = [];
     let page: Listed<unknown> | undefined;
     do {
@@ -83,7 +83,7 @@ export class Api {
 
   /** Reports each change after `resourceVersion`, and resolves when the server ends the watch. */
   async watch<Item extends Stored>(
-    { apiVersion, plural }: ObjectKind,
+    { apiVersion, plural }: ApiKind,
     { namespace, labelSelector }: ListScope,
     resourceVersion: string,
     onChange: (item: Item, isGone: boolean) => void,
@@ -113,11 +113,11 @@ export class Api {
     return stored.metadata?.generation;
   }
 
-  async remove({ apiVersion, kind }: ObjectKind, { name, namespace }: Metadata): Promise<void> {
+  async remove({ apiVersion, kind }: ApiKind, { name, namespace }: Metadata): Promise<void> {
     await inTime(this.objects.delete({ apiVersion, kind, metadata: { name, namespace } })).catch(orNothing);
   }
 
-  async writeStatus({ plural }: ObjectKind, { name, namespace = "" }: Metadata, status: object): Promise<void> {
+  async writeStatus({ plural }: ApiKind, { name, namespace = "" }: Metadata, status: object): Promise<void> {
     const request = { group: GROUP, version: VERSION, plural, namespace, name };
     const body = [{ op: "add", path: "/status", value: status }];
     const asPatch = setHeaderOptions("Content-Type", PatchStrategy.JsonPatch);
@@ -144,7 +144,7 @@ export class Api {
     return inTime(client.replaceNamespacedLease({ namespace, name, body }));
   }
 
-  private async corePage({ apiVersion, kind }: ObjectKind, scope: ListScope, token?: string): Promise<Listed<unknown>> {
+  private async corePage({ apiVersion, kind }: ApiKind, scope: ListScope, token?: string): Promise<Listed<unknown>> {
     const unset = [undefined, undefined, undefined, undefined] as const;
     const query = [...unset, scope.labelSelector, PAGE_ITEMS, token] as const;
     const { items, metadata } = await this.objects.list(apiVersion, kind, scope.namespace, ...query);
@@ -153,7 +153,7 @@ export class Api {
 
   /** For these kinds the library's general client drops the token, so a list would end after its first page. */
   private async customPage(
-    { apiVersion, plural }: ObjectKind,
+    { apiVersion, plural }: ApiKind,
     scope: ListScope,
     token?: string,
   ): Promise<Listed<unknown>> {

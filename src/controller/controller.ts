@@ -21,12 +21,12 @@ import { Api, causeOf } from "./api.js";
 import { Applier } from "./applier.js";
 import { Chore } from "./chore.js";
 import { Election } from "./election.js";
-import { GRANT, NAMESPACE, type ObjectKind, objectKey, REGISTRATIONS, SERVICE } from "./kinds.js";
+import { type ApiKind, GRANT, NAMESPACE, objectKey, REGISTRATIONS, SERVICE } from "./kinds.js";
 import { Mirror } from "./mirror.js";
 import type { ReferenceGrant, StoredService } from "./references.js";
 import { type Applicant, type Reviewed, review } from "./review.js";
 import { Secrets } from "./secrets.js";
-import { type Registration, type ResourceStanding, statusFor } from "./status.js";
+import { type Publication, type Registration, statusFor } from "./status.js";
 
 /** Changes that come together, as from one `kubectl apply`, make one round. */
 const GATHER_MS = 100;
@@ -93,7 +93,7 @@ export class Controller {
 
   /** Resolves once the resources of a first full list are registered. */
   async start(): Promise<void> {
-    const failing = ({ kind }: ObjectKind, cause: string | undefined): void => {
+    const failing = ({ kind }: ApiKind, cause: string | undefined): void => {
       if (cause) this.log.warn({ kind, cause }, "this kind cannot be watched, so what was last seen of it stays");
       else this.log.info({ kind }, "this kind is watched again");
     };
@@ -174,7 +174,7 @@ export class Controller {
     const obstaclesOf = (owner: string | undefined) =>
       (byOwner.get(owner) ?? []).flatMap((resource) => this.applier.obstacleTo(resource) ?? []);
     const shared = obstaclesOf(undefined);
-    const standingOf = ({ protocol, namespace, name }: Registered): ResourceStanding => {
+    const standingOf = ({ protocol, namespace, name }: Registered): Publication => {
       const label = labelOf({ team: namespace, name });
       const path = config[protocol].targets.listed.get(label)?.paths[0] ?? "";
       const url = config.publicUrl ? publicAddress(config.publicUrl, path) : path;

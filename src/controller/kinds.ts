@@ -3,7 +3,7 @@ import type { KubernetesPlatform } from "../config/config.js";
 import type { Protocol } from "../contract/names.js";
 import { GATEWAY_API } from "../wiring/kubernetes/resource.js";
 
-export interface ObjectKind {
+export interface ApiKind {
   readonly apiVersion: string;
   readonly kind: string;
   readonly plural: string;
@@ -43,20 +43,20 @@ export function objectKey({ namespace = "", name }: Pick<Metadata, "namespace" |
 export const GROUP = "waybill.internal";
 export const VERSION = "v1alpha1";
 
-export const REGISTRATIONS: Readonly<Record<Protocol, ObjectKind>> = {
+export const REGISTRATIONS: Readonly<Record<Protocol, ApiKind>> = {
   a2a: { apiVersion: `${GROUP}/${VERSION}`, kind: "A2AAgent", plural: "a2aagents" },
   mcp: { apiVersion: `${GROUP}/${VERSION}`, kind: "MCPServer", plural: "mcpservers" },
 };
 
-export const NAMESPACE: ObjectKind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
-export const SERVICE: ObjectKind = { apiVersion: "v1", kind: "Service", plural: "services" };
-export const GRANT: ObjectKind = {
+export const NAMESPACE: ApiKind = { apiVersion: "v1", kind: "Namespace", plural: "namespaces" };
+export const SERVICE: ApiKind = { apiVersion: "v1", kind: "Service", plural: "services" };
+export const GRANT: ApiKind = {
   apiVersion: `${GATEWAY_API}/v1beta1`,
   kind: "ReferenceGrant",
   plural: "referencegrants",
 };
 
-const ROUTE: ObjectKind = {
+const ROUTE: ApiKind = {
   apiVersion: `${GATEWAY_API}/v1`,
   kind: "HTTPRoute",
   plural: "httproutes",
@@ -66,7 +66,7 @@ const ROUTE: ObjectKind = {
 const ENVOY_GATEWAY = "gateway.envoyproxy.io/v1alpha1";
 
 /** What the wiring puts in the Gateway's namespace. Left-overs are removed in this order. */
-export const WIRING: Readonly<Record<KubernetesPlatform, readonly ObjectKind[]>> = {
+export const WIRING: Readonly<Record<KubernetesPlatform, readonly ApiKind[]>> = {
   "envoy-gateway": [
     ROUTE,
     { apiVersion: ENVOY_GATEWAY, kind: "EnvoyExtensionPolicy", plural: "envoyextensionpolicies", needs: ["Accepted"] },

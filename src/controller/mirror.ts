@@ -3,7 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { Backoff } from "../base/backoff.js";
 import { type Api, causeOf, type ListScope } from "./api.js";
-import { type ObjectKind, objectKey, type Stored } from "./kinds.js";
+import { type ApiKind, objectKey, type Stored } from "./kinds.js";
 
 const FIRST_RETRY_MS = 1000;
 /** Nothing that is taken away meanwhile is seen, so this is short. A watch that lasts this long counts as a success. */
@@ -13,7 +13,7 @@ export interface Observer {
   /** `inSubstance` is false if only statuses or annotations have changed. */
   changed(inSubstance: boolean): void;
   /** Called when the cause changes. Undefined means that the mirror is current again. */
-  failing(kind: ObjectKind, cause: string | undefined): void;
+  failing(kind: ApiKind, cause: string | undefined): void;
 }
 
 /** What a review reads of an object. As JSON, since a list gives the library's classes and a watch plain objects. */
@@ -34,7 +34,7 @@ export class Mirror<Item extends Stored = Stored> {
 
   constructor(
     private readonly api: Api,
-    readonly kind: ObjectKind,
+    readonly kind: ApiKind,
     private readonly scope: ListScope = {},
   ) {}
 

@@ -44,21 +44,17 @@ function notGranted(from: Referrer, key: string, to: Required<Omit<Peer, "group"
   return { reason: "RefNotPermitted", message } as const;
 }
 
-export function serviceRefusal(
-  from: Referrer,
-  { service }: Spec,
-  surroundings: ClusterView,
-): ResourceRefusal | undefined {
+export function serviceRefusal(from: Referrer, { service }: Spec, cluster: ClusterView): ResourceRefusal | undefined {
   const to = { kind: "Service", name: service.name, namespace: service.namespace ?? from.namespace };
   const refuse = (reason: ResourceRefusal["reason"], problem: string): ResourceRefusal => ({
     reason,
     message: `spec.service: the Service ${objectKey(to)} ${problem}`,
   });
-  const denied = notGranted(from, "service", to, surroundings);
+  const denied = notGranted(from, "service", to, cluster);
   if (denied) return denied;
-  if (objectKey(to) === objectKey(surroundings.waybill))
+  if (objectKey(to) === objectKey(cluster.waybill))
     return refuse("RefNotPermitted", "is Waybill's own; name your backend");
-  const stored = surroundings.services.get(objectKey(to));
+  const stored = cluster.services.get(objectKey(to));
   if (!stored) return refuse("RefNotFound", "does not exist");
   if (stored.spec?.type === "ExternalName") {
     return refuse("RefNotPermitted", "is an ExternalName, which could lead anywhere; name a Service that has pods");
@@ -71,19 +67,17 @@ export function serviceRefusal(
 export async function readSecrets(
   from: Referrer,
   spec: Spec,
-  surroundings: ClusterView,
+  cluster: ClusterView,
 ): Promise<ResourceRefusal | Pick<Registered, "secrets">> {
   const secrets: Record<string, string> = {};
   for (const [key, ref] of secretRefsOf(spec)) {
     const to = { kind: "Secret", name: ref.name, namespace: ref.namespace ?? from.namespace };
-    const denied = notGranted(from, key, to, surroundings);
+    const denied = notGranted(from, key, to, cluster);
     if (denied) return denied;
-    const reading = await surroundings.secrets.read(to.namespace, to.name, ref.key);
+    const reading = await cluster.secrets.read(to.namespace, to.name, ref.key);
     if ("problem" in reading) {
-      return {
-        reason: "RefNotFound",
-        message: `spec.${key}: the Secret ${objectKey(to)} (${ref.key}) ${reading.problem}`,
-      };
+      const message = `spec.${key}: the Secret ${objectKey(to)} (${ref.key}) ${reading.problem}`;
+      return { reason: "RefNotFound", message };
     }
     secrets[secretName(ref, from.namespace)] = reading.value;
   }

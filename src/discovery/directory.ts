@@ -21,13 +21,13 @@ export function agentsOf(config: Config): Target[] {
 export async function openDirectory(
   config: ConfigWith<"discovery">,
   key: SigningKey | undefined,
-  surroundings: WatchServices,
+  services: WatchServices,
   old?: Directory,
 ): Promise<Directory> {
   const publisher = { ...config.discovery, key };
   const watchers = new Map<string, Watcher>();
   for (const agent of agentsOf(config).filter(({ discovery }) => discovery.enabled)) {
-    const watcher = new Watcher(agent, publisher, surroundings);
+    const watcher = new Watcher(agent, publisher, services);
     watchers.set(agent.name, watcher);
     const previous = old?.watchers.get(agent.name);
     if (!previous) continue;
@@ -36,7 +36,7 @@ export async function openDirectory(
     await setImmediate();
   }
   if (old) closeDirectory(old);
-  surroundings.limit.concurrency = publisher.concurrency;
+  services.limit.concurrency = publisher.concurrency;
   for (const watcher of watchers.values()) void watcher.run();
   return { config, publisher, watchers };
 }

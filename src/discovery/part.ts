@@ -23,8 +23,8 @@ async function keyOf({ discovery }: ConfigWith<"discovery">): Promise<SigningKey
 export async function start(config: () => ConfigWith<"discovery">, registry: Registry, log: Logger): Promise<Part> {
   const fetches = new Tally(registry, "waybill_discovery_fetches_total", "Fetches of cards.", ["result"]);
   fetches.add(["ok"], 0);
-  const surroundings: WatchServices = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
-  let directory = await openDirectory(config(), await keyOf(config()), surroundings);
+  const services: WatchServices = { limit: pLimit(1), log, count: (result) => fetches.add([result]) };
+  let directory = await openDirectory(config(), await keyOf(config()), services);
   addAgentGauges(registry, () => agentStatusesOf(directory));
 
   let reloading = Promise.resolve();
@@ -34,7 +34,7 @@ export async function start(config: () => ConfigWith<"discovery">, registry: Reg
       log.error({ problem: messageOf(error) }, "the new signing key is unusable, so the old one stays");
       return directory.publisher.key;
     });
-    directory = await openDirectory(next, key, surroundings, directory);
+    directory = await openDirectory(next, key, services, directory);
   };
 
   const app = discoveryApp(() => directory);

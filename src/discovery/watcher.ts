@@ -33,7 +33,7 @@ export class Watcher {
   constructor(
     readonly agent: Target,
     private readonly publisher: CardPublisher,
-    private readonly surroundings: WatchServices,
+    private readonly services: WatchServices,
   ) {}
 
   /** The card for a client, or the other variant if the agent has only that. */
@@ -68,7 +68,7 @@ export class Watcher {
     let retries = 0;
     while (!signal.aborted) {
       const started = performance.now();
-      await this.surroundings.limit(() => this.refresh());
+      await this.services.limit(() => this.refresh());
       if (signal.aborted) return;
       this.report();
       const isWell = this.cards.length > 0 && !this.isStale;
@@ -98,13 +98,13 @@ export class Watcher {
   private async fetch(name: VariantName, connection: Dispatcher): Promise<Variant> {
     if (this.stopped.signal.aborted) return this.variants[name];
     const variant = await refreshed(this.variants[name], name, this.agent, this.publisher, connection);
-    this.surroundings.count(variant.failure?.error.reason ?? "ok");
+    this.services.count(variant.failure?.error.reason ?? "ok");
     return variant;
   }
 
   /** Logs changes only. */
   private report(): void {
-    const { log } = this.surroundings;
+    const { log } = this.services;
     const { error, agent } = this;
     const dropped = [...new Set(this.cards.flatMap(({ card }) => card.dropped))];
     const now = { error: error?.reason ?? "", dropped: dropped.join() };

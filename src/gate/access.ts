@@ -4,7 +4,7 @@ import { OTHER } from "../contract/names.js";
 import { UNKNOWN_METHOD } from "../contract/unknown-method.js";
 import { SESSIONLESS_VERSIONS } from "../mcp/versions.js";
 import type { GateCall } from "./call.js";
-import { type Refusal, refuse } from "./decision.js";
+import { type Refusal, refuse, withStatus } from "./decision.js";
 import { sessionOf } from "./mcp/session.js";
 import type { Step } from "./step.js";
 
@@ -48,7 +48,7 @@ function unknownMethodStatus(call: GateCall): number {
 function denial(call: GateCall): Refusal {
   const { protocol, name, method, labels, headers } = call;
   if (method === OTHER && (protocol === "a2a" || headers.get(":method") === "POST")) {
-    return { kind: "refusal", failure: { ...UNKNOWN_METHOD, httpStatus: unknownMethodStatus(call) } };
+    return withStatus(UNKNOWN_METHOD, unknownMethodStatus(call));
   }
   const item = labels.mcp_toolname ?? labels.mcp_promptname;
   const what = item === undefined ? method : `${method} ${item}`;

@@ -75,6 +75,10 @@ export function refuse(reason: keyof typeof GATE_REASONS, message: string): Refu
   return { kind: "refusal", failure: { ...GATE_REASONS[reason], reason, message } };
 }
 
+export function withStatus(failure: Failure, httpStatus: number): Refusal {
+  return { kind: "refusal", failure: { ...failure, httpStatus } };
+}
+
 /** For a method that the gate cannot check because it does not know it. */
 export function asUnknownMethod({ failure }: Refusal): Refusal {
   return { kind: "refusal", failure: { ...failure, rpcCode: -32601 } };

@@ -19,7 +19,7 @@ import { NO_BODY } from "../label/labelling.js";
 import { a2aSteps } from "./a2a/steps.js";
 import { refusalReply, replayReply } from "./answers.js";
 import { type GateCall, gateCallOf } from "./call.js";
-import { NO_ROOM, type Refusal, type Replay, refuse, type Stop } from "./decision.js";
+import { NO_ROOM, type Refusal, type Replay, refuse, type Stop, withStatus } from "./decision.js";
 import { isDuplexFromStart } from "./duplex.js";
 import { type Connection, Ending } from "./ending.js";
 import { Intake } from "./intake.js";
@@ -49,8 +49,7 @@ const MISCONFIGURED = refuse(
 
 /** No route takes a CONNECT, so none has turned the gate off for it. */
 const NO_TUNNEL: Refusal = {
-  kind: "refusal",
-  failure: { ...refuse("invalid_request", "The gateway opens no tunnels.").failure, httpStatus: 404 },
+  ...withStatus(refuse("invalid_request", "The gateway opens no tunnels.").failure, 404),
   isRoutine: true,
 };
 

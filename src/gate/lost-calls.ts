@@ -1,14 +1,7 @@
 // A background job: gives an ending to each call whose gate has died, whichever replica that was.
 import { settle } from "../approvals/ending.js";
-import {
-  appendRows,
-  keyOfLoss,
-  keyOfRefusal,
-  type NewRow,
-  recordedEntryOf,
-  rowOf,
-  storedKeyOf,
-} from "../audit/trail.js";
+import { appendRows, keyOfLoss, keyOfRefusal, type NewRow, recordedEntryOf, rowOf } from "../audit/trail.js";
+import { fullDigestOf } from "../base/digest.js";
 import type { Config } from "../config/config.js";
 import { doubtLapsed, takeAbandoned } from "../store/leases.js";
 import type { Store } from "../store/store.js";
@@ -19,7 +12,7 @@ const BATCH = 100;
 
 /** A row can be stored though the store reported a failure. Its call was then refused, and did not run. */
 async function refusedAmong(db: Database, callIds: readonly string[]): Promise<Set<string>> {
-  const byKey = new Map(callIds.map((id) => [storedKeyOf(keyOfRefusal(id)), id]));
+  const byKey = new Map(callIds.map((id) => [fullDigestOf(keyOfRefusal(id)), id]));
   const refusals = await db
     .selectFrom("audit")
     .select("idempotency_key")

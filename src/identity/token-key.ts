@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { Target } from "../config/config.js";
 import type { Credential } from "../config/policy.js";
 
@@ -8,6 +8,6 @@ import type { Credential } from "../config/policy.js";
  */
 export function tokenKey({ protocol, name, url, grpcUrl }: Target, credential: Credential): string {
   const use = credential.kind === "exchange" ? credential.audience : [credential.header, credential.prefix];
-  const digest = createHash("sha256").update(JSON.stringify([url, grpcUrl, use]));
-  return `${protocol}.${name}:${digest.digest("hex").slice(0, 32)}`;
+  const digest = hash("sha256", JSON.stringify([url, grpcUrl, use]));
+  return `${protocol}.${name}:${digest.slice(0, 32)}`;
 }

@@ -25,12 +25,8 @@ export function serversIn(config: Config, name: string | undefined): Target[] {
   if (named.length > 0) return named;
   if (name === undefined)
     throw new InputError("the config has no MCP server with a url, so there is nothing to ask; add one");
-  throw new InputError(
-    `the config has no MCP server ${name} with a url; ${suggestion(
-      name,
-      servers.map((server) => server.name),
-    )}`,
-  );
+  const known = servers.map((server) => server.name);
+  throw new InputError(`the config has no MCP server ${name} with a url; ${suggestion(name, known)}`);
 }
 
 /** `token` takes the place of a server's own credential. */

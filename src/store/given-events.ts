@@ -2,7 +2,7 @@ import { setTimeout } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { batchesOf } from "../base/batches.js";
 import { fullDigestOf } from "../base/digest.js";
-import { LOOKUP_BATCH } from "./owner-reader.js";
+import { LOOKUP_BATCH } from "./batched-reader.js";
 import type { Store } from "./store.js";
 import type { Database, GivenEventRow } from "./tables.js";
 

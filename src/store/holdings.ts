@@ -3,8 +3,8 @@ import { LRUCache } from "lru-cache";
 import { batchesOf } from "../base/batches.js";
 import { fullDigestOf } from "../base/digest.js";
 import type { Job } from "../base/part.js";
+import { batchedReader, LOOKUP_BATCH } from "./batched-reader.js";
 import { StoreError } from "./engine.js";
-import { batchedReader, LOOKUP_BATCH } from "./owner-reader.js";
 import type { Store } from "./store.js";
 import type { Database, HoldingRow } from "./tables.js";
 

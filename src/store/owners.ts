@@ -2,7 +2,7 @@
 
 import { batchesOf } from "../base/batches.js";
 import { fullDigestOf } from "../base/digest.js";
-import { LOOKUP_BATCH } from "./owner-reader.js";
+import { LOOKUP_BATCH } from "./batched-reader.js";
 import type { Store } from "./store.js";
 import type { OwnerRow } from "./tables.js";
 

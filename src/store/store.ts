@@ -3,11 +3,11 @@ import { type Expression, Kysely, type RawBuilder, type SqlBool } from "kysely";
 import { InputError } from "../base/errors.js";
 import type { StoreConfig } from "../config/config.js";
 import { readSecret } from "../config/secret.js";
+import { batchedReader } from "./batched-reader.js";
 import { withDeadline } from "./deadline.js";
 import { type ConnectionTerms, type Engine, QueryError, STORE_TIMEOUT_MS, StoreError } from "./engine.js";
 import { LATEST_VERSION, migrate, schemaVersion } from "./migrations.js";
-import { type OwnerReader, ownerReader } from "./owner-reader.js";
-import type { Database } from "./tables.js";
+import type { Database, OwnerRow } from "./tables.js";
 
 const SERVING: ConnectionTerms = { limitMs: STORE_TIMEOUT_MS, readOnly: false };
 const WATCHING: ConnectionTerms = { ...SERVING, isUrgent: true };
@@ -20,7 +20,9 @@ const SCHEMA_WAIT_MS = 2 * STORE_TIMEOUT_MS;
 /** The gate's database. Every method rejects with a `StoreError` while it is down, and works again once it is back. */
 export class Store {
   /** Shared by all callers, so that their lookups share queries. */
-  readonly readOwner: OwnerReader = ownerReader(() => this.ready());
+  readonly readOwner: (key: string) => Promise<OwnerRow | undefined> = batchedReader(async (keys) =>
+    (await this.ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute(),
+  );
   private readonly db: Database;
   private reader: Database | undefined;
   private watcher: Database | undefined;

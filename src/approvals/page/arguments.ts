@@ -73,11 +73,8 @@ function wholeRow(key: string, value: unknown): Html {
   const caution = cautionFor(key, value);
   // What is shown for reading hides the kind of a line end, and the order of right-to-left text.
   const needsExactForm = caution !== undefined || JSON.stringify(value).includes("\\n");
-  return row(
-    argumentName(key),
-    value,
-    html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`,
-  );
+  const content = html`${jsonOf(value)}${caution}${needsExactForm && exactForm({ [key]: value })}`;
+  return row(argumentName(key), value, content);
 }
 
 export function argumentList(values: Approval["arguments"]): Html {

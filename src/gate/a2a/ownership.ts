@@ -8,7 +8,7 @@ import type { IdProblem } from "../../a2a/request-ids.js";
 import { OTHER } from "../../contract/names.js";
 import type { Owners, Thing } from "../../store/owners.js";
 import { noCaller } from "../call.js";
-import { asUnknownMethod, type Change, type Refusal, refuse, UNREADABLE_REPLY } from "../decision.js";
+import { asUnknownMethod, type Change, type Refusal, refuse, UNREADABLE_REPLY, withStatus } from "../decision.js";
 import { type Demand, HOLD_BYTES } from "../reply/judge.js";
 import { holdingLimit } from "../room.js";
 import { observing } from "./observing.js";
@@ -30,7 +30,7 @@ const FOREIGN_REPLY = refuse(
 );
 const TASK_NOT_FOUND = refuse("task_not_found", "Task not found");
 /** JSON-RPC agents send their errors with 200, and clients look for them there. */
-const TASK_NOT_FOUND_IN_BAND: Refusal = { kind: "refusal", failure: { ...TASK_NOT_FOUND.failure, httpStatus: 200 } };
+const TASK_NOT_FOUND_IN_BAND = withStatus(TASK_NOT_FOUND.failure, 200);
 const TASK_NOT_FOUND_IN_GRPC: Refusal = { ...TASK_NOT_FOUND, headers: [taskNotFoundDetails(TASK_NOT_FOUND.failure)] };
 
 const refusalFor = ({ reason, message }: IdProblem): Refusal => refuse(reason, message);

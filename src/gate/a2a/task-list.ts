@@ -4,7 +4,7 @@ import { roleOfParameter } from "../../a2a/request-ids.js";
 import { batchesOf } from "../../base/batches.js";
 import { plainError } from "../../envelope/error-reply.js";
 import { arrayText, itemsOf, membersOf, objectText } from "../../envelope/json-text.js";
-import { LOOKUP_BATCH } from "../../store/owner-reader.js";
+import { LOOKUP_BATCH } from "../../store/batched-reader.js";
 import type { Owners } from "../../store/owners.js";
 import type { Store } from "../../store/store.js";
 import { errorBodyOf } from "../call.js";

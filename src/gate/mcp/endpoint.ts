@@ -9,7 +9,7 @@ import type { Refusal } from "../decision.js";
 import { editingDemand } from "./demands.js";
 import type { McpReader, McpStep } from "./reader.js";
 import { sessionParameters } from "./session.js";
-import { backendPath, isPlain, sessionAddressOf, written } from "./session-address.js";
+import { addressAt, backendPath, isPlain, written } from "./session-address.js";
 import { SESSION_IS_TAKEN, sessionBook } from "./session-owner.js";
 
 /** A keep-alive such as "ping" is none. */
@@ -24,7 +24,7 @@ function prefixOf({ config, headers, path }: GateCall): string {
 function publicForm(call: GateCall, prefix: string, announced: string): string | undefined {
   const { path, target } = call;
   if (!target?.url) return undefined;
-  const stream = sessionAddressOf(call, path, "");
+  const stream = addressAt(call, path, "");
   const base = withoutFinalSlash(stream.base);
   const streamUrl = stream.rest === "" ? target.url.href : target.url.origin + backendPath(call, stream);
   const { href = announced, pathname = "" } = URL.parse(announced, streamUrl) ?? {};
@@ -57,7 +57,7 @@ export function endpoint(mcp: McpReader): McpStep | undefined {
     const url = URL.parse(mapped ?? announced, `http://gateway${prefix}${call.path}`);
     if (!url) return mapped;
     const ownPrefix = isUnder(url.pathname, prefix) ? prefix : "";
-    const address = sessionAddressOf(call, url.pathname.slice(ownPrefix.length), url.search.slice(1));
+    const address = addressAt(call, url.pathname.slice(ownPrefix.length), url.search.slice(1));
     if (!book || isPlain(address)) return mapped;
 
     const given = await book.announce(address);

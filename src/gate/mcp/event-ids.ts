@@ -3,7 +3,7 @@
 import type { Headers } from "../../extproc/exchange.js";
 import type { EventReceiver, GivenEvents } from "../../store/given-events.js";
 import { errorBodyOf, type GateCall } from "../call.js";
-import { type Change, type Refusal, refuse } from "../decision.js";
+import { type Change, type Refusal, refuse, withStatus } from "../decision.js";
 import { eventText, isEventStream, OWN_STREAM_HEADERS } from "../reply/event-outlet.js";
 import type { Demand } from "../reply/judge.js";
 import type { Purpose } from "../seal.js";
@@ -50,7 +50,7 @@ export async function wordOfNamedEvent(mcp: McpReader): Promise<string | undefin
 export function comeBackLater(mcp: McpReader, error: unknown): Refusal {
   const { failure } = storeFailed(mcp.call.services, error);
   const json = `id: ${namedEventId(mcp)}\n${eventText("error", errorBodyOf(mcp.call, failure))}`;
-  return { kind: "refusal", failure: { ...failure, httpStatus: 200 }, json, headers: OWN_STREAM_HEADERS };
+  return { ...withStatus(failure, 200), json, headers: OWN_STREAM_HEADERS };
 }
 
 export function eventIds(mcp: McpReader): McpStep | undefined {

@@ -15,7 +15,7 @@ export interface SessionAddress {
   readonly query: string;
 }
 
-export function sessionAddressOf({ config, headers, name }: GateCall, path: string, query: string): SessionAddress {
+export function addressAt({ config, headers, name }: GateCall, path: string, query: string): SessionAddress {
   const place = placeOf(config, String(headers.get(":authority")), path);
   const base = place?.name === name ? path.slice(0, withoutFinalSlash(path).length - place.rest.length) : "";
   return { base, rest: path.slice(base.length), query };

@@ -6,15 +6,7 @@ import { FROM_ROOT } from "../../routing/message-paths.js";
 import type { GateCall } from "../call.js";
 import type { Purpose } from "../seal.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
-import {
-  backendOf,
-  canonical,
-  isPlain,
-  type SessionAddress,
-  sessionAddressOf,
-  written,
-  zonesOf,
-} from "./session-address.js";
+import { addressAt, backendOf, canonical, isPlain, type SessionAddress, written, zonesOf } from "./session-address.js";
 import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /**
@@ -39,7 +31,7 @@ export class SealedSessions implements SessionBook {
     const { seal } = call.services;
     const { id, idsInQuery } = this.session;
     const [sealedAddress] = idsInQuery;
-    const address = sessionAddressOf(call, call.path, call.query);
+    const address = addressAt(call, call.path, call.query);
     const set: [string, string][] = [];
     let serversId: string | undefined;
     if (id !== undefined) {

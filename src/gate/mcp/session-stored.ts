@@ -4,7 +4,7 @@ import { aliasPrefixFrom } from "../../mcp/alias.js";
 import type { Holding, Holdings } from "../../store/holdings.js";
 import type { GateCall } from "../call.js";
 import { isOfPythonSdk, SESSION_HEADER, type Session, serversOwnId, sessionParameters } from "./session.js";
-import { backendOf, canonical, isPlain, type SessionAddress, sessionAddressOf, zonesOf } from "./session-address.js";
+import { addressAt, backendOf, canonical, isPlain, type SessionAddress, zonesOf } from "./session-address.js";
 import type { EnteredSession, SessionBook } from "./session-book.js";
 
 /** A session is good only under the name, and needs no further check at the address, at which it was opened. */
@@ -26,7 +26,7 @@ export class StoredSessions implements SessionBook {
     private readonly session: Session,
     private readonly holdings: Holdings,
   ) {
-    this.address = sessionAddressOf(call, call.path, call.query);
+    this.address = addressAt(call, call.path, call.query);
   }
 
   async enter(): Promise<EnteredSession | undefined> {

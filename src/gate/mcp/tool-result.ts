@@ -1,6 +1,6 @@
 // The gate's own answers to a tool call. They are results and not errors, so that the model reads them.
 import type { GateCall } from "../call.js";
-import type { Refusal } from "../decision.js";
+import { type Refusal, withStatus } from "../decision.js";
 
 /** From 2026-07-28 on, a result must say what type it is. */
 export function isModern({ labels: { mcp_version = "none" } }: GateCall): boolean {
@@ -13,13 +13,12 @@ export function replyWith({ labels }: GateCall, member: "result" | "error", json
 
 export function asToolResult(call: GateCall, { failure }: Refusal, meta?: object): Refusal {
   // With no id there is nothing for a result to answer.
-  if ((call.labels.rpc_id ?? "null") === "null") return { kind: "refusal", failure: { ...failure, httpStatus: 400 } };
+  if ((call.labels.rpc_id ?? "null") === "null") return withStatus(failure, 400);
   const result = {
     resultType: isModern(call) ? "complete" : undefined,
     isError: true,
     content: [{ type: "text", text: `${failure.reason}: ${failure.message}` }],
     _meta: meta,
   };
-  const json = replyWith(call, "result", JSON.stringify(result));
-  return { kind: "refusal", failure: { ...failure, httpStatus: 200 }, json };
+  return { ...withStatus(failure, 200), json: replyWith(call, "result", JSON.stringify(result)) };
 }

@@ -2,7 +2,7 @@
 import { ITEM_NAME, OTHER, TARGET_NAME } from "../../../contract/names.js";
 import { unlistedLabel } from "../../../routing/unlisted.js";
 import type { GateCall } from "../../call.js";
-import { asUnknownMethod, type Refusal, refuse } from "../../decision.js";
+import { asUnknownMethod, type Refusal, refuse, withStatus } from "../../decision.js";
 import type { McpReader, McpStep } from "../reader.js";
 import { isModern } from "../tool-result.js";
 import { toolRefusal } from "./answers.js";
@@ -15,15 +15,14 @@ const UNKNOWN_METHOD = asUnknownMethod(
   refuse("uncheckable", "This server has approvals, so only known methods pass. Use one of those."),
 );
 /** Without sessions, MCP demands this status for an unknown method. */
-const NOT_FOUND: Refusal = { kind: "refusal", failure: { ...UNKNOWN_METHOD.failure, httpStatus: 404 } };
+const NOT_FOUND = withStatus(UNKNOWN_METHOD.failure, 404);
 const OLD_TRANSPORT = refuse(
   "uncheckable",
   "This server has approvals, which HTTP+SSE cannot carry. Use Streamable HTTP.",
 );
 /** A Streamable HTTP client sends the same GET to ask for a stream, and takes a 405 for "there is none". */
 const NO_STREAM: Refusal = {
-  kind: "refusal",
-  failure: { ...OLD_TRANSPORT.failure, httpStatus: 405 },
+  ...withStatus(OLD_TRANSPORT.failure, 405),
   headers: [["allow", "POST, DELETE"]],
   isRoutine: true,
 };

@@ -3,7 +3,7 @@
 import { batchesOf } from "../../../base/batches.js";
 import { arrayText, itemsOf, membersOf, objectText } from "../../../envelope/json-text.js";
 import type { Member } from "../../../envelope/member.js";
-import { LOOKUP_BATCH } from "../../../store/owner-reader.js";
+import { LOOKUP_BATCH } from "../../../store/batched-reader.js";
 import type { Store } from "../../../store/store.js";
 import type { GateCall } from "../../call.js";
 import type { Change, Refusal } from "../../decision.js";

@@ -1,5 +1,5 @@
 import { jsonRpcError } from "../../../envelope/error-reply.js";
-import { type Refusal, refuse } from "../../decision.js";
+import { type Refusal, refuse, withStatus } from "../../decision.js";
 import type { McpReader } from "../reader.js";
 
 const NOT_FOUND = refuse("task_not_found", "Task not found");
@@ -27,7 +27,7 @@ export const NO_SUCH_PAGE = refuse(
 );
 
 /** A message that has no answer is taken as the server would take it, and goes no further. */
-export const IGNORED: Refusal = { kind: "refusal", failure: { ...NOT_FOUND.failure, httpStatus: 202 }, json: "" };
+export const IGNORED: Refusal = { ...withStatus(NOT_FOUND.failure, 202), json: "" };
 
 /** As the official servers write it. `rpcId` is JSON text. */
 export function invalidParamsJson({ failure }: Refusal, rpcId: string | undefined): string {
@@ -38,7 +38,7 @@ export function invalidParamsJson({ failure }: Refusal, rpcId: string | undefine
 export function invalidParams({ call, session }: McpReader, refusal: Refusal): Refusal {
   const { rpc_id } = call.labels;
   const httpStatus = session.isOldTransport || rpc_id === undefined ? 400 : 200;
-  return { kind: "refusal", failure: { ...refusal.failure, httpStatus }, json: invalidParamsJson(refusal, rpc_id) };
+  return { ...withStatus(refusal.failure, httpStatus), json: invalidParamsJson(refusal, rpc_id) };
 }
 
 export const notFound = (mcp: McpReader): Refusal => invalidParams(mcp, NOT_FOUND);

@@ -1,9 +1,9 @@
 // The CustomResourceDefinitions, made from the config's own schemas. `make generate` writes them into the chart.
 import { stringify } from "yaml";
 import * as z from "zod";
-import { SPECS } from "../config/teams/resources.js";
-import { PROTOCOLS, type Protocol } from "../contract/names.js";
-import { GROUP, REGISTRATIONS, VERSION } from "./kinds.js";
+import { SPECS } from "../../src/config/teams/resources.js";
+import { PROTOCOLS, type Protocol } from "../../src/contract/names.js";
+import { GROUP, REGISTRATIONS, VERSION } from "../../src/controller/kinds.js";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 type Schema = Record<string, unknown>;

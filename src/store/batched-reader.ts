@@ -1,10 +1,7 @@
 import DataLoader from "dataloader";
-import type { Database, OwnerRow } from "./tables.js";
 
 /** The most keys in one query. */
 export const LOOKUP_BATCH = 500;
-
-export type OwnerReader = (key: string) => Promise<OwnerRow | undefined>;
 
 /**
  * A query costs far more than a key, so the lookups of one turn of the event loop share one. Nothing is cached: each
@@ -19,10 +16,4 @@ export function batchedReader<Row extends { key: string }>(
   };
   const loader = new DataLoader(read, { cache: false, maxBatchSize: LOOKUP_BATCH, batchScheduleFn: setImmediate });
   return (key) => loader.load(key);
-}
-
-export function ownerReader(ready: () => Promise<Database>): OwnerReader {
-  return batchedReader(async (keys) =>
-    (await ready()).selectFrom("owners").selectAll().where("key", "in", keys).execute(),
-  );
 }
