@@ -45,7 +45,10 @@ function wasReady({ metadata, status }: Registration): boolean {
   return ready?.status === "True" && ready.observedGeneration === metadata.generation;
 }
 
-/** Undefined if the resource is another Gateway's to speak of. */
+/**
+ * Undefined if the resource is another Gateway's to speak of. A resource does not name its Gateway, so two controllers
+ * that select one namespace both publish it, and overwrite each other's status.
+ */
 export function statusFor(stored: Registration, standing: Publication, gateway: string): ResourceStatus | undefined {
   if ("reason" in standing) {
     const isAnothers = standing.reason === "NamespaceNotSelected" && (stored.status?.gateway ?? gateway) !== gateway;

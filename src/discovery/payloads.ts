@@ -87,7 +87,7 @@ function legacyPayload(card: Card): string[] {
   return [text.replace(/[\u007f-\uffff]/g, escapeUnit)];
 }
 
-/** What an agent may have signed, given its card less `signatures`. */
+/** What an agent may have signed, given its card less `signatures`. A match proves only the fields of its form. */
 export function payloadsToVerify(card: Card): string[] {
   return [
     ...wirePayload(card),
@@ -97,7 +97,10 @@ export function payloadsToVerify(card: Card): string[] {
   ];
 }
 
-/** A verifier accepts a card if any one signature matches, so each form gets its own. */
+/**
+ * A verifier accepts a card if any one signature matches, so each form gets its own. Those of v1.0 leave out the
+ * fields that it does not define. Python's v0.3 client verifies its form only if it knows every field of the card.
+ */
 export function payloadsToSign(card: Card): string[] {
   return [...new Set([...payloadsToVerify(card), ...ifTranslatable(typescriptPayload, card)])];
 }

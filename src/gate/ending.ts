@@ -80,6 +80,7 @@ export class Ending {
     const notes = { ...connection.newNotes(), reason: refusal.failure.reason };
     const event = refusal === RENEWED ? "" : lastEvent(call, refusal, this.steps.resumedId());
     if (connection.outlet?.endWith(event, notes)) return;
+    // A client that has the headers gets a reset, which on HTTP/1 takes Envoy up to 1 s to pass on.
     connection.line?.interrupt({ notes, localReply: refusalReply(call, refusal, call.headers), last: true });
   }
 }

@@ -9,7 +9,10 @@ import type { Database, GivenEventRow } from "./tables.js";
 /** The newest are kept, for each caller. */
 const MAX_GIVEN_EVENTS = 50_000;
 const KEPT_MS = 24 * 60 * 60_000;
-/** Ids gather for this long, so that the streams of a replica share a write. */
+/**
+ * Ids gather for this long, so that the streams of a replica share a write. A gate that is killed forgets those, and a
+ * GET that names one has nothing replayed.
+ */
 const GATHER_MS = 20;
 const RETRY_MS = 1000;
 /** Between the looks for an id that another replica may be about to write. */

@@ -10,7 +10,10 @@ import type { Database, HoldingRow } from "./tables.js";
 
 /** Of each kind, for each caller. */
 const MAX_HOLDINGS = 10_000;
-/** How long a replica goes by its memory. What has ended is kept from other callers for as long. */
+/**
+ * How long a replica goes by its memory. What has ended is kept from other callers for as long. Meanwhile a replica
+ * may pass the owner's calls in a session that has ended through another.
+ */
 const TRUST_MS = 30_000;
 const SWEEP_EVERY_MS = 10 * 60_000;
 const MAX_CACHE_BYTES = 32 * 1024 * 1024;

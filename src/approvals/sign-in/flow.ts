@@ -1,5 +1,7 @@
 // `approvals.signIn`: signing in, out, and in again as someone else, each of which comes back to where it began.
 // The session holds only who the token was for, so a token of any size will do, and no cookie holds one.
+// Envoy's own filter answers a decision whose sign-in has expired itself, so there a typed reason is kept only by
+// signing in from another tab.
 import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { digestOf } from "../../base/digest.js";

@@ -122,7 +122,10 @@ class ListChanges implements McpStep {
     return this.asked.filter((list) => this.known[list] !== this.present[list]);
   }
 
-  /** The same for a stream and the one that replaces it. */
+  /**
+   * The same for a stream and the one that replaces it. One caller's clients with no session share it, so one can miss
+   * a notice if another connects while its GET is being replaced.
+   */
   private get name(): StreamName {
     const { call, session } = this.mcp;
     const parts = [call.name, call.path, call.principal.key, session.id, call.method, this.asked];

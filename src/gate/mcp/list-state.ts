@@ -62,7 +62,10 @@ function stateOf(call: GateCall, blockedTools: readonly string[]): ListState {
 
 const remembered = new WeakMap<Config, { readonly lock: Lock; readonly states: LRUCache<string, ListState> }>();
 
-/** Callers with the same rules, blocks and marks at a server share one computation. */
+/**
+ * Callers with the same rules, blocks and marks at a server share one computation. A server's first lock counts as a
+ * change to each of its tools, since there is nothing to compare them with.
+ */
 export function listStateOf(call: GateCall): ListState {
   const { config, name, claims, principal, services } = call;
   const { marks } = services.drift;

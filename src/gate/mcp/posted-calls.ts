@@ -80,6 +80,10 @@ function leavingWord(mcp: McpReader): McpStep {
   };
 }
 
+/**
+ * A call that a replica took just before it read a block on its token may be cut only at the end of its result. For up
+ * to twice `CHECK_EVERY_MS` after the blocks change, an outage of the store can cut the stream at any event.
+ */
 function cuttingOnLoss(mcp: McpReader): McpStep {
   const { session } = mcp;
   let now: GateCall = mcp.call;

@@ -17,7 +17,10 @@ export function needsSeal({ principal, config }: GateCall): boolean {
   return principal !== ANONYMOUS || config.auth !== undefined || config.gate?.sealKey !== undefined;
 }
 
-/** The zones in which a server has announced an address in which no parameter's name shows the session. */
+/**
+ * The zones in which a server has announced an address in which no parameter's name shows the session. Only a replica
+ * that saw the announcement knows them. That is enough, since no client knows the server's ids.
+ */
 const unnamed = new Set<string>();
 
 export class SealedSessions implements SessionBook {

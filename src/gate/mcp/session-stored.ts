@@ -42,6 +42,7 @@ export class StoredSessions implements SessionBook {
     if (this.call.method === "stream" || isPlain(this.address) || places.includes(fingerprint(this.address)))
       return entry;
 
+    // Any other address costs a lookup, on every server, so its calls get a 503 while the store is down.
     const key = canonical(this.address);
     const marks = zonesOf(this.call, this.address).map((zone) => this.holdings.find(unnamedIn(zone)));
     const [own, ...unnamed] = await Promise.all([this.find(key), ...marks]);

@@ -65,7 +65,10 @@ export function serversOwnId(id: string): string {
   return wrapped === undefined ? id : Buffer.from(wrapped, "base64").toString();
 }
 
-/** Python's `uuid4().hex`. Nothing else on the wire tells that SDK, or tells it from FastMCP, which keeps sessions apart. */
+/**
+ * Python's `uuid4().hex`. Nothing else on the wire tells that SDK, or tells it from FastMCP, which keeps sessions
+ * apart. One in 64 ids of 32 random hex digits looks the same.
+ */
 export function isOfPythonSdk(serversId = ""): boolean {
   return /^[\da-f]{12}4[\da-f]{3}[89ab][\da-f]{15}$/.test(serversId);
 }

@@ -102,7 +102,8 @@ export class GrpcRelay extends HoldingRelay {
 
   /**
    * Drops the rest of the body, and puts the error into the agent's trailers, since Envoy lets the gate add none of its
-   * own. Gives what is left to send. Undefined for a stream, whose trailers may never come.
+   * own. Gives what is left to send. Undefined for a stream, whose trailers may never come. That is reset,
+   * which clients report as INTERNAL, and only the access log has the reason.
    */
   endWithStatus(failure: Failure): Uint8Array | undefined {
     if (!this.isInBody || this.terms.rpc.isStream) return undefined;
