@@ -63,14 +63,12 @@ test("access-log.md", () => {
   expect(termsIn(referencePage("access-log.md")).sort()).toEqual(fields.sort());
 });
 
-async function serverThatIsDown(): Promise<string> {
+/** A kubeconfig for a cluster that is always down. */
+async function kubeconfig(): Promise<string> {
   const server = createServer((_, response) => response.writeHead(503).end()).listen(0, "127.0.0.1");
   onTestFinished(() => void server.close());
   await once(server, "listening");
-  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
-
-function kubeconfig(url: string): string {
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   const contents = {
     clusters: [{ name: "test", cluster: { server: url, "insecure-skip-tls-verify": true } }],
     users: [{ name: "test", user: {} }],
@@ -80,27 +78,36 @@ function kubeconfig(url: string): string {
   return scratchFile("kubeconfig", JSON.stringify(contents));
 }
 
-test("metrics.md lists what a Waybill with every part serves", async () => {
-  // It stands for the cluster and the issuer, since metrics are served while Waybill waits for them.
-  const down = await serverThatIsDown();
-  const config = {
-    listen: ANY_PORT,
-    admin: ANY_PORT,
-    publicUrl: "https://agents.example",
-    auth: { issuer: "https://id.example", jwks: `${down}/jwks` },
-    access: {},
+/** Starts a Waybill, and resolves to its admin address, which the log line `msg` has. */
+async function adminOf(keys: object, msg: string, env = {}): Promise<unknown> {
+  const config = { listen: ANY_PORT, admin: ANY_PORT, publicUrl: "https://agents.example", ...keys };
+  const args = [WAYBILL, "serve", "--config", scratchFile("waybill.yaml", JSON.stringify(config))];
+  return (await new Program(process.execPath, args, env).line({ msg })).admin;
+}
+
+test("metrics.md lists what the parts and the controller serve", async () => {
+  const issuer = "https://id.example";
+  const parts = {
+    auth: { issuer, jwks: scratchFile("jwks.json", '{"keys":[]}') },
     store: scratchPath("waybill.db"),
     discovery: { listen: ANY_PORT },
     approvals: { listen: ANY_PORT },
+  };
+  // Kubernetes takes no file of keys, and with the gate off, nothing here fetches this URL.
+  const controller = {
+    auth: { issuer, jwks: `${issuer}/jwks` },
+    gate: false,
+    access: {},
     registration: { platform: "istio", namespace: "gateway", namespaces: { waybill: "publish" } },
   };
-  const args = [WAYBILL, "serve", "--config", scratchFile("waybill.yaml", JSON.stringify(config))];
-  const service = new Program(process.execPath, args, { KUBECONFIG: kubeconfig(down) });
-  const { admin } = await service.line({ msg: "waiting for the registered resources" });
-  const served = async () => {
-    const scrape = await (await fetch(`http://${admin}/metrics`)).text();
-    return scrape.match(/(?<=^# TYPE )waybill_(?!parts_)\w+/gm).sort();
-  };
+  const admins = [
+    await adminOf(parts, "ready"),
+    await adminOf(controller, "waiting for the registered resources", { KUBECONFIG: await kubeconfig() }),
+  ];
+  async function served(): Promise<string[]> {
+    const scrapes = await Promise.all(admins.map(async (admin) => (await fetch(`http://${admin}/metrics`)).text()));
+    return [...new Set(scrapes.join("").match(/(?<=^# TYPE )waybill_(?!parts_)\w+/gm))].sort();
+  }
   // A scrape leaves out a thread that is slow to answer.
   await expect.poll(served, { timeout: 30_000 }).toEqual(termsIn(referencePage("metrics.md")).sort());
 });
