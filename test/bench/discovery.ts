@@ -42,11 +42,7 @@ async function start(name, discovery) {
   const ready = performance.now();
   if (discovery) {
     const catalog = async () => (await fetch(`http://${waybill.ready.discovery}/.well-known/api-catalog`)).json();
-    await until(
-      "every card",
-      async () => (await catalog()).linkset[0].item?.length === AGENTS,
-      60_000,
-    );
+    await until("every card", async () => (await catalog()).linkset[0].item?.length === AGENTS, 60_000);
     console.log(`\n${AGENTS} cards were served ${round((performance.now() - ready) / 1000)} s after start.`);
   }
   return {
