@@ -1,3 +1,4 @@
+// The audit trail: rows are added and read. The database refuses any change, and any deletion but that of `prune.ts`.
 import type { Insertable, Selectable } from "kysely";
 import { fullDigestOf } from "../base/digest.js";
 import type { AuditRow, Database } from "../store/tables.js";

@@ -1,3 +1,4 @@
+// Makes the cluster hold the wiring and nothing else of ours, and says what the platform made of each object.
 import { fullDigestOf } from "../base/digest.js";
 import type { KubernetesPlatform } from "../config/config.js";
 import { type Installation, kubernetesName, manifestOf, type Resource } from "../wiring/kubernetes/resource.js";

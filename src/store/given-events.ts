@@ -1,3 +1,4 @@
+// The event ids that the gate has given to each caller. Most events do not wait for the store: their ids follow in a batch.
 import { setTimeout } from "node:timers/promises";
 import { LRUCache } from "lru-cache";
 import { batchesOf } from "../base/batches.js";

@@ -1,3 +1,5 @@
+// Which MCP sessions and tasks each caller holds. Unlike A2A's records, any caller can make these at will, so each
+// caller has a bound. Their holder never changes, so a replica may remember what it has read.
 import { type Expression, type SqlBool, sql } from "kysely";
 import { LRUCache } from "lru-cache";
 import { batchesOf } from "../base/batches.js";

@@ -1,3 +1,4 @@
+// Exchanged tokens, kept for less than their own life and that of the token that they were exchanged for.
 import { LRUCache } from "lru-cache";
 import { fullDigestOf } from "../../base/digest.js";
 import { type ExchangeRequest, type IssuedToken, tokenExpiryOf } from "./issuer.js";

@@ -1,3 +1,7 @@
+// Tells a client that listens when its own list of tools or prompts has changed, which the server cannot know.
+//
+// Envoy takes no event from the gate before the server's first byte, and a GET can be silent for long. So such a stream
+// is ended, and the GET that replaces it is answered with the notice alone. The client then opens a third.
 import { setTimeout as sleep } from "node:timers/promises";
 import { fullDigestOf } from "../../base/digest.js";
 import { GRPC } from "../../envelope/error-reply.js";

@@ -1,3 +1,5 @@
+// A server may close a call's stream and send the result on a later GET with Last-Event-ID, through any replica.
+// With no store the streams cannot be tied together, so the metrics count each such call as lost.
 import { fullDigestOf } from "../../base/digest.js";
 import { RENEW_EVERY_MS } from "../../store/leases.js";
 import { addCall, endCall, findCall, findCallByEvent, prolongCall } from "../../store/resumable-calls.js";
