@@ -26,7 +26,7 @@ import { Mirror } from "./mirror.js";
 import type { ReferenceGrant, StoredService } from "./references.js";
 import { type Applicant, type Reviewed, review } from "./review.js";
 import { Secrets } from "./secrets.js";
-import { type Publication, type Registration, statusFor } from "./status.js";
+import { type Registration, type Situation, statusFor } from "./status.js";
 
 /** Changes that come together, as from one `kubectl apply`, make one round. */
 const GATHER_MS = 100;
@@ -174,7 +174,7 @@ export class Controller {
     const obstaclesOf = (owner: string | undefined) =>
       (byOwner.get(owner) ?? []).flatMap((resource) => this.applier.obstacleTo(resource) ?? []);
     const shared = obstaclesOf(undefined);
-    const standingOf = ({ protocol, namespace, name }: Registered): Publication => {
+    const standingOf = ({ protocol, namespace, name }: Registered): Situation => {
       const label = labelOf({ team: namespace, name });
       const path = config[protocol].targets.listed.get(label)?.paths[0] ?? "";
       const url = config.publicUrl ? publicAddress(config.publicUrl, path) : path;

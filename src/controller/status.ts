@@ -16,7 +16,7 @@ export interface ResourceStatus {
 
 export type Registration = Stored<unknown, ResourceStatus>;
 
-export type Publication =
+export type Situation =
   ResourceRefusal | { readonly label: string; readonly url: string; readonly obstacles: readonly PlatformObstacle[] };
 
 type Finding = Pick<StatusCondition, "reason" | "message">;
@@ -49,7 +49,7 @@ function wasReady({ metadata, status }: Registration): boolean {
  * Undefined if the resource is another Gateway's to speak of. A resource does not name its Gateway, so two controllers
  * that select one namespace both publish it, and overwrite each other's status.
  */
-export function statusFor(stored: Registration, standing: Publication, gateway: string): ResourceStatus | undefined {
+export function statusFor(stored: Registration, standing: Situation, gateway: string): ResourceStatus | undefined {
   if ("reason" in standing) {
     const isAnothers = standing.reason === "NamespaceNotSelected" && (stored.status?.gateway ?? gateway) !== gateway;
     const conditions = ["Accepted", "Ready"].map((type) => conditionOf(stored, type, false, standing));
