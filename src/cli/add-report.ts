@@ -41,7 +41,7 @@ function agentLines({ hasGrpc }: A2aAgent, { auth, discovery }: Config, { creden
       "With no auth, callers have no identity, and share its tasks. It has ownership: auto, so that ends once you add auth.",
     !discovery && "Its card still leads clients past the gateway. Add discovery: {} and publicUrl to rewrite it.",
     discovery && credential && "If its card needs the key too, set the agent's discovery.credential.",
-    hasGrpc && "Its card also offers gRPC. To carry that, give the agent a host, a grpcUrl and ownership: off.",
+    hasGrpc && "Its card also offers gRPC. To carry that, give the agent a host and a grpcUrl.",
   ];
 }
 
