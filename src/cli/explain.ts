@@ -29,6 +29,8 @@ interface Explanation {
   readonly stripped: readonly string[];
   readonly metadata: Readonly<Record<string, string>>;
   readonly refusal?: { reason: string; status: number; code: number; message: string; body: string };
+  /** The name has `errors: in-band`, under which Envoy gives most refusals the status 200. */
+  readonly inBand?: true;
   /** For a labelled request, if claims are given. A denial is not `enforced` under `auth.mode: observe`. */
   readonly access?: AccessAnswer & { readonly enforced: boolean };
 }
@@ -85,7 +87,8 @@ function explain(config: Config, headers: Headers, body: Buffer, claims: Claims 
   if (rejection) {
     const { reason, httpStatus: status, rpcCode: code, message } = rejection;
     const refusal = { reason, status, code, message, body: rejection.body };
-    return { verdict: "refused", labels: {}, stripped, metadata, refusal };
+    const isInBand = (labelling.place?.target ?? config).errors === "in-band";
+    return { verdict: "refused", labels: {}, stripped, metadata, refusal, ...(isInBand && { inBand: true }) };
   }
   const set = Object.fromEntries(labelHeaders(Object.entries(labels)));
   const verdict = labelling.place ? "labelled" : "out_of_scope";
@@ -104,10 +107,11 @@ function accessLines({ result, rule, reasons, enforced }: NonNullable<Explanatio
   return [`access: ${resultInWords(result, rule)}${observed}`, ...reasons.map((reason) => `  ${oneLine(reason)}`)];
 }
 
-function explanationLines({ verdict, labels, stripped, metadata, refusal, access }: Explanation): string[] {
+function explanationLines({ verdict, labels, stripped, metadata, refusal, inBand, access }: Explanation): string[] {
   if (refusal) {
     const { reason, status, code, message, body } = refusal;
-    return [`refused: ${reason} (HTTP ${status}, JSON-RPC ${code})`, `  ${message}`, "the client gets", `  ${body}`];
+    const gets = `the client gets${inBand ? ", usually as HTTP 200 because of errors: in-band" : ""}`;
+    return [`refused: ${reason} (HTTP ${status}, JSON-RPC ${code})`, `  ${message}`, gets, `  ${body}`];
   }
   const section = (title: string, lines: readonly string[]): string[] =>
     lines.length > 0 ? [title, ...lines.map((line) => `  ${line}`)] : [];

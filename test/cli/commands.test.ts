@@ -108,3 +108,11 @@ describe("serve", () => {
     });
   });
 });
+
+test.each([
+  ["in-band", "the client gets, usually as HTTP 200 because of errors: in-band\n"],
+  ["http", "the client gets\n"],
+])("explain says what becomes of a refusal under errors: %s", async (errors, line) => {
+  const config = scratchFile("waybill.yaml", `mcp: { servers: { files: { errors: ${errors} } } }`);
+  expect((await waybill(["explain", "/mcp/files", "--config", config], { input: "{" })).stdout).toContain(line);
+});
