@@ -1,5 +1,7 @@
 // Does one rule allow all that another does? Where that cannot be known, the answer is no.
+
 import { groupBy } from "../base/group.js";
+import { perObject } from "../base/memo.js";
 import type { AccessRule, ClaimMatch, Condition, Conditions, PlainValue } from "../config/policy.js";
 import { judgeArguments } from "./conditions.js";
 
@@ -10,12 +12,11 @@ export type Who = readonly ClaimMatch[];
 const MAX_PIECES = 256;
 
 /** A rule that lists thousands of callers is held against each other rule, so its set is made once. */
-const valueSets = new WeakMap<ClaimMatch, ReadonlySet<PlainValue>>();
+const valueSetOf = perObject((match: ClaimMatch) => new Set(match.values));
 
 /** The values of `who` for the claim of `match`, by whether `match` has them too. */
 function splitValues(who: Who, match: ClaimMatch): { shared: PlainValue[]; others: PlainValue[] } {
-  const theirs = valueSets.get(match) ?? new Set(match.values);
-  valueSets.set(match, theirs);
+  const theirs = valueSetOf(match);
   const values = who.find(({ name }) => name === match.name)?.values ?? [];
   return { shared: values.filter((value) => theirs.has(value)), others: values.filter((value) => !theirs.has(value)) };
 }

@@ -1,5 +1,6 @@
 // A condition guards only the argument that it names. So the lock must show that the server reads that argument, and a
 // call must bring none that the lock does not show.
+import { perObject } from "../base/memo.js";
 import { suggestion } from "../base/suggest.js";
 import type { Config, Target } from "../config/config.js";
 import { formsOf, LOCK_FILE, type Lock } from "../config/lock.js";
@@ -16,13 +17,7 @@ export interface LockedArguments {
   readonly judged: ReadonlySet<string>;
 }
 
-const namesByForm = new WeakMap<ToolDefinition, ReadonlySet<string>>();
-
-function namesIn(form: ToolDefinition): ReadonlySet<string> {
-  const names = namesByForm.get(form) ?? argumentsOf(form.inputSchema);
-  namesByForm.set(form, names);
-  return names;
-}
+const namesIn = perObject((form: ToolDefinition) => argumentsOf(form.inputSchema));
 
 /** The arguments that the gate takes out of a call. */
 function gateArguments({ approvals }: Config, server: Target | undefined, tool: string): string[] {

@@ -1,9 +1,11 @@
 // Finds out that a call could not run, before a person is woken for it.
+
 import { Ajv, type ErrorObject, type Options, type ValidateFunction } from "ajv";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { judgeArguments, unmetInWords } from "../access/conditions.js";
 import { type Claims, decide } from "../access/decision.js";
 import { lockedArguments } from "../access/locked-arguments.js";
+import { perObject } from "../base/memo.js";
 import { compileRegex } from "../base/regex.js";
 import type { Config } from "../config/config.js";
 import { formsOf, type Lock } from "../config/lock.js";
@@ -50,7 +52,7 @@ function compile({ inputSchema }: ToolDefinition): ValidateFunction | undefined 
   }
 }
 
-const validators = new WeakMap<ToolDefinition, ValidateFunction | undefined>();
+const validatorOf = perObject(compile);
 
 function inWords({ instancePath, message, params }: ErrorObject): string {
   const detail = params.additionalProperty ?? params.allowedValues;
@@ -61,8 +63,7 @@ function inWords({ instancePath, message, params }: ErrorObject): string {
 }
 
 function schemaProblems(tool: ToolDefinition, values: object): string[] {
-  if (!validators.has(tool)) validators.set(tool, compile(tool));
-  const validate = validators.get(tool);
+  const validate = validatorOf(tool);
   try {
     return validate?.(values) === false ? (validate.errors ?? []).slice(0, MAX_PROBLEMS).map(inWords) : [];
   } catch {

@@ -11,3 +11,12 @@ export function memoized<Input, Result extends object>(
     return result;
   };
 }
+
+/** Makes each result once, and keeps it as long as its input lives. */
+export function perObject<Input extends object, Result>(make: (input: Input) => Result): (input: Input) => Result {
+  const results = new WeakMap<Input, Result>();
+  return (input) => {
+    if (!results.has(input)) results.set(input, make(input));
+    return results.get(input) as Result;
+  };
+}

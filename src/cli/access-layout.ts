@@ -139,6 +139,7 @@ export function paragraphs(blocks: readonly (readonly string[])[]): string[] {
   return blocks.filter((block) => block.length > 0).flatMap((block, index) => (index === 0 ? block : ["", ...block]));
 }
 
+/** Unlike the text, it names every method, also those for connecting. */
 export function offerAsJson({ target, items, except = [] }: Offer): object {
   const conditional = items.filter(({ conditions }) => conditions.size > 0);
   return {

@@ -1,11 +1,14 @@
 // Which routes, or rules of jwt_authn, a request can get to. Trying each in turn for each name would take quadratic time.
+
+import { groupBy } from "../base/group.js";
+import { perObject } from "../base/memo.js";
 import { NAME_LABELS } from "../contract/labels.js";
 import type { Field } from "./field.js";
 import { ownPath, takesPath } from "./matching.js";
 import type { Matching, Route } from "./model.js";
 import { labelOf, referenceIn, stringMatcherOf } from "./reference.js";
 
-interface Numbered<Item> {
+interface Filed<Item> {
   readonly item: Item;
   readonly position: number;
 }
@@ -27,18 +30,13 @@ function nameIn(match: Field): string | undefined {
 
 /** Each item is filed under its name, or else its own path. A regex has none, and is filed under the empty path. */
 export class Lookup<Item extends Matching> {
-  private readonly byName = new Map<string, Numbered<Item>[]>();
-  private readonly byPath = new Map<string, Numbered<Item>[]>();
+  private readonly byName: ReadonlyMap<string, Filed<Item>[]>;
+  private readonly byPath: ReadonlyMap<string, Filed<Item>[]>;
 
   constructor(items: readonly Item[]) {
-    for (const [position, item] of items.entries()) {
-      const name = nameIn(item.match);
-      const index = name === undefined ? this.byPath : this.byName;
-      const key = name ?? ownPath(item)?.toLowerCase() ?? "";
-      const entries = index.get(key) ?? [];
-      index.set(key, entries);
-      entries.push({ item, position });
-    }
+    const filed = items.map((item, position) => ({ item, position, name: nameIn(item.match) }));
+    this.byName = groupBy(filed, ({ name }) => (name === undefined ? [] : [name]));
+    this.byPath = groupBy(filed, ({ item, name }) => (name === undefined ? [ownPath(item)?.toLowerCase() ?? ""] : []));
   }
 
   /** In order, those that take the path, less those that are for another name. */
@@ -53,13 +51,11 @@ export class Lookup<Item extends Matching> {
   }
 }
 
-const lookups = new WeakMap<readonly Route[], Lookup<Route>>();
+const lookupOf = perObject((routes: readonly Route[]) => new Lookup(routes));
 
 /** The routes beside `route` that take `path`, in order. */
 export function routesFor({ siblings }: Route, path: string, name?: string): Route[] {
-  const lookup = lookups.get(siblings) ?? new Lookup(siblings);
-  lookups.set(siblings, lookup);
-  return lookup.taking(path, name);
+  return lookupOf(siblings).taking(path, name);
 }
 
 export function conditionsOf(match: Field): string[] {

@@ -1,4 +1,5 @@
 // What `waybill envoy-config` would print for the config, and which printed route each of Envoy's routes stands for.
+import { groupBy } from "../base/group.js";
 import type { Config, Target } from "../config/config.js";
 import { CREDENTIAL_FILTER, LABEL_FILTER } from "../contract/filters.js";
 import { CALLER_KEY, ISTIO_CALLER_KEY } from "../contract/metadata.js";
@@ -45,10 +46,8 @@ export function printedFor(
     has(TEAM_LIMITS_FILTER) ? planWithTeamLimits(config) : planFor(config, platform),
     has(CREDENTIAL_FILTER) && platform.placement === BY_ROUTE ? [CREDENTIALS] : [],
   );
-  const byOwner = new Map<Target, PlannedRoute[]>();
-  for (const route of [...plan.sites.flatMap(({ routes }) => routes), ...plan.pathRoutes]) {
-    if (route.owner && !route.publicCallsOf) byOwner.set(route.owner, [...(byOwner.get(route.owner) ?? []), route]);
-  }
+  const routes = [...plan.sites.flatMap((site) => site.routes), ...plan.pathRoutes];
+  const byOwner = groupBy(routes, ({ owner, publicCallsOf }) => (owner && !publicCallsOf ? [owner] : []));
   const reached = calls.flatMap(({ target, routes }) => routes.map((route) => [route, target] as const));
   const counterparts = [...new Map([...reached, ...owned])].flatMap(([route, target]) => {
     const candidates = byOwner.get(target) ?? [];

@@ -202,6 +202,6 @@ export function sitesOf(config: Config): Site[] {
 }
 
 /** The agent or server to which the route leads. A card's address may be anyone's, so its route leads to none. */
-export function receiverOf({ owner, backend }: Route): Target | undefined {
+export function destinationOf({ owner, backend }: Route): Target | undefined {
   return backend && backend.url !== owner?.card ? owner : undefined;
 }

@@ -14,7 +14,7 @@ function equalTo(value: PlainValue): ValueMatcher {
 }
 
 /** There must be at least one. */
-export function anyValue(values: readonly PlainValue[]): ValueMatcher {
+function anyValue(values: readonly PlainValue[]): ValueMatcher {
   const [first, ...others] = values.map(equalTo);
   if (!first) throw new Error("a matcher needs a value");
   return others.length === 0 ? first : { or_match: { value_matchers: [first, ...others] } };

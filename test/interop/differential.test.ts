@@ -1,4 +1,6 @@
 // The promise, against real servers: whenever one runs something, the label names exactly that.
+// If a request disagrees with its label, mend the labelling of all like it, and add it to test/support/cases.ts.
+// MCP's GET, HEAD and DELETE are not generated.
 import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";

@@ -16,7 +16,10 @@ export const SHEDDING = {
   http2: "envoy.overload_actions.reset_high_memory_stream",
 };
 
-/** Shares of the bound. HTTP/2 streams go first, since only there can Envoy pick those that hold the most. */
+/**
+ * Shares of the bound. HTTP/2 streams go first, since only there can Envoy pick those that hold the most. It counts
+ * all that hold over 8 MiB as equal, and resets them together.
+ */
 const RESETS_FROM = 0.6;
 const ABORTS_FROM = 0.75;
 const REFUSES_FROM = 0.95;

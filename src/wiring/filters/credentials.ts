@@ -2,7 +2,7 @@
 // The route decides, after the gate, so a gate that holds another config cannot send a token anywhere else.
 import { type Config, fullName, type Target, targetsOf } from "../../config/config.js";
 import { tokenKey } from "../../identity/token-key.js";
-import { isNotFound, type Route, receiverOf } from "../../routing/routes.js";
+import { destinationOf, isNotFound, type Route } from "../../routing/routes.js";
 import type { Platform } from "../platform.js";
 import type { ScriptContext } from "./credential-script.js";
 import type { Share } from "./filter.js";
@@ -23,8 +23,8 @@ function contextOf(target: Target): ScriptContext | undefined {
 /** Approvals verify the token themselves. A credential in that header has replaced the token by now. */
 function keepsAuthorization(route: Route): boolean {
   if (route.part === "approvals" || isNotFound(route)) return true;
-  const receiver = receiverOf(route);
-  return receiver !== undefined && (receiver.forwardToken || contextOf(receiver)?.header === AUTHORIZATION);
+  const destination = destinationOf(route);
+  return destination !== undefined && (destination.forwardToken || contextOf(destination)?.header === AUTHORIZATION);
 }
 
 export function withoutCallersToken({ auth }: Config): Share | undefined {

@@ -26,7 +26,7 @@ export const REMEMBERED_CALLERS = 100_000;
 const ALWAYS = { default_value: { numerator: 100 } };
 
 /** What a refusal tells the caller. */
-export interface Refusal {
+export interface LimitNotice {
   readonly rate: string;
   readonly wait: string;
 }
@@ -48,11 +48,11 @@ export function bucketOf(tokens: number, unit: Rate["unit"]): Message {
   return { max_tokens: tokens, tokens_per_fill: tokens, fill_interval: `${UNIT_SECONDS[unit]}s` };
 }
 
-function refusalHeaders({ rate, wait }: Refusal): Message[] {
+function refusalHeaders({ rate, wait }: LimitNotice): Message[] {
   return [{ header: { key: LIMIT_HEADERS.rate, value: rate } }, { header: { key: LIMIT_HEADERS.wait, value: wait } }];
 }
 
-export function countedHere(name: string, refusal: Refusal, counts: Message): Typed {
+export function countedHere(name: string, refusal: LimitNotice, counts: Message): Typed {
   const settings = typed(LIMIT_TYPES.local, {
     stat_prefix: name,
     filter_enabled: ALWAYS,
@@ -66,7 +66,7 @@ export function countedHere(name: string, refusal: Refusal, counts: Message): Ty
   });
 }
 
-export function countedByService(name: string, refusal: Refusal, rateLimits: readonly Message[]): Typed {
+export function countedByService(name: string, refusal: LimitNotice, rateLimits: readonly Message[]): Typed {
   const settings = typed(LIMIT_TYPES.byService, {
     domain: SERVICE_DOMAIN,
     stat_prefix: name,

@@ -138,6 +138,7 @@ function trafficPolicies(name: string, plan: Plan, installation: Installation): 
   return [
     // The patch sets the same. Where nothing passes without the patch, the Gateway's one policy is left to its team.
     ...(plan.filters.some(isGuard) ? [] : [client]),
+    // It does not merge with a second policy on the same route.
     resource("BackendTrafficPolicy", name, "Room for open streams. It merges with the Gateway's own policy.", {
       ...ourRoutes(installation),
       mergeType: "StrategicMerge",

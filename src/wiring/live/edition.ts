@@ -14,7 +14,7 @@ import { indexLongRouteLists } from "../envoy/route-tree.js";
 import type { HttpFilter } from "../envoy-api.js";
 import type { Message } from "../message.js";
 import { listAt, mapAt, mapOf, merge, nameOf, render } from "../yaml-tree.js";
-import { hasPlace, movesAmong, type Place, placesFor, rankInListener } from "./filter-places.js";
+import { type FilterPlace, hasPlace, movesAmong, placesFor, rankInListener } from "./filter-places.js";
 import { pinClusters, pinRequirements } from "./pinned-names.js";
 import {
   CLUSTERS_FILE,
@@ -93,7 +93,12 @@ function takeChangeable(slots: Slots, caDigest: string | undefined): Changeable 
   };
 }
 
-function pointAtFiles({ bootstrap, manager }: Slots, places: readonly Place[], folder: string, series: string): void {
+function pointAtFiles(
+  { bootstrap, manager }: Slots,
+  places: readonly FilterPlace[],
+  folder: string,
+  series: string,
+): void {
   const source = (name: string): Message => ({ path_config_source: { path: join(folder, series, name) } });
   const entries = places.map(({ name, rank, disabled, types }) => {
     const config_discovery = { config_source: source(filterFileName(name)), type_urls: types };

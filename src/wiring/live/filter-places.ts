@@ -6,7 +6,7 @@ import { PERS } from "../limits/tiers.js";
 import type { Message } from "../message.js";
 import { TEAM_LIMITS_FILTER } from "./team-limits.js";
 
-export interface Place {
+export interface FilterPlace {
   readonly name: string;
   readonly rank: number;
   readonly disabled: boolean | undefined;
@@ -17,7 +17,7 @@ export interface Place {
 }
 
 /** The settings that a place was given last, if any. */
-export type Published = (place: string) => Message | undefined;
+export type LastSettings = (place: string) => Message | undefined;
 
 /** Idle, they keep their type. So they still obey a route of another config, or refuse its requests. */
 const IDLE_GUARDS: readonly HttpFilter[] = [
@@ -43,12 +43,12 @@ export function rankInListener(name: string, rank: number): number {
   return row < 0 ? rank : filterRank(name, LIMIT_TYPES.local) - 1 / (row + 2);
 }
 
-function placeOf({ name, disabled, typed_config: settings }: HttpFilter, isIdle: boolean): Place {
+function placeOf({ name, disabled, typed_config: settings }: HttpFilter, isIdle: boolean): FilterPlace {
   const type = settings["@type"];
   return { name, rank: filterRank(name, type), disabled, types: [type], settings, isIdle };
 }
 
-function limitPlaces(row: string, filters: readonly HttpFilter[]): Place[] {
+function limitPlaces(row: string, filters: readonly HttpFilter[]): FilterPlace[] {
   const limits = filters.filter(({ name }) => name.startsWith(row));
   const size = Math.max(1, Math.ceil(limits.length / LIMIT_PLACES)) * LIMIT_PLACES;
   return Array.from({ length: size }, (_, index) => ({
@@ -62,7 +62,7 @@ function limitPlaces(row: string, filters: readonly HttpFilter[]): Place[] {
 }
 
 /** `filters` are those of the config that have a place. */
-export function placesFor(filters: readonly HttpFilter[]): Place[] {
+export function placesFor(filters: readonly HttpFilter[]): FilterPlace[] {
   const singles = filters.filter(({ name }) => !isLimit(name));
   const idle = IDLE_GUARDS.filter(({ name }) => !singles.some((filter) => filter.name === name));
   return [
@@ -73,10 +73,10 @@ export function placesFor(filters: readonly HttpFilter[]): Place[] {
 }
 
 /** The places of the limits that move. In this order, each is in its new place before another takes its old one. */
-export function movesAmong(places: readonly Place[], published: Published): Place[] {
+export function movesAmong(places: readonly FilterPlace[], published: LastSettings): FilterPlace[] {
   const limits = places.filter(({ name }) => isLimit(name));
   const before = limits.map(({ name }) => published(name)?.stat_prefix);
-  const moving = (direction: number): Place[] =>
+  const moving = (direction: number): FilterPlace[] =>
     limits.filter(({ settings, isIdle }, to) => {
       const from = before.indexOf(settings.stat_prefix);
       return !isIdle && from >= 0 && Math.sign(to - from) === direction;

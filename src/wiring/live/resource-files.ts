@@ -2,7 +2,7 @@
 import { digestOf } from "../../base/digest.js";
 import { typed } from "../envoy-api.js";
 import type { Message } from "../message.js";
-import type { Place } from "./filter-places.js";
+import type { FilterPlace } from "./filter-places.js";
 
 export interface ResourceFile {
   readonly name: string;
@@ -35,7 +35,7 @@ export function routesFile(routes: Message, statPrefix: string): ResourceFile {
   return fileOf(ROUTES_FILE, stats, "config.route.v3.RouteConfiguration", [{ ...routes, name: ROUTES_NAME }]);
 }
 
-export function filterFile({ name, settings }: Place): ResourceFile {
+export function filterFile({ name, settings }: FilterPlace): ResourceFile {
   const stats = `extension_config_discovery.http_filter.${name}`;
   const filter = { name, typed_config: settings };
   return {

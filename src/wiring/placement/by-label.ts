@@ -4,7 +4,7 @@ import { type Config, targetsOf } from "../../config/config.js";
 import { ACCESS_FILTER, CHALLENGE_FILTER, CREDENTIAL_FILTER } from "../../contract/filters.js";
 import { LABEL_HEADERS, NAME_LABELS } from "../../contract/labels.js";
 import { OTHER, PROTOCOLS, PUBLIC_METHODS } from "../../contract/names.js";
-import { isNotFound, receiverOf } from "../../routing/routes.js";
+import { destinationOf, isNotFound } from "../../routing/routes.js";
 import { type HttpFilter, TURNED_OFF, typed } from "../envoy-api.js";
 import { isOneOf } from "../errors/cel.js";
 import { anyPrincipal, labelIs, labelled, METHOD_LABELS } from "../matchers.js";
@@ -73,7 +73,7 @@ export const BY_LABEL: Placement = {
       // A request for a card has the agent's label too.
       headersOn(route) {
         const context = route.owner && contextOf(route.owner);
-        return context && !receiverOf(route) && !isNotFound(route) ? { remove: [context.header] } : undefined;
+        return context && !destinationOf(route) && !isNotFound(route) ? { remove: [context.header] } : undefined;
       },
     };
   },

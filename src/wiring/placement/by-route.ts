@@ -3,7 +3,7 @@
 import { type Target, targetsOf } from "../../config/config.js";
 import { ACCESS_FILTER, CREDENTIAL_FILTER } from "../../contract/filters.js";
 import { METADATA_NAMESPACE } from "../../contract/metadata.js";
-import { receiverOf } from "../../routing/routes.js";
+import { destinationOf } from "../../routing/routes.js";
 import { type HttpFilter, TURNED_OFF, TURNED_ON, typed } from "../envoy-api.js";
 import { ADD_CREDENTIAL } from "../filters/credential-script.js";
 import { commented } from "../message.js";
@@ -80,8 +80,8 @@ export const BY_ROUTE: Placement = {
     return {
       http: CREDENTIALS,
       onRoute(route) {
-        const receiver = receiverOf(route);
-        const filter_context = receiver && contextOf(receiver);
+        const destination = destinationOf(route);
+        const filter_context = destination && contextOf(destination);
         return (
           filter_context && typed("extensions.filters.http.lua.v3.LuaPerRoute", { name: SCRIPT_NAME, filter_context })
         );

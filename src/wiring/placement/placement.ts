@@ -28,7 +28,7 @@ export interface Placement {
 }
 
 /** Whether a filter is off to begin with, and what a route says to turn it on or off. */
-export interface Switch {
+interface Switch {
   readonly disabled?: true;
   onRoute(route: Route): Typed | undefined;
 }
@@ -50,7 +50,7 @@ export type CallPicker = (
   callsIn: (grant: Grant, protocol: Protocol) => Principal[],
 ) => Principal[];
 
-export interface Rules {
+interface Rules {
   granted(pick: CallPicker): Policies;
   /** Allows anything but a call that needs a grant. */
   readonly needingNoGrant: Policies;
