@@ -44,7 +44,8 @@ export function addServe(program: Command): void {
     async (options: ServeOptions) => {
       // The other commands start faster without gRPC and metrics.
       const { runService } = await import("../runtime/service.js");
-      await runService(readSource(options.config, options), options.logLevel);
+      const { LiveConfig } = await import("../runtime/reload/live-config.js");
+      await runService(await LiveConfig.open(readSource(options.config, options)), options.logLevel);
       // Calls that are still open end with their connection, so Envoy refuses their requests.
       process.exit(EXIT.fine);
     },

@@ -1,5 +1,5 @@
-// A parser needs many times a file's size in memory, and the lock of a large config has tens of megabytes. So a large
-// lock is cut between two servers, if it is laid out as `lockText` does it. Any other is parsed whole.
+// Parsed whole, the lock of 500 servers with 100 tools each takes more memory than the chart allows a replica. So a
+// large lock is cut between two servers, if it is laid out as `lockText` does it. Any other is parsed whole.
 
 const SECTION_LENGTH = 256 * 1024;
 /** All that comes before the first server. */
@@ -14,32 +14,25 @@ export interface Section {
 }
 
 /** Nothing inside a server is indented as little as its name. A line with no indent ends the servers. */
-function lastServerStart(servers: string): number {
-  let start = 0;
+function* serverStarts(servers: string): Generator<number> {
   for (const { 1: indent, index } of servers.matchAll(/\n( {2})?[^\s#]/g)) {
-    if (!indent) break;
-    start = index + 1;
+    if (!indent) return;
+    yield index + 1;
   }
-  return start;
 }
 
 /** Only the last section has the file's own end, which is how a lock that is cut short shows. */
-export function* sectionsOf(chunks: Iterable<string>): Generator<Section> {
-  let text = "";
+export function* sectionsOf(text: string): Generator<Section> {
+  const [head = ""] = HEAD.exec(text) ?? [];
+  const rest = text.slice(head.length);
+  let start = 0;
   let linesLeftOut = 0;
-  let cutAt = SECTION_LENGTH;
-  for (const chunk of chunks) {
-    text += chunk;
-    if (text.length < cutAt) continue;
-    const [head = ""] = HEAD.exec(text) ?? [];
-    const servers = text.slice(head.length);
-    const finished = head && servers.slice(0, lastServerStart(servers));
-    if (finished) {
-      yield { text: head + finished + END, linesLeftOut };
-      linesLeftOut += finished.split("\n").length - 1;
-      text = head + servers.slice(finished.length);
-    }
-    cutAt = Math.max(SECTION_LENGTH, 2 * text.length);
+  for (const end of head ? serverStarts(rest) : []) {
+    if (end - start < SECTION_LENGTH) continue;
+    const servers = rest.slice(start, end);
+    yield { text: head + servers + END, linesLeftOut };
+    linesLeftOut += servers.split("\n").length - 1;
+    start = end;
   }
-  yield { text, linesLeftOut };
+  yield { text: head + rest.slice(start), linesLeftOut };
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { Document, parse, Scalar, visit, YAMLError } from "yaml";
 import * as z from "zod";
 import { InputError, messageOf } from "../base/errors.js";
-import { readChunks } from "../base/read-text.js";
+import { readText } from "../base/read-text.js";
 import { isObject } from "../envelope/parsed.js";
 import { withSortedKeys } from "../mcp/schema-order.js";
 import type { ToolDefinition } from "../mcp/tool-definition.js";
@@ -99,9 +99,9 @@ function causeOf(error: unknown, { linesLeftOut }: Section): string {
 }
 
 /** One server at a time, so that a caller need not hold a large lock whole. It is a lock only if this ends well. */
-export function* lockedServers(chunks: Iterable<string>, file: string): Generator<[string, LockedServer]> {
+export function* lockedServers(text: string, file: string): Generator<[string, LockedServer]> {
   const names = new Set<string>();
-  for (const section of sectionsOf(chunks)) {
+  for (const section of sectionsOf(text)) {
     try {
       const { servers } = lockSchema.parse(parse(section.text, { logLevel: "error" }));
       for (const [name, server] of Object.entries(servers)) {
@@ -119,12 +119,12 @@ export function* lockedServers(chunks: Iterable<string>, file: string): Generato
 }
 
 export function parseLock(text: string, file: string): Lock {
-  return new Map(lockedServers([text], file));
+  return new Map(lockedServers(text, file));
 }
 
 /** With no file, no server is locked. */
 export function readLock(file: string): Lock {
-  return new Map(existsSync(file) ? lockedServers(readChunks(file), file) : []);
+  return existsSync(file) ? parseLock(readText(file), file) : new Map();
 }
 
 const HEADER =

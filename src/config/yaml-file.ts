@@ -1,9 +1,11 @@
-import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, visit } from "yaml";
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import { InputError, messageOf } from "../base/errors.js";
 import { aliasPastLimit, MAX_REPEATED_VALUES } from "./aliases.js";
 import { hasPlaceholder, NOT_EXPANDED } from "./free-text.js";
 import type { Problem } from "./problems.js";
-import { parseYaml } from "./yaml-document.js";
+
+const OPTIONS = { merge: true, stringKeys: true, prettyErrors: false };
+const SECOND_DOCUMENT = "the file has multiple documents; write only one";
 
 /** Causes that the parser's own message hides. */
 function hintFor(line: string): string {
@@ -24,12 +26,13 @@ export class YamlFile {
     text: string,
   ) {
     // The parser takes no lone CR for a line end, so such a file would be one long comment.
-    const { document, problem } = parseYaml(text.replace(/\r\n?/g, "\n"), this.lines);
-    this.document = document;
+    this.document = parseDocument(text.replace(/\r\n?/g, "\n"), { ...OPTIONS, lineCounter: this.lines });
+    const problem = this.document.errors[0] ?? this.document.warnings[0];
     if (!problem) return;
     const [offset] = problem.pos;
     const line = text.split(/\r\n?|\n/)[this.lines.linePos(offset).line - 1] ?? "";
-    throw new InputError(`${this.place(offset)}: not valid YAML: ${problem.message}${hintFor(line)}`);
+    const cause = problem.code === "MULTIPLE_DOCS" ? SECOND_DOCUMENT : problem.message;
+    throw new InputError(`${this.place(offset)}: not valid YAML: ${cause}${hintFor(line)}`);
   }
 
   value(): unknown {

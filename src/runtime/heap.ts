@@ -3,10 +3,8 @@ import { setFlagsFromString } from "node:v8";
 
 const MB = 1e6;
 const HEAP_WITHOUT_CONFIG = 20 * MB;
-/** A config takes about three times as much as objects as it does packed. */
-const HEAP_PER_PACKED_BYTE = 3;
-/** Parsing a large config takes hundreds of megabytes for a moment. */
-const PARSING_PERCENT = 15;
+/** A config takes about three times as much as objects as it does as bytes. */
+const HEAP_PER_CONFIG_BYTE = 3;
 
 /**
  * V8 counts body buffers as heap growth, and frees the dead ones in a cheap collection once they add up to 32 MB. A
@@ -17,26 +15,8 @@ const USUAL = { growthBytes: 40 * MB, flags: [] };
 const ON_NODE_24 = { growthBytes: 24 * MB, flags: ["--scavenger-max-new-space-capacity-mb=4"] };
 const { growthBytes, flags } = process.versions.node.startsWith("24.") ? ON_NODE_24 : USUAL;
 
-/** With 0, V8 chooses. */
-let servingPercent = 0;
-let parsingThreads = 0;
-
-function setGrowth(): void {
-  const percent = parsingThreads > 0 ? PARSING_PERCENT : servingPercent;
-  setFlagsFromString(`--heap-growing-percent=${Math.ceil(percent)}`);
-}
-
 /** Allows about the same amount of garbage beside a config of any size. */
-export function tuneHeap(packedConfigBytes: number): void {
-  for (const flag of flags) setFlagsFromString(flag);
-  servingPercent = (100 * growthBytes) / (HEAP_WITHOUT_CONFIG + HEAP_PER_PACKED_BYTE * packedConfigBytes);
-  setGrowth();
-}
-
-export async function tightenHeapUntil(parsed: Promise<unknown>): Promise<void> {
-  parsingThreads++;
-  setGrowth();
-  await parsed;
-  parsingThreads--;
-  setGrowth();
+export function tuneHeap(configBytes: number): void {
+  const percent = (100 * growthBytes) / (HEAP_WITHOUT_CONFIG + HEAP_PER_CONFIG_BYTE * configBytes);
+  for (const flag of [...flags, `--heap-growing-percent=${Math.ceil(percent)}`]) setFlagsFromString(flag);
 }

@@ -61,6 +61,7 @@ export class Parts {
   async start(): Promise<void> {
     const { gate, lockFile } = this.config();
     this.lock = gate && new LiveLock(lockFile, this.registry, this.log);
+    await this.lock?.start();
     await this.openStore();
     for (const key of enabledParts(this.config())) {
       const part = await this.startPart(key);

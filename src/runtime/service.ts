@@ -6,7 +6,6 @@ import { Registry } from "prom-client";
 import { formatAddress } from "../base/address.js";
 import { listenOn } from "../base/listen.js";
 import { enabledParts } from "../config/config.js";
-import type { ConfigSource } from "../config/load.js";
 import { REQUESTS_PER_CONNECTION, RESETS_PER_CONNECTION } from "../contract/limits.js";
 import { BodyBudget } from "../extproc/body-budget.js";
 import { ExtProcServer } from "../extproc/server.js";
@@ -20,7 +19,8 @@ import { LogOutput, unblockedStdout } from "../telemetry/log-output.js";
 import { addRuntimeMetrics } from "../telemetry/runtime.js";
 import { watchEnvoyLag } from "./envoy/lag.js";
 import { tuneHeap } from "./heap.js";
-import { LiveConfig } from "./reload/live-config.js";
+import type { Compiled } from "./reload/judge.js";
+import type { LiveConfig } from "./reload/live-config.js";
 import { keepReloading } from "./reload/reporting.js";
 import { stopSignal } from "./signals.js";
 import type { ControllerThread } from "./threads/controller-thread.js";
@@ -30,7 +30,7 @@ import type { PartsThread } from "./threads/parts-thread.js";
 export interface Supervisor {
   /** By the config's key for each listener. */
   ready(addresses: Readonly<Record<string, string>>): void;
-  applied(source: ConfigSource): void;
+  applied(compiled: Compiled): void;
 }
 
 const RESET_WARNING =
@@ -62,7 +62,7 @@ function pageFailures(log: Logger): (error: unknown, path: string) => void {
 async function partsThread(live: LiveConfig, logLevel: string, logOutput: LogOutput): Promise<PartsThread | undefined> {
   if (enabledParts(live.current).length === 0) return undefined;
   const { PartsThread } = await import("./threads/parts-thread.js");
-  return new PartsThread({ packed: live.packed, keySet: live.source.keySet, logLevel }, logOutput);
+  return new PartsThread({ bytes: live.compiled.bytes, keySet: live.source.keySet, logLevel }, logOutput);
 }
 
 /** Undefined without `registration`. Then neither the controller nor the Kubernetes client is loaded. */
@@ -77,14 +77,13 @@ async function controllerThread(
   return new ControllerThread({ source: live.source, logLevel }, logOutput, async (registered) => {
     const outcome = await live.follow({ registered });
     if (outcome.result === "failed") throw new Error(outcome.message);
-    await parts?.reload(live.packed, live.source.keySet);
+    await parts?.reload(live.compiled.bytes, live.source.keySet);
   });
 }
 
 /** Resolves after a signal, once the service has drained. The caller must then end the process. */
-export async function runService(source: ConfigSource, logLevel: string, supervisor?: Supervisor): Promise<void> {
-  const live = await LiveConfig.open(source);
-  tuneHeap(live.packed.size);
+export async function runService(live: LiveConfig, logLevel: string, supervisor?: Supervisor): Promise<void> {
+  tuneHeap(live.compiled.bytes.length);
   const registry = new Registry();
   const logOutput = new LogOutput(unblockedStdout(), registry);
   const log = createLog(logLevel, logOutput);
@@ -93,10 +92,10 @@ export async function runService(source: ConfigSource, logLevel: string, supervi
   const parts = await partsThread(live, logLevel, logOutput);
   const controller = await controllerThread(live, logLevel, logOutput, parts);
   const stage = labelStage(live, registry, log);
-  async function onApplied(next: ConfigSource): Promise<void> {
-    tuneHeap(live.packed.size);
+  async function onApplied(next: Compiled): Promise<void> {
+    tuneHeap(live.compiled.bytes.length);
     stage.renewTls();
-    await Promise.all([parts?.reload(live.packed, live.source.keySet), controller?.reload(next)]);
+    await Promise.all([parts?.reload(next.bytes, next.source.keySet), controller?.reload(next.source)]);
     supervisor?.applied(next);
   }
   keepReloading(live, registry, log, { onApplied, envoyFollows: Boolean(supervisor ?? controller) });

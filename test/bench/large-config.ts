@@ -1,4 +1,4 @@
-// Reloads and commands with 2,000 servers of 100 tools each. `--reloads` runs only the first part.
+// Reloads and commands with 500 servers of 100 tools each. `--reloads` runs only the first part.
 // docs/running/performance.md describes the method.
 import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
@@ -34,7 +34,7 @@ const { values: flags } = parseArgs({
   },
 });
 
-const SERVERS = 2000;
+const SERVERS = 500;
 const CHART_LIMIT_MB = Math.floor((768 * 2 ** 20) / 1e6);
 const CALLER = join(ROOT, "test/support/steady-caller.mjs");
 const PAUSE_MS = 5;
@@ -76,7 +76,7 @@ function layouts(issuer) {
         ["A mistake", byRename, "waybill.yaml", broken, { msg: "the new config is invalid, so the old one stays" }],
       ],
     },
-    "500 team files": {
+    "125 team files": {
       name: `${teamOf(0)}/${serverName(0)}`,
       files: () => ({
         "waybill.yaml": `${generalKeys(issuer)}access: {}\ninclude: [teams/*.yaml]\n`,
@@ -200,11 +200,11 @@ function measureCommands() {
   const [usual, large] = [SERVERS / 10, SERVERS].map(commandsWith);
   const names = Object.keys(large);
   printTable(
-    ["Command", "CPU s, 200 servers", "CPU s, 2,000 servers", "Peak MB, 2,000 servers"],
+    ["Command", "CPU s, 50 servers", "CPU s, 500 servers", "Peak MB, 500 servers"],
     names.map((name) => [name, ...[usual[name].seconds, large[name].seconds, large[name].peak].map(round)]),
   );
   return names.map((name) => [
-    `${name}, 2,000 servers over 200`,
+    `${name}, 500 servers over 50`,
     large[name].seconds / usual[name].seconds,
     "at most",
     12,

@@ -5,8 +5,8 @@ import { gainsOf } from "../../src/access/compare.js";
 import { judgeArguments } from "../../src/access/conditions.js";
 import { decide } from "../../src/access/decision.js";
 import { parseConfig } from "../../src/config/load.js";
-import { Unpacker } from "../../src/config/packed.js";
-import { Compiler } from "../../src/runtime/reload/judge.js";
+import { newJudge } from "../../src/runtime/reload/judge.js";
+import { configFromBytes } from "../../src/runtime/threads/config-bytes.js";
 import { diceFor } from "../support/dice.js";
 
 const settings = () => ({
@@ -68,16 +68,14 @@ const callsThatRun = (config) =>
 
 /** A process that has `text` in force. `save` resolves to what became of a write in place. */
 async function running(text: string) {
-  let source = { file: "w.yaml", overrides: {}, text };
-  let { next } = await new Compiler().first({ source });
+  let inForce = await newJudge().firstConfig({ file: "w.yaml", overrides: {}, text }, []);
   return async function save(written: string, isKept = true) {
-    const compiler = new Compiler();
-    const verdict = await compiler.judgeBase(source, next, { file: "w.yaml", text: written, isWhole: false });
-    const judged = { ...source, ...verdict.version };
-    const compiled = await compiler.compile({ source: judged }, next);
-    if (isKept) [source, next] = [judged, compiled.next];
-    const config = await new Unpacker().unpack(compiled.next.packed);
-    return { result: verdict.setback?.result ?? "applied", lost: verdict.setback?.lost, config, source: judged };
+    const judge = newJudge();
+    const { version, setback } = await judge.judgeOwnFile(inForce, { file: "w.yaml", text: written, isWhole: false });
+    const { next } = await judge.nextConfig(inForce, version);
+    if (isKept) inForce = next;
+    const config = configFromBytes(next.bytes);
+    return { result: setback?.result ?? "applied", lost: setback?.lost, config, source: next.source };
   };
 }
 

@@ -1,25 +1,34 @@
 // Follows waybill.lock, for the gate and for approvals.
-import { existsSync, statSync, watchFile } from "node:fs";
+import { existsSync } from "node:fs";
+import { deserialize } from "node:v8";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
-import { messageOf } from "../../base/errors.js";
-import type { Lock, LockSource } from "../../config/lock.js";
-import { type PackedLock, readPackedLock, unpackLock } from "../../config/packed-lock.js";
-import { SideThread } from "../threads/side-thread.js";
+import { InputError, messageOf } from "../../base/errors.js";
+import { forEachPaced } from "../../base/paced.js";
+import { type Lock, type LockedServer, type LockSource, parseLock } from "../../config/lock.js";
+import { withSideThread } from "../threads/side-thread.js";
+import { Watcher } from "./watcher.js";
 
-const POLL_MS = 500;
 /** A larger lock would keep the gate from its calls while it is parsed. */
-const SMALL_BYTES = 128 * 1024;
+const SMALL_CHARACTERS = 128 * 1024;
+
+async function lockIn(text: string, file: string): Promise<Lock> {
+  if (text.length <= SMALL_CHARACTERS) return parseLock(text, file);
+  const servers = await withSideThread(async (sideThread) => (await sideThread()).lockAsBytes(text, file));
+  const lock = new Map<string, LockedServer>();
+  await forEachPaced(servers, ([name, bytes]) => lock.set(name, deserialize(bytes)));
+  return lock;
+}
 
 export class LiveLock implements LockSource {
   current: Lock = new Map();
-  private digest: string | undefined;
+  private text: string | undefined;
+  private readonly watcher = new Watcher({ cutsShow: true });
   private readonly inTurn = pLimit(1);
   private readonly listeners: (() => void)[] = [];
   private readonly stale: Gauge;
 
-  /** Throws an `InputError` if the file is there and is no lock. */
   constructor(
     private readonly file: string,
     registry: Registry,
@@ -30,8 +39,12 @@ export class LiveLock implements LockSource {
       help: "1 while waybill.lock is invalid or gone, and an older one is in force.",
       registers: [registry],
     });
-    watchFile(file, { interval: POLL_MS, persistent: false }, () => this.reload());
-    if (existsSync(file)) this.take(readPackedLock(file, undefined));
+  }
+
+  /** Throws an `InputError` if the file is there and is no lock. */
+  async start(): Promise<void> {
+    await this.takeFile();
+    void this.watcher.watch(() => this.reload());
   }
 
   onChange(listener: () => void): void {
@@ -44,7 +57,8 @@ export class LiveLock implements LockSource {
     if (this.inTurn.pendingCount > 0) return;
     void this.inTurn(async () => {
       try {
-        if (this.digest !== undefined || existsSync(this.file)) this.take(await this.read());
+        await this.watcher.poll();
+        await this.takeFile();
         this.stale.set(0);
       } catch (error) {
         this.stale.set(1);
@@ -53,17 +67,13 @@ export class LiveLock implements LockSource {
     });
   }
 
-  private async read(): Promise<PackedLock | undefined> {
-    const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
-    if (size <= SMALL_BYTES) return readPackedLock(this.file, this.digest);
-    const thread = new SideThread();
-    return thread.calls.readPackedLock(this.file, this.digest).finally(() => thread.end());
-  }
-
-  private take(packed: PackedLock | undefined): void {
-    if (!packed) return;
-    this.current = unpackLock(packed);
-    this.digest = packed.digest;
+  private async takeFile(): Promise<void> {
+    const [reading] = await this.watcher.read([this.file], false);
+    if (!reading || (this.text === undefined && !existsSync(this.file))) return;
+    if ("problem" in reading) throw new InputError(reading.problem);
+    if (reading.text === this.text) return;
+    this.current = await lockIn(reading.text, this.file);
+    this.text = reading.text;
     for (const listener of this.listeners) listener();
     this.log.info({ servers: this.current.size }, "lock loaded");
   }

@@ -7,6 +7,7 @@ import type { Secret } from "../../config/policy.js";
 import { readSecret } from "../../config/secret.js";
 import { readAuthorities, readTls } from "../../config/tls-contents.js";
 import { keysIn } from "../../identity/key-set.js";
+import type { Setback } from "./outcomes.js";
 import type { Reading, Watcher } from "./watcher.js";
 
 interface Named {
@@ -16,6 +17,7 @@ interface Named {
   check?(): unknown;
 }
 
+const unusable = (error: unknown): Setback => ({ result: "failed", of: "named", message: messageOf(error) });
 const pathOf = (value: URL | string | undefined): string | undefined => (typeof value === "string" ? value : undefined);
 const fileOf = (secret: Secret | undefined): string | undefined =>
   secret && "file" in secret ? secret.file : undefined;
@@ -63,7 +65,7 @@ export interface NamedState {
   readonly paths: readonly string[];
   readonly keySet: string;
   readonly hasChanged: boolean;
-  readonly problems: readonly string[];
+  readonly setbacks: readonly Setback[];
 }
 
 export class NamedFiles {
@@ -73,7 +75,7 @@ export class NamedFiles {
   private storeUrl: (() => string) | undefined;
 
   constructor(
-    private readonly files: Watcher,
+    private readonly watcher: Watcher,
     private readonly caFile?: string,
   ) {}
 
@@ -82,24 +84,24 @@ export class NamedFiles {
     const named = [...namedBy(config, this.caFile), this.storeOf(config)].filter(({ paths }) => paths.some(Boolean));
     const jwks = pathOf(config.auth?.jwks);
     const paths = [jwks, ...named.flatMap((each) => each.paths)].filter((path) => path !== undefined);
-    const readings = await this.files.read(paths, isAsked);
+    const readings = await this.watcher.read(paths, isAsked);
     const texts = new Map(readings.map((each) => [each.file, "text" in each ? each.text : undefined]));
     const hasChanged = [...texts].some(([file, text]) => this.last.get(file) !== text);
     this.last = texts;
 
-    const problems: string[] = [];
+    const setbacks: Setback[] = [];
     for (const { key, check } of named) {
       try {
         await check?.();
         this.onceUsable.add(key);
       } catch (error) {
-        if (this.onceUsable.has(key)) problems.push(messageOf(error));
+        if (this.onceUsable.has(key)) setbacks.push(unusable(error));
       }
     }
     try {
-      return { paths, hasChanged, problems, keySet: keySetIn(readings.find(({ file }) => file === jwks)) };
+      return { paths, hasChanged, setbacks, keySet: keySetIn(readings.find(({ file }) => file === jwks)) };
     } catch (error) {
-      return { paths, hasChanged, problems: keySet ? [messageOf(error), ...problems] : problems, keySet };
+      return { paths, hasChanged, setbacks: keySet ? [unusable(error), ...setbacks] : setbacks, keySet };
     }
   }
 

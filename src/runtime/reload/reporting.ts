@@ -1,16 +1,16 @@
-// Reloads the config of `waybill serve`, and says what came of it.
+// Keeps a config reloading, and says what came of each reload: to its followers, in the log and in the metrics.
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { firstFew } from "../../base/few.js";
-import type { ConfigSource } from "../../config/load.js";
 import { formatPublic, ownerOf } from "../../routing/published.js";
 import { Tally } from "../../telemetry/tally.js";
+import type { Compiled } from "./judge.js";
 import type { LiveConfig } from "./live-config.js";
 import { type Applied, outcomesOf, type Reload, type Setback } from "./outcomes.js";
 
 export interface Followers {
-  /** Gets the source of each config that is now in force. */
-  onApplied(source: ConfigSource): Promise<void>;
+  /** Gets each config that is now in force. */
+  onApplied(compiled: Compiled): Promise<void>;
   /** Envoy is among them, so nobody has to be told to update it. */
   readonly envoyFollows: boolean;
 }
@@ -71,7 +71,7 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
   let { planDigest } = live;
   let warned: readonly string[] = [];
   const warnOnce = (): void => {
-    const { warnings } = live;
+    const { warnings } = live.compiled;
     for (const warning of warnings) if (!warned.includes(warning)) log.warn(warning);
     warned = warnings;
   };
@@ -80,7 +80,7 @@ export function keepReloading(live: LiveConfig, registry: Registry, log: Logger,
     const applied = outcomes.find((each) => each.result === "applied");
     const setbacks = outcomes.filter((each) => each.result !== "applied");
     if (setbacks.length > 0) stale.set(1);
-    if (applied) await followers.onApplied(live.source);
+    if (applied) await followers.onApplied(live.compiled);
     stale.set(Number(live.isStale));
     reloads.add([reload.result]);
     for (const { more, ...setback } of firstFew(setbacks)) reportSetback(setback, more, log);

@@ -16,7 +16,7 @@ import type { Reader } from "./protections.js";
 import { nextVersion } from "./versions.js";
 import type { Reading } from "./watcher.js";
 
-export interface Selection {
+interface Selection {
   readonly included: readonly IncludedFile[];
   readonly setbacks: readonly Setback[];
 }
@@ -51,21 +51,18 @@ export class TeamFiles {
 
   constructor(private readonly base: Base) {}
 
-  /** With nothing to fall back on, a file gives those of its entries that fit. */
-  first(readings: readonly Reading[]): Selection {
-    const messages: string[] = [];
+  /** With nothing to fall back on, a file gives those of its entries that fit. The first reload reports the rest. */
+  first(readings: readonly Reading[]): IncludedFile[] {
     const parsed = readings.flatMap((reading) => {
+      if ("problem" in reading) return [];
       try {
-        if ("problem" in reading) throw new Error(reading.problem);
         this.entriesOf(reading);
         return [{ file: reading.file, text: reading.text }];
-      } catch (error) {
-        messages.push(messageOf(error));
+      } catch {
         return [];
       }
     });
-    const { versions, problems } = this.admit(parsed);
-    return { included: [...versions.values()], setbacks: [...messages, ...problems.values()].map(failed) };
+    return this.stillAllowed(parsed);
   }
 
   next(inForce: readonly IncludedFile[], readings: readonly Reading[]): Selection {

@@ -4,7 +4,7 @@ import type { Version } from "../../config/config.js";
 import { lostToACut, type Reader } from "./protections.js";
 import type { FileText } from "./watcher.js";
 
-export interface Judged {
+interface NextVersion {
   readonly version: Required<Version>;
   /** Not empty if the new text is held back. */
   readonly lost: readonly string[];
@@ -23,7 +23,7 @@ export function holding(reader: Reader, inForce: Version, text: string): Require
 }
 
 /** For a text that is valid. */
-export function nextVersion(reader: Reader, inForce: Version | undefined, { text, isWhole }: FileText): Judged {
+export function nextVersion(reader: Reader, inForce: Version | undefined, { text, isWhole }: FileText): NextVersion {
   if (isWhole || !inForce) return { version: { text, held: [], before: [] }, lost: [] };
   const { held = [], before = [] } = inForce;
   if (text === inForce.text && held.length === 0) return { version: { text, held, before }, lost: [] };

@@ -1,4 +1,5 @@
-// Keeps the text of the config's files. Each is read on its own, so one that is being written delays no other.
+// Notices that a file has changed, and keeps its text. Each is read on its own, so one that is being written
+// delays no other.
 import { lstatSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { setImmediate, setTimeout } from "node:timers/promises";
@@ -77,7 +78,12 @@ export class Watcher {
   private readonly inTurn = pLimit(1);
   private patterns: readonly string[] = [];
   private isWanted: (realPath: string) => boolean = () => false;
-  private readonly arrivals = new Arrivals((realPath) => this.isWanted(realPath));
+  private readonly arrivals: Arrivals | undefined;
+
+  /** With `cutsShow`, a file that is cut short is invalid. It is then read at once, however it was written. */
+  constructor({ cutsShow = false } = {}) {
+    this.arrivals = cutsShow ? undefined : new Arrivals((realPath) => this.isWanted(realPath));
+  }
 
   /** The last reading of each file. With `isAsked`, they are all read now, and count as whole. */
   async read(paths: readonly string[], isAsked: boolean): Promise<Reading[]> {
@@ -110,9 +116,13 @@ export class Watcher {
   async watch(onChange: () => void): Promise<never> {
     for (;;) {
       await setTimeout(POLL_MS, undefined, { ref: false });
-      const paths = new Set([...this.files.keys(), ...listingOf(this.patterns).listed]);
-      if (await this.refresh([...paths], "changed")) onChange();
+      if (await this.poll()) onChange();
     }
+  }
+
+  /** Reads the files that have changed, and resolves to whether there were any. */
+  poll(): Promise<boolean> {
+    return this.refresh([...new Set([...this.files.keys(), ...listingOf(this.patterns).listed])], "changed");
   }
 
   /** Resolves to whether any file was read. */
@@ -149,13 +159,13 @@ export class Watcher {
 
   private take(path: string, file: Watched, occasion: Occasion): boolean {
     const { realPath, seen, last } = file;
-    const hasArrived = occasion === "changed" && this.arrivals.hasArrived(realPath, last?.sighting, seen);
+    const hasArrived = occasion === "changed" && (this.arrivals?.hasArrived(realPath, last?.sighting, seen) ?? true);
     if (occasion === "changed" && !hasArrived && !isStill(file)) return reportIfRestless(path, file);
     const reading = readingOf(path, hasArrived || occasion === "asked", last?.reading);
     if (occasion === "changed" && sightingOf(path).state !== seen.state) return reportIfRestless(path, file);
     file.last = { sighting: seen, reading };
     file.unreadSince = undefined;
-    this.arrivals.forget(realPath);
+    this.arrivals?.forget(realPath);
     return true;
   }
 
@@ -164,7 +174,7 @@ export class Watcher {
     const patterns = this.patterns.map((pattern) => join(realPathOf(dirname(pattern)), basename(pattern)));
     const matchers = patterns.map(matcherFor);
     this.isWanted = (path) => paths.has(path) || matchers.some((matches) => matches(path));
-    this.arrivals.listenAround([...paths, ...patterns]);
+    this.arrivals?.listenAround([...paths, ...patterns]);
   }
 }
 

@@ -6,7 +6,6 @@ import type { BirpcReturn } from "birpc";
 import type { DestinationStream } from "pino";
 import type { Pages } from "../../base/page.js";
 import { connectThread } from "../../base/threads.js";
-import type { PackedConfig } from "../../config/packed.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
 const METRICS_WAIT_MS = 2000;
@@ -37,8 +36,8 @@ export class PartsThread {
     return { addresses: started.addresses, pages };
   }
 
-  reload(packed: PackedConfig, keySet: string | undefined): Promise<void> {
-    return this.thread.reload(packed, keySet);
+  reload(bytes: Uint8Array, keySet: string | undefined): Promise<void> {
+    return this.thread.reload(bytes, keySet);
   }
 
   ping(): Promise<void> {

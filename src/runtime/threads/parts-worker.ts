@@ -4,14 +4,14 @@ import pLimit from "p-limit";
 import { Registry } from "prom-client";
 import type { Page } from "../../base/page.js";
 import { connectThread } from "../../base/threads.js";
-import { type PackedConfig, Unpacker } from "../../config/packed.js";
 import { createLog } from "../../telemetry/log.js";
 import { addThreadMetrics } from "../../telemetry/runtime.js";
 import { Parts } from "../parts.js";
 import { withKeySet } from "../reload/named-files.js";
+import { configFromBytes } from "./config-bytes.js";
 
 export interface WorkerSettings {
-  readonly packed: PackedConfig;
+  readonly bytes: Uint8Array;
   readonly keySet: string | undefined;
   readonly logLevel: string;
 }
@@ -27,10 +27,9 @@ export interface MainCalls {
   writeLog(line: string): void;
 }
 
-const { packed, keySet, logLevel }: WorkerSettings = workerData;
-const unpacker = new Unpacker();
+const { bytes, keySet, logLevel }: WorkerSettings = workerData;
 const inTurn = pLimit(1);
-let config = withKeySet(await unpacker.unpack(packed), keySet);
+let config = withKeySet(configFromBytes(bytes), keySet);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
 addThreadMetrics(registry, "waybill_parts_");
@@ -44,11 +43,11 @@ const calls = {
     return { addresses: parts.addresses, paths: Object.keys(parts.pages) };
   },
   /** Takes the very configs that the label stage took, in the same order. */
-  reload: (next: PackedConfig, nextKeys: string | undefined): Promise<void> =>
+  reload: (next: Uint8Array, nextKeys: string | undefined): Promise<void> =>
     inTurn(async () => {
       // A part that is half started would miss the change.
       await starting;
-      config = withKeySet(await unpacker.unpack(next), nextKeys);
+      config = withKeySet(configFromBytes(next), nextKeys);
       parts.reload();
     }),
   ping(): void {},

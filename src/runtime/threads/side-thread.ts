@@ -1,27 +1,28 @@
 // A thread that parses one large config or lock, and then ends. No request waits for it, and its garbage goes with it.
 import { Worker } from "node:worker_threads";
 import type { BirpcReturn } from "birpc";
-import { connectThread } from "../../base/threads.js";
-import { tightenHeapUntil } from "../heap.js";
 import type { SideCalls } from "./side-worker.js";
 
-/** Most of what a parse makes lives on, so a larger young generation would only add to the peak. */
-const YOUNG_MB = 24;
+/** Its calls reject if it dies. */
+type SideThread = BirpcReturn<SideCalls, object>;
 
-export class SideThread {
-  /** They reject if the thread dies. */
-  readonly calls: BirpcReturn<SideCalls, object>;
-  private readonly worker = new Worker(new URL("./side-worker.js", import.meta.url), {
-    resourceLimits: { maxYoungGenerationSizeMb: YOUNG_MB },
-  });
-
-  constructor() {
-    this.calls = connectThread<SideCalls>(this.worker, {});
-    this.worker.on("error", (error) => this.calls.$close(error));
-    void tightenHeapUntil(new Promise((resolve) => this.worker.on("exit", resolve)));
+/** The thread starts when `work` first asks for it. Resolves once it has ended, and has given its memory back. */
+export async function withSideThread<Result>(
+  work: (sideThread: () => Promise<SideThread>) => Promise<Result>,
+): Promise<Result> {
+  let worker: Worker | undefined;
+  let started: Promise<SideThread> | undefined;
+  async function start(): Promise<SideThread> {
+    // The label stage starts without the RPC library.
+    const { connectThread } = await import("../../base/threads.js");
+    worker = new Worker(new URL("./side-worker.js", import.meta.url));
+    const calls = connectThread<SideCalls>(worker, {});
+    worker.on("error", (error) => calls.$close(error));
+    return calls;
   }
-
-  async end(): Promise<void> {
-    await this.worker.terminate();
+  try {
+    return await work(() => (started ??= start()));
+  } finally {
+    await worker?.terminate();
   }
 }

@@ -1,17 +1,15 @@
 // The far end of side-thread.ts.
+import { serialize } from "node:v8";
 import { parentPort } from "node:worker_threads";
 import { connectThread } from "../../base/threads.js";
-import { readPackedLock } from "../../config/packed-lock.js";
-import { Compiler } from "../reload/judge.js";
-
-const compiler = new Compiler();
+import { lockedServers } from "../../config/lock.js";
+import { newJudge } from "../reload/judge.js";
 
 const calls = {
-  includeOf: compiler.includeOf.bind(compiler),
-  first: compiler.first.bind(compiler),
-  judgeBase: compiler.judgeBase.bind(compiler),
-  compile: compiler.compile.bind(compiler),
-  readPackedLock,
+  ...newJudge(),
+  /** Each server on its own, so that the gate can take them in between its calls. */
+  lockAsBytes: (text: string, file: string): [string, Uint8Array][] =>
+    Array.from(lockedServers(text, file), ([name, server]) => [name, serialize(server)]),
 };
 
 export type SideCalls = typeof calls;

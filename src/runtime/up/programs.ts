@@ -46,6 +46,7 @@ function supervised(name: string, child: ChildProcess, output: DestinationStream
 export function startService(output: DestinationStream): Program {
   const child = fork(new URL("./service-process.js", import.meta.url), {
     detached: true,
+    serialization: "advanced",
     stdio: ["ignore", "pipe", "inherit", "ipc"],
   });
   return supervised("Waybill", child, output);

@@ -1,6 +1,7 @@
 // The process in which `waybill up` runs Waybill. Writing Envoy's files can take seconds, and must delay no label.
 import { hasCode } from "../../base/errors.js";
-import type { ConfigSource } from "../../config/load.js";
+import type { Compiled } from "../reload/judge.js";
+import { LiveConfig } from "../reload/live-config.js";
 import { runService } from "../service.js";
 import type { FromService, ToService } from "./messages.js";
 
@@ -10,11 +11,11 @@ function tell(message: FromService, then: () => void = () => {}): void {
   process.send?.(message, then);
 }
 
-async function serve(source: ConfigSource, logLevel: string): Promise<void> {
+async function serve(first: Compiled, logLevel: string): Promise<void> {
   try {
-    await runService(source, logLevel, {
+    await runService(await LiveConfig.resume(first), logLevel, {
       ready: (addresses) => tell({ kind: "ready", addresses }),
-      applied: (next) => tell({ kind: "applied", source: next }),
+      applied: (compiled) => tell({ kind: "applied", compiled }),
     });
     process.exit(0);
   } catch (error) {
@@ -25,7 +26,7 @@ async function serve(source: ConfigSource, logLevel: string): Promise<void> {
 
 process.on("message", (message: ToService) => {
   if (message.kind === "envoy") envoyPid = message.pid;
-  else void serve(message.source, message.logLevel);
+  else void serve(message.compiled, message.logLevel);
 });
 
 // `waybill up` was killed, and nothing else would stop either program.

@@ -11,12 +11,12 @@ import { type Address, formatAddress, parseAddress, reachable } from "../../base
 import { InputError } from "../../base/errors.js";
 import { listenOn } from "../../base/listen.js";
 import { type Config, PART_KEYS } from "../../config/config.js";
-import type { ConfigSource } from "../../config/load.js";
 import type { EnvoyFlags } from "../../wiring/envoy/options.js";
 import { EnvoyAdmin } from "../envoy/admin.js";
 import { untilLookedUp } from "../envoy/delivery.js";
 import { Follower } from "../envoy/follower.js";
-import { demand, NOT_PUBLISHED, Publisher } from "../envoy/publisher.js";
+import { demand, Publisher } from "../envoy/publisher.js";
+import type { Compiled } from "../reload/judge.js";
 import type { LiveConfig } from "../reload/live-config.js";
 import { stopSignal } from "../signals.js";
 import { openAdminDoor } from "./admin-door.js";
@@ -135,24 +135,20 @@ export class Supervisor {
   }
 
   private serviceAddresses(): Promise<Readonly<Record<string, string>>> {
-    this.tell({ kind: "start", source: this.live.source, logLevel: this.settings.logLevel });
+    this.tell({ kind: "start", compiled: this.live.compiled, logLevel: this.settings.logLevel });
     return new Promise((resolve, reject) => {
       this.service.child.on("message", (message: FromService) => {
         if (message.kind === "ready") resolve(message.addresses);
         if (message.kind === "failed") reject(new InputError(message.message));
-        if (message.kind === "applied") void this.follow(message.source);
+        if (message.kind === "applied") this.follow(message.compiled);
       });
     });
   }
 
-  /** Takes only the text that Waybill took, so what Waybill holds back is never published. */
-  private async follow(source: ConfigSource): Promise<void> {
-    const outcome = await this.live.follow(source);
-    if (outcome.result === "failed") {
-      this.settings.log.error({ problem: outcome.message }, NOT_PUBLISHED);
-      return;
-    }
-    await this.follower?.update();
+  /** Takes only what Waybill has in force, so what Waybill holds back is never published. */
+  private follow(compiled: Compiled): void {
+    this.live.apply(compiled);
+    void this.follower?.update();
   }
 
   private async drain(): Promise<void> {

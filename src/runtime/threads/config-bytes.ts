@@ -1,0 +1,37 @@
+// A config as bytes, which can go to another thread or process.
+import { deserialize, serialize } from "node:v8";
+import { memoized } from "../../base/memo.js";
+import type { Config } from "../../config/config.js";
+
+interface Sent {
+  readonly config: Config;
+  /** V8 cannot copy a URL, so each goes as its text. These are the places where one stood. */
+  readonly urls: readonly [holder: Record<string, unknown>, key: string][];
+}
+
+export function configToBytes(config: Config): Uint8Array {
+  const urls: [object, string][] = [];
+  const sendable = (value: unknown): unknown => (typeof value === "object" && value ? copyOf(value) : value);
+  // What the config holds in several places stays one object.
+  const copyOf = memoized((value: object): object => {
+    if (Array.isArray(value)) return value.map(sendable);
+    if (value instanceof Set) return new Set(Array.from(value, sendable));
+    if (value instanceof Map) return new Map(Array.from(value, ([key, each]) => [key, sendable(each)]));
+    // Its methods and private fields would be lost on the way.
+    if (Object.getPrototypeOf(value) !== Object.prototype)
+      throw new Error(`a ${value.constructor.name} cannot be sent`);
+    const fields = Object.entries(value);
+    const copy = Object.fromEntries(
+      fields.map(([key, each]) => [key, each instanceof URL ? each.href : sendable(each)]),
+    );
+    for (const [key, each] of fields) if (each instanceof URL) urls.push([copy, key]);
+    return copy;
+  });
+  return serialize({ config: copyOf(config), urls });
+}
+
+export function configFromBytes(bytes: Uint8Array): Config {
+  const { config, urls }: Sent = deserialize(bytes);
+  for (const [holder, key] of urls) holder[key] = new URL(String(holder[key]));
+  return config;
+}
