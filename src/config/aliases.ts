@@ -1,7 +1,7 @@
 // An alias repeats a value, and aliases of aliases can make a few lines stand for billions of values.
 import { type Alias, type Document, isAlias, isCollection, isNode, isPair } from "yaml";
 
-/** Five times what 2,000 servers need to share one list of 100 tools. */
+/** Twenty times what 500 servers need to share one list of 100 tools. */
 export const MAX_REPEATED_VALUES = 2_000_000;
 
 /** The alias at which the values that aliases stand for pass the limit, if they do. One that holds itself is endless. */

@@ -1,4 +1,5 @@
 // Tells whether Envoy runs the plan of the config in force, from the digests that its health checks carry.
+// That needs no access to Envoy, and still works if `envoy-config --watch` has died.
 import { Gauge, type Registry } from "prom-client";
 import { KEYS_MARK } from "../../contract/plan.js";
 

@@ -1,4 +1,5 @@
 // The config that Envoy took last, kept beside its files, so that the next `--watch` has it to fall back on.
+// With no copy, it leaves all teams out for a moment while it looks for the one at fault.
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { ConfigSource } from "../../config/load.js";

@@ -8,6 +8,7 @@ import type { Pages } from "../../base/page.js";
 import { connectThread } from "../../base/threads.js";
 import type { MainCalls, WorkerCalls, WorkerSettings } from "./parts-worker.js";
 
+/** A scrape then leaves out the parts' metrics, so that a stuck part does not hide the label stage's. */
 const METRICS_WAIT_MS = 2000;
 /** After the last call has ended, for writes to the store. Each has a time limit well below this. */
 const LAST_WRITES_MS = 10_000;
