@@ -6,7 +6,7 @@ import { isDeepStrictEqual, promisify } from "node:util";
 import {
   type handleClientStreamingCall,
   logVerbosity,
-  type Metadata,
+  Metadata,
   Server,
   ServerCredentials,
   ServerInterceptingCall,
@@ -25,7 +25,7 @@ import { DUPLEX_HEADER } from "../contract/processors.js";
 import { ACCESS_LOG_PATH, decodeLogEntries, type LogEntry } from "./access-log.js";
 import type { Message } from "./decode.js";
 import { decodeMessage } from "./decode.js";
-import { beginResponse, expectReset, SERVER_OPTIONS, survivesResets, unlinkOnClose, widenConnection } from "./http2.js";
+import { expectReset, SERVER_OPTIONS, survivesResets, unlinkOnClose, widenConnection } from "./http2.js";
 import { PROCESS_PATH, SERVICE_NAME } from "./proto.js";
 import { lengthOf, type Pieces, type Status, type Stream, type StreamListener } from "./stream.js";
 
@@ -42,22 +42,29 @@ type OnPlan = (digest: string) => void;
 
 const ignore = (): void => {};
 
+/** `decoder` and `readQueue` enforce `maxHeldBytes` on a body that is still arriving, as the load test shows. */
 interface CallInside extends ServerInterceptingCallInterface {
   readonly stream: ServerHttp2Stream;
   /** It describes the message of which only a part has come. */
   readonly decoder: { readonly readMessageSize: number; readonly readMessageRemaining: number };
   /** Whole messages that have not been handed over. */
   readonly readQueue: readonly unknown[];
-  metadataSent: boolean;
 }
 
 interface ServerInside {
+  /** grpc-js has no option for the frame size, or for Node's limit on resets. */
   readonly commonServerOptions: object;
+  /** For a renewed certificate, which must also end the connections that the old one let in. */
   readonly http2Servers: ReadonlyMap<Http2SecureServer, { readonly sessions: ReadonlySet<ServerHttp2Session> }>;
 }
 
-/** grpc-js would copy the whole message to put its prefix in front: a zero for "not compressed", and the length. */
-function writeUncopied(stream: ServerHttp2Stream, message: Pieces): void {
+/**
+ * grpc-js would copy the whole message to put its prefix in front: a zero for "not compressed", and the length. With
+ * the largest replies, that adds over 100 MiB to the peak in the benchmark of the gate's memory.
+ */
+function writeUncopied(call: CallInside, message: Pieces): void {
+  const { stream } = call;
+  call.sendMetadata(new Metadata());
   if (!stream.writable) return;
   const prefix = Buffer.alloc(5);
   prefix.writeUInt32BE(lengthOf(message), 1);
@@ -84,10 +91,8 @@ class GrpcStream implements Stream {
   }
 
   send(message: Pieces): void {
-    const { call } = this;
-    call.metadataSent ||= beginResponse(call.stream);
-    if (message.length === 1) call.sendMessage(message[0], ignore);
-    else writeUncopied(call.stream, message);
+    if (message.length === 1) this.call.sendMessage(message[0], ignore);
+    else writeUncopied(this.call, message);
   }
 
   end(name: Status, details: string): void {
