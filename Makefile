@@ -37,7 +37,7 @@ test: lint types $(envoy) $(postgres) $(pgbouncer) ## The linter, the type check
 unit: build ## The tests that need neither Envoy nor PostgreSQL
 	@$(bin)/vitest run --project unit
 
-slow-test: build $(envoy) $(postgres) $(pgbouncer) ## Crashes, outages, restarts, load, config drift and doctor
+slow-test: build $(envoy) $(postgres) $(pgbouncer) ## The tests that take long: crashes, outages, load, upgrades, the demos and doctor
 	@$(bin)/vitest run --project slow
 
 help: ## Lists the targets
@@ -100,10 +100,10 @@ interop: build $(envoy) $(interop_tools) ## The official SDKs and Keycloak, thro
 	cd test/interop/go && gofmt -d . && go vet ./...
 	$(suite) interop
 
-# .ci/run installs these ahead, so that its two lanes never install the same thing.
-.PHONY: test-tools suite-tools
+# These only install.
+.PHONY: test-tools cluster-tools
 test-tools: $(envoy) $(OLDEST_ENVOY) $(postgres) $(pgbouncer)
-suite-tools: $(interop_tools) $(deploy_tools) $(cluster_tools)
+cluster-tools: $(cluster_tools)
 
 .tools/go/built: $(shell find test/interop/go)
 	cd test/interop/go && go build -buildvcs=false -o $(CURDIR)/$(@D)/ ./...
