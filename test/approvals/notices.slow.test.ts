@@ -1,5 +1,6 @@
 // Notices, retention and the feed of the trail, on both stores.
 
+import { setTimeout } from "node:timers/promises";
 import pg from "pg";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { scratchFile, scratchPath, startWaybill, until } from "../harness/processes.js";
@@ -8,15 +9,16 @@ import { waybill } from "../support/cli.js";
 import { startGate, startPuppet } from "../support/gate.js";
 import { query, startPostgres } from "../support/postgres.js";
 import { startReceiver } from "../support/receiver.js";
+import { querySqlite } from "../support/sqlite.js";
 import { metricsOf } from "../support/stack.js";
 
 const [puppet, postgres] = [await startPuppet(), await startPostgres()];
 afterAll(postgres.stop);
 
-async function start(store, approvals = {}, gateSettings = {}) {
+async function start(store, approvals = {}) {
   puppet.answer = DONE;
   const settings = approvalSettings(puppet.url, approvals);
-  const gate = await startGate({ ...settings, store, gate: { ...settings.gate, ...gateSettings } });
+  const gate = await startGate({ ...settings, store });
   onTestFinished(async () => void (await gate.stop()));
   return gate;
 }
@@ -34,9 +36,9 @@ async function feed({ configFile }, after) {
 }
 
 describe.each([
-  ["SQLite", async () => scratchPath("waybill.db")],
-  ["PostgreSQL", () => postgres.database()],
-])("on %s", (_, newStore) => {
+  ["SQLite", async () => scratchPath("waybill.db"), querySqlite],
+  ["PostgreSQL", () => postgres.database(), query],
+])("on %s", (_, newStore, select) => {
   test("each step is told of once, with the link, and a receiver that hangs delays nothing", async () => {
     const [plain, full, slack, silent] = await Promise.all([
       startReceiver(),
@@ -102,7 +104,7 @@ describe.each([
   });
 
   test("old replies are dropped, and the trail is pruned and says so", async () => {
-    const gate = await start(await newStore(), { keepRepliesFor: "1s" }, { keepAuditFor: "2s" });
+    const gate = await start(await newStore(), { keepRepliesFor: "1s" });
     const step = steps(gate);
     const approvalId = await step.approved();
     await step.redeem(approvalId);
@@ -111,7 +113,15 @@ describe.each([
       [3, "approval_spent"],
       [4, "outcome"],
     ]);
-    await until("the pruning", async () => (await gate.audit()).every(({ event }) => event === "pruned"));
+
+    // The row that tells of a pruning is pruned in its turn, so another replica prunes once and is stopped.
+    // The trail is append-only, so its rows cannot be backdated.
+    await setTimeout(3000);
+    const pruning = { ...gate.config, gate: { ...gate.config.gate, keepAuditFor: "3s" } };
+    const pruner = await startWaybill(["--config", scratchFile("waybill.yaml", JSON.stringify(pruning))]);
+    const unpruned = () => select(gate.config.store, "select 1 from audit where event <> 'pruned'");
+    await until("the pruning", async () => (await unpruned()).length === 0);
+    await pruner.stop();
     expect(await feed(gate, 4)).toMatchObject({ code: 0, stderr: "" });
     expect((await gate.audit()).at(-1).details.throughId).toBe(4);
     expect(await feed(gate, 2)).toMatchObject({ code: 1, stderr: expect.stringContaining("were pruned") });
@@ -135,7 +145,7 @@ test("the feed waits for a row that has a lower id and commits later, and nobody
     "select 1 from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and backend_start > $1";
   const since = new Date();
   await until("the reader", async () => (await query(gate.config.store, waits, [since])).length > 0);
-  await new Promise((resolve) => setTimeout(resolve, 500));
+  await setTimeout(500);
   await slow.query("commit");
   expect((await reading).rows.map(({ id }) => id)).toEqual([1, 2]);
   await expect(slow.query("delete from audit")).rejects.toThrow("append-only");
