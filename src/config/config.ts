@@ -163,7 +163,7 @@ export const KUBERNETES_PLATFORMS = ["envoy-gateway", "istio"] as const;
 export type KubernetesPlatform = (typeof KUBERNETES_PLATFORMS)[number];
 
 /** The Gateway that Waybill's routes and policies attach to. */
-export interface Placement {
+export interface GatewayPlace {
   readonly gateway: string;
   /** The Gateway's. Every resource but a ReferenceGrant goes there. */
   readonly namespace: string;
@@ -175,7 +175,7 @@ export interface Placement {
   readonly listeners: readonly string[];
 }
 
-export interface RegistrationConfig extends Placement {
+export interface RegistrationConfig extends GatewayPlace {
   readonly platform: KubernetesPlatform;
   /** Waybill's own Service. */
   readonly waybill: Address;

@@ -1,11 +1,11 @@
 // Where Waybill and its Gateway are, from the flags of `envoy-config` or from the `registration` key.
 import type { Address } from "../../base/address.js";
 import { InputError } from "../../base/errors.js";
-import type { Config, Placement } from "../../config/config.js";
+import type { Config, GatewayPlace } from "../../config/config.js";
 import { serviceAt } from "./backends.js";
 import type { Installation } from "./resource.js";
 
-export function installationAt(config: Config, placement: Placement, replicas: readonly Address[]): Installation {
+export function installationAt(config: Config, placement: GatewayPlace, replicas: readonly Address[]): Installation {
   const { gateway, namespace, hostnames, sharesHostnames, listeners } = placement;
   const [address, second] = replicas;
   const waybill = address && !second && "host" in address && serviceAt(address.host, address.port, namespace);

@@ -1,7 +1,7 @@
 // What every Kubernetes resource that we print has in common.
 import { createHash } from "node:crypto";
 import { InputError } from "../../base/errors.js";
-import type { Placement } from "../../config/config.js";
+import type { GatewayPlace } from "../../config/config.js";
 import { isKubernetesName } from "../../contract/names.js";
 import { commented, type Message } from "../message.js";
 import { mapOf, render } from "../yaml-tree.js";
@@ -15,7 +15,7 @@ export type Service = {
   readonly port: number;
 };
 
-export interface Installation extends Placement {
+export interface Installation extends GatewayPlace {
   readonly waybill: Service;
 }
 
