@@ -12,12 +12,12 @@ test.each([
   ["the defaults", ""],
   ["rules, conditions and limits", readFileSync(`${ROOT}test/access/example.yaml`, "utf8")],
   ["many servers", oneFile(40, "https://id.example")],
-])("a config with %s comes back as it was", (_, text) => {
-  expect(isDeepStrictEqual(received(text), parseConfig(text, "w.yaml"))).toBe(true);
+])("a config with %s comes back as it was", async (_, text) => {
+  expect(isDeepStrictEqual(await received(text), parseConfig(text, "w.yaml"))).toBe(true);
 });
 
-test("a name has one object, by host, path and name", () => {
-  const config = received("mcp: { servers: { a: { host: a.example, url: 'http://b/c?d' } } }");
+test("a name has one object, by host, path and name", async () => {
+  const config = await received("mcp: { servers: { a: { host: a.example, url: 'http://b/c?d' } } }");
   const server = config.mcp.targets.listed.get("a");
   expect(server.url.searchParams.has("d")).toBe(true);
   expect(config.hosts.get("a.example")).toBe(server);

@@ -74,7 +74,7 @@ async function running(text: string) {
     const { version, setback } = await judge.judgeOwnFile(inForce, { file: "w.yaml", text: written, isWhole: false });
     const { next } = await judge.nextConfig(inForce, version);
     if (isKept) inForce = next;
-    const config = configFromBytes(next.bytes);
+    const config = await configFromBytes(next.bytes);
     return { result: setback?.result ?? "applied", lost: setback?.lost, config, source: next.source };
   };
 }

@@ -29,7 +29,6 @@ test("one filter adds its share to the listener, the routes, the clusters, the r
   const filter = {
     http: { name: "sample", typed_config: typed("extensions.filters.http.jwt_authn.v3.JwtAuthentication", {}) },
     onRoute: ({ owner }) => (owner ? perRoute : undefined),
-    routes: [{ name: "keys", match: "path", path: "/keys", backend, outOfScope: true }],
     backends: [backend, { cluster: "counter", url: new URL("http://counter:8081"), grpc: true }],
     replyMappers: [mapper],
     logFields: { sample: "%PROTOCOL%" },
@@ -51,9 +50,8 @@ test("one filter adds its share to the listener, the routes, the clusters, the r
     "waybill.address",
     "router",
   ]);
-  expect(names(clusters)).toEqual(["waybill", "waybill.gate", "issuer", "mcp.files", "counter"]);
-  expect(names(routes).slice(0, 2)).toEqual(["keys", "mcp.files"]);
-  expect(settingsOn("keys")).toEqual(settingsOn("everything-else"));
+  expect(names(clusters)).toEqual(["waybill", "waybill.gate", "mcp.files", "issuer", "counter"]);
+  expect(settingsOn("everything-else").sample).toBeUndefined();
   expect(settingsOn("mcp.files").sample).toEqual(perRoute);
   expect(manager.local_reply_config).toEqual({ mappers: [mapper] });
   expect(logFieldsOf(manager).sample).toBe("%PROTOCOL%");

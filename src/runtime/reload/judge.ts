@@ -67,12 +67,12 @@ export function newJudge(): Judge {
   return {
     includeOf: async (source) => parse(source).config.include,
     firstConfig: async (source, teams) => firstConfig(parse, source, teams),
-    judgeOwnFile: async (running, reading) => judgeOwnFile(parse, running, reading),
-    nextConfig: async (running, changes, teams) => nextConfig(parse, running, changes, teams),
+    judgeOwnFile: (running, reading) => judgeOwnFile(parse, running, reading),
+    nextConfig: (running, changes, teams) => nextConfig(parse, running, changes, teams),
   };
 }
 
-function judgeOwnFile(parse: Parse, { source, bytes }: Compiled, reading: Reading): OwnFileRuling {
+async function judgeOwnFile(parse: Parse, { source, bytes }: Compiled, reading: Reading): Promise<OwnFileRuling> {
   if ("problem" in reading) throw new InputError(reading.problem);
   const { file, text } = reading;
   // An empty config is valid, and accepts any name. But on a reload it is far likelier a write in progress.
@@ -85,18 +85,18 @@ function judgeOwnFile(parse: Parse, { source, bytes }: Compiled, reading: Readin
       return data && base.resolve(data).config;
     },
   };
-  const needsRestart = vitalChange(configFromBytes(bytes), base.config);
+  const needsRestart = vitalChange(await configFromBytes(bytes), base.config);
   if (needsRestart) return { version: holding(reader, source, text), setback: needsRestart };
   const { version, lost } = nextVersion(reader, source, reading);
   return lost.length > 0 ? { version, setback: heldBack(file, lost) } : { version, include: base.config.include };
 }
 
-function nextConfig(
+async function nextConfig(
   parse: Parse,
   running: Compiled,
   changes: Partial<ConfigSource>,
   teams: readonly Reading[] | undefined,
-): NextConfig {
+): Promise<NextConfig> {
   const changed = { ...running.source, ...changes };
   const files = new TeamFiles(parse(changed));
   const inForce = changed.included ?? [];
@@ -104,7 +104,7 @@ function nextConfig(
   const source = { ...changed, included };
   const written = configInForce(source, parse, files);
 
-  const before = { config: configFromBytes(running.bytes), retired: running.retired };
+  const before = { config: await configFromBytes(running.bytes), retired: running.retired };
   const fixed = fixedSettings(before.config, written);
   const config: Config = Object.assign({}, written, ...fixed.values());
   const retired = retiredBy(before, config);

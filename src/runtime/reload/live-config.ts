@@ -82,7 +82,7 @@ export class LiveConfig {
       return { own, ...(await judge.nextConfig(running, own.version ?? {}, teams)) };
     });
 
-    const config = configFromBytes(next.bytes);
+    const config = await configFromBytes(next.bytes);
     const named = await this.named.read(config, source.keySet ?? "", isAsked);
     this.apply({ ...next, source: { ...next.source, keySet: named.keySet } }, config);
     watcher.follow([...ownFile(source), ...named.paths], config.include);
@@ -95,9 +95,14 @@ export class LiveConfig {
   }
 
   /** Puts a judged config in force, in one step. */
-  apply(compiled: Compiled, config: Config = configFromBytes(compiled.bytes)): void {
+  private apply(compiled: Compiled, config: Config): void {
     this.current = withKeySet(config, compiled.source.keySet);
     this.compiled = compiled;
+  }
+
+  /** For a config that another process has judged. */
+  adopt(compiled: Compiled): Promise<void> {
+    return this.inTurn(async () => this.apply(compiled, await configFromBytes(compiled.bytes)));
   }
 
   /** For a change that comes from no file, such as the resources that the controller has accepted. */
@@ -106,7 +111,7 @@ export class LiveConfig {
       const { next, outcome } = await withJudge(this.compiled, async (judgeFor) =>
         (await judgeFor({ ...this.source, ...changes })).nextConfig(this.compiled, changes),
       );
-      this.apply(next);
+      this.apply(next, await configFromBytes(next.bytes));
       return outcome;
     }).catch(failure);
   }
@@ -124,7 +129,7 @@ export class LiveConfig {
   /** Goes on from a config that is compiled already, maybe by another process. */
   static async resume(compiled: Compiled, watcher: Watcher = new Watcher()): Promise<LiveConfig> {
     const { source } = compiled;
-    const config = configFromBytes(compiled.bytes);
+    const config = await configFromBytes(compiled.bytes);
     const teams = await watcher.readMatching(config.include, false);
     const named = new NamedFiles(watcher, source.overrides.caFile);
     const { paths, keySet } = await named.read(config, source.keySet ?? "", false);

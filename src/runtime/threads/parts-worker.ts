@@ -29,7 +29,7 @@ export interface MainCalls {
 
 const { bytes, keySet, logLevel }: WorkerSettings = workerData;
 const inTurn = pLimit(1);
-let config = withKeySet(configFromBytes(bytes), keySet);
+let config = withKeySet(await configFromBytes(bytes), keySet);
 const log = createLog(logLevel, { write: (line) => void main.writeLog.asEvent(line) });
 const registry = new Registry();
 addThreadMetrics(registry, "waybill_parts_");
@@ -47,7 +47,7 @@ const calls = {
     inTurn(async () => {
       // A part that is half started would miss the change.
       await starting;
-      config = withKeySet(configFromBytes(next), nextKeys);
+      config = withKeySet(await configFromBytes(next), nextKeys);
       parts.reload();
     }),
   ping(): void {},

@@ -140,14 +140,14 @@ export class Supervisor {
       this.service.child.on("message", (message: FromService) => {
         if (message.kind === "ready") resolve(message.addresses);
         if (message.kind === "failed") reject(new InputError(message.message));
-        if (message.kind === "applied") this.follow(message.compiled);
+        if (message.kind === "applied") void this.follow(message.compiled);
       });
     });
   }
 
   /** Takes only what Waybill has in force, so what Waybill holds back is never published. */
-  private follow(compiled: Compiled): void {
-    this.live.apply(compiled);
+  private async follow(compiled: Compiled): Promise<void> {
+    await this.live.adopt(compiled);
     void this.follower?.update();
   }
 
