@@ -1,30 +1,25 @@
 // Follows waybill.lock, for the gate and for approvals.
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { deserialize } from "node:v8";
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import { Gauge, type Registry } from "prom-client";
 import { InputError, messageOf } from "../../base/errors.js";
 import { forEachPaced } from "../../base/paced.js";
-import { type Lock, type LockedServer, type LockSource, parseLock } from "../../config/lock.js";
+import type { Lock, LockedServer, LockSource } from "../../config/lock.js";
+import { lockAsBytes } from "../threads/lock-bytes.js";
 import { withSideThread } from "../threads/side-thread.js";
+import { sightingOf } from "./arrivals.js";
 import { Watcher } from "./watcher.js";
 
 /** A larger lock would keep the gate from its calls while it is parsed. */
-const SMALL_CHARACTERS = 128 * 1024;
-
-async function lockIn(text: string, file: string): Promise<Lock> {
-  if (text.length <= SMALL_CHARACTERS) return parseLock(text, file);
-  const servers = await withSideThread(async (sideThread) => (await sideThread()).lockAsBytes(text, file));
-  const lock = new Map<string, LockedServer>();
-  await forEachPaced(servers, ([name, bytes]) => lock.set(name, deserialize(bytes)));
-  return lock;
-}
+const SMALL_BYTES = 128 * 1024;
 
 export class LiveLock implements LockSource {
   current: Lock = new Map();
-  private text: string | undefined;
-  private readonly watcher = new Watcher({ cutsShow: true });
+  private taken: { readonly state: string; readonly digest: string } | undefined;
+  /** It gives the file's state in place of its text, which may be too long for this thread to read. */
+  private readonly watcher = new Watcher((file) => sightingOf(file).state, { cutsShow: true });
   private readonly inTurn = pLimit(1);
   private readonly listeners: (() => void)[] = [];
   private readonly stale: Gauge;
@@ -69,11 +64,18 @@ export class LiveLock implements LockSource {
 
   private async takeFile(): Promise<void> {
     const [reading] = await this.watcher.read([this.file], false);
-    if (!reading || (this.text === undefined && !existsSync(this.file))) return;
+    if (!reading || (!this.taken && !existsSync(this.file))) return;
     if ("problem" in reading) throw new InputError(reading.problem);
-    if (reading.text === this.text) return;
-    this.current = await lockIn(reading.text, this.file);
-    this.text = reading.text;
+    if (reading.text === this.taken?.state) return;
+    const { digest, servers } = await withSideThread(async (sideThread) => {
+      const read = statSync(this.file).size <= SMALL_BYTES ? lockAsBytes : (await sideThread()).lockAsBytes;
+      return read(this.file, this.taken?.digest);
+    });
+    this.taken = { state: reading.text, digest };
+    if (!servers) return;
+    const lock = new Map<string, LockedServer>();
+    await forEachPaced(servers, ([name, bytes]) => lock.set(name, deserialize(bytes)));
+    this.current = lock;
     for (const listener of this.listeners) listener();
     this.log.info({ servers: this.current.size }, "lock loaded");
   }

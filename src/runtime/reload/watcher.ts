@@ -24,7 +24,7 @@ export interface FileText {
   readonly isWhole: boolean;
 }
 
-export interface Unreadable {
+interface Unreadable {
   readonly file: string;
   readonly problem: string;
   readonly isGone?: boolean;
@@ -44,13 +44,13 @@ interface Watched {
   last?: { readonly sighting: Sighting | undefined; readonly reading: Reading };
 }
 
-function readingOf(file: string, isWhole: boolean, before: Reading | undefined): Reading {
+function readingOf(file: string, isWhole: boolean, before: Reading | undefined, read: typeof readText): Reading {
   let isGone = false;
   try {
     isGone = !lstatSync(file, { throwIfNoEntry: false });
     // A pipe would keep this thread waiting for its writer.
     if (statSync(file, { throwIfNoEntry: false })?.isFile() === false) throw cannotRead(file, "not a regular file");
-    const text = readText(file);
+    const text = read(file);
     if (!before || !("text" in before) || before.text !== text) return { file, text, isWhole };
     // Keeping the old string lets the new one die young.
     return { ...before, isWhole: isWhole || before.isWhole };
@@ -81,7 +81,10 @@ export class Watcher {
   private readonly arrivals: Arrivals | undefined;
 
   /** With `cutsShow`, a file that is cut short is invalid. It is then read at once, however it was written. */
-  constructor({ cutsShow = false } = {}) {
+  constructor(
+    private readonly textOf: typeof readText = readText,
+    { cutsShow = false } = {},
+  ) {
     this.arrivals = cutsShow ? undefined : new Arrivals((realPath) => this.isWanted(realPath));
   }
 
@@ -161,7 +164,7 @@ export class Watcher {
     const { realPath, seen, last } = file;
     const hasArrived = occasion === "changed" && (this.arrivals?.hasArrived(realPath, last?.sighting, seen) ?? true);
     if (occasion === "changed" && !hasArrived && !isStill(file)) return reportIfRestless(path, file);
-    const reading = readingOf(path, hasArrived || occasion === "asked", last?.reading);
+    const reading = readingOf(path, hasArrived || occasion === "asked", last?.reading, this.textOf);
     if (occasion === "changed" && sightingOf(path).state !== seen.state) return reportIfRestless(path, file);
     file.last = { sighting: seen, reading };
     file.unreadSince = undefined;
