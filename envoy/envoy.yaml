@@ -548,7 +548,7 @@ static_resources:
           grpc_health_check:
             initial_metadata:
               # Waybill compares this with its own config, and sets waybill_envoy_behind.
-              [ { header: { key: x-waybill-plan, value: f9ef1ee8796e6cc4 } } ]
+              [ { header: { key: x-waybill-plan, value: f5bd6d666e37f615 } } ]
       common_lb_config: { healthy_panic_threshold: { value: 1 } }
     - name: mcp.control-plane
       load_assignment:

@@ -1,9 +1,12 @@
 import { readFileSync } from "node:fs";
+import * as z from "zod";
 import { waybillProgram } from "../../src/cli/program.js";
-import { configJsonSchema } from "../../src/config/schema.js";
+import { configSchema } from "../../src/config/schema.js";
 import { commandSections } from "./commands.js";
 import { definitions } from "./definitions.js";
 import { keySections } from "./keys.js";
+
+const JSON_SCHEMA = z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
 
 const START = "<!-- make generate: start -->";
 const END = "<!-- make generate: end -->";
@@ -21,8 +24,8 @@ const COMMANDS_PAGE = "docs/reference/commands.md";
 
 /** What each file should hold, by its path from the top of the repository. */
 export const GENERATED: Readonly<Record<string, () => string>> = {
-  "waybill.schema.json": () => `${JSON.stringify(configJsonSchema(), null, 2)}\n`,
+  "waybill.schema.json": () => `${JSON.stringify(JSON_SCHEMA, null, 2)}\n`,
   "deploy/chart/definitions.yaml": definitions,
-  [CONFIG_PAGE]: () => pageWith(CONFIG_PAGE, keySections(configJsonSchema())),
+  [CONFIG_PAGE]: () => pageWith(CONFIG_PAGE, keySections(JSON_SCHEMA)),
   [COMMANDS_PAGE]: () => pageWith(COMMANDS_PAGE, commandSections(waybillProgram())),
 };

@@ -1,6 +1,7 @@
 // Do a tool call's arguments meet the conditions of a grant? They are read as text, so that a repeated key is seen.
-import type { RE2JS } from "re2js";
+
 import { aFew } from "../base/few.js";
+import { perObject } from "../base/memo.js";
 import { compileRegex } from "../base/regex.js";
 import type { Condition, Conditions } from "../config/policy.js";
 import { survivesParsing } from "../envelope/exact-number.js";
@@ -62,13 +63,7 @@ export type ConditionVerdict =
   /** One for each grant, in their order, or else the unknown argument of a call that meets one. */
   | { readonly result: "denied"; readonly unmet: readonly Unmet[] };
 
-const patterns = new WeakMap<Condition, RE2JS>();
-
-function matchesWhole(condition: Condition, pattern: string, value: string): boolean {
-  const compiled = patterns.get(condition) ?? compileRegex(pattern);
-  patterns.set(condition, compiled);
-  return compiled.matches(value);
-}
+const patternOf = perObject(({ matches = "" }: Condition) => compileRegex(matches));
 
 function isUnder(folder: string, path: string): boolean {
   const isDirect = path.startsWith("/") && !/[\\\0]/.test(path) && !path.split("/").includes("..");
@@ -81,7 +76,7 @@ function textProblem(condition: Condition, value: string): Problem | undefined {
   if (/\p{Cs}/u.test(value)) return "inexact";
   if (under !== undefined && !isUnder(under, value)) return "unmet";
   if (under !== undefined && !isPlainPath(value.slice(under.length))) return "expandable";
-  return matches === undefined || matchesWhole(condition, matches, value) ? undefined : "unmet";
+  return matches === undefined || patternOf(condition).matches(value) ? undefined : "unmet";
 }
 
 function numberProblem(

@@ -74,10 +74,6 @@ export const configSchema = section({
 
 export type Settings = z.output<typeof configSchema>;
 
-export function configJsonSchema(): z.core.JSONSchema.JSONSchema {
-  return z.toJSONSchema(configSchema, { io: "input", target: "draft-7" });
-}
-
 /** Settings from flags and variables, which win over the file. */
 export interface Overrides {
   readonly listen?: Address;

@@ -1,6 +1,6 @@
 // Which routes lead to an agent or a server. One cluster can serve other things too, so a backend includes a path.
 
-import { groupBy } from "../base/group.js";
+import { addTo, groupBy } from "../base/group.js";
 import { isUnder, withoutFinalSlash } from "../base/paths.js";
 import { type Config, type Target, targetsOf } from "../config/config.js";
 import { addressOf } from "../routing/backend.js";
@@ -38,18 +38,12 @@ export function configuredBackends(config: Config, clusters: ReadonlyMap<string,
     for (const url of [target.url, target.grpcUrl, target.card].filter((each) => each !== undefined)) {
       const { host, port } = addressOf(url);
       for (const each of host === "localhost" ? [host, "127.0.0.1"] : [host]) {
-        add(byAddress, `${each}:${port}`, { path: withoutFinalSlash(url.pathname), target });
+        addTo(byAddress, `${each}:${port}`, { path: withoutFinalSlash(url.pathname), target });
       }
     }
   }
   const at = (address: string): Backend[] => byAddress.get(address) ?? [];
   return new Map([...clusters].map(([name, cluster]) => [name, addressesOf(cluster).flatMap(at)]));
-}
-
-function add(backends: Map<string, Backend[]>, key: string, backend: Backend): void {
-  const known = backends.get(key) ?? [];
-  known.push(backend);
-  backends.set(key, known);
 }
 
 /** Samples of the published paths that the route takes. */
@@ -67,7 +61,7 @@ export function pathsInScope(config: Config, route: Route): string[] {
 /** Adds wherever the route sends these paths. */
 export function addBackends(backends: Backends, route: Route, paths: readonly string[]): void {
   for (const path of paths) {
-    for (const name of route.clusters) add(backends, name, { path: withoutFinalSlash(rewritten(route, path)) });
+    for (const name of route.clusters) addTo(backends, name, { path: withoutFinalSlash(rewritten(route, path)) });
   }
 }
 

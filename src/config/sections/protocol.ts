@@ -1,6 +1,7 @@
 // The `a2a` and `mcp` keys.
 import * as z from "zod";
 import { A2A_JSONRPC_METHODS, A2A_RESERVED_METHODS } from "../../a2a/methods.js";
+import { addTo } from "../../base/group.js";
 import { withoutFinalSlash } from "../../base/paths.js";
 import { APPROVALS_SERVER, PROTOCOLS, type Protocol } from "../../contract/names.js";
 import { MCP_METHODS, MCP_RESERVED_METHODS } from "../../mcp/methods.js";
@@ -101,10 +102,7 @@ function basePathsByOrigin(settings: BothSettings): Map<string, string[]> {
   const paths = new Map<string, string[]>();
   const entries = PROTOCOLS.flatMap((protocol) => [...(listedTargets(settings, protocol)?.values() ?? [])]);
   for (const { url } of entries) {
-    if (!url) continue;
-    const known = paths.get(url.origin) ?? [];
-    known.push(withoutFinalSlash(url.pathname).toLowerCase());
-    paths.set(url.origin, known);
+    if (url) addTo(paths, url.origin, withoutFinalSlash(url.pathname).toLowerCase());
   }
   return paths;
 }

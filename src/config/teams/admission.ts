@@ -1,4 +1,5 @@
 // A team's entry is not trusted. It joins the config only if it is valid, is allowed, and takes nothing from another.
+import { addTo } from "../../base/group.js";
 import { isKubernetesName, TARGET_NAME } from "../../contract/names.js";
 import type { Config } from "../config.js";
 import { keyOf, type Problem } from "../problems.js";
@@ -72,10 +73,7 @@ export class Admission {
 
   /** For an entry in which `examine` has just found no problem. */
   add(entry: TeamEntry): void {
-    const origin = entry.settings.url?.origin;
-    const sharing = this.byOrigin.get(origin) ?? [];
-    sharing.push(entry);
-    this.byOrigin.set(origin, sharing);
+    addTo(this.byOrigin, entry.settings.url?.origin, entry);
     this.claims.add(entry);
     this.entries.push(entry);
   }
