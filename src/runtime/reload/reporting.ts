@@ -20,11 +20,11 @@ const RESULTS: readonly Reload["result"][] = ["applied", "held", "failed"];
 const MAX_LOGGED_PROBLEMS = 50;
 
 const HELD =
-  "this file was written in place, and lacks protections that a cut at its end could have removed, so only what it " +
-  "takes away applies; if the file is complete, send SIGHUP or replace it by rename";
+  "this file was saved in place and lacks the protections under lost, so it may be incomplete; of its changes, only " +
+  "revoked grants and keys apply; if the file is complete, send SIGHUP or replace it by rename";
 const FAILED = {
   config: "the new config is invalid, so the old one stays",
-  restart: "the new config needs a restart, so only what it takes away applies",
+  restart: "the new config needs a restart, so of its changes only revoked grants and keys apply",
   team: "a team's file is invalid, so it keeps its last good entries",
   named: "a file that the config names cannot be used, so its last good contents stay",
 };
