@@ -24,6 +24,7 @@ const FIRST_RETRY_MS = 1000;
 const LONGEST_WAIT = 0.95;
 /** Waits are up to this much shorter, so that agents drift apart. */
 const JITTER = 0.15;
+const NO_ANSWER: readonly unknown[] = ["unreachable", "timeout"];
 
 export class Watcher {
   private variants: Readonly<Record<VariantName, Variant>> = { current: PENDING, legacy: PENDING };
@@ -71,7 +72,8 @@ export class Watcher {
       await this.services.limit(() => this.refresh());
       if (signal.aborted) return;
       this.report();
-      const isWell = this.cards.length > 0 && !this.isStale;
+      // An agent may lack one version's card, but one that did not answer for it has not said so.
+      const isWell = this.cards.length > 0 && !this.isStale && !NO_ANSWER.includes(this.error?.reason);
       const intervalMs = this.publisher.refreshMs * (LONGEST_WAIT - JITTER * Math.random());
       const dueMs = intervalMs - (performance.now() - started);
       const waitMs = Math.max(0, isWell ? dueMs : backoffMs(FIRST_RETRY_MS, this.publisher.refreshMs, retries));

@@ -49,6 +49,17 @@ test("a card is served with its validators and CORS, and no request causes a fet
   expect(requests.map(({ headers }) => headers["a2a-version"])).toEqual(["1.0", undefined]);
 });
 
+test("a version's card that got no answer is asked for again long before the next refresh", async () => {
+  let legacyFetches = 0;
+  await startWeather(NEVER, (request, response) => {
+    if (request.headers["a2a-version"]) return sends(cardAt())(request, response);
+    if (++legacyFetches === 1) return response.destroy();
+    return sends({ name: "old", url: "http://h/a2a" })(request, response);
+  });
+  await expect.poll(async () => (await waybill.card("weather")).name).toBe("old");
+  expect(legacyFetches).toBe(2);
+});
+
 test("the card varies on A2A-Version as the agent's does, and one version's card stands in for the other", async () => {
   const agent = await startWeather({ keepStale: "0s" }, (request, response) =>
     sends(request.headers["a2a-version"] ? cardAt() : { name: "old", url: "http://h/a2a" })(request, response),

@@ -37,7 +37,10 @@ export async function startDiscoveryStack({ agents = (_backend) => ({}), recipes
       a2a: { agents: { weather: { ...agent, host: "localhost" }, ...agents(backend) } },
     }),
   });
-  const states = async () => (await (await fetch(`${stack.waybill.admin}/agents`)).json()).map(({ state }) => state);
-  await until("the first fetches", async () => !(await states()).includes("pending"));
+  const isSettled = ({ name, state, error }) =>
+    name === "weather" ? state === "fresh" && !error : state !== "pending";
+  await until("the first fetches", async () =>
+    (await (await fetch(`${stack.waybill.admin}/agents`)).json()).every(isSettled),
+  );
   return stack;
 }
