@@ -1,5 +1,5 @@
 // A config that is compiled in a thread of its own. Only the built program can start that thread.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readSource } from "../../dist/config/load.js";
@@ -79,6 +79,8 @@ test("a large lock is followed, and stays when the next one is cut short", async
   const { problem } = await waybill.line({ msg: "the lock cannot be used, so the old one stays" });
   expect(problem).toContain("cut short");
   expect(await (await fetch(`${waybill.admin}/metrics`)).text()).toContain("\nwaybill_lock_stale 1");
+  rmSync(path("waybill.lock"));
+  await waybill.wait("the cause", () => waybill.lines.at(-1).problem?.includes("waybill.lock: cannot be read (ENOENT"));
 });
 
 test("the log names a few servers, and counts the rest", async () => {

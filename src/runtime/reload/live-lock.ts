@@ -68,7 +68,8 @@ export class LiveLock implements LockSource {
     if ("problem" in reading) throw new InputError(reading.problem);
     if (reading.text === this.taken?.state) return;
     const { digest, servers } = await withSideThread(async (sideThread) => {
-      const read = statSync(this.file).size <= SMALL_BYTES ? lockAsBytes : (await sideThread()).lockAsBytes;
+      const size = statSync(this.file, { throwIfNoEntry: false })?.size ?? 0;
+      const read = size <= SMALL_BYTES ? lockAsBytes : (await sideThread()).lockAsBytes;
       return read(this.file, this.taken?.digest);
     });
     this.taken = { state: reading.text, digest };
