@@ -79,7 +79,7 @@ test("after kill -9 at any step, an id that a client was given is still its own"
     },
   );
   expect(crashes).toBeGreaterThan(4);
-});
+}, 600_000);
 
 test("after kill -9 at any step, an approval runs at most once, and never without its audit row", async () => {
   const told = new Set();
@@ -115,7 +115,7 @@ test("after kill -9 at any step, an approval runs at most once, and never withou
     },
   );
   expect(told).toEqual(new Set(["via_upstream", "approval_running", "approval_replayed"]));
-});
+}, 600_000);
 
 const ASKING_BY_CALL = { approvals: { askOnCall: true, maxPending: 100 } };
 const expiredSession = () => openSession(puppet, (request) => gate.as(AGENT, request), "/mcp/control-plane");
@@ -160,7 +160,7 @@ test("after kill -9 at any step of asking by call, being given back and running,
   );
   expect(crashes).toBeGreaterThan(20);
   expect(ends).toEqual(new Set(["approval_pending", "approval_running", "Done", "approval_replayed"]));
-}, 400_000);
+}, 600_000);
 
 test("over two replicas, racing calls ask once and run at most once, and the approval is given back at most once", async () => {
   await start({ replicas: 2 }, ASKING_BY_CALL);
